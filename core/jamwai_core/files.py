@@ -1,0 +1,80 @@
+"""The data folder and owner-only files. On the hook's warm path, so it avoids even pathlib."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    StrPath = str | os.PathLike[str]
+
+NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0  # subprocess.CREATE_NO_WINDOW
+
+
+def data_folder() -> str:
+    if chosen := os.environ.get("JAMWAI_HOME"):
+        return os.path.abspath(os.path.expanduser(chosen))
+    platform: str = sys.platform
+    if platform == "win32":
+        base = os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local")
+    elif platform == "darwin":
+        base = os.path.expanduser("~/Library/Application Support")
+    else:
+        base = os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share")
+    return os.path.join(base, "jamwai")
+
+
+def private_folder(path: StrPath) -> None:
+    """Create a folder and its missing parents, each owner-only."""
+    if not os.path.isdir(path):
+        private_folder(os.path.dirname(os.path.abspath(path)))
+        os.makedirs(path, mode=0o700, exist_ok=True)
+
+
+def private_opener(path: StrPath, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+class Replacement:
+    """`with Replacement(path) as file:` writes a file whole or not at all, owner-only."""
+
+    def __init__(self, path: StrPath) -> None:
+        self.path = os.fspath(path)
+        self.partial = f"{self.path}.{os.urandom(4).hex()}.partial"
+
+    def __enter__(self) -> Replacement:
+        private_folder(os.path.dirname(os.path.abspath(self.path)))
+        self.file = open(self.partial, "wb", opener=private_opener)
+        return self
+
+    def write(self, text: str) -> None:
+        self.file.write(text.encode("utf-8", "replace"))
+
+    def __exit__(self, failure: object, *_: object) -> None:
+        try:
+            with self.file:
+                self.file.flush()
+                os.fsync(self.file.fileno())
+            if failure is None:
+                os.replace(self.partial, self.path)
+        finally:
+            remove(self.partial)
+
+
+def write_private(path: StrPath, text: str) -> None:
+    with Replacement(path) as file:
+        file.write(text)
+
+
+def remove(path: StrPath) -> None:
+    try:  # noqa: SIM105  (contextlib is slow to import)
+        os.unlink(path)
+    except FileNotFoundError:
+        pass
+
+
+def switch(name: str, default: bool) -> bool:
+    """An on/off environment variable."""
+    value = os.environ.get(name, "").strip().lower()
+    return value not in ("0", "off", "false", "no", "n", "f") if value else default

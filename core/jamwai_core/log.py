@@ -1,0 +1,47 @@
+"""The error log that `jamwai doctor` shows. It holds causes and ids, never users' text."""
+
+import os
+import sys
+import time
+import traceback
+
+from .errors import JamwaiError
+from .files import private_folder, private_opener
+from .redact import redact
+
+MAX_BYTES = 256_000
+
+
+def log_path(home: str | os.PathLike[str]) -> str:
+    return os.path.join(home, "logs", "errors.log")
+
+
+def describe(error: BaseException) -> str:
+    """Our own and the system's errors in full. Others by type and place, as their text may quote a user's."""
+    if isinstance(error, JamwaiError | OSError):
+        return str(error) or type(error).__name__
+    frames = traceback.extract_tb(error.__traceback__)[-3:]
+    places = " < ".join(f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in reversed(frames))
+    return f"{type(error).__name__} at {places}"
+
+
+def log(home: str | os.PathLike[str], where: str, problem: str | BaseException) -> None:
+    text = problem if isinstance(problem, str) else describe(problem)
+    line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {where}: {' '.join(redact(text).split())[:600]}\n"
+    path = log_path(home)
+    try:
+        private_folder(os.path.dirname(path))
+        if os.path.exists(path) and os.path.getsize(path) > MAX_BYTES:
+            os.replace(path, path + ".1")
+        with open(path, "a", encoding="utf-8", errors="replace", opener=private_opener) as file:
+            file.write(line)
+    except OSError:
+        sys.stderr.write(f"jamwai: {line}")
+
+
+def recent(home: str | os.PathLike[str], since: str) -> list[str]:
+    try:
+        with open(log_path(home), encoding="utf-8", errors="replace") as file:
+            return [line.rstrip() for line in file if line >= since]
+    except (FileNotFoundError, NotADirectoryError):
+        return []

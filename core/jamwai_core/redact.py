@@ -1,0 +1,150 @@
+"""The write gate: text passes through `redact` before it reaches the database, the spool, a log or the model.
+
+Every pattern is anchored or bounded, so time grows only with the length of the text.
+"""
+
+import re
+
+MARK = "[redacted]"
+
+_SURROGATES = re.compile("[\ud800-\udfff\x00]")
+_PRIVATE_TAG = re.compile(r"<(/?)private\s{0,4}>", re.I)
+# An unclosed block hides the rest: pasted keys are often cut short.
+_KEY_BLOCK = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z0-9 ]{0,40}-----|\Z)", re.S
+)
+_TOKENS = re.compile(
+    r"(?<![A-Za-z0-9_-])(?:"
+    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|sk-(?=[\w-]{0,60}[0-9A-Z])[\w-]{20,}"
+    r"|[sr]k_(?:live|test)_\w{10,}|whsec_\w{16,}|skey_\w{16,}"
+    r"|gh[pousr]_\w{20,}|github_pat_\w{20,}|gl(?:pat|rt|dt|ptt)-[\w.-]{16,}"
+    r"|xox[abeprs]-[\w-]{10,}|xapp-\d-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}"
+    r"|AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}"
+    r"|(?:hf|npm|gsk|r8|sbp|shpat|shpss|ntn|secret|lin_api|dckr_pat|do[opr]_v1)_[A-Za-z0-9]{24,}[\w-]*"
+    r"|(?:xai|pplx|key)-[A-Za-z0-9]{30,}|pypi-[\w-]{40,}|hv[sb]\.[\w-]{20,}|(?:SK|dapi)[0-9a-f]{32}"
+    r"|SG\.[\w-]{16,}\.[\w-]{16,}|AGE-SECRET-KEY-1\w{20,}|sb_secret_[\w-]{16,}|ATATT[\w=-]{20,}|sntry[su]_[\w=+/]{20,}"
+    r"|(?:bot)?\d{8,10}:AA[\w-]{30,}|[MN][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,}"
+    r"|eyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*"
+    r")",
+    re.A,
+)
+# In each of these, the group `secret` is what goes.
+_PLACES = [
+    re.compile(pattern, re.I)
+    for pattern in (
+        r"://[^\s:/@]{0,100}:(?P<secret>(?!\d{1,5}/)[^\s]{1,200}?)@(?=[\w\[][^\s@/]{0,200}(?:[/\s]|$))",
+        r"://(?P<secret>[A-Za-z0-9_-]{24,200})@",
+        r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{16,})",
+        r"\bauthorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?(?:bearer|basic|token)\s{1,3}(?P<secret>(?a:[\w.~+/=-]{8,}))",
+        r"\bbearer\s{1,3}(?P<secret>(?a:(?=[\w.~+/=-]{0,40}\d)[\w.~+/=-]{12,}))",
+        r"\bcurl\b[^\n]{0,200}?\s(?:-u|--user)\s{1,3}[\"']?[^\s:]{1,80}:(?P<secret>[^\s\"']+)",
+        r"\b(?:mysql|mariadb)\w{0,6}\s[^\n]{0,120}?(?<=\s)(?-i:-p)(?P<secret>[^\s-]\S{2,})",
+        r"\b(?:sshpass|docker login)\s[^\n]{0,80}?(?<=\s)-p\s{0,3}(?P<secret>\S{3,})",
+        r"\b(?:identified by|(?:with|encrypted) password)\s{1,3}'(?P<secret>[^'\n]{1,200})'",
+        r"[?&](?:sig|signature|x-amz-signature|key)=(?P<secret>(?a:[\w%+/=-]{16,}))",
+        r"<(?:password|secret|token|apikey)>(?P<secret>[^<\n]{4,200})</",
+    )
+]
+_PASSWORD = r"passw(?:or)?d|passphrase|(?<![a-z])(?:pwd|pass)"
+_LABEL = (
+    rf"(?P<label>{_PASSWORD}|secret|token|credentials?"
+    r"|(?:api|access|secret|private|signing|encryption|account|auth|master|license|app|role)[ _-]?key)"
+)
+_VALUE = r"(?P<value>\\?\"[^\"\n]{1,400}\"|'[^'\n]{1,400}'|`[^`\n]{1,400}`|[^\s\u0e00-\u0e7f]+)"
+_ASSIGNED = re.compile(
+    _LABEL + r"(?:[_-](?:key|base|id|value|prod|dev|\d{1,2})){0,2}\\?[\"']?\]?[ \t]{0,8}"
+    r"(?P<sign>:=|=>|=(?!=)|:(?!:))[ \t]{0,8}" + _VALUE,
+    re.I,
+)
+_FLAG = re.compile(r"--(?:[a-z]{1,12}-)?" + _LABEL + r"[ \t]{1,3}(?!-)" + _VALUE, re.I)
+_SAID = re.compile(
+    _LABEL + r"(?: (?:for|of|to|on) (?:[\w.-]{1,30} ){0,3}?[\w.-]{1,30})?"
+    r"(?: (?:is now|is|was|to|as):? |[ ]?(?:คือ|เป็น)[ ]?| )" + _VALUE,
+    re.I,
+)
+_THAI = re.compile(
+    r"(?P<label>รหัสผ่าน|รหัสลับ|พาส(?:เวิร์ด|เวิด|เวิร์ค|เวริด)?|โทเ[คก][็่]?น|คีย์|ซีเคร็?ท|รหัส(?=\s?(?:คือ|:)))"
+    r"(?:(?:[^\n:=]{0,40}?(?P<sign>คือ|เป็น|ว่า)|(?:[ \u0e00-\u0e7f]{0,20}|ของ ?\w{1,20} ?)(?P<colon>[:=])))?[ \t:]{0,4}" + _VALUE
+)
+_THAI_VALUE = re.compile(r"(?:รหัสผ่าน|รหัสลับ|พาสเวิร์ด)[ ]?(?:คือ|[:=])[ ]?(?!อะไร|สิ่ง|การ|ข้อมูล)(?P<secret>[\u0e00-\u0e7f]\S*)")
+# Code that names a secret without holding one.
+_REFERENCE = re.compile(
+    r"\[redacted\].*|\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|<.*>|\{\{.*|\{\w*\}?|%\w+%|\*+|x+|\.\.\.|…"
+    r"|(?:process\.env|os\.|env[.(\[]|self\.|this\.|settings\.|config[.\[]|req\.|request\.|secrets\.|import\.meta).*"
+    r"|[A-Za-z_.]+[(\[].*"
+    r"|(?i:true|false|null|none|nil|undefined|str|string|int|number|bool|boolean|bytes|text|any|await|new|required"
+    r"|optional|password|token|secret|the|yes|no)"
+)
+_ENV_NAME = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
+_TERM = re.compile(r"(?i:argon2\w*|sha-?\d+|pbkdf2|base64|md5|utf-?8|[hre]s\d{3}|oauth2|aes-?\d+.*|\d+-?[a-z]{1,10})")
+_FILE = re.compile(r"[~.]{0,2}/[\w./-]*|[\w./-]*\.(?:env|json|ya?ml|toml|txt|md|pem|py|[jt]sx?)|https?://.*")
+
+
+def redact(text: str) -> str:
+    text = _without_private(_SURROGATES.sub("\ufffd", text))
+    text = _TOKENS.sub(MARK, _KEY_BLOCK.sub(MARK, text))
+    for place in (*_PLACES, _THAI_VALUE):
+        text = place.sub(lambda found: _hide(found, "secret"), text)
+    for pattern in (_ASSIGNED, _FLAG, _SAID, _THAI):
+        text = _labelled(pattern, text)
+    return text
+
+
+def _without_private(text: str) -> str:
+    kept, position, depth = [], 0, 0
+    for tag in _PRIVATE_TAG.finditer(text):
+        if not tag[1]:
+            if depth == 0:
+                kept += [text[position : tag.start()], MARK]
+            depth += 1
+        elif depth:
+            depth -= 1
+            position = tag.end()
+    return "".join(kept) + ("" if depth else text[position:])
+
+
+def _hide(found: re.Match[str], group: str) -> str:
+    if _REFERENCE.fullmatch(found[group]):
+        return found[0]
+    return found.string[found.start() : found.start(group)] + MARK + found.string[found.end(group) : found.end()]
+
+
+def _labelled(pattern: re.Pattern[str], text: str) -> str:
+    kept, position, start = [], 0, 0
+    while found := pattern.search(text, start):
+        raw = found["value"]
+        quoted = len(raw) > 2 and raw[-1] in "\"'`" and raw.lstrip("\\")[0] == raw[-1]
+        value = raw.strip("\\\"'`") if quoted else raw.rstrip(",;.)}]\"'`")
+        if value and _is_secret(found, value, quoted):
+            begin = found.start("value") + raw.index(value)
+            kept += [text[position:begin], MARK]
+            position = start = begin + len(value)
+        else:
+            # A harmless value can hold the next label, as in `token=x&password=y`.
+            start = max(found.end("label"), found.end() - 200)
+    return "".join(kept) + text[position:]
+
+
+def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
+    """The plainer the label says that a value follows, the less the value has to look like a secret."""
+    if _REFERENCE.fullmatch(value) or _ENV_NAME.fullmatch(value) or _FILE.fullmatch(value):
+        return False
+    label, parts = found["label"], found.groupdict()
+    password = bool(re.match("(?i)passw|passph|pwd|รหัส[ผล]|พาส", label))
+    digits = any(character.isdigit() for character in value)
+    odd = digits or bool(re.search(r"[!@#$%^&*+]|[a-z][A-Z].*[a-z][A-Z]", value))
+    if found.re is _ASSIGNED or found.re is _FLAG:
+        if value.isdigit():
+            return len(value) >= (4 if password else 8)
+        bare = parts.get("sign") == "=" and found.string[found.start("sign") + 1] != " "
+        ends_line = found.string[found.end() : found.end() + 1] in ("", "\n", "\r")
+        plain = quoted or bare or (password and (ends_line or found.re is _FLAG))
+        return len(value) >= 3 and (plain or (odd and len(value) >= 6) or len(value) >= 20)
+    if _TERM.fullmatch(value):
+        return False
+    if password and (parts.get("sign") == "คือ" or parts.get("colon")):
+        return len(value) >= 4
+    if password:
+        stated = bool(re.search(r" (?:is|was|to|as|now):? |คือ|เป็น", found[0]))
+        return (odd and len(value) >= (4 if stated else 6)) or (quoted and stated) or value.count("-") >= 3
+    return odd and len(value) >= 12 and not re.fullmatch(r"[a-z_]+\d?|[A-Za-z]+", value)

@@ -1,0 +1,107 @@
+"""Text to unit vectors: the int8 ONNX conversion, or the sentence-transformers reference."""
+
+import os
+import threading
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import Unavailable
+from .model import read_manifest
+
+Vectors = NDArray[np.float32]
+MAX_TOKENS = 384
+
+
+class Embedder(Protocol):
+    backend: str
+
+    def embed(self, text: str, max_tokens: int) -> Vectors: ...
+
+
+def unit(vectors: NDArray[Any]) -> Vectors:
+    scaled: NDArray[Any] = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return scaled.astype(np.float32)
+
+
+def import_onnxruntime() -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; without it onnxruntime reports to its makers
+    import onnxruntime
+
+    return onnxruntime
+
+
+def release_memory() -> None:
+    """Hand freed memory back to the system. Parsing the tokenizer leaves 190 MB behind under glibc."""
+    import ctypes
+
+    if os.name == "posix" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
+class OnnxEmbedder:
+    """One text a run: int8 scales are chosen per run, so in a batch a vector would depend on its neighbours."""
+
+    backend = "onnx"
+
+    def __init__(self, folder: Path) -> None:
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._longest = (self._tokenizer.truncation or {}).get("max_length", MAX_TOKENS)
+        release_memory()
+        # Rows are read as needed: a mapped table would grow to 400 MB resident.
+        table = np.load(folder / "tokens.npy", mmap_mode="r")
+        self._offset, self._row_bytes = table.offset, table.shape[1] * 2
+        self._table = (folder / "tokens.npy").open("rb", buffering=0)
+        self._lock = threading.Lock()
+        runtime = import_onnxruntime()
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = min(4, os.cpu_count() or 1)
+        options.log_severity_level = 4
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        self._session = runtime.InferenceSession(str(folder / "model.onnx"), options, ["CPUExecutionProvider"])
+        release_memory()
+
+    def embed(self, text: str, max_tokens: int) -> Vectors:
+        with self._lock:
+            self._tokenizer.enable_truncation(min(max_tokens, self._longest))
+            rows = []
+            for token in self._tokenizer.encode(text[: max_tokens * 12]).ids:
+                self._table.seek(self._offset + token * self._row_bytes)
+                rows.append(self._table.read(self._row_bytes))
+        inputs = np.frombuffer(b"".join(rows), np.float16).astype(np.float32).reshape(1, len(rows), -1)
+        return unit(self._session.run(None, {"inputs": inputs})[0][0])
+
+
+class TorchEmbedder:
+    backend = "torch"
+
+    def __init__(self, name: str, *, offline: bool = True) -> None:
+        import torch
+        from sentence_transformers import SentenceTransformer
+
+        # float32, because a model's own bfloat16 is several times slower on a CPU.
+        options = {"dtype": torch.float32, "attn_implementation": "eager"}
+        self.model = SentenceTransformer(name, device="cpu", local_files_only=offline, model_kwargs=options)
+        self.longest = min(MAX_TOKENS, self.model.max_seq_length or MAX_TOKENS)
+        self._lock = threading.Lock()
+
+    def embed(self, text: str, max_tokens: int) -> Vectors:
+        with self._lock:
+            self.model.max_seq_length = min(max_tokens, self.longest)
+            return unit(self.model.encode(text[: max_tokens * 12], show_progress_bar=False))
+
+
+def load_embedder(folder: Path) -> Embedder:
+    manifest = read_manifest(folder)
+    if manifest is None:
+        raise Unavailable(f"The model in {folder} is incomplete. Run `jamwai doctor --fix`.")
+    try:
+        return OnnxEmbedder(folder) if manifest["backend"] == "onnx" else TorchEmbedder(manifest["model"])
+    except Exception as error:  # the runtimes raise types of their own that share no base
+        (folder / "manifest.json").unlink(missing_ok=True)
+        raise Unavailable(f"The model in {folder} does not load and will be converted again: {error}") from error

@@ -1,0 +1,56 @@
+"""Where a converted model is kept, and getting it there."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from ..errors import Unavailable
+from ..files import NO_WINDOW
+from ..settings import Settings
+from ..text.normal import digest
+
+FORMAT = 1  # of a converted folder
+
+
+def model_folder(settings: Settings) -> Path:
+    name = re.sub(r"[^\w.-]", "-", settings.model)[-60:]
+    return settings.cache_dir / "models" / f"{name}-{digest(settings.model)[:8]}-v{FORMAT}"
+
+
+def read_manifest(folder: Path) -> dict[str, Any] | None:
+    """The manifest of a complete conversion; None if a file is missing or cut short."""
+    try:
+        manifest: dict[str, Any] = json.loads((folder / "manifest.json").read_bytes())
+        whole = all((folder / name).stat().st_size == size for name, size in manifest["files"].items())
+    except (OSError, ValueError, KeyError):
+        return None
+    return manifest if whole else None
+
+
+def prepare(settings: Settings, progress: Callable[[str], None] | None = None) -> Path:
+    """Download and convert the model unless that is done. A child does it, so that torch never enters this process."""
+    folder = model_folder(settings)
+    if read_manifest(folder):
+        return folder
+    with subprocess.Popen(
+        [sys.executable, "-P", "-m", "jamwai_core.semantic.convert", settings.model, str(folder)],
+        stdin=subprocess.PIPE,  # the child exits when this closes, so it cannot outlive us
+        stdout=subprocess.PIPE,
+        stderr=None if progress else subprocess.DEVNULL,
+        env={**os.environ, "PYTHONUTF8": "1"},
+        encoding="utf-8",
+        creationflags=NO_WINDOW,
+    ) as child:
+        last = "the converter was stopped"
+        for line in child.stdout or ():
+            last = line.strip()
+            if progress:
+                progress(last)
+    if not read_manifest(folder):
+        raise Unavailable(f"The model {settings.model} is not ready: {last}. Run `jamwai doctor --fix` when online.")
+    return folder

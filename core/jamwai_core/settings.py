@@ -1,0 +1,114 @@
+"""Settings: `JAMWAI_` variables, then `config.toml` in the data folder."""
+
+import json
+import math
+import os
+import tomllib
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from platformdirs import user_cache_path
+from pydantic import Field, ValidationError, field_validator
+from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
+
+from .decoding import read_text
+from .errors import InvalidInput
+from .files import data_folder
+
+DEFAULT_MODEL = "ibm-granite/granite-embedding-311m-multilingual-r2"
+SMALL_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+
+
+def parse_retention(value: object) -> float | Literal["never"]:
+    if str(value).strip().lower() == "never":
+        return "never"
+    try:
+        days = float(str(value))
+    except ValueError:
+        days = 0
+    if not (math.isfinite(days) and days > 0):
+        raise ValueError(f"must be a positive number of days or 'never', not {value!r}")
+    return days
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="JAMWAI_", env_ignore_empty=True, extra="ignore", frozen=True)
+
+    home: Path
+    cache_dir: Path = Field(default_factory=lambda: user_cache_path("jamwai", appauthor=False))
+    db_path: Path | None = None
+    model: str = DEFAULT_MODEL
+    chroma_url: Annotated[str, Field(pattern=r"^https?://\S+$")] | None = None
+    chroma_token: str | None = Field(default=None, repr=False)
+    retention_days: float | Literal["never"] = 30
+    hot_cache_size: int = Field(default=10, ge=0, le=1000)
+    promote_after_uses: int = Field(default=3, ge=1)
+    demote_after_days: Positive = 14
+    idle_minutes: Positive = 30
+    capture: bool = True
+    disable: bool = False
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return env_settings, init_settings
+
+    @field_validator("retention_days", mode="before")
+    @classmethod
+    def _retention(cls, value: object) -> object:
+        return parse_retention(value)
+
+    @field_validator("cache_dir", "db_path")
+    @classmethod
+    def _absolute(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser().absolute()
+
+    @property
+    def database(self) -> Path:
+        return self.db_path or self.home / "memory.db"
+
+    @property
+    def keywords_only(self) -> bool:
+        return self.model.lower() == "none"
+
+
+def read_config(home: Path) -> dict[str, Any]:
+    path = home / "config.toml"
+    if not path.exists():
+        return {}
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidInput(f"{path} is not valid TOML ({error}). Correct or delete it.") from error
+    return {name.lower().removeprefix("jamwai_"): value for name, value in table.items()}
+
+
+def load_settings(home: str | Path | None = None) -> Settings:
+    folder = Path(home or data_folder()).expanduser().absolute()
+    try:
+        settings = Settings(**{**read_config(folder), "home": folder})
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = f"JAMWAI_{str(first['loc'][0]).upper()}"
+        place = "the environment" if os.environ.get(name) else str(folder / "config.toml")
+        cause = first["msg"].removeprefix("Value error, ")
+        raise InvalidInput(f"Bad setting {name}: {cause}. Correct it in {place}.") from None
+    return settings.model_copy(update={"home": folder})
+
+
+def config_with(text: str, values: dict[str, str]) -> str:
+    """`config.toml` with these values set, and the user's other lines as they were."""
+
+    def name(line: str) -> str:
+        return line.partition("=")[0].strip().lower().removeprefix("jamwai_")
+
+    lines = [line for line in text.splitlines() if name(line) not in values]
+    fresh = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in sorted(values.items())]
+    return "\n".join([*fresh, *lines]) + "\n"

@@ -1,0 +1,1 @@
+"""One normaliser and segmenter, for the index and for queries."""

@@ -1,0 +1,117 @@
+"""Text to words, and words to search terms."""
+
+import re
+import threading
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from snowballstemmer.english_stemmer import EnglishStemmer
+
+from ..decoding import read_text
+from .glossary import Glossary, shipped
+from .normal import THAI, digest, normalise
+from .thai import Dictionary
+
+_REVISION = "1"  # raise it when terms change, and every store re-indexes
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_LETTER = f"(?:[^\\W_{THAI}{_CJK}]|[\u0300-\u036f\u0900-\u0dff\u0e80-\u0eff])"
+_TOKEN = re.compile(f"([{THAI}]+)|([{_CJK}]+)|({_LETTER}+(?:(?:[_./\\\\'-]|__|::){_LETTER}+)*(?:\\+\\+|#(?!\\w))?)")
+_PARTS = re.compile(r"[_./\\:-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_DRAWN_OUT = re.compile(f"([{THAI}])\\1{{2,}}")
+_STEMMER, _STEMMER_LOCK = EnglishStemmer(), threading.Lock()
+_LONGEST_TERM = 80
+
+
+@lru_cache(maxsize=50_000)
+def _stem(word: str) -> str:
+    if not (word.isascii() and word.isalpha()) or len(word) > 30:
+        return word
+    with _STEMMER_LOCK:
+        return str(_STEMMER.stemWord(word))
+
+
+class Analyser:
+    def __init__(self, own_glossary: str = "") -> None:
+        sources = [shipped("glossary.txt"), shipped("default_cues.txt"), own_glossary]
+        self.glossary = Glossary()
+        for source in sources:
+            self.glossary.read(source)
+        listed = shipped("stop_words.txt")
+        self.stop_words = {word for line in listed.splitlines() if not line.startswith("#") for word in line.split()}
+        self.version = digest(_REVISION, listed, *sources)
+        self._terms_of = lru_cache(maxsize=50_000)(self._word_terms)
+
+    @cached_property
+    def dictionary(self) -> Dictionary:
+        return Dictionary(word for word in (*self.glossary.meanings, *self.stop_words) if not word.isascii())
+
+    def words(self, text: str) -> Iterator[str]:
+        """Words as written. An identifier or a path is one word; Chinese and Japanese come in pairs of characters."""
+        for thai, cjk, other in _TOKEN.findall(normalise(text)):
+            if thai:
+                yield from self.dictionary.segment(_DRAWN_OUT.sub(r"\1", thai).replace("ๆ", ""))
+            elif cjk:
+                yield from (cjk[start : start + 2] for start in range(max(1, len(cjk) - 1)))
+            else:
+                yield other[:400]
+
+    def terms(self, text: str) -> list[str]:
+        """What the index holds and a query asks for. A term has no ASCII but lower-case letters and digits."""
+        return [term for word in self.words(text) for term in self._terms_of(word)]
+
+    def default_cues(self, text: str) -> list[str]:
+        """Requests that the tools and subjects named in a text bear on."""
+        terms = f" {' '.join(self.terms(text))} "
+        cues = [cue for name, requests in self._cue_terms if name in terms for cue in requests]
+        return list(dict.fromkeys(cues))[:6]
+
+    @cached_property
+    def _cue_terms(self) -> list[tuple[str, list[str]]]:
+        named = ((" ".join(self.terms(name)), cues) for name, cues in self.glossary.cues.items())
+        return [(f" {name} ", cues) for name, cues in named if name]
+
+    def _word_terms(self, word: str) -> tuple[str, ...]:
+        lower = word.lower()
+        if lower in self.stop_words:
+            return ()
+        if meaning := self.glossary.meanings.get(lower):
+            return tuple(_stem(_plain(part)) for part in meaning.split())
+        if re.match(f"[{THAI}]", word):
+            return self._thai_terms(word)
+        if re.match(f"[{_CJK}]", word):
+            return tuple(dict.fromkeys((word, *word)))
+        if "'" in word:
+            return self._terms_of(word.removesuffix("'s").replace("'", ""))
+        parts = [part for part in _PARTS.split(word) if part]
+        whole = _plain(lower)[:_LONGEST_TERM]
+        if len(parts) == 1:
+            return (_stem(whole),)
+        return (_stem(whole), *(term for part in parts for term in self._terms_of(part)))
+
+    def _thai_terms(self, word: str) -> tuple[str, ...]:
+        for prefix in ("การ", "ความ"):  # they only turn a verb into a noun
+            if word.startswith(prefix) and word[len(prefix) :] in self.dictionary.known:
+                return self._terms_of(word[len(prefix) :])
+        # The dictionary holds many compounds, which would hide the glossary word inside them.
+        for head in self.dictionary.prefixes(word)[:-1]:
+            tail = word[len(head) :]
+            if tail in self.dictionary.known and min(len(head), len(tail)) > 2:
+                inner = [part for part in (head, tail) if part in self.glossary.meanings]
+                if inner:
+                    return (word, *(term for part in inner for term in self._terms_of(part)))
+        return (word,) if len(word) > 1 else ()
+
+
+def _plain(word: str) -> str:
+    return re.sub(r"[^a-z0-9\x80-\U0010ffff]", "", word.replace("++", "pp").replace("#", "sharp"))
+
+
+def analyser_for(home: Path) -> Analyser:
+    own = home / "glossary.txt"
+    return _analyser(read_text(own) if own.exists() else "")
+
+
+@lru_cache(maxsize=2)
+def _analyser(own_glossary: str) -> Analyser:
+    return Analyser(own_glossary)

@@ -1,0 +1,42 @@
+"""Thai word breaks: PyThaiNLP's `newmm` over its own dictionary plus the glossary's words."""
+
+import os
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import cache
+from typing import Any
+
+_LONGEST_RUN = 300  # newmm slows down on long ambiguous runs; real ones end at a space well before this
+
+
+class Dictionary:
+    """What newmm asks of a trie, from a sorted list: that loads in a tenth of the time, and saves 70 MB."""
+
+    def __init__(self, extra: Iterable[str]) -> None:
+        os.environ.setdefault("PYTHAINLP_READ_ONLY", "1")  # or it makes a folder in the user's home
+        from pythainlp.corpus import thai_words
+
+        self.known = thai_words().union(extra)
+        self.words = sorted(self.known)
+
+    def prefixes(self, text: str, start: int = 0) -> list[str]:
+        found, low = [], 0
+        for end in range(start + 1, len(text) + 1):
+            prefix = text[start:end]
+            low = bisect_left(self.words, prefix, low)
+            if low == len(self.words) or not self.words[low].startswith(prefix):
+                break
+            if self.words[low] == prefix:
+                found.append(prefix)
+        return found
+
+    def segment(self, run: str) -> list[str]:
+        pieces = (run[start : start + _LONGEST_RUN] for start in range(0, len(run), _LONGEST_RUN))
+        return [word for piece in pieces for word in _newmm()(piece, self)]
+
+
+@cache
+def _newmm() -> Any:
+    from pythainlp.tokenize.newmm import segment
+
+    return segment
