@@ -1,0 +1,104 @@
+"""The keyword index: FTS5 over the analyser's terms, each row led by a token for its project.
+
+FTS5 only finds rows. Its own ranking reads every row that holds a word, which grows with the store; here a common
+word brings just its newest rows, and scores are worked out from the stored terms.
+"""
+
+import math
+from collections import Counter
+from dataclasses import dataclass
+
+from ..store import EACH, Store, each
+
+MAX_TERMS = 32  # of a query
+_SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b
+
+
+def _token(project: int) -> str:
+    return f"§{project}".replace("-", "n")  # no term can hold §
+
+
+def add(store: Store, kind: str, item: int, project: int, terms: list[str], *, embed: bool) -> None:
+    store.run(f"INSERT INTO {kind}_terms(rowid, terms) VALUES (?, ?)", item, " ".join([_token(project), *terms]))
+    if embed:
+        store.run("INSERT OR IGNORE INTO pending VALUES (?, ?)", kind, item)
+
+
+def drop(store: Store, kind: str, items: list[int]) -> None:
+    """Their terms and their vectors."""
+    store.db.executemany(f"DELETE FROM {kind}_terms WHERE rowid = ?", ((item,) for item in items))
+    for table in ("vectors", "pending"):
+        store.run(f"DELETE FROM {table} WHERE kind = ? AND item IN {EACH}", kind, each(items))
+
+
+def move_interactions(store: Store, source: int, target: int) -> None:
+    store.run(
+        "UPDATE interaction_terms SET terms = ? || substr(terms, ?)"
+        " WHERE rowid IN (SELECT id FROM interactions WHERE project = ?)",
+        *(_token(target), len(_token(source)) + 1, source),
+    )
+
+
+def query_terms(store: Store, text: str) -> list[str]:
+    return list(dict.fromkeys(store.analyser.terms(text)))[:MAX_TERMS]
+
+
+def match(term: str, projects: list[int] | None) -> str:
+    """A term is letters and digits only, so in quotes it cannot be FTS syntax."""
+    scope = " OR ".join(f'"{_token(project)}"' for project in projects or ())
+    return f'"{term}" AND ({scope})' if scope else f'"{term}"'
+
+
+def holders(store: Store, kind: str, term: str, projects: list[int] | None, limit: int) -> list[int]:
+    """The newest rows that hold a term."""
+    sql = f"SELECT rowid FROM {kind}_terms WHERE {kind}_terms MATCH ? ORDER BY rowid DESC LIMIT ?"
+    return store.column(sql, match(term, projects), limit)
+
+
+def frequency(rows: list[int], limit: int, total: int) -> float:
+    """How many rows hold a term. Past the limit, it is judged by how closely the newest ones follow each other."""
+    return len(rows) if len(rows) < limit else max(limit, min(total, limit * rows[0] / (rows[0] - rows[-1] + 1)))
+
+
+def rarity(holding: float, total: float) -> float:
+    """Inverse document frequency, scaled so that a term in one row is worth 1 whatever the size of the store."""
+    return max(0.0, math.log((total + 100) / (max(holding, 1) + 0.5)) / math.log((total + 100) / 1.5))
+
+
+def presence(count: float, relative_length: float) -> float:
+    """BM25's worth of a term that a text holds `count` times."""
+    return count * (_SATURATION + 1) / (count + _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_length))
+
+
+@dataclass
+class Query:
+    weights: dict[str, float]  # each term's rarity
+    rows: dict[str, list[int]]
+
+    def likeliest(self, count: int) -> list[int]:
+        totals: dict[int, float] = {}
+        for term, rows in self.rows.items():
+            weight = self.weights[term]
+            for row in rows:
+                totals[row] = totals.get(row, 0) + weight
+        return sorted(totals, key=totals.__getitem__, reverse=True)[:count]
+
+    def scores(self, texts: dict[int, list[str]], usual_length: float) -> dict[int, float]:
+        """The share of the query that each text answers, near 0 to 1. A short query must match more fully."""
+        whole = sum(self.weights.values()) + 2
+        scores = {}
+        for row, terms in texts.items():
+            counts = Counter(term for term in terms if term in self.weights)
+            length = len(terms) / usual_length
+            scores[row] = sum(self.weights[term] * presence(n, length) for term, n in counts.items()) / whole
+        return scores
+
+
+def look_up(store: Store, kind: str, terms: list[str], projects: list[int] | None, total: int, limit: int) -> Query:
+    rows = {term: holders(store, kind, term, projects, limit) for term in terms}
+    return Query({term: rarity(frequency(found, limit, total), total) for term, found in rows.items()}, rows)
+
+
+def terms_of(store: Store, kind: str, items: list[int]) -> dict[int, list[str]]:
+    sql = f"SELECT t.rowid, t.terms FROM json_each(?) j CROSS JOIN {kind}_terms t ON t.rowid = j.value"
+    return {item: terms.split(" ")[1:] for item, terms in store.rows(sql, each(items))}

@@ -1,0 +1,92 @@
+"""Opening the database, migrating it, and SQLite's failures in plain words."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..errors import StoreBusy, StoreError
+from ..files import private_folder, private_opener
+from . import schema, snapshots
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+        raise  # faults of ours, not of the file
+    except sqlite3.DatabaseError as error:
+        name = getattr(error, "sqlite_errorname", "") or ""
+        if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
+            raise StoreBusy(f"The database {path} is locked by another process. Try again shortly.") from error
+        if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+            raise damaged(path, str(error)) from error
+        if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
+            raise StoreError(f"Cannot write {path}: {error}. The disk may be full; free some space.") from error
+        if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
+            raise StoreError(f"Cannot open {path}: {error}. Make it and its folder writable.") from error
+        raise StoreError(f"The database {path} failed: {error}. Run `jamwai doctor`.") from error
+
+
+def damaged(path: Path, cause: str) -> StoreError:
+    return StoreError(f"The database {path} is damaged ({cause}). Run `jamwai doctor` to restore a snapshot.")
+
+
+def connect(path: Path, home: Path, timeout: float) -> sqlite3.Connection:
+    try:
+        private_folder(home)
+        private_folder(path.parent)
+        if not path.exists():
+            os.close(private_opener(path, os.O_CREAT | os.O_WRONLY))  # SQLite copies this mode to its side files
+        elif path.stat().st_size == 0 and snapshots.existing(home):
+            raise damaged(path, "the file is empty")
+        with explained(path):
+            db = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
+            try:
+                _prepare(db, path, home, timeout)
+            except BaseException:
+                db.close()
+                raise
+    except Timeout as error:
+        raise StoreBusy(f"Another process is upgrading {path}. Try again shortly.") from error
+    except OSError as error:
+        raise StoreError(f"Cannot use {error.filename or path}: {error.strerror}. Run `jamwai doctor`.") from error
+    return db
+
+
+def _prepare(db: sqlite3.Connection, path: Path, home: Path, timeout: float) -> None:
+    db.row_factory = sqlite3.Row
+    if _version(db, path) < len(schema.MIGRATIONS):
+        with FileLock(home / "migration.lock", timeout=timeout, mode=0o600):
+            _migrate(db, home, _version(db, path))
+    db.executescript(
+        "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL;"
+        "PRAGMA journal_size_limit = 8000000"
+    )
+
+
+def _version(db: sqlite3.Connection, path: Path) -> int:
+    version, application, tables = db.execute(
+        "SELECT user_version, application_id, (SELECT count(*) FROM sqlite_master)"
+        " FROM pragma_user_version, pragma_application_id"
+    ).fetchone()
+    if tables and application != schema.APPLICATION_ID:
+        raise StoreError(f"{path} is another program's database. Move it, then read it with `jamwai import`.")
+    if version > len(schema.MIGRATIONS):
+        raise StoreError(f"{path} was written by a newer version of Jamwai (format {version}). Upgrade Jamwai.")
+    return int(version)
+
+
+def _migrate(db: sqlite3.Connection, home: Path, version: int) -> None:
+    if 0 < version < len(schema.MIGRATIONS):
+        snapshots.take(db, home, f"format-{version}")
+    db.execute("PRAGMA journal_mode = WAL")
+    for number, script in enumerate(schema.MIGRATIONS[version:], version + 1):
+        db.executescript(
+            f"BEGIN IMMEDIATE; {script};"
+            f"PRAGMA application_id = {schema.APPLICATION_ID}; PRAGMA user_version = {number}; COMMIT"
+        )

@@ -1,0 +1,111 @@
+"""Numbered migrations. A released one is never edited: a change is a new entry at the end.
+
+Project 0 is the global scope, and the project of a session in the home folder.
+"""
+
+APPLICATION_ID = 0x4A4D5741
+
+_FIRST = """
+CREATE TABLE meta(key TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+INSERT INTO meta VALUES ('store', lower(hex(randomblob(16)))), ('salt', lower(hex(randomblob(16))));
+
+CREATE TABLE projects(
+    id INTEGER PRIMARY KEY AUTOINCREMENT, uuid TEXT NOT NULL UNIQUE, name TEXT NOT NULL,
+    path TEXT, root_commit TEXT, enabled INTEGER NOT NULL DEFAULT 1);
+INSERT INTO projects(id, uuid, name) VALUES (0, 'global', 'global');
+CREATE TABLE project_aliases(alias TEXT PRIMARY KEY, project INTEGER NOT NULL REFERENCES projects) WITHOUT ROWID;
+CREATE TABLE sessions(
+    id INTEGER PRIMARY KEY AUTOINCREMENT, host TEXT NOT NULL, name TEXT NOT NULL,
+    project INTEGER NOT NULL REFERENCES projects, attended INTEGER NOT NULL, last_at TEXT NOT NULL,
+    language TEXT NOT NULL DEFAULT 'en', muted INTEGER NOT NULL DEFAULT 0, UNIQUE(host, name, project));
+CREATE INDEX sessions_by_project ON sessions(project, last_at);
+
+CREATE TABLE memories(
+    id INTEGER PRIMARY KEY AUTOINCREMENT, uuid TEXT NOT NULL UNIQUE, version TEXT NOT NULL,
+    project INTEGER NOT NULL REFERENCES projects, saved_from INTEGER NOT NULL DEFAULT 0,
+    kind TEXT NOT NULL, content TEXT NOT NULL, digest TEXT NOT NULL, category TEXT, key TEXT,
+    cues TEXT NOT NULL, tags TEXT NOT NULL, lesson TEXT,
+    state TEXT NOT NULL, superseded_by INTEGER REFERENCES memories ON DELETE SET NULL,
+    origin TEXT NOT NULL, source TEXT, source_key TEXT, confidence REAL NOT NULL,
+    pinned INTEGER NOT NULL, promoted_at TEXT,
+    uses INTEGER NOT NULL DEFAULT 0, streak INTEGER NOT NULL DEFAULT 0, last_used_at TEXT,
+    created_at TEXT NOT NULL, updated_at TEXT NOT NULL, state_at TEXT NOT NULL);
+CREATE INDEX memories_by_state ON memories(state, project, kind, updated_at);
+CREATE INDEX memories_by_digest ON memories(digest);
+CREATE INDEX memories_by_successor ON memories(superseded_by) WHERE superseded_by IS NOT NULL;
+CREATE INDEX memories_by_source ON memories(source_key) WHERE source_key IS NOT NULL;
+CREATE INDEX memories_pinned ON memories(project) WHERE pinned;
+CREATE INDEX memories_promoted ON memories(project) WHERE promoted_at IS NOT NULL;
+CREATE UNIQUE INDEX one_value_per_key ON memories(project, key, ifnull(category, ''))
+    WHERE state = 'active' AND key IS NOT NULL;
+CREATE TABLE former_uuids(
+    uuid TEXT PRIMARY KEY, memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE) WITHOUT ROWID;
+CREATE INDEX former_uuids_by_memory ON former_uuids(memory);
+CREATE TABLE versions(
+    uuid TEXT PRIMARY KEY, memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    time TEXT NOT NULL, content TEXT NOT NULL, digest TEXT NOT NULL);
+CREATE INDEX versions_by_memory ON versions(memory);
+CREATE INDEX versions_by_digest ON versions(digest);
+CREATE TABLE links(
+    source INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    target INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    relation TEXT NOT NULL, time TEXT NOT NULL, removed INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY(source, target, relation)) WITHOUT ROWID;
+CREATE INDEX links_by_target ON links(target);
+CREATE TABLE tombstones(
+    uuid TEXT NOT NULL, hash TEXT NOT NULL, salt TEXT NOT NULL, time TEXT NOT NULL,
+    project INTEGER NOT NULL, PRIMARY KEY(uuid, hash)) WITHOUT ROWID;
+CREATE INDEX tombstones_by_hash ON tombstones(salt, hash);
+
+CREATE TABLE uses(
+    id INTEGER PRIMARY KEY, memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    session INTEGER, project INTEGER NOT NULL, time TEXT NOT NULL, reason TEXT NOT NULL, UNIQUE(memory, session));
+CREATE INDEX uses_by_project ON uses(project);
+CREATE TABLE transitions(
+    project INTEGER NOT NULL, earlier INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    later INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, count INTEGER NOT NULL,
+    PRIMARY KEY(earlier, project, later)) WITHOUT ROWID;
+CREATE INDEX transitions_by_later ON transitions(later);
+
+CREATE TABLE interactions(
+    id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, session INTEGER NOT NULL REFERENCES sessions,
+    project INTEGER NOT NULL, kind TEXT NOT NULL, length INTEGER NOT NULL, time TEXT NOT NULL,
+    stored_at TEXT NOT NULL, tool TEXT, target TEXT, outcome TEXT, content TEXT NOT NULL);
+CREATE INDEX interactions_by_session ON interactions(session, kind);
+CREATE INDEX interactions_by_time ON interactions(project, time, kind);
+CREATE TABLE seen(key TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE sources(
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    interaction INTEGER NOT NULL REFERENCES interactions ON DELETE CASCADE,
+    PRIMARY KEY(memory, interaction)) WITHOUT ROWID;
+CREATE INDEX sources_by_interaction ON sources(interaction);
+CREATE TABLE witnesses(
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, session INTEGER NOT NULL,
+    PRIMARY KEY(memory, session)) WITHOUT ROWID;
+CREATE TABLE profile(
+    project INTEGER NOT NULL, section TEXT NOT NULL, item TEXT NOT NULL, count INTEGER NOT NULL,
+    PRIMARY KEY(project, section, item)) WITHOUT ROWID;
+CREATE INDEX profile_by_count ON profile(project, section, count);
+
+CREATE TABLE injections(
+    id INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    moment TEXT NOT NULL, interaction INTEGER, time TEXT NOT NULL, characters INTEGER NOT NULL, items TEXT NOT NULL);
+CREATE INDEX injections_by_session ON injections(session);
+CREATE TABLE given(
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, agent TEXT NOT NULL,
+    memory INTEGER NOT NULL, version TEXT NOT NULL, PRIMARY KEY(session, agent, memory)) WITHOUT ROWID;
+CREATE TABLE notices(
+    id INTEGER PRIMARY KEY, project INTEGER NOT NULL, session INTEGER, event TEXT NOT NULL,
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, other INTEGER);
+CREATE TABLE requests(id TEXT PRIMARY KEY, time TEXT NOT NULL, reply TEXT);
+
+CREATE VIRTUAL TABLE memory_terms USING fts5(terms, tokenize = 'ascii', detail = 'none', columnsize = 0);
+CREATE VIRTUAL TABLE interaction_terms USING fts5(terms, tokenize = 'ascii', detail = 'none', columnsize = 0);
+CREATE TABLE vectors(
+    id INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, item INTEGER NOT NULL, model TEXT NOT NULL,
+    data BLOB NOT NULL, UNIQUE(kind, item));
+CREATE INDEX vectors_by_model ON vectors(model, kind);
+CREATE TABLE pending(kind TEXT NOT NULL, item INTEGER NOT NULL, PRIMARY KEY(kind, item)) WITHOUT ROWID;
+"""
+
+MIGRATIONS = [_FIRST]
