@@ -20,12 +20,13 @@ BLANK = "[erased]"
 REMAINS = "Paraphrases in other memories and history, the host's own transcripts and your exports are not touched."
 
 
-def erase_memories(store: Store, memories: list[Memory], *, blank: bool = True) -> None:
-    """Call `scrub` afterwards, outside any transaction."""
+def erase_memories(store: Store, memories: list[Memory], *, blank: bool = True, mark: bool = True) -> None:
+    """Call `scrub` afterwards, outside any transaction. `mark=False` is for those that have a tombstone already."""
     with store.write():
         for memory in memories:
             texts = [memory.content, *(version["content"] for version in record.wordings(store, memory.id))]
-            tombstones.raise_for(store, memory, texts)
+            if mark:
+                tombstones.raise_for(store, memory, [*texts, *filter(None, [memory.source_key])])
             said = store.column("SELECT interaction FROM sources WHERE memory = ?", memory.id)
             successor = store.value("SELECT superseded_by FROM memories WHERE id = ?", memory.id)
             store.run("UPDATE memories SET superseded_by = nullif(?, id) WHERE superseded_by = ?", successor, memory.id)

@@ -34,6 +34,7 @@ CREATE INDEX memories_by_state ON memories(state, project, kind, updated_at);
 CREATE INDEX memories_by_digest ON memories(digest);
 CREATE INDEX memories_by_successor ON memories(superseded_by) WHERE superseded_by IS NOT NULL;
 CREATE INDEX memories_by_source ON memories(source_key) WHERE source_key IS NOT NULL;
+CREATE INDEX memories_trusted ON memories(kind, state, project, confidence) WHERE confidence > 0.5;
 CREATE INDEX memories_pinned ON memories(project) WHERE pinned;
 CREATE INDEX memories_promoted ON memories(project) WHERE promoted_at IS NOT NULL;
 CREATE UNIQUE INDEX one_value_per_key ON memories(project, key, ifnull(category, ''))

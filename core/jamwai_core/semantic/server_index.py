@@ -1,0 +1,74 @@
+"""The index on a Chroma server. Chroma's own client has no time-outs, which a prompt cannot do without."""
+
+from typing import Any
+
+import httpx
+
+from ..errors import Unavailable
+from ..redact import redact
+from .embedder import Vectors
+from .index import KINDS, PAGE, SPACE
+
+_COLLECTIONS = "/api/v2/tenants/default_tenant/databases/default_database/collections"
+_QUERY_SECONDS, _BULK_SECONDS = 0.6, 10
+
+
+class ServerIndex:
+    def __init__(self, url: str, token: str | None, store: str, edition: str) -> None:
+        self._url = redact(url)
+        self._base = url.rstrip("/") + _COLLECTIONS
+        local = httpx.URL(url).host in ("localhost", "127.0.0.1", "::1")  # no proxy can reach these
+        headers = {"Authorization": f"Bearer {token}", "X-Chroma-Token": token} if token else {}
+        self._http = httpx.Client(headers=headers, timeout=httpx.Timeout(_BULK_SECONDS, connect=2), trust_env=not local)
+        prefix = f"jamwai-{store}-"
+        names = {kind: f"{prefix}{edition}-{kind}" for kind in KINDS}
+        try:
+            for collection in self._call("GET", ""):
+                if collection["name"].startswith(prefix) and collection["name"] not in names.values():
+                    self._call("DELETE", f"/{collection['name']}")
+            self._ids = {
+                kind: self._call("POST", "", {"name": name, "get_or_create": True, "configuration": SPACE})["id"]
+                for kind, name in names.items()
+            }
+        except (Unavailable, LookupError, TypeError) as error:
+            self._http.close()
+            raise error if isinstance(error, Unavailable) else self._failure("is not a Chroma server") from None
+
+    def _failure(self, cause: str) -> Unavailable:
+        return Unavailable(f"The Chroma server at {self._url} {cause}. Check it, and JAMWAI_CHROMA_URL and _TOKEN.")
+
+    def _call(self, method: str, path: str, body: object = None, **options: Any) -> Any:
+        try:
+            return self._http.request(method, self._base + path, json=body, **options).raise_for_status().json()
+        except httpx.HTTPStatusError as error:
+            raise self._failure(f"answered {error.response.status_code}") from error
+        except (httpx.HTTPError, RuntimeError) as error:  # RuntimeError: another thread has closed the client
+            raise self._failure(f"does not answer ({type(error).__name__})") from error
+        except ValueError as error:
+            raise self._failure("did not answer in JSON") from error
+
+    def _found(self, kind: str, action: str, body: dict[str, Any], **options: Any) -> list[int]:
+        reply = self._call("POST", f"/{self._ids[kind]}/{action}", {**body, "include": []}, **options)
+        try:
+            return list(map(int, reply["ids"][0] if action == "query" else reply["ids"]))
+        except (LookupError, TypeError, ValueError) as error:
+            raise self._failure("gave a reply without ids") from error
+
+    def ids(self, kind: str) -> set[int]:
+        found: set[int] = set()
+        while page := set(self._found(kind, "get", {"limit": PAGE, "offset": len(found)})) - found:
+            found |= page
+        return found
+
+    def add(self, kind: str, ids: list[int], vectors: Vectors) -> None:
+        self._call("POST", f"/{self._ids[kind]}/upsert", {"ids": list(map(str, ids)), "embeddings": vectors.tolist()})
+
+    def delete(self, kind: str, ids: list[int]) -> None:
+        self._call("POST", f"/{self._ids[kind]}/delete", {"ids": list(map(str, ids))})
+
+    def nearest(self, kind: str, vector: Vectors, count: int) -> list[int]:
+        body = {"query_embeddings": [vector.tolist()], "n_results": count}
+        return self._found(kind, "query", body, timeout=_QUERY_SECONDS)
+
+    def close(self, *, broken: bool = False) -> None:
+        self._http.close()

@@ -1,0 +1,76 @@
+"""How texts become the vectors that are stored and compared.
+
+A model puts all developers' talk close together. So vectors are measured from the middle of a bank of everyday
+prompts, and a memory or a prompt that is close to that whole bank counts for less.
+"""
+
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from ..text.normal import digest
+from .embedder import MAX_TOKENS, Embedder, Vectors, unit
+
+QUERY_TOKENS, INTERACTION_TOKENS = 64, 128  # time grows with length, and a prompt is waiting
+_CENTRING = 0.8
+_OWN_WEIGHT, _OWN_WEIGHT_BESIDE_DEFAULTS = 0.5, 1.5  # of a memory's text, against 1 for its cues
+_BEST_PART = 0.3  # the share of a score that comes from the single closest cue
+_MEMORY_COMMONNESS, _QUERY_COMMONNESS = 0.5, 0.3
+_REVISION = "1"  # raise it when stored vectors change meaning, and every store embeds again
+
+
+class Space:
+    def __init__(self, embedder: Embedder, model: str) -> None:
+        self.embedder = embedder
+        listed = Path(__file__).with_name("everyday.txt").read_text(encoding="utf-8")
+        prompts = [line for line in listed.splitlines() if line and not line.startswith("#")]
+        raw = np.array([embedder.embed(prompt, QUERY_TOKENS) for prompt in prompts])
+        self._centre = raw.mean(0) * _CENTRING
+        self._bank = unit(raw - self._centre)
+        self.name = f"{model}@{digest(_REVISION, listed)[:8]}"
+        self._recent = lru_cache(maxsize=256)(self._embed)
+
+    def _embed(self, text: str, max_tokens: int) -> Vectors:
+        return unit(self.embedder.embed(text, max_tokens) - self._centre)
+
+    def vector(self, text: str, max_tokens: int) -> Vectors:
+        # A short text is the same under every bound, so a prompt is not embedded again when it is stored.
+        return self._recent(text, QUERY_TOKENS if len(text) <= 120 else max_tokens)
+
+    def memory_rows(self, text: str, cues: list[str], own_cues: bool) -> Vectors:
+        """The vector for the index, then the text's own, then each cue's."""
+        own = self.vector(text, MAX_TOKENS)
+        if not cues:
+            return own[None]
+        parts = np.array([self.vector(cue, QUERY_TOKENS) for cue in cues])
+        whole = unit(unit(parts.mean(0)) + own * (_OWN_WEIGHT if own_cues else _OWN_WEIGHT_BESIDE_DEFAULTS))
+        return np.vstack([whole, own, *(parts if own_cues else ())])
+
+    def pack(self, rows: Vectors) -> bytes:
+        return rows.astype("<f2").tobytes()
+
+    def unpack(self, blobs: list[bytes]) -> tuple[Vectors, list[int]]:
+        """All their rows, and where each one's begin."""
+        width = len(self._centre)
+        rows = np.frombuffer(b"".join(blobs), "<f2").astype(np.float32).reshape(-1, width)
+        return rows, np.cumsum([0, *(len(blob) // (2 * width) for blob in blobs[:-1])]).tolist()
+
+    def first_rows(self, blobs: list[bytes]) -> Vectors:
+        return self.unpack([blob[: 2 * len(self._centre)] for blob in blobs])[0]
+
+    def own_rows(self, blobs: list[bytes]) -> Vectors:
+        size = 2 * len(self._centre)
+        return self.unpack([blob[size : 2 * size] or blob for blob in blobs])[0]
+
+    def closeness(self, query: Vectors, blobs: list[bytes]) -> list[float]:
+        """The plain cosine with each item's own text."""
+        return list((self.own_rows(blobs) @ query).tolist())
+
+    def relevance(self, query: Vectors, blobs: list[bytes]) -> list[float]:
+        """How much each memory bears on a request, near 0 for an unrelated one."""
+        rows, starts = self.unpack(blobs)
+        cosines = rows @ query
+        scores = (1 - _BEST_PART) * cosines[starts] + _BEST_PART * np.maximum.reduceat(cosines, starts)
+        scores -= _MEMORY_COMMONNESS * np.sort(rows[starts] @ self._bank.T)[:, -10:].mean(1)
+        return list((scores - _QUERY_COMMONNESS * np.sort(self._bank @ query)[-5:].mean()).tolist())

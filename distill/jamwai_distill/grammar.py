@@ -1,0 +1,65 @@
+"""The rule files in `languages/`, compiled. Every language's rules apply to every text, as developers mix them."""
+
+import re
+import tomllib
+from collections import defaultdict
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+_FRAME = {
+    "end": r"(?:[ ,]{0,2}(?:{tail})){0,6}(?: ?[.!?;…](?= |\n|$)|[ .!?~]{0,6}(?:\n|$)|(?=, | [—-] ))"
+    r"|(?: ?(?:{tail})){1,6}(?<=[ก-๎])(?= [ก-๎])",  # Thai ends a sentence with a particle and a space
+    "pause": r"{end}|(?= [ก-๎])",
+    "last": r"(?:[ ,]{0,2}(?:{tail})){0,6}\W{0,8}$",
+    "clause": r"(?:^|[,.;:!—-] ?|(?<=[ก-๎]) )(?:(?:{lead})[ ,]{0,2}){0,3}",
+}
+_NAME = re.compile(r"\{([a-z_]+)\}")
+
+
+class Grammar:
+    def __init__(self, folder: Path) -> None:
+        self.files = [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(folder.glob("*.toml"))]
+        self.words = self._merged("words")
+        self.spellings = {wrong: right for file in self.files for wrong, right in file.get("spellings", {}).items()}
+        self.keywords = [word for file in self.files for word in file.get("keywords", [])]
+        self.other_words = {word for file in self.files for word in file.get("other_words", [])}
+        self.commands = self._merged("commands")
+        self._patterns = {**self._merged("wording"), **{f"doubt {k}": v for k, v in self._merged("doubts").items()}}
+        self._compiled: dict[str, re.Pattern[str]] = {}
+
+    def _merged(self, table: str) -> dict[str, list[str]]:
+        merged: dict[str, list[Any]] = defaultdict(list)
+        for file in self.files:
+            for name, value in file.get(table, {}).items():
+                merged[name] += [value] if isinstance(value, str) else value
+        return dict(merged)
+
+    def _expand(self, pattern: str) -> str:
+        return _NAME.sub(lambda name: f"(?:{self._expand(_FRAME.get(name[1]) or '|'.join(self.words[name[1]]))})", pattern)
+
+    def compile(self, pattern: str) -> re.Pattern[str]:
+        """On first use, because a hook without the service has no time for rules that it does not need."""
+        if pattern not in self._compiled:
+            self._compiled[pattern] = re.compile(self._expand(pattern))
+        return self._compiled[pattern]
+
+    def patterns(self, name: str) -> list[re.Pattern[str]]:
+        return [self.compile(pattern) for pattern in self._patterns.get(name, [])]
+
+    def find(self, name: str, text: str) -> re.Match[str] | None:
+        return next(filter(None, (pattern.search(text) for pattern in self.patterns(name))), None)
+
+    def without(self, name: str, text: str) -> str:
+        for pattern in self.patterns(name):
+            text = pattern.sub(" ", text)
+        return text
+
+    @cached_property
+    def triggers(self) -> re.Pattern[str]:
+        return re.compile("|".join(word for file in self.files for word in file["triggers"]))
+
+
+@cache
+def grammar() -> Grammar:
+    return Grammar(Path(__file__).with_name("languages"))

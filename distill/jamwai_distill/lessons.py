@@ -1,0 +1,106 @@
+"""A command that failed, then a related one that worked, makes a candidate lesson."""
+
+import re
+import sqlite3
+from collections import deque
+
+from jamwai_core import interactions
+from jamwai_core.memories import gate, record, tombstones
+from jamwai_core.memories.record import Memory
+from jamwai_core.store import Store
+from jamwai_core.text.normal import digest, one_line
+
+SHELLS = ("bash", "Bash", "PowerShell", "shell")
+_WITHIN = 6  # shell commands
+_LOOKING = re.compile(r"(?:ls|cat|cd|echo|grep|rg|find|head|tail|pwd|which|sed|awk|wc|test|diff|git (?:status|diff|log|show))\b")
+_SETTING = re.compile(r"^(?:cd \S+ ?(?:&&|;) ?|\w+=\S* |sudo |time )+")
+_COMPLAINT = re.compile(r"(?i)error|err!|fatal|fail|not found|no such|denied|cannot|can't|unable|invalid|unknown|missing|refused")
+_TEST_FAILURE = re.compile(r"(?i)AssertionError|\b\d+ (?:tests? )?failed|^FAIL(?:ED)?\b", re.M)
+_VARYING = re.compile(r"(?:[A-Za-z]:)?(?:[/\\][\w.@-]+){2,}|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|\b\d[\d:.-]{3,}\b")
+_WITH_VERBS = frozenset("git npm pnpm yarn bun uv pip poetry cargo go docker make kubectl gh dotnet composer".split())
+
+
+def signature(error: str) -> str:
+    """The line that names the trouble, without what differs from run to run."""
+    lines = [line.strip() for line in error.splitlines() if line.strip() and not line.startswith("Exit code")]
+    named = [line for line in lines if _COMPLAINT.search(line)]
+    line = lines[-1] if any(line.startswith("Traceback") for line in lines) else next(iter(named or lines[-1:]), "")
+    return one_line(_VARYING.sub("…", line[:400]), 160)
+
+
+def program(command: str) -> str | None:
+    """`pytest`, or `git commit`: never an argument, which could be anything."""
+    words = _SETTING.sub("", command).split()
+    name = words[0].rpartition("/")[2] if words else ""
+    if not re.fullmatch(r"[a-z][\w.-]{0,24}", name) or _LOOKING.match(" ".join([name, *words[1:2]])):
+        return None
+    return f"{name} {words[1]}" if name in _WITH_VERBS and words[1:] and re.fullmatch(r"[a-z]{2,12}", words[1]) else name
+
+
+def _related(failed: str, worked: str) -> bool:
+    before, after = set(failed.split()), set(worked.split())
+    same_job = program(failed) == program(worked) or len(before & after) >= 0.5 * len(before)
+    other_tool = (program(failed) or "").split()[1:] != (program(worked) or "").split()[1:]
+    verbs = " " in (program(failed) or "") and " " in (program(worked) or "")
+    return before != after and same_job and not (verbs and other_tool and not before < after) and len(before & after) >= 0.3 * len(before | after)
+
+
+class Miner:
+    """Takes a store's interactions in order."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self._recent: dict[int, deque[sqlite3.Row]] = {}
+
+    def read(self, row: sqlite3.Row) -> Memory | None:
+        if row["tool"] not in SHELLS or not row["target"]:
+            return None
+        recent = self._recent_in(row)
+        lesson = None
+        if row["outcome"] == "ok" and program(row["target"]):
+            for earlier in reversed(recent):
+                if earlier["target"] == row["target"]:
+                    break  # the same command passes now, so what changed was the code
+                if earlier["outcome"] == "failed" and program(earlier["target"]) and _related(earlier["target"], row["target"]):
+                    lesson = self._propose(earlier, row)
+                    break
+                if earlier["outcome"] == "ok" and _related(earlier["target"], row["target"]):
+                    break
+        recent.append(row)
+        return lesson
+
+    def _recent_in(self, row: sqlite3.Row) -> deque[sqlite3.Row]:
+        if row["session"] not in self._recent:
+            if len(self._recent) > 200:
+                self._recent.clear()
+            earlier = self.store.rows(
+                "SELECT * FROM interactions WHERE session = ? AND kind IN ('tool_call', 'error') AND +id < ?"
+                f" AND tool IN {SHELLS} AND target IS NOT NULL ORDER BY +id DESC LIMIT {_WITHIN}",
+                *(row["session"], row["id"]),
+            )
+            self._recent[row["session"]] = deque(reversed(earlier), _WITHIN)
+        return self._recent[row["session"]]
+
+    def _propose(self, failed: sqlite3.Row, worked: sqlite3.Row) -> Memory | None:
+        error = failed["content"].partition("\n")[2]
+        cue = signature(error)
+        if not cue or _TEST_FAILURE.search(error):
+            return None
+        before, after = one_line(failed["target"], 200), one_line(worked["target"], 200)
+        draft = gate.lesson(f"`{before}` failed: {cue}", f"running `{before}`", f"`{after}` worked")
+        draft.cues, draft.source = [cue], one_line(failed["content"], 300)
+        draft.origin, draft.state = "distilled", "candidate"
+        draft.project = draft.saved_from = failed["project"]
+        draft.source_key = f"lesson:{digest(cue, program(failed['target']) or '')}"
+        same = "SELECT 1 FROM memories WHERE source_key = ? AND +project IN (0, ?)"
+        if (
+            self.store.value(same, draft.source_key, draft.project)
+            or tombstones.is_known(self.store, draft)
+            or tombstones.erased_at(self.store, draft.source_key, None)
+        ):
+            return None
+        memory = record.insert(self.store, gate.checked(draft))
+        for row in (failed, worked):
+            if self.store.value("SELECT 1 FROM interactions WHERE id = ?", row["id"]):
+                interactions.cite(self.store, memory.id, row["id"])
+        return memory

@@ -1,0 +1,147 @@
+"""A Markdown document as statements that make sense on their own."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode as Node
+
+_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.S)
+_LISTS = ("bullet_list", "ordered_list")
+_CODE = ("fence", "code_block")
+_NO_KNOWLEDGE = re.compile(
+    r"(?i)\W*(?:(?:table of )?contents|toc|licen[cs]e|acknowledge?ments?|contributors|sponsors?|star history|credits"
+    r"|change ?log|badges|authors?|code of conduct|สารบัญ|สัญญาอนุญาต)\W*"
+)
+_BOILERPLATE = re.compile(r"(?i)this (?:file|document) (?:provides|contains|gives) (?:guidance|instructions|context)|thanks? (?:you )?for")
+_LONGEST, _SHORT_ITEM, _CODE_LINES = 700, 45, 8
+
+
+@dataclass
+class Statement:
+    heading: str
+    text: str
+
+
+def front_matter(document: str) -> tuple[str, str]:
+    """It and the rest."""
+    found = _FRONT_MATTER.match(document)
+    return (found[1], document[found.end() :]) if found else ("", document)
+
+
+def _blocks(document: str) -> list[Node]:
+    return list(Node(_PARSER.parse(front_matter(document)[1])).children)
+
+
+def notes(document: str) -> Iterator[str]:
+    """A list of notes, as written: each list item is one, and so is each line outside a list."""
+    lines = front_matter(document)[1].split("\n")
+    for block in _blocks(document):
+        for part in block.children if block.type in _LISTS else [block]:
+            source = [line.strip() for line in lines[slice(*(part.map or (0, 0)))] if line.strip()]
+            if part.type == "list_item":
+                yield re.sub(r"^(?:[-*+]|\d+[.)])\s*(?:\[[ xX]\] )?", "", "\n".join(source))
+            elif part.type in ("paragraph", "code_block"):
+                yield from (line.lstrip("•· ") for line in source)
+            elif part.type in ("blockquote", "fence"):
+                yield _text(part)
+            elif part.type == "table":
+                yield from _rows(part)
+
+
+def statements(document: str) -> Iterator[Statement]:
+    headings: dict[int, str] = {}
+    blocks = _blocks(document)
+    lead = ""
+    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+        if block.type == "heading":
+            level = int(block.tag[1])
+            headings = {**{depth: text for depth, text in headings.items() if depth < level}, level: _text(block)}
+            lead = ""
+            continue
+        if any(_NO_KNOWLEDGE.fullmatch(text) for text in headings.values()):
+            continue
+        if block.type == "paragraph" and following and following.type in (*_LISTS, *_CODE, "table"):
+            text = _text(block)
+            if text.endswith(":") or (len(text) < _SHORT_ITEM and not text.endswith(".")):
+                lead = text.rstrip(":") + ": "
+                continue
+        below_title = [text for depth, text in headings.items() if depth > 1] or list(headings.values())
+        heading = " > ".join(re.sub(r"^[^\w`]*(?:\d+[.)] )?", "", text).rstrip(":") for text in below_title[-2:])
+        texts = list(_texts(block, lead)) or ([lead.rstrip(": ")] if len(lead) > 100 else [])
+        yield from (Statement(heading, text) for text in texts if _is_whole(text))
+        lead = ""
+
+
+def _texts(block: Node, lead: str) -> Iterator[str]:
+    if block.type in _LISTS:
+        items = [item for item in block.children if not _is_signpost(item)]
+        texts = list(filter(None, map(_text, items)))
+        if block.type == "ordered_list" and sum(map(len, texts)) <= _LONGEST:
+            yield from _packed(lead, [f"{place}. {text}" for place, text in enumerate(texts, 1)], " ")
+        elif sum(map(len, texts)) <= _SHORT_ITEM * len(texts):  # short items mean something only together
+            yield from _packed(lead, texts, "; ")
+        else:
+            yield from _packed(lead, [text for text in texts if len(text) < 25], "; ")
+            for text in (text for text in texts if len(text) >= 25):
+                yield from _packed(lead if len(lead) < 160 else "", re.split(r"(?<=[.;]) ", text), " ")
+    elif block.type == "table":
+        rows = list(_rows(block))
+        short = sum(map(len, rows)) <= 2 * _SHORT_ITEM * len(rows)
+        yield from _packed(lead, rows, " | ") if short else (lead + row[:_LONGEST] for row in rows)
+    elif block.type in _CODE:
+        commands = block.type == "fence" and block.info.strip() in ("bash", "sh", "shell", "console", "zsh", "powershell")
+        if commands:
+            groups = [group.strip() for group in block.content.split("\n\n") if 0 < len(group.strip()) <= _LONGEST]
+            yield from _packed(lead + "\n" * bool(lead), groups, "\n")
+        elif lead and (code := _text(block)):
+            yield f"{lead.rstrip()}\n{code}"
+    elif block.type in ("paragraph", "blockquote") and not _is_signpost(block):
+        yield from _packed("", re.split(r"(?<=[.!?]) (?=[A-Z`])|(?<=[ก-๎]) (?=[ก-๎])", _text(block)), " ")
+
+
+def _packed(lead: str, parts: list[str], separator: str) -> Iterator[str]:
+    pack: list[str] = []
+    for part in parts:
+        if pack and sum(map(len, pack)) + len(part) > _LONGEST:
+            yield lead + separator.join(pack)
+            pack = []
+        pack.append(part[: _LONGEST * 3])
+    if pack:
+        yield lead + separator.join(pack)
+
+
+def _rows(table: Node) -> Iterator[str]:
+    head, *rows = ([_text(cell) for cell in row.children] for part in table.children for row in part.children)
+    for row in rows:
+        yield ", ".join(f"{name}: {cell}" if name else cell for name, cell in zip(head, row, strict=False) if cell)
+
+
+def _text(node: Node) -> str:
+    if node.type == "text":
+        return node.content
+    if node.type == "code_inline":
+        return f"`{node.content}`"
+    if node.type in ("softbreak", "hardbreak"):
+        return " "
+    if node.type in _CODE:
+        code = node.content.strip()
+        return code if code.count("\n") < _CODE_LINES and not re.search("[│├└┌─]", code) else ""
+    if node.type in ("image", "html_inline", "html_block", "s"):
+        return ""
+    separator = "; " if node.type in _LISTS else " " if node.type in ("list_item", "blockquote") else ""
+    text = separator.join(filter(None, map(_text, node.children)))
+    return re.sub(r"^\[(?:[ xX]|![A-Z]+)\] ", "", text.strip()) if node.type == "inline" else text
+
+
+def _is_signpost(node: Node) -> bool:
+    """Badges, tables of contents and "see also": little is left without the links."""
+    links = [_text(link) for link in node.walk() if link.type == "link"]
+    return bool(links) and len(re.sub(r"\W", "", _text(node))) - len(re.sub(r"\W", "", "".join(links))) < 20
+
+
+def _is_whole(text: str) -> bool:
+    enough = len(text.split()) >= 3 or len(re.findall("[ก-๎]", text)) >= 12 or "\n" in text
+    return enough and len(text) >= 15 and not text.endswith(":") and not _BOILERPLATE.match(text)

@@ -1,0 +1,81 @@
+"""A prompt as the rules read it: spelling unified, and whatever the user is only showing masked out."""
+
+import re
+from functools import cache, lru_cache
+
+from jamwai_core.text.normal import normalise
+
+from .grammar import grammar
+
+MASK = "\ufffc"
+READ = 2000  # characters; an instruction to us does not come later than this
+PASTED = re.compile(r"<pasted_content\b.*?(?:</pasted_content[^>]{0,40}>|\Z)|<jamwai-memory>.*?(?:</jamwai-memory>|\Z)", re.S)
+_SHOWN = re.compile(
+    r"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|^(?:>|    |\t|//|#(?!\d)|/\*|\$ |\[)[^\n]*|`[^`\n]{1,300}`"
+    r"|\"[^\"]{1,500}\"|“[^”]{1,500}”|«[^»]{1,500}»|(?<![\w'])['‘][^'‘’\n]{1,300}['’](?![A-Za-z])",
+    re.S | re.M,
+)
+_PIECE = r"[A-Za-z]+|เเ|[ \t\u00a0\r]+|.[\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u200b]*(?:(?<=[\u0e48-\u0e4d])า)?"
+_MANY_LINES = 5
+
+
+class Utterance:
+    """`text` is for the rules. `original` gives back what the user typed for any part of it."""
+
+    def __init__(self, prompt: str) -> None:
+        self.source = PASTED.sub("\n\n", prompt[: READ * 50]).strip()
+        head = self.source[:READ]
+        masked = _SHOWN.sub(lambda shown: MASK * len(shown[0]), head)
+        text, self._origins = "", []
+        for piece in re.finditer(_PIECE, masked, re.S):
+            read = _read(piece[0])
+            text += read
+            self._origins += [piece.start()] * len(read)
+        self._origins.append(len(head))
+        for found in reversed(list(_misspelt().finditer(text))):
+            right = grammar().spellings[found[0]]
+            text = text[: found.start()] + right + text[found.end() :]
+            self._origins[found.start() : found.end()] = [self._origins[found.start()]] * len(right)
+        self.text = text
+
+    def original(self, start: int, end: int | None = None) -> str:
+        return self.source[self._origins[start] : None if end is None else self._origins[end]]
+
+    def own_lines(self) -> list[tuple[int, int]]:
+        """A host does not always mark a paste. So the lines after a colon do not count, nor the middle of many."""
+        lines = [line.span() for line in re.finditer(r"[^\n]*\S[^\n]*", self.text)]
+        for place, (start, end) in enumerate(lines):
+            if self.text[start:end].rstrip().endswith(":"):
+                return lines[: place + 1][:_MANY_LINES]
+        return lines if len(lines) <= _MANY_LINES else lines[:1]
+
+    def sentences(self) -> list[tuple[int, int]]:
+        sentence = re.compile(r"\S.*?(?:[.!?](?= )|$)")
+        return [found.span() for start, end in self.own_lines() for found in sentence.finditer(self.text, start, end)]
+
+
+@cache
+def _misspelt() -> re.Pattern[str]:
+    return re.compile("|".join(re.escape(wrong) for wrong in grammar().spellings if not wrong.isascii()))
+
+
+@lru_cache(maxsize=20_000)
+def _read(piece: str) -> str:
+    if not piece.strip(" \t\u00a0\r"):
+        return " "
+    word, rules = normalise(piece).lower(), grammar()
+    if not word.isascii() or word in rules.other_words or word in rules.keywords:
+        return word
+    slipped = (keyword for keyword in rules.keywords if len(word) > 4 and _one_slip(word, keyword))
+    return str(rules.spellings.get(word) or next(slipped, word))
+
+
+def _one_slip(typed: str, word: str) -> bool:
+    """A letter dropped, added, changed, or swapped with the next."""
+    if abs(len(typed) - len(word)) > 1:
+        return False
+    same = next((place for place, pair in enumerate(zip(typed, word, strict=False)) if pair[0] != pair[1]), None)
+    if same is None:
+        return True
+    ours, theirs = typed[same:], word[same:]
+    return ours[1:] in (theirs, theirs[1:]) or ours == theirs[1:] or ours == theirs[1::-1] + theirs[2:]
