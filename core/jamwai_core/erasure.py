@@ -92,9 +92,7 @@ def scrub(store: Store) -> None:
     """Rewrite every file that could still hold erased text. If this is cut short, the next distill finishes it."""
     if not store.meta("scrub_due"):
         return
-    with store.write():
-        store.run("UPDATE requests SET reply = NULL")
-        store.set_meta("index", uuid4().hex[:16])  # Chroma keeps deleted vectors, so its owner builds a new index
+    store.set_meta("index", uuid4().hex[:16])  # Chroma keeps deleted vectors, so its owner builds a new index
     compact(store)
     snapshots.take(store.db, store.settings.home, "erase", keep=1)
     with suppress(Timeout), FileLock(store.settings.home / "service.lock", timeout=0, mode=0o600):

@@ -12,7 +12,7 @@ from .search import keywords
 from .sessions import Session
 from .storage.snapshots import reserve_id
 from .store import EACH, Store, each
-from .text.normal import digest, fold
+from .text.normal import digest, fold, one_line
 
 LIMITS = {"prompt": 4000, "reply": 4000, "summary": 4000, "tool_call": 500, "error": 500}
 KINDS = tuple(LIMITS)
@@ -40,20 +40,28 @@ def clean(text: str, limit: int) -> str:
     return redact(_OURS.sub("", text[: limit * 16])[: limit + _READ_AHEAD]).strip()[:limit]
 
 
+def of_tool(ref: str, tool: str, target: str, error: str | None, time: str | None = None) -> Interaction:
+    target = clean(target, 300)
+    line = f"{tool}: {one_line(target, 160 if error else None)}" if target else tool
+    if error is None:
+        return Interaction("tool_call", line, ref, time, tool, target or None, "ok")
+    error, room = clean(error, 60_000), LIMITS["error"] - len(line) - 4
+    if len(error) > room:  # some programs name the trouble first, others last
+        error = f"{error[: room // 2]}\n…\n{error[-(room // 2) :]}"
+    return Interaction("error", f"{line}\n{error}", ref, time, tool, target or None, "failed")
+
+
 def key_of(host: str, item: Interaction, content: str) -> str:
     """The same whether the host's hook or its history file reports it, also in a forked transcript."""
     return item.key or (digest(host, item.ref) if item.tool else digest(host, item.ref, item.kind, fold(content)))
 
 
-def capture(store: Store, session: Session, item: Interaction, *, keep: bool = True) -> int | None:
-    """None if it is empty or has been seen before. With `keep=False`, it is only marked as seen."""
+def capture(store: Store, session: Session, item: Interaction) -> int | None:
+    """None if it is empty or has been seen before."""
     content = clean(item.content, LIMITS[item.kind])
     key = key_of(session.host, item, content)
     known = "SELECT 1 FROM interactions WHERE key = ?1 UNION ALL SELECT 1 FROM seen WHERE key = ?1"
     if not content or store.value(known, key):
-        return None
-    if not keep:
-        store.insert("seen", key=key)
         return None
     terms, time = store.analyser.terms(content), item.time or store.now()
     row = store.insert(
@@ -100,8 +108,9 @@ def within(projects: list[int] | None, column: str = "i.project") -> str:
     return "1" if projects is None else f"{column} IN ({', '.join(str(int(one)) for one in projects)})"
 
 
-def require(store: Store, interaction: int, projects: list[int] | None) -> None:
-    if not store.value(f"SELECT 1 FROM interactions i WHERE id = ? AND {within(projects)}", min(interaction, 2**62)):
+def move_to_bin(store: Store, interaction: int, projects: list[int] | None) -> None:
+    hide = f"UPDATE interactions AS i SET binned_at = ifnull(binned_at, ?) WHERE id = ? AND {within(projects)}"
+    if not store.run(hide, store.now(), min(interaction, 2**62)).rowcount:
         raise NotFound(f"There is no interaction i{interaction}. `jamwai history` shows the ids.")
 
 
@@ -112,7 +121,8 @@ def shown(store: Store, projects: list[int] | None, ids: list[int]) -> list[dict
         "SELECT i.id, s.name AS session, s.host, nullif(p.name, 'global') AS project, i.kind, i.content, i.time,"
         " i.tool, i.target, i.outcome, (SELECT group_concat(state) FROM sources JOIN memories m ON m.id = memory"
         " WHERE interaction = i.id) AS stated FROM interactions i JOIN sessions s ON s.id = i.session"
-        f" JOIN projects p ON p.id = i.project WHERE i.id IN {EACH} AND {within(projects, '+i.project')}",
+        f" JOIN projects p ON p.id = i.project WHERE i.id IN {EACH} AND {within(projects, '+i.project')}"
+        " AND binned_at IS NULL",
         each(ids),
     )
     withdrawn = _withdrawn(store, projects) if rows else []

@@ -59,7 +59,7 @@ def _read(store: Store, rows: list[sqlite3.Row]) -> tuple[Counter[tuple[int, str
     hidden = set(store.column(binned, each(row["id"] for row in rows)))
     for row in rows:
         counted: list[counts.Count] = []
-        if row["kind"] == "prompt" and row["id"] not in hidden:
+        if row["kind"] == "prompt" and row["id"] not in hidden and not row["binned_at"]:
             said = Utterance(row["content"])
             command = phrases.recognise(said, store.analyser).intent != "none"
             counted = [("days", row["time"][:10])]

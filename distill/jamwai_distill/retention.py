@@ -41,6 +41,9 @@ def _maintain(store: Store, days: float | str, dry_run: bool) -> dict[str, Any]:
         due = record.select(store, binned, store.ago(states.BIN_DAYS))
         if due and not dry_run:
             erasure.erase_memories(store, due)
+        forgotten = store.column("SELECT id FROM interactions WHERE binned_at < ?", store.ago(states.BIN_DAYS))
+        if forgotten and not dry_run:
+            erasure.erase_interactions(store, forgotten)
         demoted = uses.demote_unused(store)
     if not dry_run:
         for start in range(0, len(old), _BATCH):
@@ -66,7 +69,6 @@ def _tidy(store: Store, cutoff: str) -> None:
         store.run("DELETE FROM injections WHERE time < ?", cutoff)
         store.run("DELETE FROM uses WHERE time < ?", min(cutoff, store.ago(_LOG_DAYS)))
         store.run("DELETE FROM requests WHERE time < ?", store.ago(7))
-        store.run("UPDATE requests SET reply = NULL WHERE reply IS NOT NULL AND time < ?", store.ago(1 / 24))
         store.run(
             "DELETE FROM sessions WHERE last_at < ? AND NOT EXISTS (SELECT 1 FROM interactions WHERE session = sessions.id)"
             " AND NOT EXISTS (SELECT 1 FROM injections WHERE session = sessions.id)"

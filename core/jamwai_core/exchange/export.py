@@ -87,7 +87,7 @@ def _history(project: int | None) -> str:
         " i.id <= ifnull((SELECT value FROM meta WHERE key = 'distilled_to'), 0) AS distilled,"
         " (SELECT group_concat(uuid, ' ') FROM sources JOIN memories m ON m.id = memory WHERE interaction = i.id)"
         " AS source_of FROM interactions i JOIN sessions s ON s.id = i.session"
-        f" WHERE {interactions.within(None if project is None else [project], '+i.project')} ORDER BY i.id"
+        f" WHERE binned_at IS NULL AND {interactions.within(None if project is None else [project], '+i.project')} ORDER BY i.id"
     )
 
 

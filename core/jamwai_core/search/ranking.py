@@ -20,6 +20,7 @@ STRONG = 0.32  # and this much makes it a use
 _RECALLED = 0.03  # someone who asks would rather see a weak match than none
 _KEYWORD_WEIGHT, _KEYWORDS_ALONE = 0.4, 1.0
 _CONFIDENCE_WEIGHT = 0.08
+_BEHIND = 0.25
 _NEIGHBOUR = 0.3
 _PROPOSED, _POSTINGS, _COUNTED = 32, 200, 2000
 _PASTED = re.compile(r"```.*?(?:```|\Z)|<pasted_content\b.*?(?:</pasted_content[^>]{0,40}>|\Z)", re.S)
@@ -128,6 +129,17 @@ def search(
             hits.append(Hit(memory, score + _CONFIDENCE_WEIGHT * (memory.confidence - 0.5), sense, found.shared[memory.id]))
     hits.sort(key=lambda hit: (hit.score, hit.memory.id), reverse=True)
     return Ranking(_project_key_first(hits)[:limit], _is_semantic(store, found))
+
+
+def threshold(prompt: str) -> float:
+    """A long prompt touches many subjects, so a match with it means less."""
+    return SPEAK
+
+
+def worth_saying(hits: list[Hit], prompt: str) -> list[Hit]:
+    """Those to give unasked. Beside a clear best match, much weaker ones are noise."""
+    least = max([threshold(prompt), *(hit.score - _BEHIND for hit in hits)])
+    return [hit for hit in hits if hit.score >= least]
 
 
 def _project_key_first(hits: list[Hit]) -> list[Hit]:

@@ -17,7 +17,7 @@ CREATE TABLE project_aliases(alias TEXT PRIMARY KEY, project INTEGER NOT NULL RE
 CREATE TABLE sessions(
     id INTEGER PRIMARY KEY AUTOINCREMENT, host TEXT NOT NULL, name TEXT NOT NULL,
     project INTEGER NOT NULL REFERENCES projects, attended INTEGER NOT NULL, last_at TEXT NOT NULL,
-    language TEXT NOT NULL DEFAULT 'en', muted INTEGER NOT NULL DEFAULT 0, UNIQUE(host, name, project));
+    language TEXT NOT NULL DEFAULT '', muted INTEGER NOT NULL DEFAULT 0, UNIQUE(host, name, project));
 CREATE INDEX sessions_by_project ON sessions(project, last_at);
 
 CREATE TABLE memories(
@@ -71,9 +71,10 @@ CREATE INDEX transitions_by_later ON transitions(later);
 CREATE TABLE interactions(
     id INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL UNIQUE, session INTEGER NOT NULL REFERENCES sessions,
     project INTEGER NOT NULL, kind TEXT NOT NULL, length INTEGER NOT NULL, time TEXT NOT NULL,
-    stored_at TEXT NOT NULL, tool TEXT, target TEXT, outcome TEXT, content TEXT NOT NULL);
+    stored_at TEXT NOT NULL, binned_at TEXT, tool TEXT, target TEXT, outcome TEXT, content TEXT NOT NULL);
 CREATE INDEX interactions_by_session ON interactions(session, kind);
 CREATE INDEX interactions_by_time ON interactions(project, time, kind);
+CREATE INDEX interactions_binned ON interactions(binned_at) WHERE binned_at IS NOT NULL;
 CREATE TABLE seen(key TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE sources(
     memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
@@ -94,11 +95,12 @@ CREATE TABLE injections(
 CREATE INDEX injections_by_session ON injections(session);
 CREATE TABLE given(
     session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, agent TEXT NOT NULL,
-    memory INTEGER NOT NULL, version TEXT NOT NULL, PRIMARY KEY(session, agent, memory)) WITHOUT ROWID;
+    memory INTEGER NOT NULL, digest TEXT NOT NULL, at_start INTEGER NOT NULL,
+    PRIMARY KEY(session, agent, memory)) WITHOUT ROWID;
 CREATE TABLE notices(
     id INTEGER PRIMARY KEY, project INTEGER NOT NULL, session INTEGER, event TEXT NOT NULL,
     memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, other INTEGER);
-CREATE TABLE requests(id TEXT PRIMARY KEY, time TEXT NOT NULL, reply TEXT);
+CREATE TABLE requests(id TEXT PRIMARY KEY, time TEXT NOT NULL, reply TEXT NOT NULL) WITHOUT ROWID;
 
 CREATE VIRTUAL TABLE memory_terms USING fts5(terms, tokenize = 'ascii', detail = 'none', columnsize = 0);
 CREATE VIRTUAL TABLE interaction_terms USING fts5(terms, tokenize = 'ascii', detail = 'none', columnsize = 0);

@@ -1,0 +1,32 @@
+"""The daily job, as the service and the system's scheduler run it."""
+
+import os
+import sys
+
+from jamwai_core.files import data_folder
+from jamwai_core.log import log
+from jamwai_distill import retention
+
+from .. import client, local
+
+
+def main() -> int:
+    home = sys.argv[1] if sys.argv[1:] else data_folder()
+    if not os.path.isdir(home):
+        return 1
+    try:
+        if hasattr(os, "nice"):
+            os.nice(10)
+        with local.opened(home) as store:
+            retention.maintain(store, store.settings.retention_days)
+        client.send(home, client.request("settle", {}), 60)
+    except client.NoAnswer:
+        return 0
+    except Exception as error:  # noqa: BLE001  (entry point)
+        log(home, "daily job", error)
+        return 1
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,231 @@
+"""The service: one process for each data folder, which keeps the model, Chroma and the dictionary warm."""
+
+import hmac
+import json
+import os
+import re
+import secrets
+import shutil
+import signal
+import socket
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from jamwai_core import __version__
+from jamwai_core.errors import JamwaiError
+from jamwai_core.files import data_folder, remove, write_private
+from jamwai_core.log import describe, log
+from jamwai_core.settings import Settings, load_settings
+from jamwai_core.store import Store
+
+from .. import client, operations, spool
+from . import launch
+from .worker import Worker
+
+_LONGEST_SOCKET_PATH = 100
+_LONGEST_REQUEST = 8_000_000
+_TICK = 2  # seconds between looks at the clock and the data folder
+_SPARE_STORES = 3
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in re.findall(r"\d+", version)]
+
+
+def _signature(path: Path, *, content: bool) -> object:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return (status.st_mtime_ns, status.st_size) if content else status.st_ino
+
+
+class Service:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.worker = Worker(settings)
+        self.token = secrets.token_hex(16)
+        self.stopping = threading.Event()
+        self._stores: list[Store] = []
+        self._open: set[socket.socket] = set()
+        self._last_request = time.monotonic()
+        self._footing = self._stand()
+
+    def _stand(self) -> list[object]:
+        """What this service stands on. When any of it changes, the service makes way for a new one."""
+        home = self.settings.home
+        files = [_signature(path, content=False) for path in (self.settings.database, home / launch.LOCK)]
+        return files + [_signature(home / name, content=True) for name in ("config.toml", "glossary.txt")]
+
+    def run(self) -> None:
+        home = self.settings.home
+        with ExitStack() as cleanup:
+            cleanup.callback(self.worker.close)
+            listener, address = self._listen(cleanup)
+            write_private(home / client.ENDPOINT, json.dumps({"address": address, "token": self.token, "pid": os.getpid()}))
+            cleanup.callback(self._withdraw)
+            remove(home / launch.CLAIM)
+            threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
+            self.worker.start()
+            self._watch()
+
+    def _withdraw(self) -> None:
+        with suppress(client.NoAnswer, OSError):
+            if client.endpoint(str(self.settings.home))["pid"] == os.getpid():
+                remove(self.settings.home / client.ENDPOINT)
+
+    def _listen(self, cleanup: ExitStack) -> tuple[socket.socket, str | int]:
+        if not hasattr(socket, "AF_UNIX"):
+            listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0), backlog=128))
+            return listener, listener.getsockname()[1]
+        path = str(self.settings.home / "service.sock")
+        if len(os.fsencode(path)) > _LONGEST_SOCKET_PATH:
+            short = len(os.fsencode(tempfile.gettempdir())) < _LONGEST_SOCKET_PATH - 30
+            folder = tempfile.mkdtemp(prefix="jamwai-", dir=None if short else "/tmp")
+            cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+            path = os.path.join(folder, "service.sock")
+        remove(path)  # we hold the lock, so it is stale
+        listener = cleanup.enter_context(socket.socket(socket.AF_UNIX))
+        listener.bind(path)
+        listener.listen(128)
+        ours = _signature(Path(path), content=False)
+        cleanup.callback(lambda: _signature(Path(path), content=False) == ours and remove(path))
+        return listener, path
+
+    def _watch(self) -> None:
+        written = None
+        while not self.stopping.wait(_TICK):
+            idle = not self._open and time.monotonic() - self._last_request > self.settings.idle_minutes * 60
+            if idle or self._stand() != self._footing or not (self.settings.home / client.ENDPOINT).exists():
+                return
+            # Other processes write too, when we were too slow for them.
+            watched = (Path(f"{self.settings.database}-wal"), self.settings.home / "spool")
+            if written != (written := [_signature(path, content=True) for path in watched]):
+                self.worker.wake.set()
+            try:
+                self.worker.tick()
+            except JamwaiError as error:
+                log(self.settings.home, "service", error)
+
+    def _accept(self, listener: socket.socket) -> None:
+        with suppress(OSError):
+            while True:
+                threading.Thread(target=self._serve, args=(listener.accept()[0],), daemon=True).start()
+        self.stopping.set()
+
+    def _serve(self, connection: socket.socket) -> None:
+        self._open.add(connection)
+        try:
+            with connection, connection.makefile("rb") as stream:
+                connection.settimeout(10)
+                message = json.loads(stream.readline(_LONGEST_REQUEST))
+                if not hmac.compare_digest(str(message["token"]).encode(), self.token.encode()):
+                    return
+                if message["operation"] == "hold":  # a host is open for as long as this connection is
+                    connection.settimeout(None)
+                    stream.read()
+                elif _numbers(message["version"]) > _numbers(__version__) or self._stand() != self._footing:
+                    self._withdraw()
+                    self.stopping.set()
+                elif not self.stopping.is_set():
+                    connection.sendall(json.dumps(self._reply(message)).encode() + b"\n")
+                    self.worker.wake.set()
+        except (OSError, ValueError, LookupError, TypeError):
+            pass  # the caller has gone, or never spoke our protocol
+        finally:
+            self._last_request = time.monotonic()
+            self._open.discard(connection)
+
+    def _reply(self, message: dict[str, Any]) -> dict[str, Any]:
+        try:
+            return {"result": self._result(message)}
+        except JamwaiError as error:
+            return {"error": type(error).__name__, "message": str(error)}
+        except Exception as error:  # noqa: BLE001  (a request's entry point)
+            log(self.settings.home, "service", error)
+            return {"error": "JamwaiError", "message": f"The service failed ({describe(error)}). Run `jamwai doctor`."}
+
+    def _result(self, message: dict[str, Any]) -> dict[str, Any]:
+        if message["operation"] == "stop":
+            self._withdraw()
+            self.stopping.set()
+            return {}
+        if message["operation"] == "settle":
+            self.worker.settle()
+            return {}
+        try:
+            store = self._stores.pop()
+        except IndexError:
+            store = Store(self.settings)
+        try:
+            store.engine = engine = self.worker.engine
+            # A hook would rather hear in time that the database is busy, and spool.
+            store.run(f"PRAGMA busy_timeout = {700 if 'deadline' in message else 15_000}")
+            if message["operation"] == "status":
+                return self._status(store)
+            if "deadline" not in message:
+                spool.drain(store, operations.run)
+            with engine.priority() if engine else ExitStack():
+                result = operations.run(store, {**message, "problem": self.worker.problem})
+            if result.get("erased"):
+                self.worker.settle()
+            return result
+        finally:
+            self._stores.append(store) if len(self._stores) < _SPARE_STORES else store.db.close()
+
+    def _status(self, store: Store) -> dict[str, Any]:
+        worker = self.worker
+        queued = 0 if self.settings.keywords_only else store.value("SELECT count(*) FROM pending")
+        return {
+            "running": True,
+            "pid": os.getpid(),
+            "version": __version__,
+            "model": self.settings.model,
+            "backend": worker.engine.space.embedder.backend if worker.engine else "none",
+            "loading": worker.loading,
+            "pending": (worker.engine.backlog(store) if worker.engine else queued) + len(spool.waiting(self.settings.home)),
+            "problem": worker.problem,
+        }
+
+
+def _take_lock(home: str) -> FileLock | None:
+    """Waits for a service that is leaving, but not for one that answers."""
+    lock = FileLock(os.path.join(home, launch.LOCK), timeout=0.2, mode=0o600)
+    for _ in range(40):
+        if not os.path.isdir(home):
+            return None
+        with suppress(Timeout):
+            lock.acquire()
+            return lock
+        with suppress(client.NoAnswer):
+            client.send(home, client.request("status", {}), 0.3)
+            remove(os.path.join(home, launch.CLAIM))
+            return None
+    return None
+
+
+def main() -> None:
+    os.umask(0o077)
+    home, status = data_folder(), 0
+    try:
+        if lock := _take_lock(home):  # noqa: F841  (held until the process ends)
+            service = Service(load_settings(home))
+            signal.signal(signal.SIGTERM, lambda *_: service.stopping.set())
+            service.run()
+    except Exception as error:  # noqa: BLE001  (entry point)
+        status = 1
+        if os.path.isdir(home):
+            log(home, "service", error)
+            launch.note_failure(home)
+    finally:
+        os._exit(status)  # threads may be inside the model or Chroma
+
+
+if __name__ == "__main__":
+    main()

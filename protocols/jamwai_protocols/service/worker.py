@@ -1,0 +1,134 @@
+"""The service's background work: loading the model, the spool, embedding, and the daily job."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from typing import TYPE_CHECKING
+
+from jamwai_core.errors import StoreBusy
+from jamwai_core.files import NO_WINDOW
+from jamwai_core.log import describe, log
+from jamwai_core.semantic.model import prepare
+from jamwai_core.settings import Settings
+from jamwai_core.storage.database import explained
+from jamwai_core.store import Store
+from jamwai_distill import phrases, retention, statements
+from jamwai_distill.utterance import Utterance
+
+from .. import operations, spool
+
+if TYPE_CHECKING:
+    from jamwai_core.semantic.engine import Engine
+
+_MODEL_RETRY, _TROUBLE_RETRY, _DAILY_RETRY = 900, 5, 3600
+_SETTLING_IN = 60  # seconds before the daily job, which would otherwise compete with a session's first prompts
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.engine: Engine | None = None
+        self.loading = not settings.keywords_only
+        self.model_problem: str | None = None
+        self.wake = threading.Event()
+        self._lock = threading.Lock()  # held during each step
+        self._store = Store(settings)
+        self._daily: subprocess.Popen[bytes] | None = None
+        self._daily_at = time.monotonic() + _SETTLING_IN
+        self._trouble: str | None = None
+
+    @property
+    def problem(self) -> str | None:
+        return self.model_problem or (self.engine and self.engine.problem) or self._trouble
+
+    def start(self) -> None:
+        for target in (self._load, self._loop):
+            threading.Thread(target=target, daemon=True).start()
+
+    def _load(self) -> None:
+        analyser = self._store.analyser
+        for sample in ("อย่าลืม memory", "remember x"):  # compiles the rules and loads the dictionary
+            phrases.recognise(sample, analyser)
+            statements.standing_rule(Utterance(sample))
+            analyser.default_cues(sample)
+        while self.engine is None and not self.settings.keywords_only:
+            try:
+                from jamwai_core.semantic.embedder import load_embedder, release_memory
+                from jamwai_core.semantic.engine import Engine
+                from jamwai_core.semantic.space import Space
+
+                engine = Engine(Space(load_embedder(prepare(self.settings)), self.settings.model))
+                with self._lock:
+                    self.engine, self.model_problem = engine, None
+                self._step()
+                release_memory()
+            except Exception as error:  # noqa: BLE001  (a thread's entry point: keywords still work)
+                log(self.settings.home, "model", error)
+                self.model_problem = describe(error)
+            self.loading = False
+            self.wake.set()
+            if self.engine is None:
+                time.sleep(_MODEL_RETRY)
+
+    def _loop(self) -> None:
+        while True:
+            self.wake.clear()
+            while self._step():
+                time.sleep(0.001)  # lets `settle` and `close` have the lock
+            self.wake.wait(_TROUBLE_RETRY if self._trouble or (self.engine and self.engine.problem) else None)
+            time.sleep(0.05)  # the hook that woke us is still answering, and writes come in bursts
+
+    def _step(self) -> bool:
+        with self._lock:
+            try:
+                with explained(self.settings.database):
+                    self._store.engine = self.engine
+                    spool.drain(self._store, operations.run)
+                    more = bool(self.engine and self.engine.work(self._store))
+                self._trouble = None
+            except StoreBusy:
+                self.wake.set()
+                return False
+            except Exception as error:  # noqa: BLE001  (a thread's entry point)
+                if self._trouble != describe(error):
+                    log(self.settings.home, "service", error)
+                self._trouble = describe(error)
+                return False
+        return more
+
+    def settle(self) -> None:
+        """Returns once the index holds no vector of an erased text."""
+        with self._lock:
+            if self.engine is None and self._store.meta("index"):
+                shutil.rmtree(self.settings.home / "index", ignore_errors=True)
+        self._step()
+        self.wake.set()
+
+    def tick(self) -> None:
+        """The daily job runs in a child, so that it never holds this process's interpreter while a prompt waits."""
+        if self._daily and self._daily.poll() is not None:
+            self._daily = None
+            self.settle()
+            with self._lock:
+                if self.engine and self.engine.ready:
+                    self.engine.reconcile(self._store)
+        if self._daily is None and time.monotonic() > self._daily_at:
+            self._daily_at = time.monotonic() + _DAILY_RETRY
+            self._run_daily_if_due()
+
+    def _run_daily_if_due(self) -> None:
+        with Store(self.settings) as store:
+            if retention.is_due(store) or store.meta("scrub_due") or store.meta("analyser") != store.analyser.version:
+                command = [sys.executable, "-P", "-m", "jamwai_protocols.service.daily"]
+                self._daily = subprocess.Popen(command, stdin=subprocess.DEVNULL, creationflags=NO_WINDOW)
+
+    def close(self) -> None:
+        if self._daily:
+            self._daily.kill()
+            self._daily.wait()
+        if self._lock.acquire(timeout=2) and self.engine and self.settings.home.exists():
+            self.engine.close()
