@@ -53,7 +53,10 @@ def of_tool(ref: str, tool: str, target: str, error: str | None, time: str | Non
 
 def key_of(host: str, item: Interaction, content: str) -> str:
     """The same whether the host's hook or its history file reports it, also in a forked transcript."""
-    return item.key or (digest(host, item.ref) if item.tool else digest(host, item.ref, item.kind, fold(content)))
+    if item.key or item.tool:
+        return item.key or digest(host, item.ref)
+    # A turn's id is shared by prompts typed while it runs. A summary is worded differently in the two places.
+    return digest(host, item.ref, item.kind, "" if item.kind == "summary" else fold(re.sub(r'["\\]', "", content)))
 
 
 def capture(store: Store, session: Session, item: Interaction) -> int | None:

@@ -60,6 +60,8 @@ def _matches(store: Store, place: Place, commit: str | None) -> list[int]:
     if by_remote is None and local == [None]:
         moved = store.rows("SELECT id, path FROM projects WHERE root_commit = ?", commit)
         local = [row["id"] for row in moved if not (row["path"] and os.path.exists(row["path"]))]
+    if by_remote is None and not any(local):  # imported under the folder's name, before it was ever opened here
+        local = store.column("SELECT id FROM projects, project_aliases WHERE project = id AND alias = ? AND path IS NULL", f"name:{place.root.name}")
     fitting = [one for one in local if one is not None and not (place.remote and has_remote(store, one))]
     return list(dict.fromkeys([*([] if by_remote is None else [by_remote]), *fitting[:1]]))
 
@@ -93,6 +95,12 @@ def for_aliases(store: Store, name: str, aliases: list[str], uuid: str | None = 
     for alias in aliases:
         store.run("INSERT OR IGNORE INTO project_aliases VALUES (?, ?)", alias, project)
     return int(project)
+
+
+def for_name(store: Store, name: str) -> int:
+    """For a program that knows a project only by its folder's name. `merge` can join it to the real one later."""
+    project: int | None = store.value("SELECT id FROM projects WHERE name = ? AND id > 0", name)
+    return project or for_aliases(store, name, [f"name:{name}"])
 
 
 def named(store: Store, name: str) -> int:

@@ -82,7 +82,7 @@ def _failed(home: str, message: Json, error: Exception) -> Json:
 
     log(home, "hook", error)
     event = message["arguments"]
-    queued = event["kind"] not in ("start", "hot_cache", "notices") and event.get("capture", True)
+    queued = event["kind"] not in ("start", "hot_cache", "notices", "ping") and event.get("capture", True)
     if queued:
         try:
             spool.put(home, message)

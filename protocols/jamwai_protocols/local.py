@@ -29,11 +29,11 @@ def run(home: str, message: dict[str, Any], *, start: bool = False) -> dict[str,
         return result
 
 
-def hand_over(home: str) -> None:
+def hand_over(home: str, *, start: bool) -> None:
     """After long work in this process: the service embeds what is new, and drops the vectors of what was erased."""
     try:
         client.send(home, client.request("settle", {}), 60)
     except client.NoAnswer as silence:
         with suppress(OSError):
-            if not silence.running and not load_settings(home).keywords_only:
+            if start and not silence.running and not load_settings(home).keywords_only:
                 launch.start(home)

@@ -27,6 +27,16 @@ def link(store: Store, source: Memory, target: Memory, relation: str) -> None:
         states.supersede(store, target, source)
 
 
+def restate(store: Store, source: Memory, target: Memory, relation: str) -> None:
+    """A link that another program made, whose memories may be in any state."""
+    if source.id == target.id:
+        return
+    if relation != "supersedes":
+        link(store, source, target, relation)
+    elif target.id not in {later.id for later in states.successors(store, source)}:
+        record.update(store, target, state="superseded", superseded_by=source.id, promoted_at=None)
+
+
 def unlink(store: Store, first: Memory, second: Memory, relation: str | None = None) -> int:
     """The row stays, marked, so that an older export cannot bring the link back."""
     removed = store.run(

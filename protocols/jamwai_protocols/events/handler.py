@@ -8,6 +8,7 @@
     summary    text, ref
     notices    nothing: it collects what the user has not been shown
     hot_cache  force
+    ping       nothing: `doctor` checks that the hook reaches the store
 
 The reply has `context` for the model and `notice` for the user.
 """
@@ -33,9 +34,11 @@ _SHOWN = ("start", "prompt", "command", "tools", "notices", "reply")
 
 
 def event(call: Call, kind: str, capture: bool | None = None, loads: list[list[str]] | None = None, copy: str | None = None, **details: Any) -> Json:
-    """`loads` lists groups of instruction files, of which the host loads the first that exists. `copy` tells two
+    """`loads` lists groups of instruction files, of each of which the host loads the first that exists. `copy` tells two
     installed copies of one plugin apart."""
     store = call.store
+    if kind == "ping":
+        return {"notice": f"Jamwai: using {store.settings.home}"}
     if store.settings.disable:
         return {}
     if not projects.is_enabled(store, call.project):
@@ -75,8 +78,8 @@ def _is_repeat(call: Call, copy: str, details: object) -> bool:
 def _loaded(call: Call, groups: list[list[str]] | None) -> set[str]:
     if not groups or not (place := locate(call.directory)):
         return set()
-    found = ({path.relative_to(place.tree).as_posix() for name in group for path in place.tree.glob(name)} for group in groups)
-    loaded = next(filter(None, found), set())
+    found = (next(filter(None, (list(place.tree.glob(name)) for name in group)), []) for group in groups)
+    loaded = {path.relative_to(place.tree).as_posix() for paths in found for path in paths}
     for name in list(loaded):  # an instruction file may be a link to another, or import it with `@AGENTS.md`
         path = place.tree / name
         if path.is_symlink():

@@ -4,6 +4,7 @@ from pathlib import Path
 
 LANGUAGES = ("en", "th")
 FILE = "memory-protocol.md"
+COMMAND_OPENING = "The user ran Jamwai's"
 COMMANDS = {
     "remember": ("Save something to long-term memory", "<statement>"),
     "recall": ("Search long-term memory", "<query>"),
@@ -26,7 +27,7 @@ def text(language: str = "en") -> str:
 def command_body(name: str) -> str:
     """The hook carries the command out, so it works whatever the model does with this."""
     return (
-        f'The user ran Jamwai\'s "{name}" command with: $ARGUMENTS\n\n'
+        f'{COMMAND_OPENING} "{name}" command with: $ARGUMENTS\n\n'
         "Jamwai has already carried it out, and the result is in the memory block that came with this message. "
         "Do what that block asks, then report it briefly in the user's language. If there is no result, use "
         "Jamwai's tools instead, or say that `jamwai doctor` will show what is wrong.\n"

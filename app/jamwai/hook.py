@@ -1,0 +1,117 @@
+"""`jamwai-hook`: a payload on stdin, the host's answer on stdout. It always exits 0, and within three seconds."""
+
+from __future__ import annotations
+
+import _thread
+import json
+import os
+import sys
+import time
+
+from jamwai_core.errors import InvalidInput
+from jamwai_core.files import data_folder, switch
+from jamwai_protocols import delivery
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jamwai_protocols.client import Json
+
+USAGE = "usage: jamwai-hook claude-code | opencode | hot-cache [--force]"
+_LAST_MOMENT = 2.6
+
+
+def _read_input(seconds: float) -> bytes:
+    """What has arrived by then: a caller may leave stdin open."""
+    chunks: list[bytes] = []
+    finished = _thread.allocate_lock()
+
+    def read() -> None:
+        try:
+            while chunk := os.read(0, 1 << 20):
+                chunks.append(chunk)
+        except OSError:
+            pass  # stdin is closed
+        finished.release()
+
+    if not os.isatty(0):
+        finished.acquire()
+        _thread.start_new_thread(read, ())
+        finished.acquire(timeout=seconds)
+    return b"".join(chunks)
+
+
+def _payload(data: bytes) -> Json:
+    try:
+        payload = json.loads(data.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict):
+        raise InvalidInput(f"The hook's input ({len(data)} bytes) is not a JSON object.")
+    return payload
+
+
+def _hot_cache(home: str, force: bool, started: float) -> str:
+    data = _read_input(0.3)
+    try:
+        payload = _payload(data) if data.strip() else {}
+    except InvalidInput as error:
+        _log(home, error)
+        payload = {}
+    directory = os.environ.get("CLAUDE_PROJECT_DIR") or delivery.cut(payload.get("cwd")) or os.getcwd()
+    session = {"host": "hot-cache", "name": delivery.cut(payload.get("session_id")) or "unnamed"}
+    reply = delivery.deliver(home, {"kind": "hot_cache", "force": force, "directory": directory, "session": session}, started)
+    return f"{reply['context']}\n" if reply.get("context") else ""
+
+
+def _answer(arguments: list[str], home: str, started: float) -> str:
+    host = arguments[0] if arguments else ""
+    if host == "hot-cache":
+        return _hot_cache(home, "--force" in arguments, started)
+    if host == "claude-code":
+        from jamwai_claude_code.adapter import event_of, output_of
+    elif host == "opencode":
+        from jamwai_opencode.adapter import event_of, output_of
+    else:
+        sys.stderr.write(USAGE + "\n")
+        if host not in ("-h", "--help"):
+            raise InvalidInput(f"The hook was called wrongly; {USAGE}.")
+        return ""
+    payload = _payload(_read_input(1))
+    event = event_of(payload)
+    output = output_of(payload, delivery.deliver(home, event, started) if event else {})
+    return json.dumps(output, ensure_ascii=False) + "\n" if output else ""
+
+
+def _log(home: str, problem: str | BaseException) -> None:
+    from jamwai_core.log import log
+
+    log(home, "hook", problem)
+
+
+def _give_up(home: str) -> None:
+    time.sleep(_LAST_MOMENT)
+    try:
+        _thread.start_new_thread(_log, (home, "The hook hung, and gave up."))  # the disk may be what hangs
+        time.sleep(0.1)
+    finally:
+        os._exit(0)
+
+
+def main() -> None:
+    started, arguments = time.time(), sys.argv[1:]
+    if "--home" in arguments[:-1] and not os.environ.get("JAMWAI_HOME"):
+        os.environ["JAMWAI_HOME"] = arguments[arguments.index("--home") + 1]
+    home = data_folder()
+    try:
+        _thread.start_new_thread(_give_up, (home,))
+        if not switch("JAMWAI_DISABLE", False):
+            sys.stdout.buffer.write(_answer(arguments, home, started).encode("utf-8", "replace"))
+            sys.stdout.buffer.flush()
+    except BaseException as error:  # noqa: BLE001  (entry point)
+        _log(home, error)
+    finally:
+        os._exit(0)  # a thread that missed the deadline may still be running
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+"""A JSON document read as a stream, whatever its encoding."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, TextIO
+
+import ijson
+
+from jamwai_core.decoding import open_text
+from jamwai_core.errors import InvalidInput
+
+
+class _Utf8:
+    def __init__(self, file: TextIO) -> None:
+        self._file = file
+
+    def read(self, size: int) -> bytes:
+        return self._file.read(size).encode("utf-8", "replace")
+
+
+def outline(path: Path) -> dict[str, Any]:
+    """The top-level keys, with the values of the plain ones. It reads to the end, so a torn file fails here."""
+    top: dict[str, Any] = {}
+    try:
+        with open_text(path) as file:
+            for prefix, event, value in ijson.parse(_Utf8(file), use_float=True):
+                if prefix and "." not in prefix and event != "map_key":
+                    top[prefix] = value
+    except (ijson.JSONError, OverflowError) as error:
+        cause = str(error).splitlines()[0].rstrip(".")
+        raise InvalidInput(f"{path} is not whole JSON ({cause}), so nothing was imported.") from None
+    return top
+
+
+def rows(path: Path, table: str) -> Iterator[dict[str, Any]]:
+    with open_text(path) as file:
+        yield from ijson.items(_Utf8(file), f"{table}.item", use_float=True)

@@ -1,0 +1,57 @@
+"""The plugin's files. `python -m jamwai_claude_code.plugin DIR` writes the copy that the repository offers."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from jamwai_core import __version__
+from jamwai_protocols import instructions
+from jamwai_protocols.installation import json_text
+
+from .adapter import OUR_TOOLS
+
+_DESCRIPTION = "Long-term memory in Thai and English, kept on this machine"
+_OURS = f"{OUR_TOOLS[0]}.*"
+# PostToolBatch reports every call of a step in one process, so PostToolUse is only for showing what our tools did.
+_EVENTS = {
+    **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit", "UserPromptExpansion")),
+    **{"PreToolUse": _OURS, "PostToolUse": _OURS},
+    **dict.fromkeys(("PostToolUseFailure", "PostToolBatch", "Stop", "PostCompact")),
+}
+
+
+def marketplace(source: str) -> str:
+    listed = [{"name": "jamwai", "source": source, "description": _DESCRIPTION}]
+    return json_text({"name": "jamwai", "owner": {"name": "Jamwai"}, "metadata": {"description": _DESCRIPTION}, "plugins": listed})
+
+
+def files(hook: list[str], server: list[str]) -> dict[str, str]:
+    run = [{"type": "command", "command": hook[0], "args": hook[1:], "timeout": 5}]  # with `args`, no shell is used
+    hooks: dict[str, Any] = {name: [{**({"matcher": tools} if tools else {}), "hooks": run}] for name, tools in _EVENTS.items()}
+    about = {"name": "jamwai", "version": __version__, "description": _DESCRIPTION, "author": {"name": "Jamwai"}, "license": "MIT"}
+    commands = {
+        f"commands/{name}.md": f'---\nname: {name}\ndescription: "{description}"\n'
+        + f'argument-hint: "{hint}"\n' * bool(hint)
+        + f"disable-model-invocation: true\n---\n{instructions.command_body(name)}"
+        for name, (description, hint) in instructions.COMMANDS.items()
+    }
+    return {
+        ".claude-plugin/plugin.json": json_text(about),
+        "hooks/hooks.json": json_text({"hooks": hooks}),
+        ".mcp.json": json_text({"mcpServers": {"jamwai": {"command": server[0], "args": server[1:], "alwaysLoad": True}}}),
+        **commands,
+    }
+
+
+def repository_files() -> dict[str, str]:
+    """This copy cannot know where Jamwai is, so it goes through `launch.py`."""
+    launch = ["python3", "${CLAUDE_PLUGIN_ROOT}/launch.py"]
+    own = {f"hosts/claude_code/plugin/{name}": text for name, text in files([*launch, "hook"], [*launch, "mcp"]).items()}
+    return {".claude-plugin/marketplace.json": marketplace("./hosts/claude_code/plugin"), **own}
+
+
+if __name__ == "__main__":
+    for name, text in repository_files().items():
+        path = Path(sys.argv[1], name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8", newline="\n")
