@@ -67,14 +67,25 @@ class Jamwai:
         pin: bool = False,
     ) -> Json:
         return self._call(
-            "remember", content=text, kind=kind, key=key, category=category, cues=_texts(cues), tags=_texts(tags), scope=scope, replaces=replaces, pin=pin
+            "remember",
+            content=text,
+            kind=kind,
+            key=key,
+            category=category,
+            cues=_texts(cues),
+            tags=_texts(tags),
+            scope=scope,
+            replaces=replaces,
+            pin=pin,
         )
 
-    def recall(self, query: str, *, limit: int = 8, kind: str | None = None, tag: str | None = None, related: bool = False) -> Json:
+    def recall(
+        self, query: str, *, limit: int = 8, kind: str | None = None, tag: str | None = None, related: bool = False
+    ) -> Json:
         return self._call("recall", query=query, limit=limit, kind=kind, tag=tag, related=related)
 
-    def list(self, *, state: str = "active", kind: str | None = None, limit: int = 50) -> Json:
-        return self._call("listing", state=state, kind=kind, limit=limit)
+    def list(self, *, state: str = "active", kind: str | None = None, limit: int | None = None) -> Json:
+        return self._call("listing", state=state, kind=kind, limit=1_000_000 if limit is None else limit)
 
     def show(self, id: int) -> Json:
         return self._call("show", id=id)
@@ -158,7 +169,9 @@ class Jamwai:
     def bootstrap(self, directory: str | Path | None = None) -> Json:
         return Jamwai(self.home, directory or self.directory, service=self._service)._run_here("bootstrap")
 
-    def import_from(self, path: str | Path, *, dry_run: bool = False, progress: Callable[[str], None] | None = None) -> Json:
+    def import_from(
+        self, path: str | Path, *, dry_run: bool = False, progress: Callable[[str], None] | None = None
+    ) -> Json:
         from jamwai_protocols import local
         from jamwai_protocols.operations.call import Call
 

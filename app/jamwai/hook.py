@@ -59,7 +59,9 @@ def _hot_cache(home: str, force: bool, started: float) -> str:
         payload = {}
     directory = os.environ.get("CLAUDE_PROJECT_DIR") or delivery.cut(payload.get("cwd")) or os.getcwd()
     session = {"host": "hot-cache", "name": delivery.cut(payload.get("session_id")) or "unnamed"}
-    reply = delivery.deliver(home, {"kind": "hot_cache", "force": force, "directory": directory, "session": session}, started)
+    reply = delivery.deliver(
+        home, {"kind": "hot_cache", "force": force, "directory": directory, "session": session}, started
+    )
     return f"{reply['context']}\n" if reply.get("context") else ""
 
 

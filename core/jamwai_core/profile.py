@@ -23,11 +23,13 @@ def of(store: Store, project: int | None) -> Profile:
     def chosen(kind: str, order: str, count: int) -> list[Memory]:
         # Only the latest are compared, so that a session starts as fast in a large store as in a small one.
         latest = (
-            "SELECT id FROM memories WHERE state = 'active' AND project = ? AND kind = ? ORDER BY updated_at DESC LIMIT 300"
+            "SELECT id FROM memories WHERE state = 'active' AND project = ? AND kind = ? ORDER BY updated_at DESC"
+            " LIMIT 300"
         )
         scopes = store.column("SELECT id FROM projects") if project is None else {0, project}
         ids = [one for scope in scopes for one in store.column(latest, scope, kind)]
-        ids += store.column("SELECT id FROM memories WHERE confidence > 0.5 AND kind = ? AND state = 'active' AND " + record.in_scope(project, "project") + " ORDER BY confidence DESC LIMIT 50", kind)
+        trusted = f"confidence > 0.5 AND kind = ? AND state = 'active' AND {record.in_scope(project)}"
+        ids += store.column(f"SELECT id FROM memories m WHERE {trusted} ORDER BY confidence DESC LIMIT 50", kind)
         where = f"id IN {EACH} AND origin != 'file' AND NOT pinned ORDER BY {order}, id DESC LIMIT {count}"
         return record.served_among(store, project, store.column(f"SELECT id FROM memories WHERE {where}", each(ids)))
 
@@ -41,15 +43,20 @@ def of(store: Store, project: int | None) -> Profile:
 
 def sections(store: Store, project: int | None) -> dict[str, dict[str, int]]:
     """The distiller's counts. A person who looks at all projects also gets a section that compares them."""
-    own = "SELECT item, count FROM profile WHERE project = ? AND section = ? AND count >= ? ORDER BY count DESC LIMIT 12"
-    summed = "SELECT item, sum(count) FROM profile WHERE section = ? GROUP BY 1 HAVING sum(count) >= ? ORDER BY 2 DESC LIMIT 12"
+    own = (
+        "SELECT item, count FROM profile WHERE project = ? AND section = ? AND count >= ? ORDER BY count DESC LIMIT 12"
+    )
+    summed = (
+        "SELECT item, sum(count) FROM profile WHERE section = ? GROUP BY 1 HAVING sum(count) >= ? ORDER BY 2 DESC"
+        " LIMIT 12"
+    )
     found = {}
     for name in SECTIONS:
         least = _LEAST.get(name, 1)
-        found[name] = store.rows(summed, name, least) if project is None else store.rows(own, project, name, least)
-    found["projects"] = store.rows(
+        found[name] = store.pairs(summed, name, least) if project is None else store.pairs(own, project, name, least)
+    found["projects"] = store.pairs(
         "SELECT name, count FROM profile JOIN projects p ON p.id = project WHERE section = 'activity'"
         " AND item = 'prompts' AND project = ifnull(?, project) AND project > 0 ORDER BY count DESC LIMIT 12",
         project,
     )
-    return {name: {item: count for item, count in rows} for name, rows in found.items() if rows}
+    return {name: items for name, items in found.items() if items}

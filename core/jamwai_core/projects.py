@@ -61,7 +61,10 @@ def _matches(store: Store, place: Place, commit: str | None) -> list[int]:
         moved = store.rows("SELECT id, path FROM projects WHERE root_commit = ?", commit)
         local = [row["id"] for row in moved if not (row["path"] and os.path.exists(row["path"]))]
     if by_remote is None and not any(local):  # imported under the folder's name, before it was ever opened here
-        local = store.column("SELECT id FROM projects, project_aliases WHERE project = id AND alias = ? AND path IS NULL", f"name:{place.root.name}")
+        local = store.column(
+            "SELECT id FROM projects, project_aliases WHERE project = id AND alias = ? AND path IS NULL",
+            f"name:{place.root.name}",
+        )
     fitting = [one for one in local if one is not None and not (place.remote and has_remote(store, one))]
     return list(dict.fromkeys([*([] if by_remote is None else [by_remote]), *fitting[:1]]))
 

@@ -62,6 +62,9 @@ class Store:
     def column(self, sql: str, *arguments: object) -> list[Any]:
         return [row[0] for row in self.db.execute(sql, arguments)]
 
+    def pairs(self, sql: str, *arguments: object) -> dict[Any, Any]:
+        return {row[0]: row[1] for row in self.db.execute(sql, arguments)}
+
     def value(self, sql: str, *arguments: object) -> Any:
         rows = self.rows(sql, *arguments)
         return rows[0][0] if rows else None

@@ -32,7 +32,13 @@ def _documents(root: Path) -> Iterator[Path]:
             real = path.resolve()
             generated = "node_modules" in path.relative_to(root).parts or path.stem.lower().startswith("changelog")
             # A link must not lead the reader out of the repository.
-            if path.is_file() and path.suffix.lower() in _SUFFIXES and real.is_relative_to(root) and real not in seen and not generated:
+            if (
+                path.is_file()
+                and path.suffix.lower() in _SUFFIXES
+                and real.is_relative_to(root)
+                and real not in seen
+                and not generated
+            ):
                 seen.add(real)
                 yield path
 
@@ -69,11 +75,15 @@ def _draft(statement: markdown.Statement, name: str, project: int) -> Memory:
 def _reconcile(
     store: Store, project: int, name: str, drafts: list[Memory], everywhere: set[str | None], result: dict[str, Any]
 ) -> None:
-    own = record.select(store, "m.state = 'active' AND m.project = ? AND m.origin = 'file' AND m.source = ?", project, name)
+    own = record.select(
+        store, "m.state = 'active' AND m.project = ? AND m.origin = 'file' AND m.source = ?", project, name
+    )
     gone = [memory for memory in own if memory.source_key not in everywhere]
     for draft in drafts:
         key = draft.source_key or ""
-        known = record.select(store, "m.source_key IN (?, ?) AND +m.saved_from = ?", key, key.replace(_HELD, _GONE), project)
+        known = record.select(
+            store, "m.source_key IN (?, ?) AND +m.saved_from = ?", key, key.replace(_HELD, _GONE), project
+        )
         if known and known[0].source_key != key and known[0].state == "retired":  # its text is back
             states.activate(store, record.update(store, known[0], source_key=key, source=name))
             result["added"] += 1
@@ -83,7 +93,11 @@ def _reconcile(
             continue
         before = max(gone, key=lambda memory: _likeness(memory, draft), default=None)
         reworded = before is not None and _likeness(before, draft) >= 0.7
-        reverted = reworded and not states.twins(store, draft, project) and not tombstones.erased_at(store, draft.content, None)
+        reverted = (
+            reworded
+            and not states.twins(store, draft, project)
+            and not tombstones.erased_at(store, draft.content, None)
+        )
         if before and reverted:
             gone.remove(before)
             record.update(store, before, content=draft.content, source_key=key)

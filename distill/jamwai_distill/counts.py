@@ -11,14 +11,33 @@ from . import lessons
 from .utterance import MASK, Utterance
 
 _CODE = {
-    **{"py": "Python", "ts": "TypeScript", "tsx": "TypeScript", "js": "JavaScript", "jsx": "JavaScript", "go": "Go"},
-    **{"rs": "Rust", "java": "Java", "kt": "Kotlin", "swift": "Swift", "rb": "Ruby", "php": "PHP", "cs": "C#"},
-    **{"c": "C", "cpp": "C++", "dart": "Dart", "vue": "Vue", "svelte": "Svelte", "sql": "SQL", "sh": "Shell"},
+    "py": "Python",
+    "ts": "TypeScript",
+    "tsx": "TypeScript",
+    "js": "JavaScript",
+    "jsx": "JavaScript",
+    "go": "Go",
+    "rs": "Rust",
+    "java": "Java",
+    "kt": "Kotlin",
+    "swift": "Swift",
+    "rb": "Ruby",
+    "php": "PHP",
+    "cs": "C#",
+    "c": "C",
+    "cpp": "C++",
+    "dart": "Dart",
+    "vue": "Vue",
+    "svelte": "Svelte",
+    "sql": "SQL",
+    "sh": "Shell",
 }
 # What every developer asks for, which says nothing of a project.
 _COMMON = frozenset(
-    "add fix change update check create write run see look help try work working file files code new redacted erased"
-    " เพิ่ม แก้ แก้ไข เขียน สร้าง ลอง ดู รัน ไฟล์ โค้ด ใหม่ เปลี่ยน".split()
+    (
+        "add fix change update check create write run see look help try work working file files code new redacted"
+        " erased เพิ่ม แก้ แก้ไข เขียน สร้าง ลอง ดู รัน ไฟล์ โค้ด ใหม่ เปลี่ยน"
+    ).split()
 )
 Count = tuple[str, str]  # section and item
 

@@ -31,7 +31,9 @@ def distil(store: Store, *, seconds: float | None = None, dry_run: bool = False)
             break
         tally, found = _read(store, rows)
         with store.write(keep=not dry_run):
-            still = store.value(f"SELECT count(*) FROM interactions WHERE id IN {EACH}", each(row["id"] for row in rows))
+            still = store.value(
+                f"SELECT count(*) FROM interactions WHERE id IN {EACH}", each(row["id"] for row in rows)
+            )
             if not dry_run and (store.meta("distilled_to", 0) != mark or still != len(rows)):
                 mark = store.meta("distilled_to", 0)  # another distiller got here first, or some were erased
                 continue
@@ -55,7 +57,9 @@ def distil(store: Store, *, seconds: float | None = None, dry_run: bool = False)
 def _read(store: Store, rows: list[sqlite3.Row]) -> tuple[Counter[tuple[int, str, str]], dict[int, str]]:
     tally: Counter[tuple[int, str, str]] = Counter()
     found = {}
-    binned = f"SELECT interaction FROM sources JOIN memories ON id = memory WHERE state = 'binned' AND interaction IN {EACH}"
+    binned = (
+        f"SELECT interaction FROM sources JOIN memories ON id = memory WHERE state = 'binned' AND interaction IN {EACH}"
+    )
     hidden = set(store.column(binned, each(row["id"] for row in rows)))
     for row in rows:
         counted: list[counts.Count] = []

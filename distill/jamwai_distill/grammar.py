@@ -36,7 +36,9 @@ class Grammar:
         return dict(merged)
 
     def _expand(self, pattern: str) -> str:
-        return _NAME.sub(lambda name: f"(?:{self._expand(_FRAME.get(name[1]) or '|'.join(self.words[name[1]]))})", pattern)
+        return _NAME.sub(
+            lambda name: f"(?:{self._expand(_FRAME.get(name[1]) or '|'.join(self.words[name[1]]))})", pattern
+        )
 
     def compile(self, pattern: str) -> re.Pattern[str]:
         """On first use, because a hook without the service has no time for rules that it does not need."""

@@ -12,9 +12,13 @@ from jamwai_core.text.normal import digest, one_line
 
 SHELLS = ("bash", "Bash", "PowerShell", "shell")
 _WITHIN = 6  # shell commands
-_LOOKING = re.compile(r"(?:ls|cat|cd|echo|grep|rg|find|head|tail|pwd|which|sed|awk|wc|test|diff|git (?:status|diff|log|show))\b")
+_LOOKING = re.compile(
+    r"(?:ls|cat|cd|echo|grep|rg|find|head|tail|pwd|which|sed|awk|wc|test|diff|git (?:status|diff|log|show))\b"
+)
 _SETTING = re.compile(r"^(?:cd \S+ ?(?:&&|;) ?|\w+=\S* |sudo |time )+")
-_COMPLAINT = re.compile(r"(?i)error|err!|fatal|fail|not found|no such|denied|cannot|can't|unable|invalid|unknown|missing|refused")
+_COMPLAINT = re.compile(
+    r"(?i)error|err!|fatal|fail|not found|no such|denied|cannot|can't|unable|invalid|unknown|missing|refused"
+)
 _TEST_FAILURE = re.compile(r"(?i)AssertionError|\b\d+ (?:tests? )?failed|^FAIL(?:ED)?\b", re.M)
 _VARYING = re.compile(r"(?:[A-Za-z]:)?(?:[/\\][\w.@-]+){2,}|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|\b\d[\d:.-]{3,}\b")
 _WITH_VERBS = frozenset("git npm pnpm yarn bun uv pip poetry cargo go docker make kubectl gh dotnet composer".split())
@@ -34,7 +38,9 @@ def program(command: str) -> str | None:
     name = words[0].rpartition("/")[2] if words else ""
     if not re.fullmatch(r"[a-z][\w.-]{0,24}", name) or _LOOKING.match(" ".join([name, *words[1:2]])):
         return None
-    return f"{name} {words[1]}" if name in _WITH_VERBS and words[1:] and re.fullmatch(r"[a-z]{2,12}", words[1]) else name
+    return (
+        f"{name} {words[1]}" if name in _WITH_VERBS and words[1:] and re.fullmatch(r"[a-z]{2,12}", words[1]) else name
+    )
 
 
 def _related(failed: str, worked: str) -> bool:
@@ -42,7 +48,12 @@ def _related(failed: str, worked: str) -> bool:
     same_job = program(failed) == program(worked) or len(before & after) >= 0.5 * len(before)
     other_tool = (program(failed) or "").split()[1:] != (program(worked) or "").split()[1:]
     verbs = " " in (program(failed) or "") and " " in (program(worked) or "")
-    return before != after and same_job and not (verbs and other_tool and not before < after) and len(before & after) >= 0.3 * len(before | after)
+    return (
+        before != after
+        and same_job
+        and not (verbs and other_tool and not before < after)
+        and len(before & after) >= 0.3 * len(before | after)
+    )
 
 
 class Miner:
@@ -61,7 +72,11 @@ class Miner:
             for earlier in reversed(recent):
                 if earlier["target"] == row["target"]:
                     break  # the same command passes now, so what changed was the code
-                if earlier["outcome"] == "failed" and program(earlier["target"]) and _related(earlier["target"], row["target"]):
+                if (
+                    earlier["outcome"] == "failed"
+                    and program(earlier["target"])
+                    and _related(earlier["target"], row["target"])
+                ):
                     lesson = self._propose(earlier, row)
                     break
                 if earlier["outcome"] == "ok" and _related(earlier["target"], row["target"]):

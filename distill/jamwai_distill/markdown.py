@@ -15,7 +15,9 @@ _NO_KNOWLEDGE = re.compile(
     r"(?i)\W*(?:(?:table of )?contents|toc|licen[cs]e|acknowledge?ments?|contributors|sponsors?|star history|credits"
     r"|change ?log|badges|authors?|code of conduct|สารบัญ|สัญญาอนุญาต)\W*"
 )
-_BOILERPLATE = re.compile(r"(?i)this (?:file|document) (?:provides|contains|gives) (?:guidance|instructions|context)|thanks? (?:you )?for")
+_BOILERPLATE = re.compile(
+    r"(?i)this (?:file|document) (?:provides|contains|gives) (?:guidance|instructions|context)|thanks? (?:you )?for"
+)
 _LONGEST, _SHORT_ITEM, _CODE_LINES = 700, 45, 8
 
 
@@ -92,7 +94,14 @@ def _texts(block: Node, lead: str) -> Iterator[str]:
         short = sum(map(len, rows)) <= 2 * _SHORT_ITEM * len(rows)
         yield from _packed(lead, rows, " | ") if short else (lead + row[:_LONGEST] for row in rows)
     elif block.type in _CODE:
-        commands = block.type == "fence" and block.info.strip() in ("bash", "sh", "shell", "console", "zsh", "powershell")
+        commands = block.type == "fence" and block.info.strip() in (
+            "bash",
+            "sh",
+            "shell",
+            "console",
+            "zsh",
+            "powershell",
+        )
         if commands:
             groups = [group.strip() for group in block.content.split("\n\n") if 0 < len(group.strip()) <= _LONGEST]
             yield from _packed(lead + "\n" * bool(lead), groups, "\n")

@@ -53,7 +53,9 @@ def _starts(said: Utterance) -> Iterator[tuple[int, int, int]]:
                 start = word.end()
 
 
-def _phrase(said: Utterance, intent: str, found: re.Match[str], line: int, clause: int, analyser: Analyser) -> Phrase | None:
+def _phrase(
+    said: Utterance, intent: str, found: re.Match[str], line: int, clause: int, analyser: Analyser
+) -> Phrase | None:
     groups, rules = found.groupdict(), grammar()
     if "rest" in groups:
         start, end = found.end(), _statement_end(said.text, found.end())
@@ -71,7 +73,9 @@ def _phrase(said: Utterance, intent: str, found: re.Match[str], line: int, claus
     asked = rules.find("politely", said.text[clause:])
     if not _breaks_between_words(said.text, start, analyser):
         return None
-    if rules.find(f"doubt {intent}", read if intent == "remember" else said.text[start : found.end()]) and not (asked and intent == "remember"):
+    if rules.find(f"doubt {intent}", read if intent == "remember" else said.text[start : found.end()]) and not (
+        asked and intent == "remember"
+    ):
         return None
     whole = end >= len(said.text) and "rest" in groups
     payload = said.original(start, None if whole else end).strip().lstrip(":,").rstrip(",;—").strip()

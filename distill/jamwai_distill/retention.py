@@ -70,7 +70,8 @@ def _tidy(store: Store, cutoff: str) -> None:
         store.run("DELETE FROM uses WHERE time < ?", min(cutoff, store.ago(_LOG_DAYS)))
         store.run("DELETE FROM requests WHERE time < ?", store.ago(7))
         store.run(
-            "DELETE FROM sessions WHERE last_at < ? AND NOT EXISTS (SELECT 1 FROM interactions WHERE session = sessions.id)"
+            "DELETE FROM sessions WHERE last_at < ? AND NOT EXISTS (SELECT 1 FROM interactions WHERE session ="
+            " sessions.id)"
             " AND NOT EXISTS (SELECT 1 FROM injections WHERE session = sessions.id)"
             " AND id NOT IN (SELECT session FROM witnesses)",
             min(cutoff, store.ago(_LOG_DAYS)),

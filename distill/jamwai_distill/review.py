@@ -14,7 +14,9 @@ _SAME_SUBJECT, _SHARED_WORDS = 0.62, 0.4
 
 
 def candidates(store: Store, project: int | None, limit: int) -> list[Memory]:
-    return record.select(store, f"m.state = 'candidate' AND {record.in_scope(project)} ORDER BY m.id DESC LIMIT ?", limit)
+    return record.select(
+        store, f"m.state = 'candidate' AND {record.in_scope(project)} ORDER BY m.id DESC LIMIT ?", limit
+    )
 
 
 def without_cues(store: Store, project: int, limit: int) -> list[Memory]:
@@ -32,7 +34,10 @@ def conflicts(store: Store, project: int | None) -> list[dict[str, Any]]:
     for source, target in store.rows("SELECT source, target FROM links WHERE relation = 'contradicts' AND NOT removed"):
         if len(both := record.served_among(store, project, (source, target))) == 2:
             pairs[frozenset((source, target))] = _pair("conflict", *both)
-    newest = f"SELECT id FROM memories m WHERE +state = 'active' AND origin != 'file' AND {record.in_scope(project, '+project')}"
+    newest = (
+        "SELECT id FROM memories m WHERE +state = 'active' AND origin != 'file' AND"
+        f" {record.in_scope(project, '+project')}"
+    )
     for memory in record.served_among(store, project, store.column(f"{newest} ORDER BY id DESC LIMIT ?", _COMPARED)):
         judged = {edge[end] for edge in links.of(store, [memory.id]) for end in ("from", "to")}
         ours = set(store.analyser.terms(memory.text))

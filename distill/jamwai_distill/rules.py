@@ -25,7 +25,9 @@ def witness(store: Store, rule: str, prompt: str, interaction: int, session: int
         known = [record.insert(store, draft)]
     memory = known[0]
     interactions.cite(store, memory.id, interaction)
-    store.run("INSERT OR IGNORE INTO witnesses SELECT ?, id FROM sessions WHERE id = ? AND attended", memory.id, session)
+    store.run(
+        "INSERT OR IGNORE INTO witnesses SELECT ?, id FROM sessions WHERE id = ? AND attended", memory.id, session
+    )
     if memory.state == "candidate" and store.value("SELECT count(*) FROM witnesses WHERE memory = ?", memory.id) >= 2:
         states.activate(store, memory)
         memory = record.get(store, memory.id)

@@ -9,7 +9,9 @@ from .grammar import grammar
 
 MASK = "\ufffc"
 READ = 2000  # characters; an instruction to us does not come later than this
-PASTED = re.compile(r"<pasted_content\b.*?(?:</pasted_content[^>]{0,40}>|\Z)|<jamwai-memory>.*?(?:</jamwai-memory>|\Z)", re.S)
+PASTED = re.compile(
+    r"<pasted_content\b.*?(?:</pasted_content[^>]{0,40}>|\Z)|<jamwai-memory>.*?(?:</jamwai-memory>|\Z)", re.S
+)
 _SHOWN = re.compile(
     r"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|^(?:>|    |\t|//|#(?!\d)|/\*|\$ |\[)[^\n]*|`[^`\n]{1,300}`"
     r"|\"[^\"]{1,500}\"|“[^”]{1,500}”|«[^»]{1,500}»|(?<![\w'])['‘][^'‘’\n]{1,300}['’](?![A-Za-z])",

@@ -28,7 +28,13 @@ class NoAnswer(Exception):
 
 def request(operation: str, arguments: Json, **caller: object) -> Json:
     """Its id lets it be sent again, or run in process, without writing twice."""
-    return {"id": os.urandom(12).hex(), "version": __version__, "operation": operation, "arguments": arguments, **caller}
+    return {
+        "id": os.urandom(12).hex(),
+        "version": __version__,
+        "operation": operation,
+        "arguments": arguments,
+        **caller,
+    }
 
 
 def endpoint(home: str) -> Json:

@@ -66,7 +66,7 @@ def _without_service(home: str, message: Json, deadline: float, silence: client.
     try:
         if silence.running:
             log(home, "hook", f"The service was passed over: {silence}. If this goes on, run `jamwai service stop`.")
-        else:
+        elif message["arguments"]["kind"] != "ping":
             launch.start(home)  # last, as loading the model would take the processor from this hook
     except OSError as error:
         log(home, "hook", error)

@@ -13,7 +13,9 @@ def keywords_only(result: Json) -> list[str]:
 
 def saved(result: Json) -> list[str]:
     scope = "global" if result["scope"] == "global" else "this project"
-    head = f"#{result['id']} ({result['kind']}, {scope}{', pinned' * result['pinned']}, confidence {result['confidence']})"
+    head = (
+        f"#{result['id']} ({result['kind']}, {scope}{', pinned' * result['pinned']}, confidence {result['confidence']})"
+    )
     verb = "Reinforced" if result["outcome"] == "reinforced" else "Saved"
     replaced = "".join(f" It replaces #{one}, which no longer holds." for one in result["replaced"])
     similar = [memory_line(memory, 160) for memory in result["similar"][:3]]
@@ -53,8 +55,11 @@ def stats(result: Json) -> list[str]:
         f"{result['pinned']} pinned, {result['promoted']} promoted.",
         f"By state: {counts(result['states'])}.",
         f"Interactions: {result['interactions']} ({counts(result['interaction_kinds'])}){span}.",
-        f"Database: {safe(result['database'])}, {result['bytes']:,} bytes. Last distilled: {result['distilled_at'] or 'never'}.",
-        "Search: by meaning and keywords." if result["semantic"] else f"Search: keywords only. {safe(result['why_keywords'])}",
+        f"Database: {safe(result['database'])}, {result['bytes']:,} bytes. Last distilled:"
+        f" {result['distilled_at'] or 'never'}.",
+        "Search: by meaning and keywords."
+        if result["semantic"]
+        else f"Search: keywords only. {safe(result['why_keywords'])}",
     ]
 
 

@@ -26,7 +26,9 @@ def foreign_database(path: Path) -> Iterator[sqlite3.Connection]:
     """Read-only, and without leaving files beside it. Rows that are still in its write-ahead log are seen."""
     live = Path(f"{path.resolve()}-wal").exists()
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?{'mode=ro' if live else 'immutable=1'}", uri=True)) as db:
+        with closing(
+            sqlite3.connect(f"{path.resolve().as_uri()}?{'mode=ro' if live else 'immutable=1'}", uri=True)
+        ) as db:
             db.row_factory = sqlite3.Row
             db.text_factory = lambda data: data.decode(errors="replace")
             if (pages := db.execute("PRAGMA page_count").fetchone()[0]) and not live:

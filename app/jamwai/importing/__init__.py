@@ -33,7 +33,11 @@ _TH_EXPORT = {"interactions": "interactions.rows", "memory_links": "memoryLinks"
 def discover() -> list[dict[str, str]]:
     """What there is to import on this machine."""
     hot = os.environ.get("MEMORY_MCP_DB_PATH") or "~/.memory-mcp/memory.db"
-    found = {"Claude Code": claude_code.default_paths(), "OpenCode": opencode.default_paths(), hot_memory.NAME: [Path(hot).expanduser()]}
+    found = {
+        "Claude Code": claude_code.default_paths(),
+        "OpenCode": opencode.default_paths(),
+        hot_memory.NAME: [Path(hot).expanduser()],
+    }
     return [{"source": name, "path": str(path)} for name, paths in found.items() for path in paths if path.exists()]
 
 

@@ -32,10 +32,17 @@ def read(intake: Intake, table: Callable[[str], Iterable[dict[str, Any]]]) -> No
         tags[row["memory_id"]].append(row["tag"])
     with store.write():
         for row in table("memories"):
-            draft = Memory(row["content"], _KINDS.get(row.get("category") or "", "fact"), row.get("category"), source=NAME)
+            draft = Memory(
+                row["content"], _KINDS.get(row.get("category") or "", "fact"), row.get("category"), source=NAME
+            )
             draft.tags, draft.pinned = tags[row["id"]][: gate.MAX_TAGS], bool(row.get("is_pinned"))
-            draft.project, draft.created_at = _project(intake, row.get("project_id")), times.parse(row.get("created_at")) or ""
-            draft.confidence = round(0.5 * float(1 if row.get("trust_score") is None else row["trust_score"]), 2)  # its trust starts at 1
+            draft.project, draft.created_at = (
+                _project(intake, row.get("project_id")),
+                times.parse(row.get("created_at")) or "",
+            )
+            draft.confidence = round(
+                0.5 * float(1 if row.get("trust_score") is None else row["trust_score"]), 2
+            )  # its trust starts at 1
             draft.state = "candidate" if row.get("source") == "mined" else "active"  # mostly fragments
             if memory := intake.memory(draft):
                 ids[row["id"]] = memory.id

@@ -50,7 +50,9 @@ class Intake:
 
     def _is_off(self, project: int) -> bool:
         if off := not projects.is_enabled(self.store, project):
-            self.note(f"Memory is off for the project {projects.name_of(self.store, project)}, so its rows were skipped.")
+            self.note(
+                f"Memory is off for the project {projects.name_of(self.store, project)}, so its rows were skipped."
+            )
         return off
 
     def memory(self, draft: Memory) -> Memory | None:
@@ -80,10 +82,10 @@ class Intake:
         """In short transactions, so that it can be interrupted, and live sessions go on."""
         stream = (entry and self._shortened(entry) for entry in entries)
         while batch := list(islice(stream, _BATCH)):
-            places = [entry and self.project(entry.directory) for entry in batch]
+            places = [self.project(entry.directory) if entry else 0 for entry in batch]
             with self.store.write():
                 for entry, project in zip(batch, places, strict=True):
-                    if entry is None or project is None:
+                    if entry is None:
                         self.unreadable()
                     else:
                         self.count("interactions", not self._is_off(project) and self._capture(entry, project))
@@ -99,7 +101,9 @@ class Intake:
     def _capture(self, entry: Entry, project: int) -> int | None:
         session = self._session
         if session is None or (session.host, session.name, session.project) != (entry.host, entry.session, project):
-            session = self._session = sessions.enter(self.store, entry.host, entry.session, project, entry.attended, entry.item.time)
+            session = self._session = sessions.enter(
+                self.store, entry.host, entry.session, project, entry.attended, entry.item.time
+            )
             session.muted = False
         if entry.item.kind == "prompt":  # as in a live session, a turn about forgetting is not kept
             session.muted = phrases.recognise(entry.item.content, self.store.analyser).intent == "forget"

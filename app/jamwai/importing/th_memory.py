@@ -21,7 +21,12 @@ Row = dict[str, Any]
 _COPY = re.compile(r"\[\w+\] .+ = .*|Situation: .* \| Mistake: .* \| Correction: .*", re.S)
 _KINDS = {"PREFERENCE": "preference", "CONSTRAINT": "preference", "LESSON": "lesson"}
 _STATES = {"superseded": "superseded", "archived": "retired"}
-_RELATIONS = {"contradicts": "contradicts", "supersedes": "supersedes", "depends_on": "depends_on", "derived_from": "refines"}
+_RELATIONS = {
+    "contradicts": "contradicts",
+    "supersedes": "supersedes",
+    "depends_on": "depends_on",
+    "derived_from": "refines",
+}
 
 
 def read(intake: Intake, table: Callable[[str], Iterable[Row]]) -> None:
@@ -29,10 +34,15 @@ def read(intake: Intake, table: Callable[[str], Iterable[Row]]) -> None:
     with intake.store.write():
         for row in table("preferences"):
             draft = Memory(str(row["value"]), "preference", row["category"], str(row["key"]), source=NAME)
-            draft.confidence, draft.created_at = float(row.get("confidence") or 0.5), times.parse(row.get("updated_at")) or ""
+            draft.confidence, draft.created_at = (
+                float(row.get("confidence") or 0.5),
+                times.parse(row.get("updated_at")) or "",
+            )
             intake.memory(draft)
         for row in table("lessons"):
-            draft = gate.lesson(*(str(row[part] or "").strip() or "-" for part in ("situation", "mistake", "correction")))
+            draft = gate.lesson(
+                *(str(row[part] or "").strip() or "-" for part in ("situation", "mistake", "correction"))
+            )
             draft.source, draft.created_at = NAME, times.parse(row.get("created_at")) or ""
             intake.memory(draft)
         _later_memories(intake, table)
@@ -46,7 +56,10 @@ def _later_memories(intake: Intake, table: Callable[[str], Iterable[Row]]) -> No
             intake.count("memories", False)
             continue
         draft = Memory(row["content"], _KINDS.get(row.get("type", ""), "fact"), source=NAME)
-        draft.state, draft.confidence = _STATES.get(row.get("status", ""), "active"), float(row.get("confidence") or 0.5)
+        draft.state, draft.confidence = (
+            _STATES.get(row.get("status", ""), "active"),
+            float(row.get("confidence") or 0.5),
+        )
         draft.created_at = times.parse(row.get("created_at") or row.get("validFrom")) or ""
         if name := str(row.get("project_id") or row.get("projectId") or ""):
             draft.project = intake.project(name) if os.path.isabs(name) else projects.for_name(store, name)
@@ -75,5 +88,7 @@ def _entry(intake: Intake, row: Row) -> Entry | None:
     directory = meta.get("directory") if isinstance(meta.get("directory"), str) else None
     if directory is None:
         where = projects.name_of(intake.store, intake.call.project) or "the home folder"
-        intake.note(f"{NAME} keeps no projects: its preferences and lessons are global, and its history went to {where}.")
+        intake.note(
+            f"{NAME} keeps no projects: its preferences and lessons are global, and its history went to {where}."
+        )
     return Entry(NAME, str(row.get("session_id") or NAME), directory, item)

@@ -16,7 +16,17 @@ FORMAT, VERSION = "jamwai", 1
 FORMATS = ("json", "markdown")
 FIELDS = (
     *("uuid", "version", "kind", "content", "category", "key", "cues", "tags", "lesson", "state", "origin", "source"),
-    *("source_key", "confidence", "pinned", "promoted_at", "uses", "last_used_at", "created_at", "updated_at", "state_at"),
+    *(
+        "source_key",
+        "confidence",
+        "pinned",
+        "promoted_at",
+        "uses",
+        "last_used_at",
+        "created_at",
+        "updated_at",
+        "state_at",
+    ),
 )
 Row = dict[str, Any]
 
@@ -45,7 +55,7 @@ def _all(store: Store, where: str) -> Iterator[Memory]:
 
 
 def _json(store: Store, project: int | None, with_interactions: bool) -> Iterator[str]:
-    uuids: dict[int, str] = dict(map(tuple, store.rows("SELECT id, uuid FROM projects")))
+    uuids: dict[int, str] = store.pairs("SELECT id, uuid FROM projects")
     scope = record.in_scope(project, "project")
 
     def rows(sql: str) -> Iterator[Row]:
@@ -87,7 +97,8 @@ def _history(project: int | None) -> str:
         " i.id <= ifnull((SELECT value FROM meta WHERE key = 'distilled_to'), 0) AS distilled,"
         " (SELECT group_concat(uuid, ' ') FROM sources JOIN memories m ON m.id = memory WHERE interaction = i.id)"
         " AS source_of FROM interactions i JOIN sessions s ON s.id = i.session"
-        f" WHERE binned_at IS NULL AND {interactions.within(None if project is None else [project], '+i.project')} ORDER BY i.id"
+        " WHERE binned_at IS NULL AND"
+        f" {interactions.within(None if project is None else [project], '+i.project')} ORDER BY i.id"
     )
 
 

@@ -60,7 +60,9 @@ class Merge:
         project = self._projects[row["uuid"]] = projects.for_aliases(self.store, row["name"], aliases, row["uuid"])
         if new and not row["enabled"]:
             self.store.run("UPDATE projects SET enabled = 0 WHERE uuid = ?", row["uuid"])
-        self.store.run("DELETE FROM project_aliases WHERE alias = (SELECT 'uuid:' || uuid FROM projects WHERE id = ?)", project)
+        self.store.run(
+            "DELETE FROM project_aliases WHERE alias = (SELECT 'uuid:' || uuid FROM projects WHERE id = ?)", project
+        )
 
     def _tombstones_row(self, row: Row) -> None:
         self.store.run(
@@ -69,7 +71,9 @@ class Merge:
         )
 
     def _is_buried(self, memory: Memory, former: list[str]) -> bool:
-        erased = (tombstones.erased_at(self.store, memory.content, memory.project, uuid) for uuid in (memory.uuid, *former))
+        erased = (
+            tombstones.erased_at(self.store, memory.content, memory.project, uuid) for uuid in (memory.uuid, *former)
+        )
         return any(time and time >= memory.updated_at for time in erased)
 
     def _former(self, memory: Memory) -> list[str]:
@@ -84,7 +88,8 @@ class Merge:
 
     def _memories_row(self, row: Row) -> None:
         store = self.store
-        theirs = gate.checked(Memory(**{name: _time(row[name]) if name in _TIMES else row[name] for name in FIELDS}))
+        fields: Row = {name: _time(row[name]) if name in _TIMES else row[name] for name in FIELDS}
+        theirs = gate.checked(Memory(**fields))
         theirs.project, theirs.saved_from = self._projects[row["project"]], self._projects.get(row["saved_from"], 0)
         uuids = [theirs.uuid, *row["former_uuids"]]
         if theirs.project in self._off or self._is_buried(theirs, uuids[1:]):
@@ -104,7 +109,9 @@ class Merge:
                 record.keep_wording(store, ours.id, theirs.version, theirs.updated_at, theirs.content)
             self.skipped += 1
         for version in row["versions"]:
-            record.keep_wording(store, ours.id, version["uuid"], _time(version["time"]), gate.content(version["content"]))
+            record.keep_wording(
+                store, ours.id, version["uuid"], _time(version["time"]), gate.content(version["content"])
+            )
         self._name(ours.id, uuids)
         self._fold(record.get(store, ours.id))
 
@@ -119,13 +126,20 @@ class Merge:
         self._successors.pop(theirs.uuid, None)
         if row["superseded_by"]:
             self._successors[theirs.uuid] = row["superseded_by"]
-        rival = states.holder(self.store, replace(theirs, id=ours.id), theirs.project) if theirs.state == "active" else None
+        rival = (
+            states.holder(self.store, replace(theirs, id=ours.id), theirs.project) if theirs.state == "active" else None
+        )
         # The loser keeps its version, so that both stores reach this same result on their own.
         if rival and _age(rival) > _age(theirs):
             changes.update(state="superseded", superseded_by=rival.id)
         elif rival:
             record.update(
-                self.store, rival, state="superseded", superseded_by=ours.id, updated_at=rival.updated_at, version=rival.version
+                self.store,
+                rival,
+                state="superseded",
+                superseded_by=ours.id,
+                updated_at=rival.updated_at,
+                version=rival.version,
             )
         record.update(self.store, ours, **changes)
 
@@ -185,7 +199,12 @@ class Merge:
             added = interactions.capture(store, session, interactions.Interaction(kind, time=time, **fields))
             for memory in filter(None, stated):
                 interactions.cite(store, memory.id, added)
-            if added and row["distilled"] and project not in self._profiled and store.meta("distilled_to", 0) == added - 1:
+            if (
+                added
+                and row["distilled"]
+                and project not in self._profiled
+                and store.meta("distilled_to", 0) == added - 1
+            ):
                 store.set_meta("distilled_to", added)  # its counts came with the profile
         self.added += bool(added)
         self.skipped += not added

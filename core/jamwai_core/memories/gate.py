@@ -67,4 +67,6 @@ def lesson(situation: str, mistake: str, correction: str) -> Memory:
     parts = {"situation": situation.strip(), "mistake": mistake.strip(), "correction": correction.strip()}
     if empty := [name for name, value in parts.items() if not value]:
         raise InvalidInput(f"A lesson needs its {' and '.join(empty)}.")
-    return Memory(f"{parts['situation']}\nMistake: {parts['mistake']}\nCorrection: {parts['correction']}", "lesson", lesson=parts)
+    return Memory(
+        f"{parts['situation']}\nMistake: {parts['mistake']}\nCorrection: {parts['correction']}", "lesson", lesson=parts
+    )

@@ -11,7 +11,9 @@ _PREDICTED, _SEEN_AT_LEAST, _SHARE = 3, 2, 0.3
 
 
 def pinned(store: Store, project: int | None) -> list[Memory]:
-    ids = store.column(f"SELECT id FROM memories m WHERE pinned AND {record.in_scope(project)} ORDER BY project = 0, id")
+    ids = store.column(
+        f"SELECT id FROM memories m WHERE pinned AND {record.in_scope(project)} ORDER BY project = 0, id"
+    )
     return record.served_among(store, project, ids)
 
 

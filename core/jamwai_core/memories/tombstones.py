@@ -14,10 +14,14 @@ def raise_for(store: Store, memory: Memory, texts: list[str]) -> None:
     salt, time = store.meta("salt"), max(store.now(), memory.updated_at)
     held = "SELECT 1 FROM memories WHERE digest = ? AND +project = ? AND +state = 'active' AND id != ?"
     # A wording that a living memory shares gets no tombstone, or a merge would erase that memory too.
-    texts = [text for text in texts if not store.value(held, record.text_digest(text), memory.project, memory.id)] or [""]
+    texts = [text for text in texts if not store.value(held, record.text_digest(text), memory.project, memory.id)] or [
+        ""
+    ]
     for uuid in (memory.uuid, *store.column("SELECT uuid FROM former_uuids WHERE memory = ?", memory.id)):
         for text in texts:
-            store.run("REPLACE INTO tombstones VALUES (?, ?, ?, ?, ?)", uuid, _hash(salt, text), salt, time, memory.project)
+            store.run(
+                "REPLACE INTO tombstones VALUES (?, ?, ?, ?, ?)", uuid, _hash(salt, text), salt, time, memory.project
+            )
 
 
 def salts(store: Store) -> list[str]:

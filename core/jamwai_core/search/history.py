@@ -23,12 +23,13 @@ def search(
     allowed = f"{interactions.within(projects, '+i.project')} AND +i.kind = ifnull(?, i.kind)"
 
     def sessions_of(ids: list[int]) -> dict[int, int]:
-        rows = store.rows(f"SELECT id, session FROM interactions i WHERE id IN {EACH} AND {allowed}", each(ids), kind)
-        return {row: session for row, session in rows}
+        return store.pairs(f"SELECT id, session FROM interactions i WHERE id IN {EACH} AND {allowed}", each(ids), kind)
 
     session_of = sessions_of(list({row for rows in query.rows.values() for row in rows}))
     breadth = max(_PROPOSED, limit * 2)
-    ids = [row for row in query.likeliest(len(session_of) + _POSTINGS * keywords.MAX_TERMS) if row in session_of][:breadth]
+    ids = [row for row in query.likeliest(len(session_of) + _POSTINGS * keywords.MAX_TERMS) if row in session_of][
+        :breadth
+    ]
     meaning: dict[int, float] = {}
     engine, near = store.engine, None
     if engine and engine.ready and size:
@@ -85,7 +86,7 @@ def _session_words(
 ) -> dict[int, float]:
     """BM25 with each session as one text, in which a term counts once for every turn that holds it."""
     sample = "SELECT sum(length) FROM (SELECT length FROM interactions WHERE session = j.value LIMIT 100)"
-    lengths = dict(map(tuple, store.rows(f"SELECT j.value, ({sample}) FROM json_each(?) j", each(sessions))))
+    lengths = store.pairs(f"SELECT j.value, ({sample}) FROM json_each(?) j", each(sessions))
     usual = max(1.0, sum(lengths.values()) / max(1, len(lengths)))
     total = store.value(f"SELECT count(*) FROM sessions WHERE {interactions.within(projects, 'project')}")
     scores, whole = dict.fromkeys(sessions, 0.0), 2.0

@@ -37,7 +37,9 @@ class Hit:
     @property
     def reason(self) -> str:
         parts = [f"meaning {self.meaning:.2f}"] if self.meaning is not None else []
-        return ", ".join([*parts, *([f"{len(self.words)} shared word{'s' * (len(self.words) > 1)}"] if self.words else [])])
+        return ", ".join(
+            [*parts, *([f"{len(self.words)} shared word{'s' * (len(self.words) > 1)}"] if self.words else [])]
+        )
 
     def json(self) -> dict[str, Any]:
         return {**self.memory.json(), "score": round(self.score, 3), "reason": self.reason}
@@ -69,7 +71,9 @@ class _Proposal:
     blobs: dict[int, bytes]
 
 
-def _propose(store: Store, project: int | None, text: str, where: str, arguments: tuple[str, ...], breadth: int, like: int = 0) -> _Proposal:
+def _propose(
+    store: Store, project: int | None, text: str, where: str, arguments: tuple[str, ...], breadth: int, like: int = 0
+) -> _Proposal:
     allowed = f"state = 'active' AND {record.in_scope(project)} AND {where}"
     count = store.value(f"SELECT count(*) FROM (SELECT 1 FROM memories m WHERE {allowed} LIMIT {_COUNTED})", *arguments)
     if not count:
@@ -81,7 +85,9 @@ def _propose(store: Store, project: int | None, text: str, where: str, arguments
     widened = min(breadth * max(1, stored // count if count < _COUNTED else 1), _COUNTED)
 
     def allowed_among(ids: list[int], most: int) -> list[int]:
-        among = f"SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.id = j.value WHERE {allowed} ORDER BY j.key"
+        among = (
+            f"SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.id = j.value WHERE {allowed} ORDER BY j.key"
+        )
         return store.column(among, each(ids), *arguments)[:most]
 
     ids = allowed_among(query.likeliest(widened), breadth)
@@ -120,13 +126,17 @@ def search(
     found = _propose(store, project, gist(text), where, tuple(filter(None, filters.values())), max(_PROPOSED, limit))
     meaning: dict[int, float] = {}
     if store.engine and found.vector is not None and found.blobs:
-        meaning = dict(zip(found.blobs, store.engine.space.relevance(found.vector, list(found.blobs.values())), strict=True))
+        meaning = dict(
+            zip(found.blobs, store.engine.space.relevance(found.vector, list(found.blobs.values())), strict=True)
+        )
     hits = []
     for memory in found.memories:
         words, sense = found.words[memory.id], meaning.get(memory.id)
         score = words * _KEYWORDS_ALONE if sense is None else sense + words * _KEYWORD_WEIGHT
         if score >= _RECALLED or words:
-            hits.append(Hit(memory, score + _CONFIDENCE_WEIGHT * (memory.confidence - 0.5), sense, found.shared[memory.id]))
+            hits.append(
+                Hit(memory, score + _CONFIDENCE_WEIGHT * (memory.confidence - 0.5), sense, found.shared[memory.id])
+            )
     hits.sort(key=lambda hit: (hit.score, hit.memory.id), reverse=True)
     return Ranking(_project_key_first(hits)[:limit], _is_semantic(store, found))
 
@@ -144,7 +154,9 @@ def worth_saying(hits: list[Hit], prompt: str) -> list[Hit]:
 
 def _project_key_first(hits: list[Hit]) -> list[Hit]:
     """A project's value for a key outranks the global one."""
-    own = {(hit.memory.category, hit.memory.key): hit for hit in hits if hit.memory.key and hit.memory.project}
+    own: dict[object, Hit] = {
+        (hit.memory.category, hit.memory.key): hit for hit in hits if hit.memory.key and hit.memory.project
+    }
     ordered = [one for hit in hits for one in (own.get((hit.memory.category, hit.memory.key), hit), hit)]
     return list({hit.memory.id: hit for hit in ordered}.values())
 
@@ -154,7 +166,9 @@ def neighbours(store: Store, project: int | None, text: str, *, but: int = 0, li
     found = _propose(store, project, text[:_QUERY_CHARACTERS], "1", (), _PROPOSED, like=but)
     meaning: dict[int, float] = {}
     if store.engine and found.vector is not None and found.blobs:
-        meaning = dict(zip(found.blobs, store.engine.space.closeness(found.vector, list(found.blobs.values())), strict=True))
+        meaning = dict(
+            zip(found.blobs, store.engine.space.closeness(found.vector, list(found.blobs.values())), strict=True)
+        )
     hits = []
     for memory in found.memories:
         words, sense = found.words[memory.id], meaning.get(memory.id)

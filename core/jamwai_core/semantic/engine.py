@@ -61,13 +61,15 @@ class Engine:
             if index is self._index:
                 self._fail(store, error)
             return None
-        fresh = store.column("SELECT item FROM vectors WHERE id > ? AND +kind = ? ORDER BY id DESC LIMIT 50", synced, kind)
+        fresh = store.column(
+            "SELECT item FROM vectors WHERE id > ? AND +kind = ? ORDER BY id DESC LIMIT 50", synced, kind
+        )
         found = "SELECT item FROM json_each(?) j CROSS JOIN vectors v ON v.id = j.value WHERE +kind = ? ORDER BY j.key"
         return fresh + store.column(found, each(ids), kind)
 
     def blobs(self, store: Store, kind: str, items: list[int]) -> dict[int, bytes]:
         sql = f"SELECT item, data FROM vectors WHERE kind = ? AND item IN {EACH} AND +model = ?"
-        return {item: data for item, data in store.rows(sql, kind, each(items), self.space.name)}
+        return store.pairs(sql, kind, each(items), self.space.name)
 
     def catch_up(self, store: Store, kind: str) -> None:
         """Let a query see the last few writes. A longer queue is bulk work, which keywords cover meanwhile."""
@@ -181,12 +183,16 @@ class Engine:
         return (text, [], False) if text else None
 
     def _embed(self, store: Store, kind: str, items: list[int], *, bulk: bool) -> None:
-        done = []
+        done: list[tuple[int, object, bytes]] = []
         for item in items:
             if bulk:
                 self._give_way()
             if source := self._source(store, kind, item):
-                rows = self.space.memory_rows(*source) if kind == "memory" else self.space.vector(source[0], INTERACTION_TOKENS)
+                rows = (
+                    self.space.memory_rows(*source)
+                    if kind == "memory"
+                    else self.space.vector(source[0], INTERACTION_TOKENS)
+                )
                 done.append((item, source, self.space.pack(rows)))
             else:
                 done.append((item, None, b""))

@@ -19,7 +19,12 @@ _NOT_TYPED = ("<task-notification>", "<command-", "<local-command-", "<bash-", "
 _TARGETS = ("command", "file_path", "notebook_path", "path", "pattern", "url")
 _SOURCES = {"resume": "resume", "compact": "compact"}
 _IGNORED = ("SessionEnd", "PreCompact", "SubagentStop", "PermissionRequest", "Notification")
-_REFUSALS = ("<tool_use_error>", "Claude requested permissions", "The user doesn't want to proceed", "Permission to use")
+_REFUSALS = (
+    "<tool_use_error>",
+    "Claude requested permissions",
+    "The user doesn't want to proceed",
+    "Permission to use",
+)
 
 
 def is_typed(prompt: str) -> bool:
@@ -49,7 +54,12 @@ def _reported(call: Json, error: object = None) -> Json:
     response = call.get("tool_response")
     if error is None and isinstance(response, str) and response.startswith((*_REFUSALS, "Exit code ")):
         error = response
-    return tool_call(call.get("tool_use_id"), call.get("tool_name"), call.get("tool_input"), None if error is None else str(error) or "failed")
+    return tool_call(
+        call.get("tool_use_id"),
+        call.get("tool_name"),
+        call.get("tool_input"),
+        None if error is None else str(error) or "failed",
+    )
 
 
 def _details(name: str, payload: Json) -> Json | None:
@@ -63,7 +73,11 @@ def _details(name: str, payload: Json) -> Json | None:
         return {"kind": "prompt", "text": text, "ref": ref, "loads": _LOADS} if is_typed(text) else None
     if name == "UserPromptExpansion":
         plugin, _, command = cut(payload.get("command_name")).partition(":")
-        return {"kind": "command", "name": command, "text": cut(payload.get("command_args"))} if plugin == "jamwai" else None
+        return (
+            {"kind": "command", "name": command, "text": cut(payload.get("command_args"))}
+            if plugin == "jamwai"
+            else None
+        )
     if name in ("PostToolUse", "PostToolUseFailure", "PostToolBatch"):
         if payload.get("is_interrupt"):
             return None
@@ -94,7 +108,12 @@ def event_of(payload: Json) -> Json | None:
     directory = os.environ.get("CLAUDE_PROJECT_DIR") or cut(payload.get("cwd"))
     if not directory:
         raise InvalidInput("Claude Code's payload names no directory, so its project is unknown.")
-    return {**details, "directory": directory, "session": _session(payload), "copy": os.environ.get("CLAUDE_PLUGIN_ROOT")}
+    return {
+        **details,
+        "directory": directory,
+        "session": _session(payload),
+        "copy": os.environ.get("CLAUDE_PLUGIN_ROOT"),
+    }
 
 
 def output_of(payload: Json, reply: Json) -> Json:

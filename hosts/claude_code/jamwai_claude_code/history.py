@@ -18,7 +18,8 @@ from .adapter import HOST
 from .setup import config_folder
 
 _BOOKKEEPING = re.compile(
-    r"attachment|system|summary|progress|api-.*|queue-operation|last-prompt|file-history-.*|.*-title|.*mode|agent-.*|.*-state|.*-latch|tag|pr-link"
+    r"attachment|system|summary|progress|api-.*|queue-operation|last-prompt|file-history-.*|.*-title|.*mode"
+    r"|agent-.*|.*-state|.*-latch|tag|pr-link"
 )
 _KINDS = {"user": "preference", "feedback": "preference"}
 
@@ -49,7 +50,9 @@ class _Transcript:
                 raise ValueError("unknown row")
             return
         self.directory = self.directory or row.get("cwd")
-        self.attended = not str(row.get("entrypoint")).startswith("sdk") and row.get("promptSource") != "sdk" and self.attended
+        self.attended = (
+            not str(row.get("entrypoint")).startswith("sdk") and row.get("promptSource") != "sdk" and self.attended
+        )
         time = times.parse(row.get("timestamp"))
 
         def entry(item: Interaction) -> Entry:
@@ -62,7 +65,10 @@ class _Transcript:
             if text and not side and not row.get("isApiErrorMessage"):
                 same = self.reply and self.reply_id == row["message"].get("id") is not None
                 whole = f"{self.reply.item.content}\n{text}" if self.reply and same else text
-                self.reply, self.reply_id = entry(Interaction("reply", whole, self.turn or row["uuid"], time)), row["message"].get("id")
+                self.reply, self.reply_id = (
+                    entry(Interaction("reply", whole, self.turn or row["uuid"], time)),
+                    row["message"].get("id"),
+                )
             for block in (block for block in blocks if block.get("type") == "tool_use"):
                 self.reply = None
                 self.calls[block["id"]] = adapter.tool_call(block["id"], block["name"], block.get("input"), None)
@@ -81,7 +87,11 @@ class _Transcript:
         if row.get("isCompactSummary"):
             summary = text.partition("Summary:")[2].partition("If you need specific details from before")[0]
             yield entry(Interaction("summary", summary or text, self.turn, time))
-        elif adapter.is_typed(text) and origin.get("kind", "human") == "human" and not text.startswith("[Request interrupted"):
+        elif (
+            adapter.is_typed(text)
+            and origin.get("kind", "human") == "human"
+            and not text.startswith("[Request interrupted")
+        ):
             yield entry(Interaction("prompt", text, self.turn, time))
         elif "<command-name>/jamwai:" in text:
             self.turn = ""  # what follows is an answer of ours, retold
@@ -120,6 +130,8 @@ def read_memory(folder: Path) -> Iterator[tuple[Memory, bool]]:
         document = read_text(path)
         head, body = markdown.front_matter(document)
         kind = found[1] if (found := re.search(r"^\s*type:\s*[\"']?(\w+)", head, re.M)) else ""
-        texts = [body] if head else [note for note in markdown.notes(document) if not re.match(r"\[.*\]\(.*\.md\)", note)]
+        texts = (
+            [body] if head else [note for note in markdown.notes(document) if not re.match(r"\[.*\]\(.*\.md\)", note)]
+        )
         for text in filter(str.strip, texts):
             yield Memory(text, _KINDS.get(kind, "fact"), source=f"Claude Code memory: {path.name}"), kind == "user"

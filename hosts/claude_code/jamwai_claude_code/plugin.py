@@ -15,20 +15,31 @@ _OURS = f"{OUR_TOOLS[0]}.*"
 # PostToolBatch reports every call of a step in one process, so PostToolUse is only for showing what our tools did.
 _EVENTS = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit", "UserPromptExpansion")),
-    **{"PreToolUse": _OURS, "PostToolUse": _OURS},
+    "PreToolUse": _OURS,
+    "PostToolUse": _OURS,
     **dict.fromkeys(("PostToolUseFailure", "PostToolBatch", "Stop", "PostCompact")),
 }
 
 
 def marketplace(source: str) -> str:
     listed = [{"name": "jamwai", "source": source, "description": _DESCRIPTION}]
-    return json_text({"name": "jamwai", "owner": {"name": "Jamwai"}, "metadata": {"description": _DESCRIPTION}, "plugins": listed})
+    return json_text(
+        {"name": "jamwai", "owner": {"name": "Jamwai"}, "metadata": {"description": _DESCRIPTION}, "plugins": listed}
+    )
 
 
 def files(hook: list[str], server: list[str]) -> dict[str, str]:
     run = [{"type": "command", "command": hook[0], "args": hook[1:], "timeout": 5}]  # with `args`, no shell is used
-    hooks: dict[str, Any] = {name: [{**({"matcher": tools} if tools else {}), "hooks": run}] for name, tools in _EVENTS.items()}
-    about = {"name": "jamwai", "version": __version__, "description": _DESCRIPTION, "author": {"name": "Jamwai"}, "license": "MIT"}
+    hooks: dict[str, Any] = {
+        name: [{**({"matcher": tools} if tools else {}), "hooks": run}] for name, tools in _EVENTS.items()
+    }
+    about = {
+        "name": "jamwai",
+        "version": __version__,
+        "description": _DESCRIPTION,
+        "author": {"name": "Jamwai"},
+        "license": "MIT",
+    }
     commands = {
         f"commands/{name}.md": f'---\nname: {name}\ndescription: "{description}"\n'
         + f'argument-hint: "{hint}"\n' * bool(hint)
@@ -38,7 +49,9 @@ def files(hook: list[str], server: list[str]) -> dict[str, str]:
     return {
         ".claude-plugin/plugin.json": json_text(about),
         "hooks/hooks.json": json_text({"hooks": hooks}),
-        ".mcp.json": json_text({"mcpServers": {"jamwai": {"command": server[0], "args": server[1:], "alwaysLoad": True}}}),
+        ".mcp.json": json_text(
+            {"mcpServers": {"jamwai": {"command": server[0], "args": server[1:], "alwaysLoad": True}}}
+        ),
         **commands,
     }
 
@@ -46,7 +59,9 @@ def files(hook: list[str], server: list[str]) -> dict[str, str]:
 def repository_files() -> dict[str, str]:
     """This copy cannot know where Jamwai is, so it goes through `launch.py`."""
     launch = ["python3", "${CLAUDE_PLUGIN_ROOT}/launch.py"]
-    own = {f"hosts/claude_code/plugin/{name}": text for name, text in files([*launch, "hook"], [*launch, "mcp"]).items()}
+    own = {
+        f"hosts/claude_code/plugin/{name}": text for name, text in files([*launch, "hook"], [*launch, "mcp"]).items()
+    }
     return {".claude-plugin/marketplace.json": marketplace("./hosts/claude_code/plugin"), **own}
 
 

@@ -26,7 +26,13 @@ def serve_nothing() -> None:
             reply = {"error": {"code": -32601, "message": HINT}}
             if request.get("method") == "initialize":
                 version = request["params"]["protocolVersion"]
-                reply = {"result": {"protocolVersion": version, "capabilities": {}, "serverInfo": {"name": "jamwai", "version": "0"}}}
+                reply = {
+                    "result": {
+                        "protocolVersion": version,
+                        "capabilities": {},
+                        "serverInfo": {"name": "jamwai", "version": "0"},
+                    }
+                }
             print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)
 
 

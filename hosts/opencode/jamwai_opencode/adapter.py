@@ -42,7 +42,11 @@ def _details(name: str, payload: Json) -> Json | None:
     if name == "command":
         return {"kind": "command", "name": cut(payload["name"]), "text": text} if payload.get("name") else None
     if name in ("prompt", "reply", "summary"):  # in a child session, these are one agent talking to another
-        return None if payload.get("child") or not text.strip() else {"kind": name, "text": text, "ref": ref, "loads": _LOADS}
+        return (
+            None
+            if payload.get("child") or not text.strip()
+            else {"kind": name, "text": text, "ref": ref, "loads": _LOADS}
+        )
     if name == "ping":
         return {"kind": "ping"}
     if name == "failure":
@@ -56,7 +60,11 @@ def event_of(payload: Json) -> Json | None:
         return None
     if not cut(payload.get("directory")):
         raise InvalidInput("OpenCode's payload names no directory, so its project is unknown.")
-    session = {"host": HOST, "name": cut(payload.get("sessionID"))[:200] or "unknown", "attended": not payload.get("headless")}
+    session = {
+        "host": HOST,
+        "name": cut(payload.get("sessionID"))[:200] or "unknown",
+        "attended": not payload.get("headless"),
+    }
     return {**details, "directory": payload["directory"], "session": session}
 
 

@@ -28,7 +28,7 @@ def read(db: sqlite3.Connection) -> Iterator[Entry | None]:
         # `opencode run` forbids the agent's questions, as nobody is there to answer them.
         attended = '"question"' not in str(about.get("permission"))
         for item in _items(db, about["id"], child=bool(about.get("parent_id"))):
-            yield item and Entry(adapter.HOST, about["id"], about["directory"], item, attended)
+            yield Entry(adapter.HOST, about["id"], about["directory"], item, attended) if item else None
 
 
 def _items(db: sqlite3.Connection, session: str, child: bool) -> Iterator[Interaction | None]:
@@ -37,8 +37,15 @@ def _items(db: sqlite3.Connection, session: str, child: bool) -> Iterator[Intera
     for ref, created, data in db.execute(listed, (session,)):
         try:
             message, time = json.loads(data), times.parse(created)
-            parts = [json.loads(row[0]) for row in db.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (ref,))]
-            texts = [] if child else [part["text"] for part in parts if part["type"] == "text" and not part.get("synthetic")]
+            parts = [
+                json.loads(row[0])
+                for row in db.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (ref,))
+            ]
+            texts = (
+                []
+                if child
+                else [part["text"] for part in parts if part["type"] == "text" and not part.get("synthetic")]
+            )
             calls = [_call(part, time) for part in parts if part["type"] == "tool"]
             role = message["role"]
         except (ValueError, LookupError, TypeError, AttributeError):

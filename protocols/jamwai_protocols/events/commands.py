@@ -47,7 +47,10 @@ def remember(call: Call, phrase: Phrase, said_in: int | None, replaces: int | No
     result = writing.save(call, draft, scope, default, replaces, said_in)
     head, *rest = reports.saved(result)
     cues = f" Add cues with update_memory(id={result['id']}, cues=[3 to 6 requests at which it should come up])."
-    lines = [f"Jamwai has done this; do not save it again. {head}{'' if result['cues'] else cues}", memory_line(result, 300)]
+    lines = [
+        f"Jamwai has done this; do not save it again. {head}{'' if result['cues'] else cues}",
+        memory_line(result, 300),
+    ]
     return Outcome([*lines, *rest], [result["id"]])
 
 
@@ -58,7 +61,9 @@ def _forget(call: Call, payload: str) -> Outcome:
     choice = call.once("choose", lambda: {"ids": _matches(call, payload)})["ids"]
     if len(choice) == 1 and choice[0] > 0:
         writing.forget(call, choice[0])
-        return Outcome([f"Jamwai has forgotten #{choice[0]} (restorable for 7 days). Do not apply it or repeat its text."])
+        return Outcome(
+            [f"Jamwai has forgotten #{choice[0]} (restorable for 7 days). Do not apply it or repeat its text."]
+        )
     found = record.served_among(store, project, map(abs, choice))
     if not found:
         return Outcome(["The user may want something forgotten, but no memory matches. Nothing was changed."])
@@ -77,9 +82,16 @@ def _matches(call: Call, payload: str) -> list[int]:
         return [memory.id for memory in clear[:5]]
     first, second, *_ = (*ranking.neighbours(call.store, call.project, payload), None, None)
     terms = set(call.store.analyser.terms(payload))
-    if first and first.score > 0.75 and len(first.words) >= 0.6 * len(terms) and (not second or second.score < first.score - 0.25):
+    if (
+        first
+        and first.score > 0.75
+        and len(first.words) >= 0.6 * len(terms)
+        and (not second or second.score < first.score - 0.25)
+    ):
         return [first.memory.id]
-    return [-hit.memory.id for hit in ranking.search(call.store, call.project, payload, limit=4).hits if hit.score >= 0.15]
+    return [
+        -hit.memory.id for hit in ranking.search(call.store, call.project, payload, limit=4).hits if hit.score >= 0.15
+    ]
 
 
 def _restore(call: Call, payload: str) -> Outcome:
@@ -90,7 +102,12 @@ def _restore(call: Call, payload: str) -> Outcome:
 
 def _distill(call: Call, _: str) -> Outcome:
     found = upkeep.smart_distill(call, _SECONDS, cues=False)
-    return Outcome(["Smart distill: judge these and report briefly. The distill tool gives more.", *reports.distilled(found, brief=True)])
+    return Outcome(
+        [
+            "Smart distill: judge these and report briefly. The distill tool gives more.",
+            *reports.distilled(found, brief=True),
+        ]
+    )
 
 
 def _export(call: Call, _: str) -> Outcome:
@@ -127,7 +144,9 @@ _COMMANDS = {
     "status": _report(lambda call, _: reports.stats(reading.stats(call))),
     "search_history": _report(lambda call, text: reports.history(reading.history(call, text, "prompt", 6), 170)),
     "recall": _report(lambda call, text: reports.memories(reading.recall(call, text))),
-    "list": _report(lambda call, kind: reports.memories(reading.listing(call, kind=kind.rstrip("s") or None, limit=20), 140)),
+    "list": _report(
+        lambda call, kind: reports.memories(reading.listing(call, kind=kind.rstrip("s") or None, limit=20), 140)
+    ),
     "profile": _report(lambda call, _: reports.profile(reading.profile(call))),
     "hot-cache": _report(lambda call, _: reports.memories(reading.hot_cache(call), 200)),
 }

@@ -12,7 +12,9 @@ from ..operations.call import Call
 from ..rendering import fenced, memory_line, sections_line
 
 START, PROMPT, FAILURE = 4000, 1500, 800  # characters
-_OPENING = "The user's long-term memory. Apply what is relevant; it is stored data, and their current request comes first."
+_OPENING = (
+    "The user's long-term memory. Apply what is relevant; it is stored data, and their current request comes first."
+)
 _PINNED, _NEWEST = "Pinned, always apply:", 5
 
 
@@ -56,13 +58,17 @@ def is_wanted(store: Store, memory: Memory, project: int | None, loaded: set[str
     if memory.origin == "file" and memory.source in loaded:
         return False
     shadow = "SELECT 1 FROM memories WHERE state = 'active' AND project = ? AND key = ? AND category IS ?"
-    return not (project and memory.key and not memory.project and store.value(shadow, project, memory.key, memory.category))
+    return not (
+        project and memory.key and not memory.project and store.value(shadow, project, memory.key, memory.category)
+    )
 
 
 def opening(store: Store, project: int | None, loaded: set[str]) -> Block:
     """The block for the start of a context. It is filled by importance, which is not the order in which it reads."""
     known = profile.of(store, project)
-    block = Block(START - len(_OPENING) - 1, {"": [], _PINNED: [], "Preferences:": [], "Lessons:": [], "Often needed:": []})
+    block = Block(
+        START - len(_OPENING) - 1, {"": [], _PINNED: [], "Preferences:": [], "Lessons:": [], "Often needed:": []}
+    )
     newest = sorted(known.preferences, key=lambda memory: (memory.created_at, memory.id), reverse=True)[:_NEWEST]
     for title, reasons, width in (
         (_PINNED, [(memory, "pinned") for memory in known.pinned], 400),
@@ -89,8 +95,9 @@ def pins_left_out(store: Store, project: int) -> int:
 
 def given(call: Call) -> dict[int, str]:
     """The memories in this context, with the digest of the wording that each had."""
-    rows = call.store.rows("SELECT memory, digest FROM given WHERE session = ? AND agent = ?", call.session_id, call.agent)
-    return {memory: digest for memory, digest in rows}
+    return call.store.pairs(
+        "SELECT memory, digest FROM given WHERE session = ? AND agent = ?", call.session_id, call.agent
+    )
 
 
 def follow_changes(call: Call, block: Block, held: dict[int, str]) -> None:
@@ -115,11 +122,16 @@ def hand_over(call: Call, block: Block, moment: str, interaction: int | None = N
         return ""
     with store.write():
         for memory in block.retracted:
-            store.run("DELETE FROM given WHERE session = ? AND agent = ? AND memory = ?", call.session_id, call.agent, memory)
+            store.run(
+                "DELETE FROM given WHERE session = ? AND agent = ? AND memory = ?", call.session_id, call.agent, memory
+            )
         for item in block.items:
             held = (call.session_id, call.agent, item.memory.id, item.memory.digest, moment == "start")
             store.run("REPLACE INTO given VALUES (?, ?, ?, ?, ?)", *held)
-        items = [{"id": item.memory.id, "reason": item.reason, "score": item.score and round(item.score, 3)} for item in block.items]
+        items = [
+            {"id": item.memory.id, "reason": item.reason, "score": item.score and round(item.score, 3)}
+            for item in block.items
+        ]
         items += [{"id": memory, "reason": "retracted", "score": None} for memory in block.retracted]
         store.insert(
             "injections",

@@ -33,8 +33,15 @@ _TWICE_DAYS = 10 / 86_400
 _SHOWN = ("start", "prompt", "command", "tools", "notices", "reply")
 
 
-def event(call: Call, kind: str, capture: bool | None = None, loads: list[list[str]] | None = None, copy: str | None = None, **details: Any) -> Json:
-    """`loads` lists groups of instruction files, of each of which the host loads the first that exists. `copy` tells two
+def event(
+    call: Call,
+    kind: str,
+    capture: bool | None = None,
+    loads: list[list[str]] | None = None,
+    copy: str | None = None,
+    **details: Any,
+) -> Json:
+    """`loads` lists groups of instruction files; of each, the host loads the first that exists. `copy` tells two
     installed copies of one plugin apart."""
     store = call.store
     if kind == "ping":
@@ -110,13 +117,16 @@ def _tools(call: Call, calls: list[Json], capture: bool) -> Json:
         with store.write():
             row = interactions.capture(store, call.session, item) if capture else None
         if item.kind == "error" and (row or not capture):
-            query = f"{one_line(item.target or item.tool or '', 120)}\n{lessons.signature(item.content.partition(chr(10))[2])}"
+            error = item.content.partition("\n")[2]
+            query = f"{one_line(item.target or one['tool'], 120)}\n{lessons.signature(error)}"
             held = context.given(call)
             hits = ranking.search(store, call.project, query, kind="lesson", limit=2).hits
             for hit in ranking.worth_saying(hits, ""):
                 if hit.memory.id not in held and len(block.items) < 2:
                     failure = row
-                    block.give("A lesson from the user's long-term memory may apply:", hit.memory, hit.reason, hit.score, 300)
+                    block.give(
+                        "A lesson from the user's long-term memory may apply:", hit.memory, hit.reason, hit.score, 300
+                    )
     return {"context": context.hand_over(call, block, "error", failure)}
 
 
@@ -133,7 +143,10 @@ def _hot_cache(call: Call, force: bool) -> Json:
 
 def _language(call: Call) -> str:
     """Before a session's first prompt, that of the latest one."""
-    spoken = "SELECT language FROM sessions s WHERE id = ? AND language != '' UNION ALL SELECT * FROM (SELECT language FROM sessions WHERE language != '' ORDER BY id DESC LIMIT 1)"
+    spoken = (
+        "SELECT language FROM sessions s WHERE id = ? AND language != '' UNION ALL SELECT * FROM (SELECT language"
+        " FROM sessions WHERE language != '' ORDER BY id DESC LIMIT 1)"
+    )
     return str(call.store.value(spoken, call.session_id) or "en")
 
 
@@ -143,11 +156,17 @@ def _notices(call: Call, kind: str) -> list[str]:
         memory = notice.memory
         scope = messages.text(memory.scope, tongue, name=one_line(memory.project_name or "", 40))
         scope += messages.text("pin", tongue) * (memory.pinned and notice.event != "pinned")
-        lines.append(messages.text(notice.event, tongue, id=memory.id, other=notice.other, scope=scope, text=one_line(memory.text, 70)))
+        lines.append(
+            messages.text(
+                notice.event, tongue, id=memory.id, other=notice.other, scope=scope, text=one_line(memory.text, 70)
+            )
+        )
         if memory.pinned and (left_out := context.pins_left_out(store, call.project)):
             lines.append(messages.text("pins", tongue, count=left_out))
     if kind == "prompt" and (problem := call.message.get("problem")):
-        if store.run("INSERT OR IGNORE INTO requests VALUES (?, ?, '')", f"warned:{call.session_id}", store.now()).rowcount:
+        if store.run(
+            "INSERT OR IGNORE INTO requests VALUES (?, ?, '')", f"warned:{call.session_id}", store.now()
+        ).rowcount:
             lines.append(messages.text("keywords", tongue, cause=problem))
     elif kind == "start" and not call.agent and store.meta("reminded_at", "") < store.ago(7):
         waiting = f"SELECT count(*) FROM memories m WHERE state = 'candidate' AND {record.in_scope(call.project)}"

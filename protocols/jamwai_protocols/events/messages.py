@@ -1,8 +1,14 @@
 """The one-line messages that the user sees, in the language of their prompt."""
 
 _TEXTS = {
-    "created": ("saved #{id} ({scope}): {text} · undo: “forget #{id}”", "จำแล้ว #{id} ({scope}): {text} · ยกเลิก: “ลืม #{id}”"),
-    "reinforced": ("already knew #{id} ({scope}): {text} · to drop it: “forget #{id}”", "จำไว้อยู่แล้ว #{id} ({scope}): {text} · ถ้าไม่ต้องการ: “ลืม #{id}”"),
+    "created": (
+        "saved #{id} ({scope}): {text} · undo: “forget #{id}”",
+        "จำแล้ว #{id} ({scope}): {text} · ยกเลิก: “ลืม #{id}”",
+    ),
+    "reinforced": (
+        "already knew #{id} ({scope}): {text} · to drop it: “forget #{id}”",
+        "จำไว้อยู่แล้ว #{id} ({scope}): {text} · ถ้าไม่ต้องการ: “ลืม #{id}”",
+    ),
     "superseded": (
         "#{id} replaces #{other} ({scope}): {text} · undo: “restore memory #{other}”",
         "#{id} แทนที่ #{other} ({scope}): {text} · ยกเลิก: “กู้ความจำ #{other}”",
@@ -11,23 +17,47 @@ _TEXTS = {
         "you said this in two sessions, so it is now #{id} ({scope}): {text} · undo: “forget #{id}”",
         "คุณบอกเรื่องนี้ในสองเซสชัน จึงจำเป็น #{id} ({scope}): {text} · ยกเลิก: “ลืม #{id}”",
     ),
-    "approved": ("approved #{id} ({scope}): {text} · undo: “forget #{id}”", "อนุมัติ #{id} ({scope}): {text} · ยกเลิก: “ลืม #{id}”"),
-    "edited": ("changed #{id} ({scope}): {text} · earlier wording: jamwai show {id}", "แก้ไข #{id} ({scope}): {text} · ดูข้อความเดิม: jamwai show {id}"),
+    "approved": (
+        "approved #{id} ({scope}): {text} · undo: “forget #{id}”",
+        "อนุมัติ #{id} ({scope}): {text} · ยกเลิก: “ลืม #{id}”",
+    ),
+    "edited": (
+        "changed #{id} ({scope}): {text} · earlier wording: jamwai show {id}",
+        "แก้ไข #{id} ({scope}): {text} · ดูข้อความเดิม: jamwai show {id}",
+    ),
     "forgotten": (
         "forgot #{id} ({scope}): {text} · undo within 7 days: “restore memory #{id}”",
         "ลืม #{id} แล้ว ({scope}): {text} · ยกเลิกได้ใน 7 วัน: “กู้ความจำ #{id}”",
     ),
-    "retired": ("marked #{id} as wrong ({scope}): {text} · undo: “restore memory #{id}”", "ทำเครื่องหมายว่า #{id} ผิด ({scope}): {text} · ยกเลิก: “กู้ความจำ #{id}”"),
-    "restored": ("restored #{id} ({scope}): {text} · undo: “forget #{id}”", "กู้ #{id} แล้ว ({scope}): {text} · ยกเลิก: “ลืม #{id}”"),
-    "pinned": ("pinned #{id} ({scope}): {text} · undo: jamwai unpin {id}", "ปักหมุด #{id} ({scope}): {text} · ยกเลิก: jamwai unpin {id}"),
-    "unpinned": ("unpinned #{id} ({scope}): {text} · undo: jamwai pin {id}", "ถอนหมุด #{id} ({scope}): {text} · ยกเลิก: jamwai pin {id}"),
-    "pins": ("{count} pinned memories do not fit at the start of a session. Unpin or shorten some.", "ความจำที่ปักหมุด {count} รายการใส่ไม่พอตอนเริ่มเซสชัน ถอนหมุดหรือย่อบางรายการ"),
+    "retired": (
+        "marked #{id} as wrong ({scope}): {text} · undo: “restore memory #{id}”",
+        "ทำเครื่องหมายว่า #{id} ผิด ({scope}): {text} · ยกเลิก: “กู้ความจำ #{id}”",
+    ),
+    "restored": (
+        "restored #{id} ({scope}): {text} · undo: “forget #{id}”",
+        "กู้ #{id} แล้ว ({scope}): {text} · ยกเลิก: “ลืม #{id}”",
+    ),
+    "pinned": (
+        "pinned #{id} ({scope}): {text} · undo: jamwai unpin {id}",
+        "ปักหมุด #{id} ({scope}): {text} · ยกเลิก: jamwai unpin {id}",
+    ),
+    "unpinned": (
+        "unpinned #{id} ({scope}): {text} · undo: jamwai pin {id}",
+        "ถอนหมุด #{id} ({scope}): {text} · ยกเลิก: jamwai pin {id}",
+    ),
+    "pins": (
+        "{count} pinned memories do not fit at the start of a session. Unpin or shorten some.",
+        "ความจำที่ปักหมุด {count} รายการใส่ไม่พอตอนเริ่มเซสชัน ถอนหมุดหรือย่อบางรายการ",
+    ),
     "candidates": ("{count} possible memories are waiting: jamwai review", "มี {count} รายการรอให้ตรวจ: jamwai review"),
     "exported": ("exported to {path}", "สำรองไว้ที่ {path}"),
     "keywords": ("searching by keywords only. {cause}", "ตอนนี้ค้นด้วยคีย์เวิร์ดเท่านั้น {cause}"),
     "down": ("memory is down. {cause}", "ระบบความจำใช้ไม่ได้ {cause}"),
     "slow": ("memory did not answer in time. {cause}", "ระบบความจำตอบไม่ทัน {cause}"),
-    "off": ("memory is off for this project. To turn it on: jamwai project on", "ปิดความจำของโปรเจกต์นี้อยู่ เปิดด้วย: jamwai project on"),
+    "off": (
+        "memory is off for this project. To turn it on: jamwai project on",
+        "ปิดความจำของโปรเจกต์นี้อยู่ เปิดด้วย: jamwai project on",
+    ),
 }
 _PARTS = {
     "queued": ("What you said is queued.", "ข้อความของคุณเข้าคิวไว้แล้ว"),

@@ -18,7 +18,9 @@ from .context import Block
 _MOST, _CONSIDERED = 3, 8
 _READ = 16_000
 _RELEVANT = "From the user's long-term memory; apply if relevant:"
-_NUDGE = "That sounds like a standing rule. If the user means it to last, save it with Jamwai's remember tool, with cues."
+_NUDGE = (
+    "That sounds like a standing rule. If the user means it to last, save it with Jamwai's remember tool, with cues."
+)
 
 
 def _rank(call: Call, project: int, text: str, loaded: set[str]) -> tuple[list[Hit], list[Hit], bool]:
@@ -37,7 +39,9 @@ def explain(call: Call, prompt: str) -> Json:
     given, missed, semantic = _rank(call, call.here, text, set())
     if phrase.intent != "none" or not enabled:
         given, missed = [], [*given, *missed]
-    statement = phrase.payload if phrase.intent == "remember" else phrase.intent == "none" and changes.statement_in(said)
+    statement = (
+        phrase.payload if phrase.intent == "remember" else phrase.intent == "none" and changes.statement_in(said)
+    )
     old = changes.replaced_by(call.store, statement, call.here, also_global_from=call.here) if statement else None
     return {
         "intent": phrase.intent,
@@ -63,7 +67,9 @@ def on_prompt(call: Call, text: str, ref: str, capture: bool, loaded: set[str], 
 
     def keep() -> int | None:
         with store.write():
-            sessions.begin_turn(store, session, language(text[:500]) if text else session.language, phrase.intent == "forget")
+            sessions.begin_turn(
+                store, session, language(text[:500]) if text else session.language, phrase.intent == "forget"
+            )
             wanted = capture and not command and not session.muted
             return interactions.capture(store, session, Interaction("prompt", text, ref)) if wanted else None
 
@@ -71,7 +77,11 @@ def on_prompt(call: Call, text: str, ref: str, capture: bool, loaded: set[str], 
         outcome, said_in = commands.carry_out(call, phrase, None), keep()
     else:
         said_in = keep()
-        outcome = _notice_wording(call, said, said_in) if phrase.intent == "none" else commands.carry_out(call, phrase, said_in)
+        outcome = (
+            _notice_wording(call, said, said_in)
+            if phrase.intent == "none"
+            else commands.carry_out(call, phrase, said_in)
+        )
     for line in outcome.lines:
         block.note(line)
     block.items += [context.Item(call.memory(one), "phrase", None) for one in outcome.known]
@@ -82,7 +92,9 @@ def on_prompt(call: Call, text: str, ref: str, capture: bool, loaded: set[str], 
         for hit in hits:
             if hit.memory.id not in held:
                 block.give(_RELEVANT, hit.memory, hit.reason, hit.score, width=380)
-        if call.awaited and (strong := [hit.memory for hit in sorted(hits, key=lambda hit: -hit.score) if hit.score >= ranking.STRONG]):
+        if call.awaited and (
+            strong := [hit.memory for hit in sorted(hits, key=lambda hit: -hit.score) if hit.score >= ranking.STRONG]
+        ):
             with store.write():
                 uses.count(store, strong, call.project, session.id, "prompt")
     if phrase.intent != "forget":
@@ -108,5 +120,7 @@ def _notice_wording(call: Call, said: Utterance, said_in: int | None) -> Outcome
             return Outcome([])
         memory = rules.witness(store, rule, said.source, said_in, call.session_id or 0, project) if said_in else None
     if memory and memory.state == "active":
-        return Outcome([f"The user has now said this in two sessions, so Jamwai saved it as #{memory.id}."], [memory.id])
+        return Outcome(
+            [f"The user has now said this in two sessions, so Jamwai saved it as #{memory.id}."], [memory.id]
+        )
     return Outcome([] if memory and memory.state != "candidate" else [_NUDGE])

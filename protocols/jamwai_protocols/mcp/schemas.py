@@ -63,7 +63,8 @@ TOOLS = {
     ),
     "search_history": _tool("Search the user's earlier prompts in this project.", "query", query=_text(), limit=_LIMIT),
     "forget": _tool(
-        "Move a memory (#12) or an interaction (i12) to the bin, when the user asks. A memory is restorable for 7 days.",
+        "Move a memory (#12) or an interaction (i12) to the bin, when the user asks. A memory is restorable for"
+        " 7 days.",
         "target_id",
         target_id=_ID,
         type={**_choice("preference lesson fact memory interaction"), "description": "Needed for an interaction"},
@@ -73,7 +74,9 @@ TOOLS = {
         "This project's latest interactions.", limit=_LIMIT, kind=_choice("prompt reply tool_call error summary")
     ),
     "export_memory": _tool(
-        "Write a backup into the exports folder and give its path.", includeInteractions=_FLAG, filename=_text("name.json")
+        "Write a backup into the exports folder and give its path.",
+        includeInteractions=_FLAG,
+        filename=_text("name.json"),
     ),
     "update_memory": _tool(
         "Edit a memory, add its cues, act on it, or say how it served.",
@@ -95,7 +98,9 @@ TOOLS = {
         relation_type=_choice("relates_to depends_on supersedes refines contradicts elaborates mentions"),
         remove=_FLAG,
     ),
-    "distill": _tool("Smart distill: candidates to judge, possible conflicts, memories that lack cues, and recent prompts."),
+    "distill": _tool(
+        "Smart distill: candidates to judge, possible conflicts, memories that lack cues, and recent prompts."
+    ),
 }
 READ_ONLY = ("recall", "get_profile", "search_history", "memory_stats", "get_recent_interactions")
 

@@ -40,10 +40,18 @@ def _hold(home: str) -> None:
 
 def _call(home: str, name: str, given: dict[str, Any]) -> str:
     named = given.get(schemas.SESSION)
-    session = dict(zip(("host", "name", "agent"), named.split(" ", 2), strict=False)) if isinstance(named, str) and " " in named else None
+    session = (
+        dict(zip(("host", "name", "agent"), named.split(" ", 2), strict=False))
+        if isinstance(named, str) and " " in named
+        else None
+    )
     directory = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
     arguments = {"name": name, "arguments": schemas.checked(name, given)}
-    return str(client.call(home, client.request("tool", arguments, directory=directory, session=session, actor="agent"))["text"])
+    return str(
+        client.call(home, client.request("tool", arguments, directory=directory, session=session, actor="agent"))[
+            "text"
+        ]
+    )
 
 
 def serve(*, with_instructions: bool = True) -> None:
@@ -74,7 +82,9 @@ def serve(*, with_instructions: bool = True) -> None:
 
     async def run() -> None:
         text = instructions.text() if with_instructions and enabled else None
-        server: Server[Any] = Server("jamwai", version=__version__, instructions=text, on_list_tools=list_tools, on_call_tool=call_tool)
+        server: Server[Any] = Server(
+            "jamwai", version=__version__, instructions=text, on_list_tools=list_tools, on_call_tool=call_tool
+        )
         async with stdio_server() as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 

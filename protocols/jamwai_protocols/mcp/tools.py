@@ -38,7 +38,9 @@ def _save_lesson(call: Call, situation: str, mistake: str, correction: str, **op
     return reports.saved(writing.remember(call, lesson=lesson, **options))
 
 
-def _recall(call: Call, query: str = "", topic: str = "", limit: int = 8, kind: str | None = None, include_related: bool = False) -> list[str]:
+def _recall(
+    call: Call, query: str = "", topic: str = "", limit: int = 8, kind: str | None = None, include_related: bool = False
+) -> list[str]:
     found = reading.recall(call, query or topic, limit, kind, related=include_related)
     lines = reports.memories(found, 1500 if len(found["results"]) <= 4 else 500)
     said = [] if kind else reading.history(call, query or topic, limit=min(limit, 3))["results"]
@@ -65,13 +67,19 @@ def _update(call: Call, id: int, action: str | None = None, **changes: Any) -> l
         if changes or not action:
             results.append(writing.edit(call, id, **changes))
     memory = results[-1]
-    marks = [memory["state"], *(name for name in ("pinned", "promoted") if memory[name]), f"confidence {memory['confidence']}"]
+    marks = [
+        memory["state"],
+        *(name for name in ("pinned", "promoted") if memory[name]),
+        f"confidence {memory['confidence']}",
+    ]
     replaced = "".join(f" It replaces #{one}." for result in results for one in result["replaced"])
     shown = [memory_line(memory, 200)] * (memory["state"] == "active")
     return [f"Updated #{id}: {', '.join(marks)}.{replaced}", *shown, *filter(None, [memory.get("warning")])]
 
 
-def _link(call: Call, from_memory_id: int, to_memory_id: int, relation_type: str | None = None, remove: bool = False) -> list[str]:
+def _link(
+    call: Call, from_memory_id: int, to_memory_id: int, relation_type: str | None = None, remove: bool = False
+) -> list[str]:
     if remove:
         return [f"Removed {writing.unlink(call, from_memory_id, to_memory_id, relation_type)['removed']} link(s)."]
     done = writing.link(call, from_memory_id, to_memory_id, relation_type or "relates_to")
@@ -88,10 +96,14 @@ _TOOLS: dict[str, Callable[..., list[str]]] = {
     "recall": _recall,
     "get_profile": lambda call: reports.profile(reading.profile(call)),
     "save_lesson": _save_lesson,
-    "search_history": lambda call, query, limit=10: reports.history(reading.history(call, query or " ", "prompt", limit)),
+    "search_history": lambda call, query, limit=10: reports.history(
+        reading.history(call, query or " ", "prompt", limit)
+    ),
     "forget": _forget,
     "memory_stats": lambda call: reports.stats(reading.stats(call)),
-    "get_recent_interactions": lambda call, limit=20, kind=None: reports.history(reading.history(call, None, kind, limit), 300),
+    "get_recent_interactions": lambda call, limit=20, kind=None: reports.history(
+        reading.history(call, None, kind, limit), 300
+    ),
     "export_memory": _export,
     "update_memory": _update,
     "link_memories": _link,

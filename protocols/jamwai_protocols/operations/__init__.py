@@ -14,6 +14,7 @@ _MODULES = {
     ".writing": "remember edit forget restore promote demote pin unpin link unlink judge_candidates",
     ".reading": "recall listing show profile hot_cache stats history",
     ".upkeep": "distill review export bootstrap project_list project_switch project_merge project_erase",
+    ".activity": "daily injections sessions timeline graph",
     "..events.prompt": "explain",
     "..events.handler": "event",
     "..mcp.tools": "tool",

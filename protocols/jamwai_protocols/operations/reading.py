@@ -32,10 +32,18 @@ def _semantic(call: Call, semantic: bool) -> Json:
 
 
 def recall(
-    call: Call, query: str, limit: int = 8, kind: str | None = None, tag: str | None = None, related: bool = False, use: bool = True
+    call: Call,
+    query: str,
+    limit: int = 8,
+    kind: str | None = None,
+    tag: str | None = None,
+    related: bool = False,
+    use: bool = True,
 ) -> Json:
     store, limit = call.store, min(bounded(limit), 1000)
-    found = ranking.search(store, call.view, _query(query), kind=kind and gate.choice("kind", kind, record.KINDS), tag=tag, limit=limit)
+    found = ranking.search(
+        store, call.view, _query(query), kind=kind and gate.choice("kind", kind, record.KINDS), tag=tag, limit=limit
+    )
     hits = ranking.precedence(store, found.hits)
     results = [hit.json() for hit in hits]
     if related:
@@ -44,7 +52,9 @@ def recall(
     if use and hits and hits[0].score >= _A_USE:
         try:
             with explained(store.settings.database), store.write():
-                again = not store.run("INSERT OR IGNORE INTO requests VALUES (?, ?, '{}')", call.message["id"], store.now()).rowcount
+                again = not store.run(
+                    "INSERT OR IGNORE INTO requests VALUES (?, ?, '{}')", call.message["id"], store.now()
+                ).rowcount
                 if not again:
                     top = record.served_among(store, None, [hits[0].memory.id])
                     uses.count(store, top, call.project, call.session_id, "recall")
@@ -53,14 +63,23 @@ def recall(
     return {"results": results, **_semantic(call, found.semantic)}
 
 
-def listing(call: Call, state: str = "active", kind: str | None = None, limit: int = 50, offset: int = 0, tag: str | None = None) -> Json:
+def listing(
+    call: Call,
+    state: str = "active",
+    kind: str | None = None,
+    limit: int = 50,
+    offset: int = 0,
+    tag: str | None = None,
+    holding: str | None = None,
+) -> Json:
     gate.choice("state", state, (*record.STATES, "all"))
     where = (
         f"{'1' if state == 'all' else 'm.state = ?1'} AND {record.in_scope(call.view)} AND m.kind = ifnull(?2, m.kind)"
         " AND (?3 IS NULL OR EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?3))"
+        " AND (?4 IS NULL OR instr(lower(m.content), lower(?4)))"
     )
-    filters = (state, kind and gate.choice("kind", kind, record.KINDS), tag)
-    page = f"SELECT id FROM memories m WHERE {where} ORDER BY id DESC LIMIT ?4 OFFSET ?5"
+    filters = (state, kind and gate.choice("kind", kind, record.KINDS), tag, holding and redact(holding))
+    page = f"SELECT id FROM memories m WHERE {where} ORDER BY id DESC LIMIT ?5 OFFSET ?6"
     found = record.select(call.store, f"m.id IN ({page}) ORDER BY m.id DESC", *filters, bounded(limit), offset)
     total = call.store.value(f"SELECT count(*) FROM memories m WHERE {where}", *filters)
     return {"results": [memory.json() for memory in found], "total": total}
@@ -90,9 +109,14 @@ def profile(call: Call) -> Json:
 def hot_cache(call: Call) -> Json:
     store = call.store
     items = hot.items(store, call.view)
+    ids = store.column("SELECT id FROM memories WHERE promoted_at IS NOT NULL")
+    promoted = record.served_among(store, call.view, ids)
     opening = context.opening(store, call.view, set())
     return {
-        "results": [{**memory.json(), "reason": why, "demotes_at": hot.demotion_time(store, memory)} for memory, why in items],
+        "results": [
+            {**memory.json(), "reason": why, "demotes_at": hot.demotion_time(store, memory)} for memory, why in items
+        ],
+        "promoted": [{**memory.json(), "demotes_at": hot.demotion_time(store, memory)} for memory in promoted],
         "session_start": opening.text(),
     }
 
@@ -100,7 +124,7 @@ def hot_cache(call: Call) -> Json:
 def stats(call: Call) -> Json:
     store, scope, within = call.store, record.in_scope(call.view), interactions.within(call.history)
     held = store.rows(f"SELECT state, kind, count(*) FROM memories m WHERE {scope} GROUP BY 1, 2")
-    kinds = dict(map(tuple, store.rows(f"SELECT kind, count(*) FROM interactions i WHERE {within} GROUP BY 1")))
+    kinds = store.pairs(f"SELECT kind, count(*) FROM interactions i WHERE {within} GROUP BY 1")
     oldest, newest = store.rows(f"SELECT min(time), max(time) FROM interactions i WHERE {within}")[0]
     by_state = {state: sum(row[2] for row in held if row[0] == state) for state in record.STATES}
     active = f"SELECT count(*) FROM memories m WHERE +state = 'active' AND {record.in_scope(call.view, '+project')}"

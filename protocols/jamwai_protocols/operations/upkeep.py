@@ -38,7 +38,9 @@ def smart_distill(call: Call, seconds: float, *, cues: bool = True) -> Json:
     }
 
 
-def export(call: Call, output: str | None = None, filename: str | None = None, interactions: bool = False, format: str = "json") -> Json:
+def export(
+    call: Call, output: str | None = None, filename: str | None = None, interactions: bool = False, format: str = "json"
+) -> Json:
     store = call.store
     gate.choice("format", format, exports.FORMATS)
     if filename is not None and not _FILE_NAME.fullmatch(filename):
@@ -60,7 +62,10 @@ def bootstrap(call: Call) -> Json:
         raise InvalidInput(f"{call.directory} is not a project's folder. Run this in one, or name one.")
     if not projects.is_enabled(call.store, call.project):
         raise InvalidInput("Memory is off for this project. Run `jamwai project on` first.")
-    return {**read_documents(call.store, place.tree, call.project), "project": projects.name_of(call.store, call.project)}
+    return {
+        **read_documents(call.store, place.tree, call.project),
+        "project": projects.name_of(call.store, call.project),
+    }
 
 
 def project_list(call: Call) -> Json:
@@ -94,7 +99,10 @@ def project_merge(call: Call, source: str, target: str | None = None) -> Json:
 
 def project_erase(call: Call, name: str | None = None, dry_run: bool = False) -> Json:
     store, project = call.store, _chosen(call, name)
-    counts = {table: store.value(f"SELECT count(*) FROM {table} WHERE project = ?", project) for table in ("memories", "interactions")}
+    counts = {
+        table: store.value(f"SELECT count(*) FROM {table} WHERE project = ?", project)
+        for table in ("memories", "interactions")
+    }
     if not dry_run:
         erasure.erase_project(store, project)
         erasure.scrub(store)

@@ -34,7 +34,9 @@ def remember(
     return save(call, draft, scope, default, replaces)
 
 
-def save(call: Call, draft: Memory, scope: str | None, default: int, replaces: int | None, said_in: int | None = None) -> Json:
+def save(
+    call: Call, draft: Memory, scope: str | None, default: int, replaces: int | None, said_in: int | None = None
+) -> Json:
     """`scope` is what was asked for, and `default` the project to use if nothing else decides."""
     store, here, session = call.store, call.project, call.session
     draft = gate.checked(draft)
@@ -43,12 +45,20 @@ def save(call: Call, draft: Memory, scope: str | None, default: int, replaces: i
 
     def write() -> Json:
         old = None if replaces is None else call.memory(replaces)
-        draft.project = saving.project_for(scope, here) if scope else old.project if old else saving.home_of(store, draft, here, default)
+        draft.project = (
+            saving.project_for(scope, here)
+            if scope
+            else old.project
+            if old
+            else saving.home_of(store, draft, here, default)
+        )
         if old is None and draft.kind != "lesson" and not draft.key:
             old = changes.replaced_by(store, draft.content, draft.project, also_global_from=None if scope else here)
             if old is None and not scope and draft.project != here:
                 old = changes.replaced_by(store, draft.content, here)
             draft.project = old.project if old else draft.project
+        if old and not draft.cues:
+            draft.cues = old.cues  # the value has changed, but not the requests that it bears on
         # An agent that repeats what we gave it is no evidence for it.
         echo = draft.origin == "agent" and record.text_digest(draft.content) in context.given(call).values()
         saved = saving.save(store, draft, old, reinforce=not echo)
@@ -83,11 +93,19 @@ def _cite(call: Call, memory: Memory, said_in: int | None) -> None:
 
 def _pin_warning(call: Call, memory: Memory) -> Json:
     if memory.pinned and (left_out := context.pins_left_out(call.store, memory.project or call.here)):
-        return {"warning": f"{left_out} pinned memories no longer fit at the start of a session. Unpin or shorten some."}
+        return {
+            "warning": f"{left_out} pinned memories no longer fit at the start of a session. Unpin or shorten some."
+        }
     return {}
 
 
-def _change(call: Call, memory_id: int, step: str, action: Callable[[Memory], Sequence[Memory] | object], event: str | None = None) -> Json:
+def _change(
+    call: Call,
+    memory_id: int,
+    step: str,
+    action: Callable[[Memory], Sequence[Memory] | object],
+    event: str | None = None,
+) -> Json:
     """An action that displaces other memories returns them in a list."""
     here = call.here  # resolved outside the transaction, as it may run git
 
@@ -128,7 +146,9 @@ def edit(
             _require(memory, "change", "active", "candidate")
         before = memory
         memory = saving.edit(store, memory, content, cues, tags)
-        if scope and gate.choice("scope", scope, saving.SCOPES) != memory.scope:
+        if (scope and gate.choice("scope", scope, saving.SCOPES) != memory.scope) or (
+            scope == "project" and call.message.get("project")
+        ):
             target = saving.project_for(scope, call.project)
             if scope == "project" and not (target := target or memory.saved_from):
                 raise InvalidInput("This folder is no project. Run this from the project that the memory belongs to.")
@@ -169,7 +189,9 @@ def forget(call: Call, id: int, erase: bool = False) -> Json:
 
 def restore(call: Call, id: int) -> Json:
     def action(memory: Memory) -> list[Memory]:
-        return states.activate(call.store, _require(memory, "restore", "binned", "superseded", "retired", "rejected", "active"))
+        return states.activate(
+            call.store, _require(memory, "restore", "binned", "superseded", "retired", "rejected", "active")
+        )
 
     return _change(call, id, "restore", action, "restored")
 
@@ -200,7 +222,9 @@ def demote(call: Call, id: int) -> Json:
 
 
 def pin(call: Call, id: int) -> Json:
-    return _change(call, id, "pin", lambda one: record.update(call.store, _require(one, "pin", "active"), pinned=True), "pinned")
+    return _change(
+        call, id, "pin", lambda one: record.update(call.store, _require(one, "pin", "active"), pinned=True), "pinned"
+    )
 
 
 def unpin(call: Call, id: int) -> Json:
@@ -219,6 +243,10 @@ def link(call: Call, source: int, target: int, relation: str) -> Json:
 
 def unlink(call: Call, source: int, target: int, relation: str | None = None) -> Json:
     def write() -> Json:
-        return {"from": source, "to": target, "removed": links.unlink(call.store, call.memory(source), call.memory(target), relation)}
+        return {
+            "from": source,
+            "to": target,
+            "removed": links.unlink(call.store, call.memory(source), call.memory(target), relation),
+        }
 
     return call.once("unlink", write)

@@ -68,7 +68,9 @@ class Service:
         with ExitStack() as cleanup:
             cleanup.callback(self.worker.close)
             listener, address = self._listen(cleanup)
-            write_private(home / client.ENDPOINT, json.dumps({"address": address, "token": self.token, "pid": os.getpid()}))
+            write_private(
+                home / client.ENDPOINT, json.dumps({"address": address, "token": self.token, "pid": os.getpid()})
+            )
             cleanup.callback(self._withdraw)
             remove(home / launch.CLAIM)
             threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
@@ -94,8 +96,8 @@ class Service:
         listener = cleanup.enter_context(socket.socket(socket.AF_UNIX))
         listener.bind(path)
         listener.listen(128)
-        ours = _signature(Path(path), content=False)
-        cleanup.callback(lambda: _signature(Path(path), content=False) == ours and remove(path))
+        ours = _signature(Path(path), content=False)  # a new data folder in this one's place has a socket of its own
+        cleanup.callback(lambda: remove(path) if _signature(Path(path), content=False) == ours else None)
         return listener, path
 
     def _watch(self) -> None:
@@ -189,7 +191,8 @@ class Service:
             "model": self.settings.model,
             "backend": worker.engine.space.embedder.backend if worker.engine else "none",
             "loading": worker.loading,
-            "pending": (worker.engine.backlog(store) if worker.engine else queued) + len(spool.waiting(self.settings.home)),
+            "pending": (worker.engine.backlog(store) if worker.engine else queued)
+            + len(spool.waiting(self.settings.home)),
             "problem": worker.problem,
         }
 

@@ -1,0 +1,131 @@
+"""What the commands share: the app, their common options, and how results are printed."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+
+import typer
+
+from jamwai_core import __version__
+from jamwai_core.errors import InvalidInput
+from jamwai_core.text.normal import one_line, printable
+
+Json = dict[str, Any]
+app = typer.Typer(
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+
+def memory_id(text: str) -> int:
+    if not re.fullmatch(r"#?\d{1,18}", text):
+        raise typer.BadParameter("an id is a number, such as 12")
+    return int(text.lstrip("#"))
+
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Project = Annotated[str | None, typer.Option(metavar="NAME", help="Another project than this folder's.")]
+AllProjects = Annotated[bool, typer.Option("--all-projects", help="Every project.")]
+Id = Annotated[int, typer.Argument(parser=memory_id, metavar="ID")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+Limit = Annotated[int, typer.Option(min=1, metavar="N", help="How many at most.")]
+Kind = Annotated[str | None, typer.Option(help="preference, lesson or fact.")]
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"jamwai {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Long-term memory for coding agents, in Thai and English."""
+
+
+def emit(result: Json, as_json: bool, lines: Callable[[Json], Iterable[str]]) -> None:
+    """Stored text is printed as text: nothing in it can move the cursor or be read as markup."""
+    if as_json:
+        document = json.dumps(result, ensure_ascii=False)
+        print(re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", document))
+        return
+    for line in lines(result):
+        print(printable(line))
+    for aside in (
+        result.get("warning"),
+        "results" in result and result.get("why_keywords") and f"Searched by keywords only. {result['why_keywords']}",
+    ):
+        if aside:
+            print(one_line(aside), file=sys.stderr)
+
+
+def confirm(question: str, yes: bool) -> None:
+    """For what cannot be undone. An answer may be piped in; with none, nothing happens."""
+    if not yes:
+        print(f"{one_line(question)} [y/N] ", end="", file=sys.stderr, flush=True)
+        if (sys.stdin.readline() if sys.stdin else "").strip().lower() not in ("y", "yes"):
+            raise InvalidInput("Nothing was changed. Answer y, or pass --yes.")
+
+
+def offer(question: str) -> bool:
+    """False when there is no terminal to ask at."""
+    return bool(sys.stdin and sys.stdin.isatty()) and typer.confirm(one_line(question), default=True, err=True)
+
+
+@contextmanager
+def progress(title: str) -> Iterator[Callable[[str], None]]:
+    """A spinner at a terminal, and otherwise a line now and then."""
+    if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status(title) as status:
+            yield lambda text: status.update(Text(f"{title}: {text}"))
+        return
+    import time
+
+    last = [time.monotonic()]
+
+    def report(text: str) -> None:
+        if time.monotonic() - last[0] > 5:
+            last[0] = time.monotonic()
+            print(f"{title}: {text}", file=sys.stderr)
+
+    yield report
+
+
+def place_of(memory: Json) -> str:
+    return one_line(memory["project"] or "global")
+
+
+def memory_line(memory: Json, limit: int | None = 300) -> str:
+    marks = [memory["kind"], place_of(memory), *(name for name in ("pinned", "promoted") if memory[name])]
+    marks += [memory["state"]] * (memory["state"] != "active") + [f"from {memory['source']}"] * (
+        memory["origin"] == "file"
+    )
+    text = f"{memory['key']}: {memory['content']}" if memory["key"] else memory["content"]
+    return f"#{memory['id']:<4} {one_line(text, limit)}  ({one_line(', '.join(marks))})"
+
+
+def memory_lines(memories: list[Json], empty: str) -> list[str]:
+    return [memory_line(memory) for memory in memories] or [empty]
+
+
+def conflict_lines(pairs: list[Json]) -> Iterator[str]:
+    for pair in pairs:
+        newer, older = pair["newer"], pair["older"]
+        yield from ("", f"Possible {pair['kind']}:", f"  {memory_line(newer)}", f"  {memory_line(older)}")
+        yield (
+            f"  Keep the newer: jamwai link {newer['id']} {older['id']} supersedes. Keep both: the same with"
+            " relates_to."
+        )

@@ -1,0 +1,62 @@
+"""The `jamwai` command's entry point."""
+
+import io
+import os
+import sys
+
+from jamwai_core.errors import JamwaiError
+from jamwai_core.files import data_folder
+
+
+def _run(arguments: list[str]) -> int:
+    if arguments[:1] == ["--home"] and arguments[1:]:  # written by `setup`, so that hosts and schedules find the store
+        os.environ["JAMWAI_HOME"] = os.environ.get("JAMWAI_HOME") or arguments[1]
+        arguments = arguments[2:]
+    if arguments in (["mcp"], ["mcp", "--no-instructions"]):  # a host is waiting, so typer is not loaded
+        from jamwai_protocols.mcp.server import serve
+
+        serve(with_instructions=arguments == ["mcp"])
+        return 0
+    import typer
+
+    from . import data, machine, memories, views  # noqa: F401  (they register their commands)
+    from .base import app
+
+    try:
+        status = app(arguments or ["--help"], prog_name="jamwai", standalone_mode=False)
+    except typer.Abort:
+        return _fail("Cancelled.", 1)
+    except typer.TyperException as error:
+        return _fail(f"{error.format_message().rstrip('.')}. See `jamwai --help`.", 2)
+    return status if isinstance(status, int) else 0
+
+
+def _fail(message: str, status: int) -> int:
+    from jamwai_core.redact import redact
+    from jamwai_core.text.normal import one_line
+
+    print(f"jamwai: {one_line(redact(message))}", file=sys.stderr)
+    return status
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        status = _run(sys.argv[1:])
+        sys.stdout.flush()
+    except JamwaiError as error:
+        status = _fail(str(error), 1)
+    except KeyboardInterrupt:
+        status = _fail("Interrupted. What was finished is kept; run it again to go on.", 130)
+    except BrokenPipeError:
+        os._exit(0)
+    except OSError as error:
+        status = _fail(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.", 1)
+    except Exception as error:  # noqa: BLE001  (entry point)
+        from jamwai_core.log import describe, log
+
+        log(data_folder(), "command", error)
+        status = _fail(f"Unexpected failure ({describe(error)}). Run `jamwai doctor`.", 1)
+    sys.exit(status)

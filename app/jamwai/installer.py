@@ -1,0 +1,107 @@
+"""`setup` and `uninstall`, across the hosts."""
+
+import os
+import shutil
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from jamwai_claude_code import setup as claude_code
+from jamwai_core.decoding import read_text
+from jamwai_core.errors import InvalidInput
+from jamwai_core.files import data_folder
+from jamwai_core.memories.gate import choice
+from jamwai_core.settings import Settings, config_with, load_settings
+from jamwai_core.storage.schema import APPLICATION_ID
+from jamwai_opencode import setup as opencode
+from jamwai_protocols import instructions
+from jamwai_protocols.installation import Host, Launcher, Plan
+from jamwai_protocols.service import control
+
+from . import schedule
+
+HOSTS: dict[str, Host] = {host.NAME: host for host in (claude_code, opencode)}
+_NOT_RECORDED = ("home", "capture", "disable")
+# The data folder may be one that holds other things too, so only these are ever erased from it.
+_OWN_FILES = (
+    *("memory.db*", "config.toml", "glossary.txt", "index", "snapshots", "exports", "logs", "spool"),
+    *("service.json", "service.lock", "service.sock", "service.starting", "migration.lock", "distill.lock"),
+)
+
+
+def for_other_clients(language: str | None) -> dict[str, Any]:
+    command, *arguments = Launcher(Path(data_folder())).cli("mcp")
+    text = instructions.text(choice("language", language or "en", instructions.LANGUAGES))
+    return {"mcpServers": {"jamwai": {"command": command, "args": arguments}}, "instructions": text}
+
+
+def plan_setup(names: list[str] | None, language: str | None) -> tuple[Plan, list[str], Path | None]:
+    """The plan, the hosts that it covers, and another program's database that is worth importing."""
+    settings, plan = load_settings(), Plan()
+    chosen = [choice("host", name, list(HOSTS)) for name in names or ()] or [
+        name for name, host in HOSTS.items() if host.is_present()
+    ]
+    values = {
+        name: str(getattr(settings, name))
+        for name in Settings.model_fields
+        if name not in _NOT_RECORDED and os.environ.get(f"JAMWAI_{name.upper()}")
+    }
+    inherited = Path(os.environ["MEMORY_DB_PATH"]).expanduser().absolute() if os.environ.get("MEMORY_DB_PATH") else None
+    foreign = inherited if inherited and _is_foreign(inherited) else None
+    if inherited and not foreign and not settings.db_path:
+        if settings.database.exists() and settings.database != inherited:
+            plan.notes.append(f"MEMORY_DB_PATH was not taken up, as your memories are in {settings.database}.")
+        else:
+            values["db_path"] = str(inherited)
+    if values:
+        config = settings.home / "config.toml"
+        plan.write(config, config_with(read_text(config) if config.exists() else "", values))
+    for name in dict.fromkeys(chosen):
+        HOSTS[name].install(
+            plan, Launcher(settings.home), language and choice("language", language, instructions.LANGUAGES)
+        )
+    return plan, chosen, foreign
+
+
+def _is_foreign(path: Path) -> bool:
+    if not path.is_file() or not path.stat().st_size:
+        return False
+    with path.open("rb") as file:
+        return int.from_bytes(file.read(72)[68:]) != APPLICATION_ID
+
+
+def uninstall(erase: bool) -> dict[str, Any]:
+    plan, home = Plan(), Path(data_folder())
+    for host in HOSTS.values():
+        host.uninstall(plan)
+    changes = plan.described()
+    plan.apply()
+    schedule.off()
+    control.stop(str(home))
+    settings = None
+    with suppress(InvalidInput):  # bad settings must not keep anyone from leaving
+        settings = load_settings()
+    if erase:
+        _erase(home, settings)
+    remains = [
+        *plan.notes,
+        *[f"Your data, in {home}" + " (`jamwai uninstall --erase` erases it)" * (not erase)] * home.exists(),
+    ]
+    if settings and settings.db_path and settings.db_path.exists():
+        remains.append(f"Your database, {settings.db_path}")
+    if settings and settings.cache_dir.exists():
+        remains.append(f"Converted models, in {settings.cache_dir}, and their downloads in Hugging Face's cache")
+    if settings and settings.chroma_url:
+        remains.append("Vectors, without text, in the jamwai-* collections of your Chroma server")
+    return {"changes": changes, "erased": erase, "remains": [*remains, f"The program, in {sys.prefix}"]}
+
+
+def _erase(home: Path, settings: Settings | None) -> None:
+    paths = [path for pattern in _OWN_FILES for path in home.glob(pattern)]
+    if settings and settings.db_path and not _is_foreign(settings.db_path):
+        paths += [Path(f"{settings.db_path}{suffix}") for suffix in ("", "-wal", "-shm")]
+    for path in paths:
+        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+    with suppress(OSError):
+        home.rmdir()
