@@ -48,7 +48,7 @@ def _act(view: View, memory: int, form: dict[str, str]) -> str:
     elif action in ("approve", "reject"):
         if action == "approve" and "content" in form:
             view.run("edit", id=memory, **_texts(form))
-        view.run("judge_candidates", **{action: [memory]})
+        view.run("judge_candidates", approve=[memory] * (action == "approve"), reject=[memory] * (action == "reject"))
     elif action in ("wrong", "outdated", "confirmed"):
         view.run("edit", id=memory, feedback=action)
     elif action == "edit":

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from typing import Any
 
 from starlette.requests import Request
 from starlette.responses import Response
@@ -37,7 +38,7 @@ def _page(path: str, name: str | None = None) -> Callable[[Gather], Gather]:
     return register
 
 
-def _paged(view: View, operation: str, **arguments: object) -> Json:
+def _paged(view: View, operation: str, **arguments: Any) -> Json:
     found = view.run(operation, limit=_PAGE + 1, offset=(view.page - 1) * _PAGE, **arguments)
     return {**found, "results": found["results"][:_PAGE], "more": len(found["results"]) > _PAGE}
 

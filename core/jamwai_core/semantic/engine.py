@@ -197,8 +197,8 @@ class Engine:
             else:
                 done.append((item, None, b""))
         with store.write():
-            for item, source, data in done:
-                if source != self._source(store, kind, item):
+            for item, embedded, data in done:
+                if embedded != self._source(store, kind, item):
                     continue  # edited meanwhile, so it stays in the queue
                 if store.run("DELETE FROM pending WHERE kind = ? AND item = ?", kind, item).rowcount and data:
                     row = (kind, item, self.space.name, data)

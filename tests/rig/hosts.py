@@ -1,0 +1,112 @@
+"""The real Claude Code and OpenCode: our own npm copies, an environment built from nothing, and a mock model."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from world import ROOT
+
+KEY = "made-up-key-for-the-mock"
+_PROVIDER = {
+    "npm": "@ai-sdk/anthropic",
+    "options": {"baseURL": "<url>/v1", "apiKey": KEY},
+    "models": {"m": {"limit": {"context": 200_000, "output": 8_000}}},
+}
+_ENVIRONMENTS = {
+    "claude": {
+        "ANTHROPIC_BASE_URL": "<url>",
+        "ANTHROPIC_API_KEY": KEY,
+        **dict.fromkeys(("DISABLE_AUTOUPDATER", "DISABLE_ERROR_REPORTING", "DISABLE_TELEMETRY"), "1"),
+        **{f"CLAUDE_CODE_DISABLE_{name}": "1" for name in ("NONESSENTIAL_TRAFFIC", "OFFICIAL_MARKETPLACE_AUTOINSTALL")},
+    },
+    "opencode": {
+        "OPENCODE_CONFIG_CONTENT": json.dumps(
+            {"model": "mock/m", "small_model": "mock/m", "enabled_providers": ["mock"], "provider": {"mock": _PROVIDER}}
+        ),
+        **{
+            f"OPENCODE_DISABLE_{name}": "1"
+            for name in ("AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "MODELS_FETCH", "SHARE")
+        },
+        "npm_config_offline": "true",
+    },
+}
+_TURN = {"claude": ["-p", "--permission-mode", "default", "--allowedTools", "Bash"], "opencode": ["run"]}
+
+
+def _strings(value):
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+    elif isinstance(value, str):
+        yield value
+
+
+@dataclass
+class Turn:
+    status: int
+    output: str
+    requests: list
+
+    def _texts(self, with_tools):
+        chosen = [body for body in self.requests if bool(body.get("tools")) == with_tools]
+        return ["\n".join(_strings([body.get("system"), body["messages"]])) for body in chosen]
+
+    @property
+    def received(self):
+        """The text of each request to the working model."""
+        return self._texts(True)
+
+    @property
+    def side_calls(self):
+        return self._texts(False)
+
+
+class Host:
+    def __init__(self, name, world):
+        self.name, self.world = name, world
+        self.program = ROOT / ".hosts/node_modules/.bin" / name
+        if not self.program.exists():
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed; scripts/test needs npm")
+
+    def command(self, *arguments, prompt="", steps=(), folder=None, **env):
+        home = self.world.home
+        base = {"HOME": str(home), "TMPDIR": str(home / "tmp"), "CLAUDE_CODE_TMPDIR": str(home / "tmp")}
+        base.update(PATH="/usr/bin:/bin", LANG="C.UTF-8", SHELL="/bin/bash")
+        turn = {
+            "command": [str(self.program), *map(str, arguments)],
+            "env": {**base, **_ENVIRONMENTS[self.name], **env},
+            "prompt": prompt,
+            "steps": list(steps),
+            "folder": str(folder or self.world.shop),
+        }
+        isolated = ["unshare", "--net", *["--map-root-user"] * bool(os.geteuid())]
+        done = subprocess.run(
+            [*isolated, sys.executable, Path(__file__).with_name("turn.py")],
+            input=json.dumps(turn).encode(),
+            capture_output=True,
+        )
+        assert done.returncode == 0, done.stderr.decode()
+        return Turn(**json.loads(done.stdout))
+
+    def say(self, prompt, *arguments, **options):
+        turn = self.command(*_TURN[self.name], *arguments, prompt=prompt, **options)
+        assert turn.status == 0, turn.output
+        return turn
+
+    def tool(self, name, **arguments):
+        return {
+            "tool": ("mcp__plugin_jamwai_jamwai__" if self.name == "claude" else "jamwai_") + name,
+            "input": arguments,
+        }
+
+    def shell(self, command, **step):
+        return {
+            "tool": "Bash" if self.name == "claude" else "bash",
+            "input": {"command": command, "description": "Run"},
+            **step,
+        }

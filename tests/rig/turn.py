@@ -1,0 +1,48 @@
+"""One turn of a real host. It must be started in a new network namespace, so that the host has only loopback."""
+
+import fcntl
+import json
+import os
+import signal
+import socket
+import struct
+import subprocess
+import sys
+import tempfile
+
+from mock_model import MockModel
+
+SET_FLAGS, UP = 0x8914, 0x1
+
+
+def main():
+    turn = json.load(sys.stdin)
+    if [name for _, name in socket.if_nameindex()] != ["lo"]:
+        sys.exit("refusing to run: this network namespace has more than loopback")
+    with socket.socket() as probe:
+        fcntl.ioctl(probe, SET_FLAGS, struct.pack("16sH22x", b"lo", UP))
+    mock = MockModel(turn["steps"])
+    env = {name: value.replace("<url>", mock.url) for name, value in turn["env"].items()}
+    with tempfile.TemporaryFile() as output:  # not a pipe, which the detached service could hold open
+        host = subprocess.Popen(
+            turn["command"],
+            cwd=turn["folder"],
+            env=env,
+            stdin=subprocess.PIPE,
+            stdout=output,
+            stderr=output,
+            start_new_session=True,
+        )
+        try:
+            host.communicate(turn["prompt"].encode(), timeout=150)
+        except subprocess.TimeoutExpired:
+            os.killpg(host.pid, signal.SIGKILL)
+        output.seek(0)
+        json.dump(
+            {"status": host.wait(), "output": output.read().decode(errors="replace"), "requests": mock.requests},
+            sys.stdout,
+        )
+
+
+if __name__ == "__main__":
+    main()

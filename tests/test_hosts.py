@@ -1,0 +1,193 @@
+"""What the model receives from the real hosts. The home folder's name holds a space and Thai letters."""
+
+import json
+
+import pytest
+
+from jamwai_protocols import instructions
+from rig.hosts import Host
+from world import ROOT, contents
+
+pytestmark = pytest.mark.linux
+BOTH = ["claude", "opencode"]
+PROTOCOL = instructions.text().strip()
+
+
+@pytest.fixture
+def installed(world):
+    world.cli("setup", "--host", "claude-code", "--host", "opencode")
+    world.serve()
+    return world
+
+
+@pytest.fixture(params=BOTH)
+def host(request, installed):
+    return Host(request.param, installed)
+
+
+def test_a_memory_saved_by_the_agent_comes_back_for_a_thai_prompt(world, default_model):
+    world.cli("setup", "--host", "claude-code")
+    world.serve()
+    claude = Host("claude", world)
+    cues = ["install a package", "add a dependency", "ลงไลบรารีเพิ่ม", "ติดตั้งแพ็กเกจ"]
+    saving = claude.say(
+        "note our package manager",
+        steps=[claude.tool("remember", content="Use pnpm, never npm", kind="preference", cues=cues)],
+    )
+    assert "Saved #1" in saving.received[-1]
+    for number in range(20):
+        world.api().remember(f"Report {number} lists its columns in alphabetical order", kind="preference")
+    assert "pnpm, never" not in world.hook("SessionStart", source="startup")[0]
+    world.serve()
+    assert "Use pnpm, never npm" not in claude.say("why is the sky blue on the landing page photo?").received[0]
+    assert "Use pnpm, never npm" in claude.say("ช่วยลง axios ให้หน่อย").received[0]
+
+
+def test_the_hosts_share_one_memory(installed):
+    claude, opencode = (Host(name, installed) for name in BOTH)
+    claude.say("hello", steps=[claude.tool("remember", content="Invoices are rendered by zephyrpdf")])
+    turn = opencode.say(
+        "change how invoices are rendered",
+        steps=[opencode.tool("remember", content="Coupons expire through quokkacron")],
+    )
+    assert "zephyrpdf" in turn.received[0]
+    assert "Jamwai: saved #2 (project shop)" in turn.output
+    assert "quokkacron" in claude.say("when do coupons expire?").received[0]
+
+
+def test_phrases_work_with_a_model_that_calls_no_tool(host):
+    host.say("จำไว้ว่าฉันชอบใช้ pnpm")
+    assert "ฉันชอบใช้ pnpm" in host.say("ลืมเรื่อง pnpm ไปซะ").received[0]
+    assert "ฉันชอบใช้ pnpm" not in host.say("which package manager do I like, pnpm?").received[0]
+
+
+def test_instructions_profile_and_lessons_arrive_and_outlast_compaction(host, installed):
+    api = installed.api()
+    api.remember("Sign replies with marmoset", kind="preference")
+    for number in range(4):  # the newest three lessons are in the opening block anyway
+        api.remember(
+            f"Lesson {number} about stylesheets"
+            if number
+            else "frobnicate: command not found means sourcing tapir.env",
+            kind="lesson",
+        )
+    large = 990_000 if host.name == "claude" else 199_000
+    turn = host.say(
+        "get going",
+        steps=[
+            host.shell("frobnicate --all"),
+            host.shell("echo done", tokens=large),
+            {"text": "<summary>So far so good</summary>"},
+        ],
+    )
+    first, after_failure, last = turn.received[0], turn.received[1], turn.received[-1]
+    assert (first.count(PROTOCOL), first.count("marmoset"), first.count("tapir.env")) == (1, 1, 0)
+    assert after_failure.count("tapir.env") == 1
+    assert "frobnicate --all" not in last, "the host did not compact"
+    assert (last.count(PROTOCOL), last.count("marmoset")) == (1, 1)
+    if host.name == "opencode":
+        working = [body["system"] for body in turn.requests if body.get("tools")]
+        assert working[0] == working[1]
+        assert turn.side_calls
+        assert not any("marmoset" in text for text in turn.side_calls)
+    captured = api.history(limit=50)["results"]
+    assert {item["kind"] for item in captured} == {"prompt", "error", "tool_call", "summary", "reply"}
+
+    history = installed.home / (".claude/projects" if host.name == "claude" else ".local/share/opencode/opencode.db")
+    again = api.import_from(history)
+    assert (again["added"], again["unreadable"]) == (0, 0)
+    elsewhere = str(installed.home / "second")
+    assert installed.cli("import", history, JAMWAI_HOME=elsewhere)["added"] == len(captured)
+    imported = installed.cli("history", JAMWAI_HOME=elsewhere)["results"]
+    assert sorted((item["kind"], item["session"]) for item in imported) == sorted(
+        (item["kind"], item["session"]) for item in captured
+    )
+    assert installed.log() == ""
+
+
+def test_a_tool_that_throws_brings_its_lesson_in_opencode(installed):
+    for text in ("File not found when you read settings.local: copy it from okapi.sample", "one", "two", "three"):
+        installed.api().remember(text, kind="lesson")
+    turn = Host("opencode", installed).say(
+        "go", steps=[{"tool": "read", "input": {"filePath": str(installed.shop / "settings.local")}}]
+    )
+    assert [text.count("okapi.sample") for text in turn.received] == [0, 1]
+    assert len(installed.api().history(kind="error")["results"]) == 1
+
+
+@pytest.mark.parametrize("name", [pytest.param(name, marks=pytest.mark.long) for name in BOTH])
+def test_twenty_prompts_on_one_subject_inject_its_memory_once(installed, name):
+    host = Host(name, installed)
+    installed.api().remember("Invoices are rendered by zephyrpdf")
+    for number in range(20):
+        turn = host.say(f"invoices are rendered badly, part {number}", *["--continue"] * bool(number))
+    assert "part 0" in turn.received[-1]
+    assert turn.received[-1].count("zephyrpdf") == 1
+
+
+def test_a_turn_finishes_with_the_store_unreadable(host, installed):
+    installed.cli("service", "stop")
+    for path in installed.data.glob("memory.db*"):
+        path.write_bytes(b"not a database" * 400)
+    turn = host.say("hello", steps=[host.shell("false"), {"text": "all finished"}])
+    assert "all finished" in turn.output
+    assert turn.output.count("memory is down") == (host.name == "opencode")  # `claude -p` prints no hook messages
+
+
+def test_slash_commands_are_carried_out_and_are_not_the_users_words(host, installed):
+    said = "releases are cut by wombatbot"
+    turn = host.say(f"/remember {said}") if host.name == "claude" else host.say("", "--command", "remember", said)
+    assert "Saved #1" in turn.received[0]
+    assert contents(installed.api().list()) == [said]
+    assert installed.api().history(kind="prompt")["results"] == []
+
+
+def test_a_sub_agent_gets_the_profile_and_its_task_is_not_captured(host, installed):
+    installed.api().remember("Sign replies with marmoset", kind="preference")
+    task = {"description": "Look", "prompt": "remember that the subtask says hello"}
+    if host.name == "claude":
+        step = {"tool": "Agent", "input": {**task, "subagent_type": "general-purpose", "run_in_background": False}}
+    else:
+        step = {"tool": "task", "input": {**task, "subagent_type": "general"}}
+    turn = host.say("delegate this one", steps=[step])
+    inner = [text for text in turn.received if "delegate this one" not in text]
+    assert inner
+    assert "marmoset" in inner[0]
+    assert contents(installed.api().history(kind="prompt")) == ["delegate this one"]
+    assert len(installed.api().list()["results"]) == 1
+
+
+def test_the_plugins_validate_and_two_copies_handle_an_event_once(installed):
+    claude = Host("claude", installed)
+    own = installed.home / ".claude/jamwai/marketplace"
+    for folder in (own, own / "plugin", ROOT, ROOT / "hosts/claude_code/plugin"):
+        checked = claude.command("plugin", "validate", folder)
+        assert checked.status == 0, checked.output
+    installed.api().remember("Sign replies with marmoset", kind="preference")
+    turn = claude.say("remember that the queue is sqs", "--plugin-dir", ROOT / "hosts/claude_code/plugin")
+    assert (turn.received[0].count("marmoset"), turn.received[0].count("Jamwai has done this")) == (1, 1)
+    assert installed.api().show(2)["confidence"] == 0.5
+
+
+def test_the_repository_works_as_a_marketplace_before_and_after_setup(world):
+    claude = Host("claude", world)
+    assert claude.command("plugin", "marketplace", "add", ROOT).status == 0
+    assert claude.command("plugin", "install", "jamwai@jamwai").status == 0
+    assert "not installed yet" in claude.say("hello", "--output-format", "stream-json", "--verbose").output
+    world.cli("setup", "--host", "claude-code")
+    world.serve()
+    turn = claude.say("hello", steps=[claude.tool("remember", content="The queue is sqs")])
+    assert "Saved #1" in turn.received[-1]
+
+
+def test_uninstall_leaves_claude_code_as_it_was(world):
+    settings = world.home / ".claude/settings.json"
+    settings.parent.mkdir()
+    settings.write_bytes(before := b'{\n\t"theme": "dark"\n}')
+    world.cli("setup", "--host", "claude-code")
+    claude = Host("claude", world)
+    claude.say("hello")
+    world.cli("uninstall")
+    assert settings.read_bytes() == before
+    assert "jamwai" not in json.dumps(claude.say("hello").requests).lower().replace(str(ROOT).lower(), "")
+    assert not world.cli("service", "status")["running"]
