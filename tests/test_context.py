@@ -1,0 +1,148 @@
+"""What reaches the model, and when: the opening block, the hot cache, prompts and failures."""
+
+import re
+
+from world import contents
+
+
+def ids(text):
+    return [int(found) for found in re.findall(r"^#(\d+) ", text, re.M)]
+
+
+def test_a_memory_is_given_once_in_a_context_and_again_after_compaction(days):
+    days.save("Invoices are rendered by zephyrpdf")
+    assert [ids(days.say(f"invoices are rendered badly {n}")[0]) for n in range(20)] == [[1]] + [[]] * 19
+    assert ids(days.event("start", source="compact")[0]) == [1]
+    assert ids(days.event("start", agent="helper")[0]) == [1]
+
+
+def test_what_was_given_and_no_longer_holds_is_retracted_once(days):
+    memory = days.save("Invoices are rendered by zephyrpdf")
+    days.say("how are invoices rendered")
+    days.do("forget", id=memory)
+    first = days.say("carry on")[0]
+    assert "disregard: #1" in first
+    assert "zephyrpdf" not in first
+    assert days.say("carry on")[0] == ""
+
+
+def test_budgets_hold_with_whole_items(days):
+    for number in range(30):
+        days.save(f"deploy rule {number} " + "ยาวมาก " * 500, kind=("lesson", "preference", "fact")[number % 3])
+    for text, budget in (
+        (days.start("a"), 4000),
+        (days.say("deploy rule", "b")[0], 1500),
+        (days.shell("deploy rule", "deploy rule failed", "c"), 800),
+    ):
+        assert ids(text)
+        assert len(text) <= budget
+        assert text.endswith("\n</jamwai-memory>")
+
+
+def test_among_300_an_old_reply_rule_and_a_new_preference_both_open_the_session(days):
+    days.say("จำไว้ว่าตอบเป็นภาษาไทยเสมอ")
+    for number in range(300):
+        days.wait(0.1)
+        for _ in range(2):
+            days.save(f"Preference {number} is about the naming of things in module {number}", kind="preference")
+    days.save("I prefer tables over charts", kind="preference")
+    opening = days.start("fresh")
+    assert "ตอบเป็นภาษาไทยเสมอ" in opening
+    assert "tables over charts" in opening
+
+
+def test_the_user_is_told_when_pins_outgrow_the_budget(days):
+    saved = [days.do("remember", content=f"Rule {n} " + "x " * 200, pin=True) for n in range(12)]
+    assert "warning" not in saved[0]
+    assert "no longer fit" in saved[-1]["warning"]
+    assert "do not fit" in days.event("start")[1]
+
+
+def test_fifty_echoed_injections_change_nothing(days):
+    texts = ["I prefer early returns", "Never deploy on Fridays"]
+    for text in texts:
+        days.save(text, kind="preference")
+    before = days.do("listing"), days.do("recall", query="deploy early", use=False)
+    for number in range(50):
+        block = days.start(f"s{number}")
+        days.event("reply", f"s{number}", text=f"{block}\nNoted: {texts[1]}")
+        days.tool("remember", session=f"s{number}", content=texts[1], kind="preference")
+    days.do("distill")
+    assert (days.do("listing"), days.do("recall", query="deploy early", use=False)) == before
+    assert days.do("review")["results"] == []
+    assert not any("jamwai-memory" in text for text in contents(days.do("history")))
+
+
+def test_sixty_days_in_two_projects(days, world):
+    blog = world.repository("blog")
+    migrate, seed = days.save("Migrations run with alembic upgrade"), days.save("Fixtures load with seedling reset")
+    theme = days.save("Themes compile with hugo extended", blog)
+    others = [days.save(f"{word} gadget") for word in ("aardvark", "badger", "camel", "dingo")]
+
+    def hot(folder=None):
+        return {one["id"]: one["reason"] for one in days.do("hot_cache", folder)["results"]}
+
+    promoted = {}
+    for day in range(60):
+        days.wait(1)
+        assert theme not in ids(days.start(f"shop{day}"))
+        assert set(ids(days.start(f"blog{day}", blog))) <= {theme}
+        if day < 10:
+            for prompt in ("run alembic migrations", "run alembic migrations again", "load seedling fixtures"):
+                days.say(prompt, f"shop{day}")
+        if day == 40:
+            days.do("recall", query="alembic")
+            assert hot() == {migrate: "recent", seed: "predicted"}
+        days.say("compile the hugo themes", f"blog{day}", blog)
+        promoted[day] = [days.show(one)["promoted"] for one in (migrate, theme)]
+    assert [day for day, (shop, _) in promoted.items() if shop] == list(range(2, 23))
+    assert [day for day, (_, other) in promoted.items() if other] == list(range(2, 60))
+    assert (hot(), hot(blog)) == ({}, {theme: "recent"})
+    assert not any(days.show(one)["uses"] for one in others)
+
+
+def test_promotion_is_capped_and_pins_stay(days):
+    saved = [days.save(f"item {number}") for number in range(25)]
+    days.do("pin", id=saved[0])
+    for memory in saved:
+        days.do("promote", id=memory)
+    assert days.do("stats")["promoted"] == 20
+    assert len(days.do("hot_cache")["results"]) == 10
+    days.wait(15)
+    assert ids(days.start("later")) == [saved[0]]
+
+
+def test_explain_changes_nothing(days):
+    days.save("Invoices are rendered by zephyrpdf")
+    before = days.store.db.total_changes
+    assert contents(days.do("explain", prompt="how are invoices rendered")) == ["Invoices are rendered by zephyrpdf"]
+    assert days.do("explain", prompt="forget that invoices are rendered by zephyrpdf")["intent"] == "forget"
+    assert days.store.db.total_changes == before
+
+
+def test_of_two_close_memories_the_projects_comes_first_then_the_newer(days):
+    old, new = days.save("Format code with black"), days.save("Format code with ruff and care")
+    shared = days.save("Format code", scope="global")
+    assert ids(days.say("format code")[0]) == [new, old, shared]
+
+
+def test_a_plain_prompt_can_replace_a_memory_and_history_marks_the_old_one(days):
+    days.say("จำไว้ว่าโปรเจกต์นี้ใช้ pnpm")
+    assert days.say("should we use bun instead of pnpm?", "two")[1] == ""
+    assert "กู้ความจำ #1" in days.say("เปลี่ยนไปใช้ bun แทน pnpm", "two")[1]
+    assert re.search(r"outdated\] จำไว้ว่า", days.tool("search_history", query="pnpm"))
+    days.say("กู้ความจำ #1", "two")
+    assert contents(days.do("listing")) == ["โปรเจกต์นี้ใช้ pnpm"]
+
+
+def test_the_hot_cache_hook_prints_only_changes_unless_forced(world):
+    world.serve()
+    api = world.api()
+    api.pin(api.remember("Sign with marmoset")["id"])
+
+    def printed(*flags):
+        return ids(world.run("jamwai-hook", "hot-cache", *flags, stdin=b'{"session_id": "s"}').stdout)
+
+    assert (printed(), printed()) == ([1], [])
+    api.promote(api.remember("The queue is sqs")["id"])
+    assert (printed(), printed("--force")) == ([2], [1, 2])

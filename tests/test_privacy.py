@@ -1,0 +1,128 @@
+"""Secrets never reach the data folder, and what is erased leaves it."""
+
+import json
+import os
+
+import pytest
+
+from jamwai_core.redact import redact
+from world import contents
+
+# Invented, and assembled here so that no scanner takes them for real. {} is the part that must not be stored.
+FORMS = [
+    *("sk-ant-" + "api03-{}{}", "sk-" + "proj-{}{}", "gh" + "p_{}{}", "github_" + "pat_{}{}", "gl" + "pat-{}{}"),
+    *("xo" + "xb-1234-{}", "sk_" + "live_{}", "AI" + "za{}{}{}", "h" + "f_{}{}", "np" + "m_{}{}{}", "wh" + "sec_{}{}"),
+    "ey" + "JhbGciOi.eyJzdWIi.{}",
+    "-----BEGIN RSA " + "PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
+    *(
+        "postgres://app:{}@db.internal/shop",
+        "Authorization: Bearer {}",
+        "curl -u admin:{} localhost",
+        "mysql -u root -p{}",
+    ),
+    *(
+        "DB_PASSWORD={}",
+        "export API_KEY='{}'",
+        '"client_secret": "{}"',
+        "token: {}",
+        "--password {}",
+        "my password is {}",
+    ),
+    *("aws_secret_access_key = {}", "https://example.com/hook?token={}&a=1", "<private>the door code {}</private>"),
+    *("รหัสผ่านคือ{}", "พาสเวิร์ด {}", "รหัสผ่านของ db เป็น {} นะ", "โทเคน: {}"),
+]
+SECRETS = {f"Zq{number:02}Xv7Lm4Tp9K": form for number, form in enumerate(FORMS)}
+TEXTS = [form.replace("{}", secret) for secret, form in SECRETS.items()]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "revert 3f786850e387550fdab836ed7e6dc881de23001b",
+        "id 123e4567-e89b-12d3-a456-426614174000",
+        "the token expires hourly",
+        "password: str = os.environ['DB_PASSWORD']",
+        "hash the password with argon2id",
+        "ลืมรหัสผ่านต้องทำยังไง",
+        "http://localhost:8080/a@b",
+        "set max_tokens=4096",
+    ],
+)
+def test_ordinary_text_stays_whole(text):
+    assert redact(text) == text
+
+
+@pytest.mark.anyio
+async def test_thirty_secrets_by_every_way_in_are_in_no_byte(world, days):
+    assert len(SECRETS) == 30
+    blob = "\n".join(TEXTS)
+    for text in TEXTS:
+        days.say(f"remember that the deploy needs {text}")
+        days.event("reply", text=text)
+        days.shell(f"run {text}", f"failed with {text}")
+        days.tool("save_lesson", situation=text, mistake=text, correction=text, cues=[text])
+        days.do("edit", id=days.save(text, tags=[text], key=text, category=text), content=f"now {text}")
+    days.save(next(iter(SECRETS)), key="db_password")
+    days.event("summary", text="x " * 1990 + TEXTS[0])
+    world.cli("remember", blob)
+    world.fails("remember", "x", "--kind", TEXTS[0])
+    async with world.mcp() as client:
+        await client.call_tool("remember", {"content": f"by tool {blob}"})
+    (world.shop / "README.md").write_text("\n\n".join(f"The service needs {text} to start." for text in TEXTS), "utf-8")
+    world.api().bootstrap()
+    row = {"type": "user", "sessionId": "s", "cwd": str(world.shop), "uuid": "u", "message": {"content": blob}}
+    for name, text in (
+        ("notes.txt", "\n".join(f"- note {text}".replace("\n", "\n  ") for text in TEXTS)),
+        ("chat.jsonl", json.dumps(row)),
+    ):
+        (world.home / name).write_text(text, "utf-8")
+        assert world.api().import_from(world.home / name)["added"]
+    world.api().distill()
+    world.api().export(interactions=True)
+    with days.store.write():  # a locked database sends the hook's write to the spool
+        world.prompt(blob)
+        assert list(world.data.glob("spool/*"))
+        assert world.files_holding(*SECRETS) == []
+    world.api().stats()
+    assert world.files_holding(*SECRETS) == []
+    if os.name == "posix":
+        assert [path for path in (world.data, *world.data.rglob("*")) if path.stat().st_mode & 0o077] == []
+
+
+@pytest.mark.parametrize("way", ["erase", "bin", "project"])
+def test_erased_text_is_in_no_byte(world, days, way):
+    markers = ("quixotrellium", "ฮิปโปโปเตมัส", "vorpalgrommet")
+    english, thai = f"the vault is called {markers[0]}", f"ระบบสำรองชื่อ{markers[1]}"
+    days.save("an innocent bystander", scope="global")
+    for text in (english, thai):
+        days.say(f"remember that {text}")
+        days.event("reply", text=f"Noted: {text.upper()}, as you say")
+        for session in "abc":
+            days.say(f"is it true that {text} or not", session)
+    days.do("edit", id=2, content=f"the vault is now {markers[2]}", cues=[f"open {markers[2]}"])
+    days.do("link", source=1, target=2, relation="mentions")
+    days.do("distill")
+    assert {word for _, word in world.files_holding(*markers)} == set(markers)
+    if way == "project":
+        assert "--yes" in world.run("jamwai", "project", "erase").stderr
+        world.cli("project", "erase", "--yes")
+    for memory in (2, 3) if way != "project" else ():
+        days.do("forget", id=memory, erase=way == "erase")
+    if way == "bin":
+        days.wait(8)
+        days.do("distill")
+    assert world.files_holding(*markers) == []
+    assert contents(days.do("listing", state="all")) == ["an innocent bystander"]
+    assert list(world.data.glob("snapshots/*.db"))
+    (notes := world.home / "notes.txt").write_text(english, "utf-8")
+    assert world.api().import_from(notes)["added"] == 0
+    assert world.api().remember(english)["outcome"] == "created"
+
+
+def test_capture_and_memory_can_be_switched_off_for_one_process(world):
+    world.serve()
+    world.api().remember("Invoices are rendered by zephyrpdf")
+    assert world.prompt("how are invoices rendered", env={"JAMWAI_DISABLE": "1"}) == ("", "")
+    assert "zephyrpdf" in world.prompt("how are invoices rendered", env={"JAMWAI_CAPTURE": "off"})[0]
+    world.prompt("this one is kept")
+    assert contents(world.api().history()) == ["this one is kept"]

@@ -1,0 +1,99 @@
+"""Which folders are one project, and that projects see nothing of each other."""
+
+import pytest
+
+from world import contents, git
+
+
+def commit(folder):
+    git(folder, "commit", "--allow-empty", "-m", folder.name)
+
+
+def test_subfolders_worktrees_clones_and_a_first_remote_keep_the_memories(world):
+    commit(world.shop)
+    world.api().remember("Orders live in postgres")
+    (world.shop / "src").mkdir()
+    git(world.shop, "worktree", "add", str(world.home / "tree"))
+    git(world.home, "clone", str(world.shop), "copy")
+    for folder in (world.shop / "src", world.home / "tree", world.home / "copy"):
+        assert contents(world.api(folder).list()) == ["Orders live in postgres"]
+    git(world.shop, "remote", "add", "origin", "https://user:hunter2token@example.com/Team/shop.git")
+    world.api().remember("Carts live in redis")
+    assert len(world.api(world.repository("other", "git@example.com:team/shop")).list()["results"]) == 2
+    assert world.files_holding("hunter2token") == []
+
+
+def test_a_moved_repository_is_adopted_but_a_fork_is_not(world):
+    commit(world.shop)
+    world.api().remember("Orders live in postgres")
+    moved = world.shop.rename(world.home / "moved")
+    assert world.api(moved).remember("Orders live in postgres")["outcome"] == "reinforced"
+    git(moved, "remote", "add", "origin", "https://example.com/team/shop")
+    world.api(moved).remember("Carts live in redis")
+    git(world.home, "clone", str(moved), "fork")
+    git(world.home / "fork", "remote", "set-url", "origin", "https://example.com/rival/shop")
+    assert contents(world.api(world.home / "fork").list()) == []
+
+
+def test_a_repository_at_home_is_ignored(world):
+    git(world.home, "init")
+    for name in ("a", "b"):
+        (world.home / name).mkdir()
+    world.api(world.home / "a").remember("only in a")
+    assert contents(world.api(world.home / "b").list()) == []
+
+
+def test_a_marker_from_one_repository_reaches_no_output_in_another(days, world):
+    blog = world.repository("blog")
+    for session in "abc":
+        days.say("the zanzibar importer is slow", session)
+    days.say("never use zanzibar in tests")
+    days.shell("zanzibar --check", "zanzibar: error")
+    own = days.save("zanzibar holds the keys", pin=True)
+    days.do("link", source=days.save("importers are slow", scope="global"), target=own, relation="mentions")
+    days.do("distill")
+    assert "zanzibar" in days.start("home")
+    outputs = [
+        days.start("s", blog),
+        *days.say("importer keys are slow", "s", blog),
+        *days.say("distill memory", "s", blog),
+    ]
+    outputs += [
+        days.tool(name, blog)
+        for name in ("get_profile", "memory_stats", "get_recent_interactions", "distill", "export_memory")
+    ]
+    outputs += [
+        days.tool("recall", blog, query="zanzibar importers", include_related=True),
+        days.tool("search_history", blog, query="zanzibar"),
+    ]
+    outputs += [days.tool("remember", blog, content="it holds the keys")]
+    assert "zanzibar" not in "".join(outputs)
+    for name, arguments in (
+        ("forget", {"target_id": own}),
+        ("update_memory", {"id": own, "action": "pin"}),
+        ("forget", {"target_id": 1, "type": "interaction"}),
+    ):
+        with pytest.raises(Exception, match="There is no"):
+            days.tool(name, blog, **arguments)
+
+
+def test_project_off_holds_before_the_first_session(days, world):
+    days.save("Sign with marmoset", kind="preference", folder=world.home)
+    world.api().project_off()
+    assert (days.start("s"), days.say("remember that the queue is sqs"), days.shell("ls", "boom")) == ("", ("", ""), "")
+    (notes := world.home / "notes.md").write_text("- The queue is sqs", "utf-8")
+    assert world.api().import_from(notes)["added"] == 0
+    assert (world.api().stats()["interactions"], world.api().stats()["memories"]) == (0, 1)
+    world.api().project_on()
+    assert "marmoset" in days.start("s")
+
+
+def test_merge_brings_memories_and_history_together(days, world):
+    blog = world.repository("blog")
+    days.save("sqs", key="queue")
+    days.save("kafka", blog, key="queue")
+    days.say("tune the okapi consumer", folder=blog)
+    world.api().project_merge("blog", "shop")
+    for folder in (world.shop, blog):
+        assert contents(world.api(folder).list()) == ["kafka"]
+        assert contents(world.api(folder).history("okapi")) == ["tune the okapi consumer"]
