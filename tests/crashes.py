@@ -1,4 +1,4 @@
-"""Eight writers and the service, killed at random. `benchmarks/crashes.py` runs this for longer."""
+"""Eight writers and the service, killed at random. The benchmarks run this for longer."""
 
 import json
 import os

@@ -31,8 +31,8 @@ def test_budgets_hold_with_whole_items(days):
         days.save(f"deploy rule {number} " + "ยาวมาก " * 500, kind=("lesson", "preference", "fact")[number % 3])
     for text, budget in (
         (days.start("a"), 4000),
-        (days.say("deploy rule", "b")[0], 1500),
-        (days.shell("deploy rule", "deploy rule failed", "c"), 800),
+        (days.say("deploy rule 3 4 5", "b")[0], 1500),
+        (days.shell("deploy rule 3 6", "deploy rule failed", "c"), 800),
     ):
         assert ids(text)
         assert len(text) <= budget

@@ -38,7 +38,8 @@ def link(world):
 
 
 @pytest.fixture
-def page(link):
+def page(link, monkeypatch):
+    monkeypatch.delenv("TMPDIR")  # the scratch one is too long for Chromium's socket
     problems = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
@@ -60,7 +61,8 @@ def test_search_in_thai_edit_approve_forget_and_the_graph(world, days, page):
     days.say("never push straight to main")
     days.say("we don't use lodash")
 
-    page.get_by_role("link", name="Memories").first.click()
+    with page.expect_navigation():
+        page.get_by_role("link", name="Memories").first.click()
     page.keyboard.press("/")
     page.keyboard.insert_text("วันศุ")
     expect(page.locator("#results .row")).to_have_count(1)

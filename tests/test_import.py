@@ -205,8 +205,10 @@ def test_hot_memory(world):
         """CREATE TABLE memories(id, content, source, is_hot, is_pinned, project_id, created_at);
         CREATE TABLE memory_tags(memory_id, tag); CREATE TABLE audit_log(details);
         CREATE TABLE memory_relationships(from_memory_id, to_memory_id, relation_type);
-        INSERT INTO memories VALUES (1, 'Carts are in redis', 'manual', 1, 1, 'github/team/carts', '2025-01-02 03:04:05'),
-            (2, 'Carts are in memcached', 'manual', 0, 0, 'github/team/carts', NULL), (3, 'Be brief', 'manual', 0, 0, NULL, NULL),
+        INSERT INTO memories VALUES
+            (1, 'Carts are in redis', 'manual', 1, 1, 'github/team/carts', '2025-01-02 03:04:05'),
+            (2, 'Carts are in memcached', 'manual', 0, 0, 'github/team/carts', NULL),
+            (3, 'Be brief', 'manual', 0, 0, NULL, NULL),
             (4, 'A blog fact', 'manual', 0, 0, 'local/blog', NULL);
         INSERT INTO memory_tags VALUES (1, 'cache'); INSERT INTO audit_log VALUES ('forgotten walrus');
         INSERT INTO memory_relationships VALUES (1, 2, 'supersedes'), (1, 3, 'relates_to');""",

@@ -25,6 +25,7 @@ COMMANDS = [
     ("back up memory", "export", None),
     ("ค้นประวัติเรื่อง webhook ให้ที", "search_history", "webhook"),
     ("search history for the retry bug", "search_history", "the retry bug"),
+    *((f"search history for {word}", "search_history", word) for word in ("facebook", "snow", "tattoo", "depth-first")),
 ]
 NEAR_MISSES = [
     "remember that",

@@ -89,6 +89,15 @@ async def test_thirty_secrets_by_every_way_in_are_in_no_byte(world, days):
         assert [path for path in (world.data, *world.data.rglob("*")) if path.stat().st_mode & 0o077] == []
 
 
+def test_a_private_span_stays_hidden_when_a_document_is_split_up(world):
+    text = "- It has a <private>walrus\n- second walrus\n\nthird walrus</private> code.\n\nAnd one <private>open walrus"
+    for name in ("README.md", "notes.md"):
+        (world.shop / name).write_text(text, "utf-8")
+    assert world.api().bootstrap()["added"]
+    world.api(world.home).import_from(world.shop / "notes.md")
+    assert world.files_holding("walrus") == []
+
+
 @pytest.mark.parametrize("way", ["erase", "bin", "project"])
 def test_erased_text_is_in_no_byte(world, days, way):
     markers = ("quixotrellium", "ฮิปโปโปเตมัส", "vorpalgrommet")

@@ -93,6 +93,12 @@ def redact(text: str) -> str:
     return text
 
 
+def without_private_spans(document: str) -> str:
+    """For a document that is about to be split up, which could part a span from its tags."""
+    end = max((tag.end() for tag in _PRIVATE_TAG.finditer(document) if tag[1]), default=0)
+    return _without_private(document[:end]) + document[end:]
+
+
 def _without_private(text: str) -> str:
     kept, position, depth = [], 0, 0
     for tag in _PRIVATE_TAG.finditer(text):

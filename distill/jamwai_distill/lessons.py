@@ -21,6 +21,7 @@ _COMPLAINT = re.compile(
 )
 _TEST_FAILURE = re.compile(r"(?i)AssertionError|\b\d+ (?:tests? )?failed|^FAIL(?:ED)?\b", re.M)
 _VARYING = re.compile(r"(?:[A-Za-z]:)?(?:[/\\][\w.@-]+){2,}|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|\b\d[\d:.-]{3,}\b")
+_FOLDERS = re.compile(r"(?<![\w:/.])(?:[A-Za-z]:|~)?[/\\](?:[^\s/\\:'\"]+(?: [^\s/\\:'\"-]+){0,2}[/\\]){2,}")
 _WITH_VERBS = frozenset("git npm pnpm yarn bun uv pip poetry cargo go docker make kubectl gh dotnet composer".split())
 
 
@@ -30,6 +31,11 @@ def signature(error: str) -> str:
     named = [line for line in lines if _COMPLAINT.search(line)]
     line = lines[-1] if any(line.startswith("Traceback") for line in lines) else next(iter(named or lines[-1:]), "")
     return one_line(_VARYING.sub("…", line[:400]), 160)
+
+
+def query(command: str, error: str) -> str:
+    """What to look for a lesson by. The folders of a path would outweigh the words that matter."""
+    return f"{one_line(_FOLDERS.sub('', command), 120)}\n{signature(_FOLDERS.sub('', error))}"
 
 
 def program(command: str) -> str | None:

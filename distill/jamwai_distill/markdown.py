@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 
+from jamwai_core.redact import without_private_spans
+
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.S)
 _LISTS = ("bullet_list", "ordered_list")
@@ -33,14 +35,19 @@ def front_matter(document: str) -> tuple[str, str]:
     return (found[1], document[found.end() :]) if found else ("", document)
 
 
-def _blocks(document: str) -> list[Node]:
-    return list(Node(_PARSER.parse(front_matter(document)[1])).children)
+def _blocks(body: str) -> list[Node]:
+    return list(Node(_PARSER.parse(body)).children)
+
+
+def _body(document: str) -> str:
+    return without_private_spans(front_matter(document)[1])
 
 
 def notes(document: str) -> Iterator[str]:
     """A list of notes, as written: each list item is one, and so is each line outside a list."""
-    lines = front_matter(document)[1].split("\n")
-    for block in _blocks(document):
+    body = _body(document)
+    lines = body.split("\n")
+    for block in _blocks(body):
         for part in block.children if block.type in _LISTS else [block]:
             source = [line.strip() for line in lines[slice(*(part.map or (0, 0)))] if line.strip()]
             if part.type == "list_item":
@@ -55,7 +62,7 @@ def notes(document: str) -> Iterator[str]:
 
 def statements(document: str) -> Iterator[Statement]:
     headings: dict[int, str] = {}
-    blocks = _blocks(document)
+    blocks = _blocks(_body(document))
     lead = ""
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if block.type == "heading":
@@ -138,6 +145,8 @@ def _text(node: Node) -> str:
     if node.type in _CODE:
         code = node.content.strip()
         return code if code.count("\n") < _CODE_LINES and not re.search("[│├└┌─]", code) else ""
+    if node.type == "html_inline" and "private" in node.content.lower():
+        return node.content  # never closed, so the write gate hides the rest of the statement
     if node.type in ("image", "html_inline", "html_block", "s"):
         return ""
     separator = "; " if node.type in _LISTS else " " if node.type in ("list_item", "blockquote") else ""

@@ -19,7 +19,7 @@ from .setup import config_folder
 
 _BOOKKEEPING = re.compile(
     r"attachment|system|summary|progress|api-.*|queue-operation|last-prompt|file-history-.*|.*-title|.*mode"
-    r"|agent-.*|.*-state|.*-latch|tag|pr-link"
+    r"|agent-.*|.*-state|.*-latch|tag|pr-link|call-.*|tools-used"
 )
 _KINDS = {"user": "preference", "feedback": "preference"}
 

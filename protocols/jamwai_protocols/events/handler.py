@@ -117,8 +117,7 @@ def _tools(call: Call, calls: list[Json], capture: bool) -> Json:
         with store.write():
             row = interactions.capture(store, call.session, item) if capture else None
         if item.kind == "error" and (row or not capture):
-            error = item.content.partition("\n")[2]
-            query = f"{one_line(item.target or one['tool'], 120)}\n{lessons.signature(error)}"
+            query = lessons.query(item.target or one["tool"], item.content.partition("\n")[2])
             held = context.given(call)
             hits = ranking.search(store, call.project, query, kind="lesson", limit=2).hits
             for hit in ranking.worth_saying(hits, ""):

@@ -1,0 +1,53 @@
+"""Print every figure of docs/benchmarks.md.
+
+python benchmarks/run.py DATA                       everything
+python benchmarks/run.py DATA --only coding speed   some parts
+"""
+
+import argparse
+import os
+import platform
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parent.parent / "tests"))  # the scratch user and the crash test are the tests' own
+
+import history
+import recall
+import scale
+import speed
+import wording
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parts: dict[str, Callable[[], None]] = {
+        "coding": lambda: recall.coding(data),
+        "sizes": lambda: recall.sizes(data),
+        "injections": lambda: recall.injections(data, options.injections),
+        "prefeval": lambda: recall.prefeval(data),
+        "xquad": lambda: recall.xquad(data),
+        "locomo": lambda: history.locomo(data),
+        "longmemeval": lambda: history.longmemeval(data),
+        "phrases": lambda: wording.phrases(data),
+        "changes": lambda: wording.changes(data),
+        "speed": lambda: speed.compare(data, peer),
+        "scale": lambda: scale.large_store(data),
+        "bulk": lambda: scale.bulk(data),
+        "crashes": scale.crashes,
+    }
+    parser.add_argument("data", type=Path, help="the folder of evaluation sets")
+    parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--peer", type=Path, help="a virtual environment that holds hot-memory-mcp 0.8.0")
+    parser.add_argument("--injections", type=Path, help="write 100 of the hook's injections here, to be read")
+    options = parser.parse_args()
+    data, peer = options.data.resolve(), options.peer and options.peer.absolute()
+    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    for name in options.only:
+        print(f"\n{name}", flush=True)
+        parts[name]()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,179 @@
+"""Speed and memory, beside hot-memory-mcp when its environment is given. Linux only: memory is read from /proc."""
+
+import json
+import os
+import re
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import count, islice
+from pathlib import Path
+from typing import Any
+
+from bench import rows, scratch, show, transcript_row
+from world import BIN, World
+
+RUNS = 100
+_sessions = count()
+
+
+class Times(list[float]):
+    """Milliseconds."""
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self)
+
+    def __str__(self) -> str:
+        return f"{self.median:.1f} ms, p95 {sorted(self)[int(len(self) * 0.95)]:.1f}"
+
+
+def timed(action: Callable[[Any], object], arguments: Iterable[Any], pause: float = 0.15) -> Times:
+    """The pause stands for the agent's turn, in which background work on the last call is done."""
+    times = Times()
+    for argument in arguments:
+        started = time.perf_counter()
+        action(argument)
+        times.append((time.perf_counter() - started) * 1000)
+        time.sleep(pause)
+    return times
+
+
+def resident(pid: int) -> int:
+    return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text("utf-8"))[0]) // 1024
+
+
+def short_prompts(data: Path) -> Iterator[str]:
+    """None twice, and one in four in Thai for as long as those last."""
+    thai = [row["prompt_th"] for row in rows(data / "coding/recall.jsonl")]
+    english = dict.fromkeys(
+        row["text"] for row in rows(data / "dev_prompts/prompts.jsonl") if 15 < len(row["text"]) < 100
+    )
+    for place, prompt in enumerate(english):
+        yield prompt
+        yield from thai[place // 3 : place // 3 + (place % 3 == 0)]
+
+
+def statements(data: Path) -> list[str]:
+    texts = [row[name] for row in rows(data / "coding/recall.jsonl") for name in ("memory_en", "memory_th")]
+    texts += [row["preference"] for row in rows(data / "prefeval/pairs_with_cues.jsonl")]
+    texts += [row["text"] for row in rows(data / "dev_prompts/prompts.jsonl") if 100 <= len(row["text"]) < 260]
+    texts += [row["text"] for row in rows(data / "wisesight/messages.jsonl") if 40 <= len(row["text"]) < 200]
+    texts += [row["text"] for row in rows(data / "coding/corrections.jsonl")]
+    return list(dict.fromkeys(" ".join(text.split()) for text in texts))
+
+
+class Session:
+    """An MCP session in plain JSON-RPC, so that no client library's time is counted."""
+
+    def __init__(self, process: subprocess.Popen[bytes]) -> None:
+        self.process, self.ids = process, count(1)
+        about = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "0"}}
+        self.ask("initialize", about)
+        self.send({"method": "notifications/initialized"})
+
+    def send(self, message: dict[str, object]) -> None:
+        self.process.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+        self.process.stdin.flush()
+
+    def ask(self, method: str, params: dict[str, object]) -> dict[str, Any]:
+        self.send({"id": next(self.ids), "method": method, "params": params})
+        while "id" not in (reply := json.loads(self.process.stdout.readline())):
+            pass
+        assert not reply["result"].get("isError"), reply
+        return reply["result"]
+
+    def recall(self, query: str) -> None:
+        self.ask("tools/call", {"name": "recall", "arguments": {"query": query}})
+
+    def remember(self, content: str) -> None:
+        self.ask("tools/call", {"name": "remember", "arguments": {"content": content}})
+
+
+@contextmanager
+def session(world: World, *command: object) -> Iterator[Session]:
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen(list(map(str, command)), cwd=world.shop, **pipes) as process:
+        try:
+            yield Session(process)
+        finally:
+            process.kill()
+
+
+def _over_mcp(world: World, data: Path, command: list[object], settle: Callable[[], int]) -> dict[str, Any]:
+    """`settle` waits for background work, and gives the megabytes of any process that the sessions share."""
+    texts, prompts, figures = statements(data), short_prompts(data), {}
+    with session(world, *command) as first:
+        for text in texts[:1000]:
+            first.remember(text)
+        settle()
+        figures["MCP recall, 1,000 memories"] = timed(first.recall, islice(prompts, RUNS))
+        figures["MCP remember"] = timed(first.remember, texts[1000 : 1000 + RUNS])
+        figures["tools/list, characters"] = len(json.dumps(first.ask("tools/list", {}), separators=(",", ":")))
+    with ExitStack() as stack:
+        sessions, firsts = [], Times()
+        for _ in range(4):
+            sessions.append(stack.enter_context(session(world, *command)))
+            firsts += timed(sessions[-1].recall, [next(prompts)])
+        figures["first recall after the handshake"] = firsts
+        figures["resident with four sessions, MB"] = settle() + sum(resident(one.process.pid) for one in sessions)
+    return figures
+
+
+def prompt_hook(world: World, prompts: Iterator[str]) -> Times:
+    return timed(lambda prompt: world.prompt(prompt, f"s{next(_sessions) // 10}"), islice(prompts, RUNS))
+
+
+def _hooks(world: World, data: Path) -> dict[str, Times]:
+    prompts = islice(short_prompts(data), RUNS + 4, None)
+    call = {"tool_name": "Bash", "tool_input": {"command": "make test"}, "tool_response": "ok"}
+    figures = {
+        "prompt hook": prompt_hook(world, prompts),
+        "session-start hook": timed(lambda n: world.hook("SessionStart", f"new{n}", source="startup"), range(RUNS)),
+        "capture hook": timed(
+            lambda n: world.hook("PostToolBatch", tool_calls=[{**call, "tool_use_id": f"t{n}"}]), range(RUNS)
+        ),
+    }
+    pid = world.serve()["pid"]
+    show("the service alone, resident MB", resident(pid))
+    stat = Path(f"/proc/{pid}/stat")
+    before = sum(map(int, stat.read_text("utf-8").split()[13:15]))
+    time.sleep(20)
+    ticks = sum(map(int, stat.read_text("utf-8").split()[13:15])) - before
+    show("the idle service, processor time in 20 s", f"{ticks * 1000 // os.sysconf('SC_CLK_TCK')} ms")
+
+    old = [row["text"] for row in rows(data / "dev_prompts/prompts.jsonl")]
+    lines = (transcript_row(world.shop, f"old{n // 20}", n, "user", f"{n}. {text}") for n, text in enumerate(old * 2))
+    (path := world.home / "old.jsonl").write_text("".join(lines), "utf-8")
+    world.cli("import", path)
+    figures["prompt hook, while an import is indexed"] = prompt_hook(world, prompts)
+    assert world.cli("service", "status")["pending"], "the import was indexed before the hooks had all run"
+
+    cold = Times()
+    for prompt in ("ช่วยลง axios ให้หน่อย", "จำไว้ว่าห้ามดีพลอยวันศุกร์", "แก้เทสที่พังให้ที", "add a column", "เพิ่มหน้าล็อกอิน"):
+        world.cli("service", "stop")
+        cold += timed(world.prompt, [prompt])
+    show("prompt hook with the service cold", f"{cold.median:.0f} ms, at most {max(cold):.0f}")
+    return figures
+
+
+def compare(data: Path, peer: Path | None) -> None:
+    theirs: dict[str, Any] = {}
+    with scratch() as world:
+        world.serve()
+        ours = _over_mcp(world, data, [BIN / "jamwai", "mcp"], lambda: resident(world.serve()["pid"]))
+        hooks = _hooks(world, data)
+    if peer:
+        with scratch() as world:
+            theirs = _over_mcp(world, data, [peer / "bin/memory-mcp"], lambda: 0)
+            start = timed(
+                lambda _: subprocess.run([peer / "bin/memory-mcp-cli", "--help"], capture_output=True, check=True),
+                range(20),
+            )
+            theirs.update(dict.fromkeys(hooks, start))  # the least that any hook of its could take
+    for name, figure in {**ours, **hooks}.items():
+        other = theirs.get(name)
+        ratio = other and getattr(other, "median", other) / getattr(figure, "median", figure)
+        show(name, f"{figure!s:<24}" + (f"hot-memory-mcp {other!s:<24}{ratio:.1f}x" if other else ""))

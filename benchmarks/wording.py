@@ -1,0 +1,69 @@
+"""What the rules make of a sentence: phrases, standing rules, and statements that replace one another."""
+
+from pathlib import Path
+
+from bench import Row, rows, share, show, warm
+from jamwai_core.text.normal import fold
+from recall import LANGUAGES
+
+
+def phrases(data: Path) -> None:
+    with warm(model="none") as store:
+
+        def read(path: str) -> list[tuple[Row, Row]]:
+            found = rows(data / path) if (data / path).exists() else []
+            return [(row, store.do("explain", prompt=row["text"])) for row in found]
+
+        sentences, corrections = read("coding/phrases.jsonl"), read("coding/corrections.jsonl")
+        traffic = {"dev_prompts": read("dev_prompts/prompts.jsonl"), "wisesight": read("wisesight/messages.jsonl")}
+    for tongue in LANGUAGES:
+        own = [(row, found) for row, found in sentences if row["lang"] == tongue]
+        right = (
+            found["intent"] == row["intent"] and fold(row.get("payload") or "") in fold(found["payload"] or "")
+            for row, found in own
+            if row["intent"] != "none"
+        )
+        show(f"{tongue}: commands recognised with their payload", share(right))
+        show(
+            f"{tongue}: near misses acted on",
+            share(found["intent"] != "none" for row, found in own if row["intent"] == "none"),
+        )
+        show(f"{tongue}: false forgets", sum(found["intent"] == "forget" != row["intent"] for row, found in own))
+        rules = [
+            (row["label"] == "standing_rule", found["standing_rule"])
+            for row, found in corrections
+            if row["lang"] == tongue
+        ]
+        precision, recall = share(true for true, said in rules if said), share(said for true, said in rules if true)
+        show(f"{tongue}: standing rules", f"precision {precision}, recall {recall}")
+    for name, answers in traffic.items():
+        if answers:
+            show(f"commands found in {name}", share(found["intent"] != "none" for _, found in answers))
+
+
+def changes(data: Path) -> None:
+    """Each new statement meets a store that holds every row's old one."""
+    pairs, outcomes = rows(data / "coding/changes.jsonl"), []
+    with warm() as store:
+        olds = [store.save(pair["old"]) for pair in pairs]
+        store.settle()
+        for pair, old in zip(pairs, olds, strict=True):
+            with store.store.write(keep=False):
+                saved = store.do("remember", content=pair["new"])
+            outcomes.append((pair, old, saved))
+    for tongue in sorted({pair["lang"] for pair in pairs}):
+        replacing = [
+            (old, saved) for pair, old, saved in outcomes if (pair["relation"], pair["lang"]) == ("replaces", tongue)
+        ]
+        named = (old in [*saved["replaced"], *(one["id"] for one in saved["similar"][:3])] for old, saved in replacing)
+        at_once = share(old in saved["replaced"] for old, saved in replacing)
+        show(f"{tongue}: replaced memory superseded or in the first 3 similar", f"{share(named)}, superseded {at_once}")
+    distinct = [(pair, old, saved) for pair, old, saved in outcomes if pair["relation"] != "same"]
+    show("new statement stored", share(saved["outcome"] != "reinforced" for _, _, saved in distinct))
+    wrongly = (
+        one
+        for pair, old, saved in distinct
+        for one in saved["replaced"]
+        if one != old or pair["relation"] != "replaces"
+    )
+    show("memories hidden that still hold", len(list(wrongly)))
