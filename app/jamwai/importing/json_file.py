@@ -27,7 +27,8 @@ def outline(path: Path) -> dict[str, Any]:
                 if prefix and "." not in prefix and event != "map_key":
                     top[prefix] = value
     except (ijson.JSONError, OverflowError) as error:
-        cause = str(error).splitlines()[0].rstrip(".")
+        said = error.args[0]  # bytes, when the parser's excerpt ends inside a character
+        cause = (said.decode(errors="replace") if isinstance(said, bytes) else str(said)).splitlines()[0].rstrip(".")
         raise InvalidInput(f"{path} is not whole JSON ({cause}), so nothing was imported.") from None
     return top
 

@@ -6,10 +6,10 @@ const plate = { "text-background-color": colour("card"), "text-background-opacit
 const graph = cytoscape({
   container,
   elements: JSON.parse(container.dataset.elements),
-  layout: { name: "cose", animate: false, nodeDimensionsIncludeLabels: true, idealEdgeLength: 70, componentSpacing: 50, padding: 24 },
+  layout: { name: "cose", animate: false, nodeDimensionsIncludeLabels: true, componentSpacing: 120 },
   maxZoom: 1.4,
   style: [
-    { selector: "node", style: { ...text, ...plate, width: 20, height: 20, color: colour("text"), "font-size": 13, "text-valign": "bottom", "text-margin-y": 5 } },
+    { selector: "node", style: { ...text, ...plate, width: 20, height: 20, color: colour("text"), "font-size": 13, "text-valign": "bottom", "text-margin-y": 5, "text-wrap": "wrap", "text-max-width": 130 } },
     ...["preference", "lesson", "fact"].map((kind) => ({ selector: `node[kind="${kind}"]`, style: { "background-color": colour(kind) } })),
     { selector: 'node[state="superseded"]', style: { "background-color": colour("quiet"), color: colour("muted") } },
     {
@@ -21,6 +21,18 @@ const graph = cytoscape({
     },
   ],
 });
+
+// The layout has a shape of its own. Laid along the frame and stretched to it, the labels can be read without zooming.
+const box = graph.nodes().boundingBox({ includeLabels: false });
+const room = Math.max(1, Math.sqrt((graph.nodes().length * 30000) / (graph.width() * graph.height())));
+const turned = box.w > box.h !== graph.width() > graph.height();
+graph.nodes().positions((node) => {
+  const place = [(node.position("x") - box.x1) / box.w, (node.position("y") - box.y1) / box.h];
+  const [x, y] = turned ? place.reverse() : place;
+  return { x: x * room * (graph.width() - 170), y: y * room * (graph.height() - 110) };
+});
+graph.fit(undefined, 16);
+
 graph.on("tap", "node", (event) => location.assign(`/memories/${event.target.id()}`));
 graph.on("mouseover mouseout", "node", (event) => container.classList.toggle("pointing", event.type === "mouseover"));
 container.graph = graph;
