@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from world import contents
 
 
@@ -110,6 +112,27 @@ def test_promotion_is_capped_and_pins_stay(days):
     assert len(days.do("hot_cache")["results"]) == 10
     days.wait(15)
     assert ids(days.start("later")) == [saved[0]]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        "\n".join(f"2025-01-01 10:00:{n} worker INFO cart job {n} done" for n in range(40)),
+        "Traceback (most recent call last):\n" + '  File "/srv/cart.py", line 3, in job\n    worker(cart)\n' * 20,
+        "```\n" + "the cart worker is a job\n" * 30 + "```",
+    ],
+    ids=["log", "traceback", "fence"],
+)
+@pytest.mark.parametrize("layout", ["{0}\n{1}", "{1}\n{0}"])
+def test_what_is_pasted_neither_hides_a_request_nor_passes_for_one(days, pasted, layout):
+    days.save("Invoices are rendered by zephyrpdf")
+    days.save("The cart worker runs one job at a time")
+    assert ids(days.say(layout.format("why are the invoices rendered badly?", pasted))[0]) == [1]
+
+
+def test_recall_puts_the_best_answer_before_newer_ones_like_it(days):
+    saved = [days.save(f"The {name} service listens on a port of its own") for name in ("auth", "cart", "mail")]
+    assert days.do("recall", query="auth service port")["results"][0]["id"] == saved[0]
 
 
 def test_explain_changes_nothing(days):

@@ -157,7 +157,8 @@ def wordings(store: Store, memory_id: int) -> list[dict[str, Any]]:
 
 
 def search_cues(store: Store, memory: Memory) -> list[str]:
-    return memory.cues or store.analyser.default_cues(memory.text)
+    """A long text names tools in passing, so it gets no default cues."""
+    return memory.cues or (store.analyser.default_cues(memory.text) if len(memory.text) <= 400 else [])
 
 
 def search_terms(store: Store, memory: Memory) -> list[str]:

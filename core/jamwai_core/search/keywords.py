@@ -7,11 +7,13 @@ word brings just its newest rows, and scores are worked out from the stored term
 import math
 from collections import Counter
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ..store import EACH, Store, each
 
 MAX_TERMS = 32  # of a query
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b
+_PAIR = 0.5  # two terms that stand side by side in both texts count this much more
 
 
 def _token(project: int) -> str:
@@ -62,7 +64,7 @@ def frequency(rows: list[int], limit: int, total: int) -> float:
 
 def rarity(holding: float, total: float) -> float:
     """Inverse document frequency, scaled so that a term in one row is worth 1 whatever the size of the store."""
-    return max(0.0, math.log((total + 100) / (max(holding, 1) + 0.5)) / math.log((total + 100) / 1.5))
+    return max(0.0, math.log((total + 30) / (max(holding, 1) + 0.5)) / math.log((total + 30) / 1.5))
 
 
 def presence(count: float, relative_length: float) -> float:
@@ -86,11 +88,13 @@ class Query:
     def scores(self, texts: dict[int, list[str]], usual_length: float) -> dict[int, float]:
         """The share of the query that each text answers, near 0 to 1. A short query must match more fully."""
         whole = sum(self.weights.values()) + 2
-        scores = {}
+        scores, pairs = {}, set(pairwise(self.weights))
         for row, terms in texts.items():
             counts = Counter(term for term in terms if term in self.weights)
             length = len(terms) / usual_length
-            scores[row] = sum(self.weights[term] * presence(n, length) for term, n in counts.items()) / whole
+            score = sum(self.weights[term] * presence(n, length) for term, n in counts.items())
+            together = pairs.intersection(pairwise(terms)) if len(counts) > 1 else ()
+            scores[row] = (score + _PAIR * sum(min(map(self.weights.__getitem__, pair)) for pair in together)) / whole
         return scores
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -10,21 +10,23 @@ from ..memories import record
 from ..memories.record import Memory
 from ..store import Store, each
 from . import keywords
+from .gist import LONGEST, gist
 
 if TYPE_CHECKING:
     from ..semantic.embedder import Vectors
 
 # One scale for every store size, with and without the model. docs/benchmarks.md shows what these give.
-SPEAK = 0.25  # a prompt brings a memory that scores this much
-STRONG = 0.32  # and this much makes it a use
-_RECALLED = 0.03  # someone who asks would rather see a weak match than none
-_KEYWORD_WEIGHT, _KEYWORDS_ALONE = 0.4, 1.0
+_SPEAK = 0.28  # a short prompt brings a memory that scores this much
+_PER_LENGTH, _USUAL_LENGTH = 0.12, 70
+_STRONG = 0.07  # this much more makes it a use
+_UNCUED = 0.03  # a memory without cues is further from every request, the right ones included
+_RECALLED = 0.08  # someone who asks would rather see a weak match than none
+_KEYWORD_WEIGHT, _KEYWORDS_ALONE = 0.3, 1.1
+_FULL_MATCH_WEIGHT = 0.4  # of the keyword score squared: one shared word proves little, and most of them a lot
 _CONFIDENCE_WEIGHT = 0.08
-_BEHIND = 0.25
+_OF_THE_BEST, _TIE = 0.6, 0.03
 _NEIGHBOUR = 0.3
 _PROPOSED, _POSTINGS, _COUNTED = 32, 200, 2000
-_PASTED = re.compile(r"```.*?(?:```|\Z)|<pasted_content\b.*?(?:</pasted_content[^>]{0,40}>|\Z)", re.S)
-_QUERY_CHARACTERS = 600
 
 
 @dataclass
@@ -49,17 +51,15 @@ class Hit:
 class Ranking:
     hits: list[Hit]
     semantic: bool
+    threshold: float
 
+    def worth_saying(self, hits: list[Hit]) -> list[Hit]:
+        """Of these, the ones to give unasked. Beside a clear best match, much weaker ones are noise."""
+        least = max([self.threshold, *(hit.score * _OF_THE_BEST for hit in hits)])
+        return [hit for hit in hits if hit.score >= least]
 
-def gist(prompt: str) -> str:
-    """What a long prompt asks: its own words rather than what is pasted, and of those the opening and the end."""
-    if len(prompt) <= _QUERY_CHARACTERS // 3:
-        return prompt
-    own = _PASTED.sub("\n", prompt).strip()
-    lines = [line.strip() for line in (own if len(own) > 20 else prompt).splitlines() if line.strip()]
-    if len(lines) > 6:
-        lines = [lines[0][:200], lines[-1][:200], *lines[1:-1]]
-    return "\n".join(lines)[:_QUERY_CHARACTERS]
+    def is_strong(self, hit: Hit) -> bool:
+        return hit.score >= self.threshold + _STRONG
 
 
 @dataclass
@@ -123,7 +123,8 @@ def search(
     """Best first."""
     filters = {"m.kind = ?": kind, "EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?)": tag}
     where = " AND ".join(test for test, value in filters.items() if value) or "1"
-    found = _propose(store, project, gist(text), where, tuple(filter(None, filters.values())), max(_PROPOSED, limit))
+    text = gist(text)
+    found = _propose(store, project, text, where, tuple(filter(None, filters.values())), max(_PROPOSED, limit))
     meaning: dict[int, float] = {}
     if store.engine and found.vector is not None and found.blobs:
         meaning = dict(
@@ -132,24 +133,20 @@ def search(
     hits = []
     for memory in found.memories:
         words, sense = found.words[memory.id], meaning.get(memory.id)
-        score = words * _KEYWORDS_ALONE if sense is None else sense + words * _KEYWORD_WEIGHT
+        score = words * _KEYWORDS_ALONE
+        if sense is not None:
+            score = sense + words * (_KEYWORD_WEIGHT + words * _FULL_MATCH_WEIGHT) + _UNCUED * (not memory.cues)
         if score >= _RECALLED or words:
             hits.append(
                 Hit(memory, score + _CONFIDENCE_WEIGHT * (memory.confidence - 0.5), sense, found.shared[memory.id])
             )
     hits.sort(key=lambda hit: (hit.score, hit.memory.id), reverse=True)
-    return Ranking(_project_key_first(hits)[:limit], _is_semantic(store, found))
+    return Ranking(_project_key_first(hits)[:limit], _is_semantic(store, found), _threshold(text, bool(meaning)))
 
 
-def threshold(prompt: str) -> float:
-    """A long prompt touches many subjects, so a match with it means less."""
-    return SPEAK
-
-
-def worth_saying(hits: list[Hit], prompt: str) -> list[Hit]:
-    """Those to give unasked. Beside a clear best match, much weaker ones are noise."""
-    least = max([threshold(prompt), *(hit.score - _BEHIND for hit in hits)])
-    return [hit for hit in hits if hit.score >= least]
+def _threshold(query: str, semantic: bool) -> float:
+    """A long prompt touches many subjects, so its meaning is near more memories. Keyword scores allow for that."""
+    return _SPEAK + semantic * _PER_LENGTH * math.log(min(max(len(query), _USUAL_LENGTH), 400) / _USUAL_LENGTH)
 
 
 def _project_key_first(hits: list[Hit]) -> list[Hit]:
@@ -163,7 +160,7 @@ def _project_key_first(hits: list[Hit]) -> list[Hit]:
 
 def neighbours(store: Store, project: int | None, text: str, *, but: int = 0, limit: int = 5) -> list[Hit]:
     """Memories that say something like this text, closest first. Cues play little part: this compares statements."""
-    found = _propose(store, project, text[:_QUERY_CHARACTERS], "1", (), _PROPOSED, like=but)
+    found = _propose(store, project, text[:LONGEST], "1", (), _PROPOSED, like=but)
     meaning: dict[int, float] = {}
     if store.engine and found.vector is not None and found.blobs:
         meaning = dict(
@@ -178,21 +175,29 @@ def neighbours(store: Store, project: int | None, text: str, *, but: int = 0, li
     return sorted(hits, key=lambda hit: (hit.score, hit.memory.id), reverse=True)[:limit]
 
 
-def precedence(store: Store, hits: list[Hit]) -> list[Hit]:
-    """Of two memories on one subject, the project's goes before the global one, then the newer."""
-    terms = {hit.memory.id: set(store.analyser.terms(hit.memory.text)) for hit in hits}
+def precedence(store: Store, hits: list[Hit], *, asked: bool = False) -> list[Hit]:
+    """Of two memories on one subject, the project's goes before the global one, then the newer.
+
+    Someone who has `asked` wants the best answer first, so then only near ties move, and confidence counts before age.
+    """
+    terms = {hit.memory.id: set(store.analyser.terms(hit.memory.text[:LONGEST])) for hit in hits}
 
     def close(first: Hit, second: Hit) -> bool:
         one, other = terms[first.memory.id], terms[second.memory.id]
-        return abs(first.score - second.score) < 0.04 or len(one & other) >= 0.4 * max(1, min(len(one), len(other)))
+        tied, alike = (
+            abs(first.score - second.score) < _TIE,
+            len(one & other) >= 0.4 * max(1, min(len(one), len(other))),
+        )
+        return (tied and alike) if asked else (tied or alike)
+
+    def rank(hit: Hit) -> tuple[bool, float, str, int]:
+        return bool(hit.memory.project), asked * hit.memory.confidence, hit.memory.created_at, hit.memory.id
 
     groups: list[list[Hit]] = []
     for hit in hits:
         group = next((group for group in groups if close(group[0], hit)), None)
         group.append(hit) if group else groups.append([hit])
-    for group in groups:
-        group.sort(key=lambda hit: (bool(hit.memory.project), hit.memory.created_at, hit.memory.id), reverse=True)
-    return [hit for group in groups for hit in group]
+    return [hit for group in groups for hit in sorted(group, key=rank, reverse=True)]
 
 
 def holding_all(store: Store, project: int, text: str) -> list[Memory]:

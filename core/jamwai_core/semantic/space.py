@@ -4,6 +4,7 @@ A model puts all developers' talk close together. So vectors are measured from t
 prompts, and a memory or a prompt that is close to that whole bank counts for less.
 """
 
+import re
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,9 +16,22 @@ from .embedder import MAX_TOKENS, Embedder, Vectors, unit
 QUERY_TOKENS, INTERACTION_TOKENS = 64, 128  # time grows with length, and a prompt is waiting
 _CENTRING = 0.8
 _OWN_WEIGHT, _OWN_WEIGHT_BESIDE_DEFAULTS = 0.5, 1.5  # of a memory's text, against 1 for its cues
-_BEST_PART = 0.3  # the share of a score that comes from the single closest cue
-_MEMORY_COMMONNESS, _QUERY_COMMONNESS = 0.5, 0.3
+_BEST_PART = 0.4  # the share of a score that comes from the single closest cue or passage
+_PASSAGE, _MOST_PASSAGES = 200, 8  # characters
+_MEMORY_COMMONNESS, _QUERY_COMMONNESS = 0.4, 0.3
 _REVISION = "1"  # raise it when stored vectors change meaning, and every store embeds again
+
+
+def _passages(text: str) -> list[str]:
+    """One vector for a long text blurs its subjects together."""
+    if len(text) <= 2 * _PASSAGE:
+        return []
+    passages = [""]
+    for sentence in re.split(r"(?<=[.!?;]) |\n|(?<=[ก-๎]) (?=[ก-๎])", text):
+        if len(passages[-1]) + len(sentence) / 2 > max(_PASSAGE, len(text) / _MOST_PASSAGES):
+            passages.append("")
+        passages[-1] = f"{passages[-1]} {sentence}".strip()
+    return list(filter(None, passages))
 
 
 class Space:
@@ -39,13 +53,14 @@ class Space:
         return self._recent(text, QUERY_TOKENS if len(text) <= 120 else max_tokens)
 
     def memory_rows(self, text: str, cues: list[str], own_cues: bool) -> Vectors:
-        """The vector for the index, then the text's own, then each cue's."""
+        """The vector for the index, then the text's own, then each cue's and each passage's."""
         own = self.vector(text, MAX_TOKENS)
+        passages = [self.vector(passage, INTERACTION_TOKENS) for passage in _passages(text)]
         if not cues:
-            return own[None]
+            return np.vstack([own, own, *passages]) if passages else own[None]
         parts = np.array([self.vector(cue, QUERY_TOKENS) for cue in cues])
         whole = unit(unit(parts.mean(0)) + own * (_OWN_WEIGHT if own_cues else _OWN_WEIGHT_BESIDE_DEFAULTS))
-        return np.vstack([whole, own, *(parts if own_cues else ())])
+        return np.vstack([whole, own, *(parts if own_cues else ()), *passages])
 
     def pack(self, rows: Vectors) -> bytes:
         return rows.astype("<f2").tobytes()

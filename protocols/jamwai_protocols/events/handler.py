@@ -119,8 +119,8 @@ def _tools(call: Call, calls: list[Json], capture: bool) -> Json:
         if item.kind == "error" and (row or not capture):
             query = lessons.query(item.target or one["tool"], item.content.partition("\n")[2])
             held = context.given(call)
-            hits = ranking.search(store, call.project, query, kind="lesson", limit=2).hits
-            for hit in ranking.worth_saying(hits, ""):
+            found = ranking.search(store, call.project, query, kind="lesson", limit=2)
+            for hit in found.worth_saying(found.hits):
                 if hit.memory.id not in held and len(block.items) < 2:
                     failure = row
                     block.give(

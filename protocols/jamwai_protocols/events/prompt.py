@@ -4,7 +4,7 @@ from jamwai_core import interactions, projects, sessions
 from jamwai_core.interactions import Interaction
 from jamwai_core.memories import hot_cache, uses
 from jamwai_core.search import ranking
-from jamwai_core.search.ranking import Hit
+from jamwai_core.search.ranking import Hit, Ranking
 from jamwai_core.text.normal import language
 from jamwai_distill import changes, phrases, rules, statements
 from jamwai_distill.phrases import Phrase
@@ -23,12 +23,12 @@ _NUDGE = (
 )
 
 
-def _rank(call: Call, project: int, text: str, loaded: set[str]) -> tuple[list[Hit], list[Hit], bool]:
-    """The memories to give, the near misses, and whether meaning played a part."""
+def _rank(call: Call, project: int, text: str, loaded: set[str]) -> tuple[list[Hit], list[Hit], Ranking]:
+    """The memories to give, the near misses, and the search that they came from."""
     found = ranking.search(call.store, project, text, limit=_CONSIDERED)
     wanted = [hit for hit in found.hits if context.is_wanted(call.store, hit.memory, project, loaded)]
-    chosen = ranking.worth_saying(wanted, text)[:_MOST]
-    return ranking.precedence(call.store, chosen), [hit for hit in wanted if hit not in chosen], found.semantic
+    chosen = found.worth_saying(wanted)[:_MOST]
+    return ranking.precedence(call.store, chosen), [hit for hit in wanted if hit not in chosen], found
 
 
 def explain(call: Call, prompt: str) -> Json:
@@ -36,7 +36,7 @@ def explain(call: Call, prompt: str) -> Json:
     said = Utterance(text)
     phrase = phrases.recognise(said, call.store.analyser)
     enabled = projects.is_enabled(call.store, call.here)
-    given, missed, semantic = _rank(call, call.here, text, set())
+    given, missed, found = _rank(call, call.here, text, set())
     if phrase.intent != "none" or not enabled:
         given, missed = [], [*given, *missed]
     statement = (
@@ -50,8 +50,8 @@ def explain(call: Call, prompt: str) -> Json:
         "replaces": old and old.json(),
         "results": [hit.json() for hit in given],
         "near_misses": [hit.json() for hit in missed],
-        "threshold": round(ranking.threshold(text), 3),
-        "semantic": semantic,
+        "threshold": round(found.threshold, 3),
+        "semantic": found.semantic,
         "enabled": enabled,
     }
 
@@ -88,13 +88,12 @@ def on_prompt(call: Call, text: str, ref: str, capture: bool, loaded: set[str], 
     held = context.given(call)
     context.follow_changes(call, block, held)
     if text and (phrase.intent == "none" or (phrase.intent == "remember" and len(text) > len(phrase.payload) + 40)):
-        hits = _rank(call, call.project, text, loaded)[0]
+        hits, _, found = _rank(call, call.project, text, loaded)
         for hit in hits:
             if hit.memory.id not in held:
                 block.give(_RELEVANT, hit.memory, hit.reason, hit.score, width=380)
-        if call.awaited and (
-            strong := [hit.memory for hit in sorted(hits, key=lambda hit: -hit.score) if hit.score >= ranking.STRONG]
-        ):
+        strong = [hit.memory for hit in found.hits if hit in hits and found.is_strong(hit)]
+        if strong and call.awaited:
             with store.write():
                 uses.count(store, strong, call.project, session.id, "prompt")
     if phrase.intent != "forget":

@@ -44,7 +44,7 @@ def recall(
     found = ranking.search(
         store, call.view, _query(query), kind=kind and gate.choice("kind", kind, record.KINDS), tag=tag, limit=limit
     )
-    hits = ranking.precedence(store, found.hits)
+    hits = ranking.precedence(store, found.hits, asked=True)
     results = [hit.json() for hit in hits]
     if related:
         reached = links.related(store, call.view, [hit.memory.id for hit in hits], max(limit, 8))
