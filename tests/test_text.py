@@ -89,6 +89,25 @@ def test_keywords_find(days, stored, query):
     assert contents(days.do("recall", query=query)) == [stored]
 
 
+@pytest.mark.parametrize(
+    ("when", "day"),
+    [
+        ("", 60),
+        ("in January", 0),
+        ("on 14 February 2027", 30),
+        ("เดือนกุมภาพันธ์ 2570", 30),
+        ("เมื่อวาน", 59),
+        ("on 31 June", 60),
+    ],
+)
+def test_history_prefers_the_time_that_a_query_names(days, when, day):
+    began = days.time  # 15 January 2027
+    for passed in (0, 30, 59, 60):
+        days.time = began + passed * 86_400
+        days.say("fix the cart bug", str(passed))
+    assert days.do("history", query=f"cart bug {when}")["results"][0]["session"] == str(day)
+
+
 def test_tone_marks_tell_words_apart(days):
     days.save("ข้าว")
     assert contents(days.do("recall", query="ข่าว")) == []

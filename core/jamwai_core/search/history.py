@@ -3,12 +3,14 @@
 from collections import Counter, defaultdict
 from typing import Any
 
-from .. import interactions
+from .. import interactions, times
 from ..store import EACH, Store, each
 from . import keywords
+from .period import period
 
 _POSTINGS, _PROPOSED = 1000, 60
-_MEANING_WEIGHT, _SESSION_WEIGHT, _SESSION_MEANING_WEIGHT = 0.6, 1.0, 0.3
+_SESSION_MEANING_WEIGHT, _REPLY_WEIGHT, _PERIOD_WEIGHT = 1.2, 0.7, 0.5
+_UNPROPOSED = 0.7
 _CLOSE = 0.3  # a turn that shares no word must be this close in meaning
 _REPEAT = 0.8  # each further turn of a session counts for this much of the one before
 _SCANNED = 5000
@@ -27,9 +29,7 @@ def search(
 
     session_of = sessions_of(list({row for rows in query.rows.values() for row in rows}))
     breadth = max(_PROPOSED, limit * 2)
-    ids = [row for row in query.likeliest(len(session_of) + _POSTINGS * keywords.MAX_TERMS) if row in session_of][
-        :breadth
-    ]
+    ids = [row for row in query.likeliest(None) if row in session_of][:breadth]
     meaning: dict[int, float] = {}
     engine, near = store.engine, None
     if engine and engine.ready and size:
@@ -47,7 +47,8 @@ def search(
     terms = keywords.terms_of(store, "interaction", ids)
     words = query.scores(terms, max(8.0, sum(map(len, terms.values())) / max(1, len(terms))))
     ids = [row for row in terms if words[row] or meaning.get(row, 0) >= _CLOSE]
-    scores = _with_sessions(store, projects, query, session_of, {row: words[row] for row in ids}, meaning)
+    whole = _session_words(store, projects, query, session_of, list({session_of[row] for row in ids}))
+    scores = _with_sessions(store, text, whole, {row: words[row] for row in ids}, meaning)
     order = sorted(scores, key=lambda row: (scores[row], row), reverse=True)
     if not any(query.rows.values()) and text.strip():  # part of a word, or stop words only
         newest = f"SELECT * FROM interactions i WHERE {allowed} ORDER BY id DESC LIMIT {_SCANNED}"
@@ -59,25 +60,29 @@ def search(
 
 
 def _with_sessions(
-    store: Store,
-    projects: list[int] | None,
-    query: keywords.Query,
-    session_of: dict[int, int],
-    words: dict[int, float],
-    meaning: dict[int, float],
+    store: Store, text: str, whole: dict[int, float], words: dict[int, float], meaning: dict[int, float]
 ) -> dict[int, float]:
-    turns: dict[int, list[int]] = defaultdict(list)
-    for row in words:
-        turns[session_of[row]].append(row)
-    whole = _session_words(store, projects, query, session_of, list(turns))
+    """`whole` is each session's keyword score."""
+    named = period(text, store.clock())
+    start, end = map(times.iso, named) if named else ("", "")
+    turns = defaultdict(list)
+    for row in store.rows(f"SELECT id, session, kind, time FROM interactions WHERE id IN {EACH}", each(words)):
+        turns[row["session"]].append(row)
     scores = {}
     for session, rows in turns.items():
-        closest = sorted((meaning[row] for row in rows if row in meaning), reverse=True) or [0.0]
-        # A reply has no vector of its own, and borrows the meaning of its session's closest prompt.
-        own = {row: words[row] + _MEANING_WEIGHT * meaning.get(row, closest[0] * _REPEAT) for row in rows}
-        shared = _SESSION_WEIGHT * whole[session] + _SESSION_MEANING_WEIGHT * closest[0]
-        for place, row in enumerate(sorted(rows, key=lambda row: (own[row], row), reverse=True)):
-            scores[row] = (own[row] + shared) * _REPEAT**place
+        closest = sorted((meaning[row["id"]] for row in rows if row["id"] in meaning), reverse=True)[:3] or [0.0]
+        # A turn that was not proposed is further away than those that were.
+        sense = (sum(closest) + (3 - len(closest)) * closest[-1] * _UNPROPOSED) / 3
+        shared = whole[session] + _SESSION_MEANING_WEIGHT * sense
+        own = {
+            # A reply has no vector of its own, and borrows the meaning of its session's closest prompt.
+            row["id"]: meaning.get(row["id"], closest[0] * _REPEAT)
+            + words[row["id"]] * (_REPLY_WEIGHT if row["kind"] == "reply" else 1)
+            + _PERIOD_WEIGHT * (start <= row["time"] < end)
+            for row in rows
+        }
+        for place, turn in enumerate(sorted(own, key=lambda turn: (own[turn], turn), reverse=True)):
+            scores[turn] = (own[turn] + shared) * _REPEAT**place
     return scores
 
 

@@ -77,7 +77,7 @@ class Query:
     weights: dict[str, float]  # each term's rarity
     rows: dict[str, list[int]]
 
-    def likeliest(self, count: int) -> list[int]:
+    def likeliest(self, count: int | None) -> list[int]:
         totals: dict[int, float] = {}
         for term, rows in self.rows.items():
             weight = self.weights[term]

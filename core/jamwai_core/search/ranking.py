@@ -15,9 +15,10 @@ from .gist import LONGEST, gist
 if TYPE_CHECKING:
     from ..semantic.embedder import Vectors
 
-# One scale for every store size, with and without the model. docs/benchmarks.md shows what these give.
+# One scale, with and without the model. docs/benchmarks.md shows what these give.
 _SPEAK = 0.28  # a short prompt brings a memory that scores this much
 _PER_LENGTH, _USUAL_LENGTH = 0.12, 70
+_PER_SIZE, _USUAL_SIZE = 0.02, 120
 _STRONG = 0.07  # this much more makes it a use
 _UNCUED = 0.03  # a memory without cues is further from every request, the right ones included
 _RECALLED = 0.08  # someone who asks would rather see a weak match than none
@@ -69,6 +70,7 @@ class _Proposal:
     shared: dict[int, list[str]]
     vector: Vectors | None
     blobs: dict[int, bytes]
+    among: int  # about how many memories were searched
 
 
 def _propose(
@@ -77,7 +79,7 @@ def _propose(
     allowed = f"state = 'active' AND {record.in_scope(project)} AND {where}"
     count = store.value(f"SELECT count(*) FROM (SELECT 1 FROM memories m WHERE {allowed} LIMIT {_COUNTED})", *arguments)
     if not count:
-        return _Proposal([], {}, {}, None, {})
+        return _Proposal([], {}, {}, None, {}, 0)
     stored = store.value("SELECT max(id) FROM memories")
     size = count if count < _COUNTED and where == "1" else stored
     scope = None if project is None else [0, project]
@@ -110,7 +112,8 @@ def _propose(
     terms = keywords.terms_of(store, "memory", list(set(ids)))
     usual = max(8.0, sum(map(len, terms.values())) / max(1, len(terms)))
     shared = {row: [term for term in query.weights if term in held] for row, held in terms.items()}
-    return _Proposal(record.served_among(store, project, terms), query.scores(terms, usual), shared, vector, blobs)
+    memories = record.served_among(store, project, terms)
+    return _Proposal(memories, query.scores(terms, usual), shared, vector, blobs, count if count < _COUNTED else stored)
 
 
 def _is_semantic(store: Store, found: _Proposal) -> bool:
@@ -141,12 +144,14 @@ def search(
                 Hit(memory, score + _CONFIDENCE_WEIGHT * (memory.confidence - 0.5), sense, found.shared[memory.id])
             )
     hits.sort(key=lambda hit: (hit.score, hit.memory.id), reverse=True)
-    return Ranking(_project_key_first(hits)[:limit], _is_semantic(store, found), _threshold(text, bool(meaning)))
+    threshold = _threshold(text, found.among) if meaning else _SPEAK  # keyword scores allow for both already
+    return Ranking(_project_key_first(hits)[:limit], _is_semantic(store, found), threshold)
 
 
-def _threshold(query: str, semantic: bool) -> float:
-    """A long prompt touches many subjects, so its meaning is near more memories. Keyword scores allow for that."""
-    return _SPEAK + semantic * _PER_LENGTH * math.log(min(max(len(query), _USUAL_LENGTH), 400) / _USUAL_LENGTH)
+def _threshold(query: str, among: int) -> float:
+    """The closest meaning by mere chance is closer for a longer prompt, and among more memories."""
+    length, size = min(max(len(query), _USUAL_LENGTH), 400), min(max(among, 30), 5000)
+    return _SPEAK + _PER_LENGTH * math.log(length / _USUAL_LENGTH) + _PER_SIZE * math.log(size / _USUAL_SIZE)
 
 
 def _project_key_first(hits: list[Hit]) -> list[Hit]:
