@@ -1,5 +1,6 @@
 """What the rules make of a sentence: phrases, standing rules, and statements that replace one another."""
 
+import re
 from pathlib import Path
 
 from bench import Row, rows, share, show, warm
@@ -43,7 +44,7 @@ def phrases(data: Path) -> None:
 
 def changes(data: Path) -> None:
     """Each new statement meets a store that holds every row's old one."""
-    pairs, outcomes = rows(data / "coding/changes.jsonl"), []
+    pairs, outcomes, by_tool = rows(data / "coding/changes.jsonl"), [], []
     with warm() as store:
         olds = [store.save(pair["old"]) for pair in pairs]
         store.settle()
@@ -51,6 +52,9 @@ def changes(data: Path) -> None:
             with store.store.write(keep=False):
                 saved = store.do("remember", content=pair["new"])
             outcomes.append((pair, old, saved))
+            with store.store.write(keep=False):
+                reply = store.tool("remember", content=pair["new"])
+            by_tool += [re.search(rf"#{old}\b", reply)] * (pair["relation"] == "replaces")
     for tongue in sorted({pair["lang"] for pair in pairs}):
         replacing = [
             (old, saved) for pair, old, saved in outcomes if (pair["relation"], pair["lang"]) == ("replaces", tongue)
@@ -58,6 +62,7 @@ def changes(data: Path) -> None:
         named = (old in [*saved["replaced"], *(one["id"] for one in saved["similar"][:3])] for old, saved in replacing)
         at_once = share(old in saved["replaced"] for old, saved in replacing)
         show(f"{tongue}: replaced memory superseded or in the first 3 similar", f"{share(named)}, superseded {at_once}")
+    show("the same, in the reply of the MCP tool", share(by_tool))
     distinct = [(pair, old, saved) for pair, old, saved in outcomes if pair["relation"] != "same"]
     show("new statement stored", share(saved["outcome"] != "reinforced" for _, _, saved in distinct))
     wrongly = (

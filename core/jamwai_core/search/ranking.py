@@ -74,7 +74,14 @@ class _Proposal:
 
 
 def _propose(
-    store: Store, project: int | None, text: str, where: str, arguments: tuple[str, ...], breadth: int, like: int = 0
+    store: Store,
+    project: int | None,
+    text: str,
+    where: str,
+    arguments: tuple[str, ...],
+    breadth: int,
+    like: int = 0,
+    semantic: bool = True,
 ) -> _Proposal:
     allowed = f"state = 'active' AND {record.in_scope(project)} AND {where}"
     count = store.value(f"SELECT count(*) FROM (SELECT 1 FROM memories m WHERE {allowed} LIMIT {_COUNTED})", *arguments)
@@ -94,7 +101,7 @@ def _propose(
 
     ids = allowed_among(query.likeliest(widened), breadth)
     vector, blobs, engine = None, {}, store.engine
-    if engine and engine.ready:
+    if semantic and engine and engine.ready:
         engine.catch_up(store, "memory")
         stored_like = engine.blobs(store, "memory", [like])
         vector = engine.space.own_rows(list(stored_like.values()))[0] if stored_like else engine.query(text)
@@ -163,9 +170,11 @@ def _project_key_first(hits: list[Hit]) -> list[Hit]:
     return list({hit.memory.id: hit for hit in ordered}.values())
 
 
-def neighbours(store: Store, project: int | None, text: str, *, but: int = 0, limit: int = 5) -> list[Hit]:
+def neighbours(
+    store: Store, project: int | None, text: str, *, but: int = 0, limit: int = 5, semantic: bool = True
+) -> list[Hit]:
     """Memories that say something like this text, closest first. Cues play little part: this compares statements."""
-    found = _propose(store, project, text[:LONGEST], "1", (), _PROPOSED, like=but)
+    found = _propose(store, project, text[:LONGEST], "1", (), _PROPOSED, like=but, semantic=semantic)
     meaning: dict[int, float] = {}
     if store.engine and found.vector is not None and found.blobs:
         meaning = dict(

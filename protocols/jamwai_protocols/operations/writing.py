@@ -72,7 +72,8 @@ def save(
 
     done = call.once("remember", write)
     memory = record.get(store, done["id"])
-    similar = ranking.neighbours(store, here, memory.text, but=memory.id)
+    # A tool call does not wait for the model: the prompt that led to it has already brought what is close in meaning.
+    similar = ranking.neighbours(store, here, memory.text, but=memory.id, semantic=draft.origin != "agent")
     return {**memory.json(), **done, "similar": [hit.json() for hit in similar], **_pin_warning(call, memory)}
 
 
