@@ -9,7 +9,7 @@ from jamwai_core.store import Store
 
 from . import statements
 
-_COMPARED = 25  # the newest memories
+_COMPARED = 20  # the newest memories
 _SAME_SUBJECT, _SHARED_WORDS = 0.62, 0.4
 
 

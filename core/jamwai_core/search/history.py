@@ -45,7 +45,7 @@ def search(
         if near is not None and (blobs := engine.blobs(store, "interaction", ids)):
             meaning = dict(zip(blobs, engine.space.closeness(vector, list(blobs.values())), strict=True))
     terms = keywords.terms_of(store, "interaction", ids)
-    words = query.scores(terms, max(8.0, sum(map(len, terms.values())) / max(1, len(terms))))
+    words = query.scores(terms)
     ids = [row for row in terms if words[row] or meaning.get(row, 0) >= _CLOSE]
     whole = _session_words(store, projects, query, session_of, list({session_of[row] for row in ids}))
     scores = _with_sessions(store, text, whole, {row: words[row] for row in ids}, meaning)

@@ -85,9 +85,10 @@ class Query:
                 totals[row] = totals.get(row, 0) + weight
         return sorted(totals, key=totals.__getitem__, reverse=True)[:count]
 
-    def scores(self, texts: dict[int, list[str]], usual_length: float) -> dict[int, float]:
+    def scores(self, texts: dict[int, list[str]]) -> dict[int, float]:
         """The share of the query that each text answers, near 0 to 1. A short query must match more fully."""
         whole = sum(self.weights.values()) + 2
+        usual_length = max(8.0, sum(map(len, texts.values())) / max(1, len(texts)))
         scores, pairs = {}, set(pairwise(self.weights))
         for row, terms in texts.items():
             counts = Counter(term for term in terms if term in self.weights)

@@ -1,19 +1,15 @@
-"""Finding memories. Keywords and Chroma propose; the read path filters; scores come exactly from SQLite."""
-
-from __future__ import annotations
+"""Scoring the memories that are proposed for a text, and deciding which are worth saying."""
 
 import math
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..memories import record
 from ..memories.record import Memory
-from ..store import Store, each
+from ..store import EACH, Store, each
 from . import keywords
 from .gist import LONGEST, gist
-
-if TYPE_CHECKING:
-    from ..semantic.embedder import Vectors
+from .proposal import Proposal, propose
 
 # One scale, with and without the model. docs/benchmarks.md shows what these give.
 _SPEAK = 0.28  # a short prompt brings a memory that scores this much
@@ -27,7 +23,6 @@ _FULL_MATCH_WEIGHT = 0.4  # of the keyword score squared: one shared word proves
 _CONFIDENCE_WEIGHT = 0.08
 _OF_THE_BEST, _TIE = 0.6, 0.03
 _NEIGHBOUR = 0.3
-_PROPOSED, _POSTINGS, _COUNTED = 32, 200, 2000
 
 
 @dataclass
@@ -63,96 +58,34 @@ class Ranking:
         return hit.score >= self.threshold + _STRONG
 
 
-@dataclass
-class _Proposal:
-    memories: list[Memory]
-    words: dict[int, float]
-    shared: dict[int, list[str]]
-    vector: Vectors | None
-    blobs: dict[int, bytes]
-    among: int  # about how many memories were searched
-
-
-def _propose(
-    store: Store,
-    project: int | None,
-    text: str,
-    where: str,
-    arguments: tuple[str, ...],
-    breadth: int,
-    like: int = 0,
-    semantic: bool = True,
-) -> _Proposal:
-    allowed = f"state = 'active' AND {record.in_scope(project)} AND {where}"
-    count = store.value(f"SELECT count(*) FROM (SELECT 1 FROM memories m WHERE {allowed} LIMIT {_COUNTED})", *arguments)
-    if not count:
-        return _Proposal([], {}, {}, None, {}, 0)
-    stored = store.value("SELECT max(id) FROM memories")
-    size = count if count < _COUNTED and where == "1" else stored
-    scope = None if project is None else [0, project]
-    query = keywords.look_up(store, "memory", keywords.query_terms(store, text), scope, size, max(_POSTINGS, breadth))
-    widened = min(breadth * max(1, stored // count if count < _COUNTED else 1), _COUNTED)
-
-    def allowed_among(ids: list[int], most: int) -> list[int]:
-        among = (
-            f"SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.id = j.value WHERE {allowed} ORDER BY j.key"
-        )
-        return store.column(among, each(ids), *arguments)[:most]
-
-    ids = allowed_among(query.likeliest(widened), breadth)
-    vector, blobs, engine = None, {}, store.engine
-    if semantic and engine and engine.ready:
-        engine.catch_up(store, "memory")
-        stored_like = engine.blobs(store, "memory", [like])
-        vector = engine.space.own_rows(list(stored_like.values()))[0] if stored_like else engine.query(text)
-        near = engine.nearest(store, "memory", vector, breadth if count <= 2 * breadth else widened)
-        if near is None:
-            vector = None
-        elif count <= 2 * breadth:  # a small scope would be lost among the other projects' vectors
-            ids = store.column(f"SELECT id FROM memories m WHERE {allowed}", *arguments)
-        else:
-            found = allowed_among(near, breadth + 50)
-            if len(found) < breadth // 4:
-                found = allowed_among(engine.nearest(store, "memory", vector, _COUNTED) or [], breadth)
-            ids += found
-        blobs = engine.blobs(store, "memory", ids) if vector is not None else {}
-    terms = keywords.terms_of(store, "memory", list(set(ids)))
-    usual = max(8.0, sum(map(len, terms.values())) / max(1, len(terms)))
-    shared = {row: [term for term in query.weights if term in held] for row, held in terms.items()}
-    memories = record.served_among(store, project, terms)
-    return _Proposal(memories, query.scores(terms, usual), shared, vector, blobs, count if count < _COUNTED else stored)
-
-
-def _is_semantic(store: Store, found: _Proposal) -> bool:
-    return found.vector is not None or (not found.memories and bool(store.engine and store.engine.ready))
-
-
 def search(
     store: Store, project: int | None, text: str, *, kind: str | None = None, tag: str | None = None, limit: int = 10
 ) -> Ranking:
     """Best first."""
-    filters = {"m.kind = ?": kind, "EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?)": tag}
-    where = " AND ".join(test for test, value in filters.items() if value) or "1"
     text = gist(text)
-    found = _propose(store, project, text, where, tuple(filter(None, filters.values())), max(_PROPOSED, limit))
-    meaning: dict[int, float] = {}
-    if store.engine and found.vector is not None and found.blobs:
-        meaning = dict(
-            zip(found.blobs, store.engine.space.relevance(found.vector, list(found.blobs.values())), strict=True)
-        )
-    hits = []
-    for memory in found.memories:
-        words, sense = found.words[memory.id], meaning.get(memory.id)
+    found = propose(store, project, text, kind=kind, tag=tag, breadth=limit)
+    meaning = found.meaning(store.engine.space.relevance) if store.engine else {}
+    traits = f"SELECT id, confidence, cues = '[]' FROM memories WHERE id IN {EACH}"
+    scores = {}
+    for memory, confidence, uncued in store.rows(traits, each(found.words)):
+        words = found.words[memory]
         score = words * _KEYWORDS_ALONE
-        if sense is not None:
-            score = sense + words * (_KEYWORD_WEIGHT + words * _FULL_MATCH_WEIGHT) + _UNCUED * (not memory.cues)
+        if memory in meaning:
+            score = meaning[memory] + words * (_KEYWORD_WEIGHT + words * _FULL_MATCH_WEIGHT) + _UNCUED * uncued
         if score >= _RECALLED or words:
-            hits.append(
-                Hit(memory, score + _CONFIDENCE_WEIGHT * (memory.confidence - 0.5), sense, found.shared[memory.id])
-            )
-    hits.sort(key=lambda hit: (hit.score, hit.memory.id), reverse=True)
+            scores[memory] = score + _CONFIDENCE_WEIGHT * (confidence - 0.5)
+    hits = _project_key_first(_best(store, project, found, scores, meaning, limit * 2))[:limit]
     threshold = _threshold(text, found.among) if meaning else _SPEAK  # keyword scores allow for both already
-    return Ranking(_project_key_first(hits)[:limit], _is_semantic(store, found), threshold)
+    semantic = found.vector is not None or (not found.among and bool(store.engine and store.engine.ready))
+    return Ranking(hits, semantic, threshold)
+
+
+def _best(
+    store: Store, project: int | None, found: Proposal, scores: dict[int, float], meaning: dict[int, float], limit: int
+) -> list[Hit]:
+    order = sorted(scores, key=lambda memory: (scores[memory], memory), reverse=True)[:limit]
+    memories = record.served_among(store, project, order)
+    return [Hit(memory, scores[memory.id], meaning.get(memory.id), found.shared[memory.id]) for memory in memories]
 
 
 def _threshold(query: str, among: int) -> float:
@@ -174,19 +107,14 @@ def neighbours(
     store: Store, project: int | None, text: str, *, but: int = 0, limit: int = 5, semantic: bool = True
 ) -> list[Hit]:
     """Memories that say something like this text, closest first. Cues play little part: this compares statements."""
-    found = _propose(store, project, text[:LONGEST], "1", (), _PROPOSED, like=but, semantic=semantic)
-    meaning: dict[int, float] = {}
-    if store.engine and found.vector is not None and found.blobs:
-        meaning = dict(
-            zip(found.blobs, store.engine.space.closeness(found.vector, list(found.blobs.values())), strict=True)
-        )
-    hits = []
-    for memory in found.memories:
-        words, sense = found.words[memory.id], meaning.get(memory.id)
-        score = words * 2 if sense is None else sense + words * _KEYWORD_WEIGHT
-        if memory.id != but and score >= _NEIGHBOUR:
-            hits.append(Hit(memory, score, sense, found.shared[memory.id]))
-    return sorted(hits, key=lambda hit: (hit.score, hit.memory.id), reverse=True)[:limit]
+    found = propose(store, project, text[:LONGEST], like=but, semantic=semantic)
+    meaning = found.meaning(store.engine.space.closeness) if store.engine else {}
+    scores = {
+        memory: meaning[memory] + words * _KEYWORD_WEIGHT if memory in meaning else words * 2
+        for memory, words in found.words.items()
+    }
+    close = {memory: score for memory, score in scores.items() if memory != but and score >= _NEIGHBOUR}
+    return _best(store, project, found, close, meaning, limit)
 
 
 def precedence(store: Store, hits: list[Hit], *, asked: bool = False) -> list[Hit]:

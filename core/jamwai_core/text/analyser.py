@@ -41,6 +41,7 @@ class Analyser:
         self.stop_words = {word for line in listed.splitlines() if not line.startswith("#") for word in line.split()}
         self.version = digest(_REVISION, listed, *sources)
         self._terms_of = lru_cache(maxsize=50_000)(self._word_terms)
+        self._recent = lru_cache(maxsize=256)(self._terms)  # one request asks for the same text several times
 
     @cached_property
     def dictionary(self) -> Dictionary:
@@ -58,6 +59,9 @@ class Analyser:
 
     def terms(self, text: str) -> list[str]:
         """What the index holds and a query asks for. A term has no ASCII but lower-case letters and digits."""
+        return list(self._recent(text))
+
+    def _terms(self, text: str) -> list[str]:
         return [term for word in self.words(text) for term in self._terms_of(word)]
 
     def default_cues(self, text: str) -> list[str]:
