@@ -16,6 +16,7 @@ const graph = cytoscape({
       selector: "edge",
       style: {
         ...text, ...plate, width: 1.5, color: colour("muted"), "font-size": 11, "curve-style": "bezier",
+        "text-rotation": "autorotate", "text-margin-y": -9,
         "line-color": colour("quiet"), "target-arrow-color": colour("quiet"), "target-arrow-shape": "triangle",
       },
     },
