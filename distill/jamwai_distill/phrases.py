@@ -11,9 +11,13 @@ from jamwai_core.text.normal import THAI
 from .grammar import grammar
 from .utterance import MASK, Utterance
 
-_CLAUSE_BREAK = re.compile(f"[.!?,;:] +|[,;]| [—–-]+ |—| and (?=remember|please)| (?=[{THAI}])|(?<=[{THAI}]) ")
+_CLAUSE_BREAK = re.compile(
+    f"[.!?,;:] +|[,;]| (?:[—–-]+|<-+) |—| and (?=remember|please)| (?=then )| (?=[{THAI}])|(?<=[{THAI}]) "
+)
+_BULLET = re.compile(r"(?:[-*•]|\d[.)]) ")
+_QUOTES = "\"'`“‘«"
 _THAI_RUN = re.compile(f"[{THAI}]+")
-_MOST_CLAUSES = 30
+_MOST_CLAUSES, _SHORT = 30, 100
 
 
 @dataclass
@@ -34,14 +38,27 @@ def recognise(prompt: str | Utterance, analyser: Analyser) -> Phrase:
                 found = rules.compile(pattern).match(said.text, start)
                 if found and (phrase := _phrase(said, intent, found, line, clause, analyser)):
                     return phrase
-    return Phrase()
+    return _mentioned(said.text)
+
+
+def _mentioned(text: str) -> Phrase:
+    """A short prompt that names our memory and one harmless thing to do with it needs no set wording."""
+    rules = grammar()
+    if len(text) > _SHORT or not rules.find("own_memory", text) or rules.find("other_work", text):
+        return Phrase()
+    asked = [intent for intent in ("distill", "status", "export") if rules.find(f"asks_{intent}", text)]
+    return Phrase(asked[0]) if len(asked) == 1 else Phrase()
 
 
 def _starts(said: Utterance) -> Iterator[tuple[int, int, int]]:
     """Where a command may begin: at a clause, and after each polite or filler word that opens it."""
     lead = grammar().compile("(?:{lead})[ ,:!.-]{0,3}")
     for line, end in said.own_lines():
-        breaks = [line, *(found.end() for found in _CLAUSE_BREAK.finditer(said.text, line, end))]
+        bullet = _BULLET.match(said.text, line)
+        breaks = [
+            bullet.end() if bullet else line,
+            *(found.end() for found in _CLAUSE_BREAK.finditer(said.text, line, end)),
+        ]
         for clause in breaks[:_MOST_CLAUSES]:
             if grammar().find("reported", said.text[max(line, clause - 60) : clause]):
                 continue
@@ -65,7 +82,7 @@ def _phrase(
             return None
         if preamble := rules.find("preamble", said.text[start:end]):
             start += preamble.end()
-    elif "payload" in groups:
+    elif groups.get("payload"):
         start, end = found.span("payload")
     else:
         return Phrase(intent)
@@ -78,14 +95,14 @@ def _phrase(
     ):
         return None
     whole = end >= len(said.text) and "rest" in groups
-    payload = said.original(start, None if whole else end).strip().lstrip(":,").rstrip(",;—").strip()
+    payload = said.original(start, None if whole else end).strip().lstrip(":,").rstrip(",;—<- ").strip()
     if intent == "remember":
         if rules.compile("{last}").match(read) or rules.compile("(?:{lasting}){last}").match(read):
             return None  # nothing to save, so it is the agent's to understand
         if "before" in groups and len(list(analyser.words(payload))) < 3:
             return None
         payload = payload.rstrip("?") if asked else payload
-    elif set(read) == {MASK}:
+    if set(read) == {MASK} and payload[:1] in _QUOTES and not payload.startswith("```"):
         payload = payload[1:-1]
     return Phrase(intent, payload, said.text[min(start, clause) : max(end, found.end())]) if payload else None
 

@@ -45,7 +45,9 @@ def standing_rule(said: Utterance) -> str | None:
         if len(text) > _LONGEST_RULE or not text.strip(MASK) or not rules.find("standing", text):
             continue
         exasperated = rules.find("preamble", text)
-        if (is_passing(text) and not (exasperated and exasperated.end() > 12)) or rules.find("not_standing", text):
+        turn = rules.find("however", text)
+        lasting = text[turn.end() :] if turn and rules.find("standing", text[turn.end() :].lstrip()) else text
+        if (is_passing(lasting) and not (exasperated and exasperated.end() > 12)) or rules.find("not_standing", text):
             continue
         if len(said.text) <= 160:  # its other sentences belong to the rule: "we don't use lodash. native only"
             start, end = sentences[0][0], sentences[-1][1]

@@ -110,8 +110,8 @@ def _distill(call: Call, _: str) -> Outcome:
     )
 
 
-def _export(call: Call, _: str) -> Outcome:
-    path = upkeep.export(call)["path"]
+def _export(call: Call, markdown: str) -> Outcome:
+    path = upkeep.export(call, format="markdown" if markdown else "json")["path"]
     notice = messages.text("exported", call.session.language if call.session else "en", path=path)
     return Outcome([f"Jamwai has exported the memories to {safe(path)}. Tell the user."], notice=notice)
 
