@@ -9,13 +9,15 @@ MARK = "[redacted]"
 
 _SURROGATES = re.compile("[\ud800-\udfff\x00]")
 _PRIVATE_TAG = re.compile(r"<(/?)private\s{0,4}>", re.I)
+_TYPE_PARAMETER = re.compile(r"(?<=[A-Za-z0-9])<Private>|(?<=`)<private>`")
 # An unclosed block hides the rest: pasted keys are often cut short.
 _KEY_BLOCK = re.compile(
     r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z0-9 ]{0,40}-----|\Z)", re.S
 )
 _TOKENS = re.compile(
     r"(?<![A-Za-z0-9_-])(?:"
-    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|sk-(?=[\w-]{0,60}[0-9A-Z])[\w-]{20,}"
+    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|sk-(?=[\w-]{0,60}[0-9A-Z])(?![a-z\d]{1,12}(?:-[a-z\d]{1,12})+(?![\w-]))"
+    r"[\w-]{20,}"
     r"|[sr]k_(?:live|test)_\w{10,}|whsec_\w{16,}|skey_\w{16,}"
     r"|gh[pousr]_\w{20,}|github_pat_\w{20,}|gl(?:pat|rt|dt|ptt)-[\w.-]{16,}"
     r"|xox[abeprs]-[\w-]{10,}|xapp-\d-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}"
@@ -45,15 +47,23 @@ _PLACES = [
         r"<(?:password|secret|token|apikey)>(?P<secret>[^<\n]{4,200})</",
     )
 ]
-_PASSWORD = r"passw(?:or)?d|passphrase|(?<![a-z])(?:pwd|pass)"
+_PASSWORD = r"passw(?:or)?d|passphrase|(?<![a-z])(?:pwd|(?<!st )(?<!nd )(?<!rd )(?<!xt )pass)"
 _LABEL = (
     rf"(?P<label>{_PASSWORD}|secret|token|credentials?"
     r"|(?:api|access|secret|private|signing|encryption|account|auth|master|license|app|role)[ _-]?key)"
 )
 _VALUE = r"(?P<value>\\?\"[^\"\n]{1,400}\"|'[^'\n]{1,400}'|`[^`\n]{1,400}`|[^\s\u0e00-\u0e7f]+)"
-_ASSIGNED = re.compile(
-    _LABEL + r"(?:[_-](?:key|base|id|value|prod|dev|\d{1,2})){0,2}\\?[\"']?\]?[ \t]{0,8}"
-    r"(?P<sign>:=|=>|=(?!=)|:(?!:))[ \t]{0,8}" + _VALUE,
+_SIGN = (
+    r"\\?[\"']?\]?\*{0,2}(?:: ?\w{1,12}(?= ?=[^=>]))?[ \t]{0,8}"  # perhaps a quote, Markdown, or a type
+    r"(?P<sign>:=|=>|=(?!=)|[:：](?!:))(?:\*\*(?= ))?[ \t]{0,8}"
+)
+_STAGE = r"key|base|id|value|prod|production|dev|development|staging|stage|stg|test|uat|qa|local|live|\d{1,2}"
+_ASSIGNED = re.compile(rf"{_LABEL}(?:[_-](?:{_STAGE})){{0,2}}{_SIGN}{_VALUE}", re.I)
+# A name that only hints at a secret, or a value that only stands beside its name. It has to look like one.
+_HINTED = re.compile(
+    rf"(?P<label>{_PASSWORD}|secret|token|(?<=[a-z]_)(?<!cache_)(?<!public_)(?<!ency_)key)"
+    r"(?:[_-](?!(?:file|path|dir|url|uri|name|header|field|type|prefix|version|regex)\b)[a-z0-9]{1,16}){0,3}"
+    rf"(?:{_SIGN}|[\"'], ?(?=[\"'])(?![\"']value)|[\"']?[,\s]{{1,20}}[\"']?value[\"']?: ?){_VALUE}",
     re.I,
 )
 _FLAG = re.compile(r"--(?:[a-z]{1,12}-)?" + _LABEL + r"[ \t]{1,3}(?!-)" + _VALUE, re.I)
@@ -63,24 +73,30 @@ _SAID = re.compile(
     re.I,
 )
 _THAI = re.compile(
-    r"(?P<label>รหัสผ่าน|รหัสลับ|พาส(?:เวิร์ด|เวิด|เวิร์ค|เวริด)?|โทเ[คก][็่]?น|คีย์|ซีเคร็?ท|รหัส(?=\s?(?:คือ|:)))"
-    r"(?:(?:[^\n:=]{0,40}?(?P<sign>คือ|เป็น|ว่า)|(?:[ \u0e00-\u0e7f]{0,20}|ของ ?\w{1,20} ?)(?P<colon>[:=])))?[ \t:]{0,4}"
-    + _VALUE
+    r"(?P<label>รหัสผ่าน|รหัสลับ|พาส(?:เวิร์ด|เวิด|เวิร์ค|เวริด)?|โทเ[คก][็่]?น|คีย์|ซีเคร็?ท"
+    r"|รหัส(?=\s?(?:คือ|:)| ?(?i:wi-?fi|db|ssh|vpn|admin|root|login|ไวไฟ))"
+    r"|(?i:password|token|api key)(?= ?[\u0e01-\u0e2e]))"
+    r"(?:(?:[^\n:=]{0,40}?(?P<sign>คือ|เป็น|ว่า)|(?:[ \u0e00-\u0e7f]{0,20}|(?:ของ)? ?\w{1,20} ?)(?P<colon>[:=])))?"
+    r"[ \t:]{0,4}" + _VALUE
 )
 _THAI_VALUE = re.compile(
-    r"(?:รหัสผ่าน|รหัสลับ|พาสเวิร์ด)[ ]?(?:คือ|[:=])[ ]?(?!อะไร|สิ่ง|การ|ข้อมูล)(?P<secret>[\u0e00-\u0e7f]\S*)"
+    r"(?:รหัสผ่าน|รหัสลับ|พาสเวิร์ด)[ ]?(?:คือ|[:=])[ ]?(?!อะไร|สิ่ง|การ|ข้อมูล|ต้อง|ควร|ห้าม|อย่างน้อย)"
+    r"(?P<secret>[\u0e00-\u0e7f]\S*)"
 )
 # Code that names a secret without holding one.
 _REFERENCE = re.compile(
-    r"\[redacted\].*|\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|<.*>|\{\{.*|\{\w*\}?|%\w+%|\*+|x+|\.\.\.|…"
+    r"\[redacted.*|\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|<.*>|\{\{.*|\{\w*\}?|%\w+%|\*+|x+|\.\.\.|…"
     r"|(?:process\.env|os\.|env[.(\[]|self\.|this\.|settings\.|config[.\[]|req\.|request\.|secrets\.|import\.meta).*"
-    r"|[A-Za-z_.]+[(\[].*"
+    r"|[A-Za-z_.]+[(\[](?!\w*[)\]][\w!@#$%^&*]).*"
     r"|(?i:true|false|null|none|nil|undefined|str|string|int|number|bool|boolean|bytes|text|any|await|new|required"
-    r"|optional|password|token|secret|the|yes|no)"
+    r"|optional|include|omit|same-origin|password|token|secret|the|yes|no)"
 )
 _ENV_NAME = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
 _TERM = re.compile(r"(?i:argon2\w*|sha-?\d+|pbkdf2|base64|md5|utf-?8|[hre]s\d{3}|oauth2|aes-?\d+.*|\d+-?[a-z]{1,10})")
-_FILE = re.compile(r"[~.]{0,2}/[\w./-]*|[\w./-]*\.(?:env|json|ya?ml|toml|txt|md|pem|py|[jt]sx?)|https?://.*")
+_FILE = re.compile(
+    r"(?!/(?=.*[A-Z].*[A-Z].*[A-Z])[A-Za-z0-9/]{39}$)[~.]{0,2}/[\w./-]*"  # base64 may begin with a slash too
+    r"|[\w./-]*\.(?:env|json|ya?ml|toml|txt|md|pem|py|[jt]sx?)|https?://.*"
+)
 
 
 def redact(text: str) -> str:
@@ -88,7 +104,7 @@ def redact(text: str) -> str:
     text = _TOKENS.sub(MARK, _KEY_BLOCK.sub(MARK, text))
     for place in (*_PLACES, _THAI_VALUE):
         text = place.sub(lambda found: _hide(found, "secret"), text)
-    for pattern in (_ASSIGNED, _FLAG, _SAID, _THAI):
+    for pattern in (_ASSIGNED, _HINTED, _FLAG, _SAID, _THAI):
         text = _labelled(pattern, text)
     return text
 
@@ -101,7 +117,10 @@ def without_private_spans(document: str) -> str:
 
 def _without_private(text: str) -> str:
     kept, position, depth = [], 0, 0
+    closed = any(tag[1] for tag in _PRIVATE_TAG.finditer(text))
     for tag in _PRIVATE_TAG.finditer(text):
+        if not closed and _TYPE_PARAMETER.match(text, tag.start()):
+            continue
         if not tag[1]:
             if depth == 0:
                 kept += [text[position : tag.start()], MARK]
@@ -139,7 +158,7 @@ def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
     if _REFERENCE.fullmatch(value) or _ENV_NAME.fullmatch(value) or _FILE.fullmatch(value):
         return False
     label, parts = found["label"], found.groupdict()
-    password = bool(re.match("(?i)passw|passph|pwd|รหัส[ผล]|พาส", label))
+    password = bool(re.match("(?i)passw|passph|pwd|รหัส[ผล]|พาส", label) or re.match("(?i)รหัส ?[a-zไ]", found[0]))
     digits = any(character.isdigit() for character in value)
     odd = digits or bool(re.search(r"[!@#$%^&*+]|[a-z][A-Z].*[a-z][A-Z]", value))
     if found.re is _ASSIGNED or found.re is _FLAG:
@@ -151,6 +170,11 @@ def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
         return len(value) >= 3 and (plain or (odd and len(value) >= 6) or len(value) >= 20)
     if _TERM.fullmatch(value):
         return False
+    if found.re is _HINTED:
+        mixed = (
+            digits and bool(re.search("[A-Za-z]", value)) and not re.search(r"[:{]|^[a-z]+(?:[_-][a-z0-9]+)+$", value)
+        )
+        return mixed and len(value) >= (16 if label.lower() == "key" else 8)
     if password and (parts.get("sign") == "คือ" or parts.get("colon")):
         return len(value) >= 4
     if password:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..errors import InvalidInput
-from ..redact import MARK, redact
+from ..redact import redact
 from .record import KINDS, ORIGINS, STATES, Memory
 
 MAX_CHARACTERS, MAX_CUES, MAX_TAGS = 10_000, 12, 20
@@ -28,7 +28,9 @@ def content(value: str, key: str | None = None) -> str:
     if not clean:
         raise InvalidInput("The memory is empty. Give the text to remember.")
     # A key can be the label that makes its value a secret, as `db_password` is.
-    return MARK if key and redact(f"{key}: {clean}") == f"{redact(key)}: {MARK}" else clean
+    label = f"{redact(key)}: " if key else ""
+    labelled = redact(label + clean) if key else clean
+    return labelled.removeprefix(label) if labelled.startswith(label) else clean
 
 
 def _texts(name: str, values: Sequence[str], most: int, limit: int) -> list[str]:
