@@ -169,3 +169,38 @@ def test_the_hot_cache_hook_prints_only_changes_unless_forced(world):
     assert (printed(), printed()) == ([1], [])
     api.promote(api.remember("The queue is sqs")["id"])
     assert (printed(), printed("--force")) == ([2], [1, 2])
+
+
+@pytest.mark.parametrize(
+    ("old", "said", "replaced"),
+    [
+        ("the queue is RabbitMQ", "we switched from RabbitMQ to Kafka", True),
+        ("we use mongodb", "we no longer use MongoDB", True),
+        ("I prefer pnpm", "this project uses bun instead of pnpm", False),
+        ("I prefer pnpm", "จำไว้ว่าโปรเจกต์นี้เปลี่ยนไปใช้ bun แทน pnpm", False),
+        ("We use Tailwind for styling", "use a plain style attribute instead of tailwind", False),
+    ],
+)
+def test_what_a_prompt_replaces(days, world, old, said, replaced):
+    days.save(old, kind="preference")
+    days.say(said)
+    elsewhere = days.do("listing", world.repository("blog"))["results"]
+    assert [(one["content"], one["kind"]) for one in elsewhere] == [(said if replaced else old, "preference")]
+
+
+def test_forgotten_and_reworded_text_does_not_come_back_through_history_or_topics(days):
+    for session in "abc":
+        days.say("the dingo merger closes soon", session)
+    days.say("so the cache lives in redis, right")
+    days.do("distill")
+    assert "dingo" in days.start("before")
+    days.do("forget", id=days.save("the dingo merger closes soon", key="deal"))
+    days.do("edit", id=days.save("the cache lives in redis"), content="the cache lives in valkey")
+    assert "dingo" not in days.start("after")
+    assert [item["outdated"] for item in days.do("history")["results"]] == [True]
+
+
+def test_every_save_is_shown_however_many(days):
+    for number in range(30):
+        days.tool("remember", session="one", content=f"fact number {number}")
+    assert sum(days.event("notices")[1].count("Jamwai: saved") for _ in range(2)) == 30

@@ -5,7 +5,7 @@ import plistlib
 
 import pytest
 
-from jamwai import schedule
+from jamwai import InvalidInput, schedule
 from world import contents
 
 RULE = "no, we never commit to main here"
@@ -120,9 +120,12 @@ def test_a_nonsense_retention_is_an_error(world, name, value):
 def test_only_a_users_own_distill_reads_the_inherited_retention(world, days):
     days.time = 1_700_000_000
     days.say("an old prompt")
+    assert world.cli("distill", "--scheduled", "--dry-run", RETENTION_DAYS="never")["pruned"] == 1
+    assert world.cli("distill", RETENTION_DAYS="never")["pruned"] == 0
     (world.data / "config.toml").write_text('retention_days = "never"', "utf-8")
-    assert world.cli("distill", "--scheduled", RETENTION_DAYS="1")["pruned"] == 0
-    assert world.cli("distill", RETENTION_DAYS="1")["pruned"] == 1
+    assert world.cli("distill", RETENTION_DAYS="1")["pruned"] == 0
+    with pytest.raises(InvalidInput, match="positive"):
+        world.api().distill(retention_days=-1)
 
 
 def test_conflicts_are_reported_until_judged(days):

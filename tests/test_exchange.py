@@ -71,13 +71,46 @@ def test_a_tombstone_beats_only_older_versions_and_the_loser_is_history(world, d
     other.store.db.close()
 
 
-def test_two_machines_converge_whatever_each_did(world):
-    actions = st.sampled_from(["save", "save", "key", "edit", "forget", "erase", "restore", "replace", "send"])
+def test_a_merge_respects_what_each_store_did_to_equal_texts(world, days):
+    other, path = Days(world, world.home / "other"), world.home / "x.json"
+    days.save("Use npm")
+    days.do("forget", id=days.save("no", key="semicolons"), erase=True)
+    first = days.save("zebra")
+    days.save("zebra", replaces=days.save("yak", replaces=first))
+    days.do("forget", id=first)
+    other.save("no", key="tabs")
+    other.wait(1)
+    other.save("Use pnpm", replaces=other.save("Use npm"))
+    send(days, other, path)
+    send(other, days, path)
+    for machine in (days, other):
+        assert sorted(contents(machine.do("listing"))) == ["Use pnpm", "no", "zebra"]
+    other.store.db.close()
 
-    @settings(max_examples=60)
+
+def test_stores_converge_when_the_winner_of_a_key_is_forgotten_while_exports_cross(world, days):
+    other, path = Days(world, world.home / "other"), world.home / "x.json"
+    days.save("vim", key="editor")
+    other.wait(1)
+    emacs = other.save("emacs", key="editor")
+    stale = other.do("export")["path"]
+    other.do("forget", id=emacs)
+    send(days, other, path)
+    world.api().import_from(stale)
+    send(days, other, path)
+    send(other, days, path)
+    assert contents(days.do("listing")) == contents(other.do("listing"))
+    other.store.db.close()
+
+
+def test_two_machines_converge_whatever_each_did(world):
+    actions = st.sampled_from(["save", "save", "key", "edit", "forget", "erase", "restore", "replace", "send", "cross"])
+
+    @settings(max_examples=100)
     @given(st.lists(st.tuples(st.booleans(), actions, st.integers(1, 4), st.sampled_from("abc")), max_size=14))
     def check(steps):
         pair, path = [Days(world, tempfile.mkdtemp(dir=world.home)) for _ in range(2)], world.home / "x.json"
+        earlier = [Path(one.do("export")["path"]) for one in pair]
         for side, action, memory, word in steps:
             ours = pair[side]
             ours.time = max(one.time for one in pair)
@@ -89,7 +122,13 @@ def test_two_machines_converge_whatever_each_did(world):
                 "replace": ("remember", {"content": f"text {word}", "replaces": memory}),
             }.get(action, (action, {"id": memory}))
             with suppress(InvalidInput):
-                send(ours, pair[not side], path) if action == "send" else ours.do(operation, **arguments)
+                if action == "cross":  # each imports what the other exported at the last crossing
+                    for one, file in zip(pair, earlier[::-1], strict=True):
+                        Jamwai(one.store.settings.home, world.shop, service=False).import_from(file)
+                    for one, file in zip(pair, earlier, strict=True):
+                        one.do("export", output=str(file))
+                else:
+                    send(ours, pair[not side], path) if action == "send" else ours.do(operation, **arguments)
         for _ in range(2):
             send(pair[0], pair[1], path)
             send(pair[1], pair[0], path)

@@ -125,3 +125,11 @@ def test_a_hung_service_is_passed_over_and_its_late_write_does_not_double(world)
     assert "did not answer" in world.log()
     assert [one["confidence"] for one in world.api().list()["results"]] == [0.5]
     assert world.api().stats()["interactions"] == 1
+
+
+def test_two_sessions_may_use_the_same_call_id(world):
+    for session in "ab":
+        call = {"event": "tool", "tool": "bash", "callID": "call_0", "args": {"command": "make"}}
+        payload = {**call, "sessionID": session, "directory": str(world.shop)}
+        world.run("jamwai-hook", "opencode", stdin=json.dumps(payload).encode())
+    assert world.api().stats()["interactions"] == 2

@@ -1,6 +1,7 @@
 """Bootstrap and the importers, each on a small file."""
 
 import json
+import re
 import sqlite3
 from contextlib import closing
 
@@ -244,3 +245,39 @@ def test_a_file_that_cannot_be_read_changes_nothing(world, name, data, cause):
     with pytest.raises(InvalidInput, match=cause):
         world.api().import_from(world.home / name)
     assert world.api().list(state="all")["results"] == []
+
+
+def test_rows_of_other_projects_never_land_in_this_one(world):
+    blog, root = world.repository("my.blog"), world.home / "projects"
+    for slug, text in ((re.sub("[^A-Za-z0-9]", "-", str(blog)), "of the blog"), ("-gone-wiki", "of the wiki")):
+        (root / slug / "memory").mkdir(parents=True)
+        (root / slug / "memory/db.md").write_text(f"---\ntype: project\n---\n{text}", "utf-8")
+    row = {"type": "user", "sessionId": "s", "cwd": "C:\\Users\\me\\payroll", "message": {"content": "of the payroll"}}
+    (root / "a.jsonl").write_text(json.dumps(row), "utf-8")
+    assert world.api().import_from(root)["added"] == 3
+    assert contents(world.api().list()) + contents(world.api().history()) == []
+    assert contents(world.api(blog).list()) == ["of the blog"]
+    assert contents(world.api(project="payroll").history()) == ["of the payroll"]
+
+
+@pytest.mark.parametrize("odd", [{"cwd": 12}, {"promptId": 7}, "\0" * 300])
+def test_one_odd_row_is_skipped_and_the_rest_is_read(world, odd):
+    row = {"type": "user", "sessionId": "s", "cwd": str(world.shop), "message": {"content": "a sound row"}}
+    lines = [odd if isinstance(odd, str) else json.dumps({**row, **odd}), json.dumps(row)]
+    (path := world.home / "a.jsonl").write_text("\n".join(lines), "utf-8")
+    result = world.api().import_from(path)
+    assert (result["added"], result["unreadable"]) == (1, 1)
+
+
+def test_wrapped_prose_is_one_note(world):
+    text = "{braces} stay on the line\n\nThe office VPN drops after eight hours, so long jobs\nmust run inside tmux.\n"
+    (path := world.home / "notes.md").write_text(text, "utf-8")
+    assert world.api().import_from(path)["added"] == 2
+
+
+def test_a_value_that_comes_back_in_a_later_export_is_the_active_one(world):
+    for year, value in enumerate(("npm", "pnpm", "npm", "npm"), 2021):
+        row = {"category": "tools", "key": "installer", "value": value, "updated_at": f"{year}-01-01T00:00:00Z"}
+        (path := world.home / "th.json").write_text(json.dumps({"preferences": [row]}), "utf-8")
+        world.api().import_from(path)
+        assert contents(world.api().list()) == [value]

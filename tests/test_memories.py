@@ -136,3 +136,17 @@ def test_ids_are_never_reused(world):
     assert api.remember("second")["id"] == 2
     with pytest.raises(NotFound):
         api.show(1)
+
+
+def test_a_value_that_differs_only_in_case_is_a_new_value_for_its_key(world):
+    values = ("YYYY-MM-DD", "yyyy-MM-dd", "Yyyy-MM-dd.")
+    outcomes = [world.api().remember(value, key="format")["outcome"] for value in values]
+    assert outcomes == ["created", "superseded", "reinforced"]
+
+
+def test_an_agent_cannot_bring_back_what_the_user_rejected(days):
+    days.say("never push straight to main")
+    days.do("judge_candidates", reject=[1])
+    for name, arguments in (("update_memory", {"id": 1, "action": "restore"}), ("forget", {"target_id": 1})):
+        with pytest.raises(InvalidInput, match="rejected"):
+            days.tool(name, **arguments)

@@ -46,10 +46,54 @@ TEXTS = [form.replace("{}", secret) for secret, form in SECRETS.items()]
         "ลืมรหัสผ่านต้องทำยังไง",
         "http://localhost:8080/a@b",
         "set max_tokens=4096",
+        "Signing takes a PKey<Private>, which is loaded once",
+        "wrap it in `<private>` to hide it",
+        'fetch(url, {credentials: "include"})',
+        'first pass: "tokenize"',
+        "the branch sk-learn-pipeline-v2-experiments",
+        "รหัสผ่าน: ต้องมีอย่างน้อยแปดตัว",
+        'fields = ["password", "email"]',
+        "TOKEN_EXPIRY_SECONDS=3600 SECRET_NAME=prod-db-2024 cache_key=user:123:profile:v2",
+        "token คืออะไร แล้ว password ต้องยาว 12 ตัว",
     ],
 )
 def test_ordinary_text_stays_whole(text):
     assert redact(text) == text
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        *FORMS,
+        *("DB_PASSWORD_STAGING={}", "JWT_SECRET_OLD={}", "STRIPE_KEY={}{}", 'const password: string = "{}"'),
+        *("**Password:** {}", "Password：{}", 'define("DB_PASSWORD", "{}")', '{"name":"DB_PASSWORD","value":"{}"}'),
+        *("- name: API_TOKEN\n  value: {}", "password=Summer({})!", "AWS_SECRET_ACCESS_KEY=/{}{}{}"),
+        *("password ของ admin คือ {}", "รหัส wifi คือ {}", "รหัสผ่าน db: {}"),
+    ],
+)
+def test_a_secret_goes_and_a_second_pass_changes_nothing(form):
+    once = redact(form.replace("{}", "Zq7Xv7Lm4Tp9K"))
+    assert "Zq7Xv7" not in once
+    assert redact(once) == once
+
+
+def test_a_value_that_takes_over_a_secret_key_is_redacted(world, days):
+    days.save("Tr0ub4dor99x", replaces=days.save("in the vault", key="db_password"))
+    assert world.files_holding("Tr0ub4dor") == []
+
+
+def test_erasing_takes_inactive_copies_and_spares_what_only_shares_a_short_value(world, days):
+    text, blog = "We never deploy to zebrafish on Fridays", world.repository("blog")
+    days.say(text)
+    days.say("no worries, no rush", folder=blog)
+    first = days.save(text, kind="preference")
+    days.do("forget", id=days.save(text, replaces=days.save("any day will do", replaces=first)), erase=True)
+    days.do("forget", id=days.save("no", key="semicolons"), erase=True)
+    assert world.files_holding("zebrafish") == []
+    assert contents(days.do("history", blog)) == ["no worries, no rush"]
+    row = {"type": "user", "sessionId": "s", "cwd": str(blog), "message": {"content": f"remember that {text}"}}
+    (path := world.home / "old.jsonl").write_text(json.dumps(row), "utf-8")
+    assert world.api().import_from(path)["added"] == 0
 
 
 @pytest.mark.anyio

@@ -97,3 +97,14 @@ def test_merge_brings_memories_and_history_together(days, world):
     for folder in (world.shop, blog):
         assert contents(world.api(folder).list()) == ["kafka"]
         assert contents(world.api(folder).history("okapi")) == ["tune the okapi consumer"]
+
+
+def test_a_repository_put_in_anothers_place_does_not_take_its_memories_to_a_known_project(world):
+    world.api(world.repository("known", "https://example.com/team/api")).remember("of the api")
+    for remote in (None, "https://example.com/team/api"):
+        folder = world.repository("work", remote)
+        git(folder, "commit", "--allow-empty", "-m", f"first {remote}")
+        world.api(folder).remember("of the api" if remote else "of the old one")
+        if not remote:
+            folder.rename(world.home / "away")
+    assert contents(world.api(folder).list()) == ["of the api"]

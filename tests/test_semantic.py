@@ -175,3 +175,17 @@ def test_a_chroma_servers_failures_are_named(reply, cause):
         index.nearest("memory", np.ones(2, np.float32), 3)
     request = query.calls.last.request
     assert (request.headers["authorization"], json.loads(request.content)["n_results"]) == ("Bearer a-token", 3)
+
+
+def test_loanwords_reach_the_model_and_a_lesson_needs_more_than_any_error(world, default_model):
+    world.api().remember("we deploy with fly")
+    world.api().remember("docker-compose: command not found means that it is `docker compose` now", kind="lesson")
+    world.serve()
+    assert "with fly" in world.prompt("ช่วยดีพลอยให้หน่อย")[0]
+
+    def lesson(command, error):
+        call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": command}
+        return world.hook("PostToolUseFailure", command, error=error, **call)[0]
+
+    assert "docker compose" in lesson("docker-compose up", "bash: docker-compose: command not found")
+    assert lesson("jq . a.json", "bash: jq: command not found") == ""

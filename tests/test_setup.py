@@ -96,3 +96,20 @@ def test_doctor_runs_the_hooks_and_names_remedies(world):
 def test_the_repositorys_plugin_is_the_generated_one():
     """To refresh it: python -m jamwai_claude_code.plugin ."""
     assert {name: (ROOT / name).read_text("utf-8") for name in plugin.repository_files()} == plugin.repository_files()
+
+
+def test_setup_keeps_no_copy_of_the_users_keys(world):
+    (settings := world.home / ".claude/settings.json").parent.mkdir()
+    before = b'{"env": {"KEY": "walrus \\u0e01"},\n  "enabledPlugins": {"jamwai@jamwai": false}}'
+    settings.write_bytes(before)
+    world.cli("setup", "--host", "claude-code")
+    assert [path for path, data in files(world).items() if b"walrus" in data] == [settings]
+    world.cli("uninstall")
+    assert settings.read_bytes() == before
+
+
+def test_doctor_names_a_misspelt_setting_and_waits_for_a_service_that_is_leaving(world):
+    world.serve()
+    (world.data / "config.toml").write_text("retention_day = 90", "utf-8")
+    checks = json.loads(world.run("jamwai", "doctor", "--json").stdout)["checks"]
+    assert [one["detail"] for one in checks if one["status"] == "FAIL"] == ["config.toml has no setting retention_day"]

@@ -16,7 +16,7 @@ from jamwai_core.errors import JamwaiError, StoreError
 from jamwai_core.files import NO_WINDOW, data_folder
 from jamwai_core.search.upkeep import refresh_terms
 from jamwai_core.semantic import model
-from jamwai_core.settings import Settings, load_settings
+from jamwai_core.settings import Settings, load_settings, read_config
 from jamwai_core.storage import snapshots
 from jamwai_core.storage.database import damaged
 from jamwai_protocols import local, operations, spool
@@ -52,7 +52,7 @@ def examine(
             done.append(f"Restored {restore}." + f" The file that it replaced is kept as {kept}." * bool(kept))
         if fix:
             done += _repair(settings, progress)
-        checks = [Check("settings", "ok", f"data in {home}"), *_store(settings), *_semantic(settings)]
+        checks = [*_settings(settings), *_store(settings), *_semantic(settings)]
     checks += [_host(host, home) for host in HOSTS.values()]
     errors = log.recent(home, times.iso(time.time() - 7 * times.DAY))
     seen = f"{len(errors)} in the last 7 days, in {log.log_path(home)}"
@@ -78,6 +78,12 @@ def _repair(settings: Settings, progress: Callable[[str], None] | None) -> Itera
             yield "Checked the model and rebuilt the Chroma index."
     except (JamwaiError, OSError) as error:
         yield f"Could not finish the repair: {error}"
+
+
+def _settings(settings: Settings) -> Iterator[Check]:
+    yield Check("settings", "ok", f"data in {settings.home}")
+    if unknown := sorted(read_config(settings.home).keys() - Settings.model_fields.keys()):
+        yield Check("settings", "FAIL", f"config.toml has no setting {', '.join(unknown)}", "Correct or remove it.")
 
 
 def _store(settings: Settings) -> Iterator[Check]:
@@ -107,6 +113,8 @@ def _store(settings: Settings) -> Iterator[Check]:
         )
         return
     yield Check("store", "ok", f"{active:,} memories and {total:,} interactions in {settings.database}")
+    if kept := [path.name for path in snapshots.existing(home)]:
+        yield Check("snapshots", "ok", ", ".join(kept))
     if indexed != active:
         yield Check("keywords", "FAIL", f"{indexed:,} of {active:,} memories are indexed", _FIX)
     if os.name == "posix" and home.stat().st_mode & 0o077:
@@ -137,7 +145,7 @@ def _semantic(settings: Settings) -> Iterator[Check]:
                 "ok",
                 f"pid {state['pid']}, " + ("loading the model" if state["loading"] else f"backend {state['backend']}"),
             )
-        elif control.is_locked(home):
+        elif control.is_locked(home, patience=3):  # one that meets new settings is leaving
             yield Check("service", "FAIL", "it runs but does not answer", "Run `jamwai service stop`.")
         elif claim.exists() and claim.stat().st_size:
             yield Check("service", "FAIL", "its last start failed", "Run `jamwai service start` to see why.")

@@ -42,7 +42,7 @@ def _encoding(path: Path) -> str:
         for mark, name in _BOMS:
             if block.startswith(mark):
                 return name
-        if b"\0" in block[:4096]:
+        if b"\0" in block[:4096] and not block.lstrip(b"\0\n").startswith(b'{"'):  # a crash leaves NULs in a log
             return _wide(path, block[:4096])
         while block and block.isascii():  # the first byte that tells may be far in
             block = file.read(2**18)

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 
 from . import interactions
 from .errors import StoreBusy
-from .memories import record, tombstones
+from .memories import record, states, tombstones
 from .memories.record import Memory
 from .search import keywords
 from .storage import snapshots
@@ -17,26 +17,41 @@ from .store import EACH, Store, each
 from .text.normal import fold
 
 BLANK = "[erased]"
-REMAINS = "Paraphrases in other memories and history, the host's own transcripts and your exports are not touched."
+REMAINS = (
+    "Other active memories, paraphrases, the host's own transcripts, your exports and any damaged database that"
+    " doctor has set aside are not touched."
+)
 
 
 def erase_memories(store: Store, memories: list[Memory], *, blank: bool = True, mark: bool = True) -> None:
     """Call `scrub` afterwards, outside any transaction. `mark=False` is for those that have a tombstone already."""
     with store.write():
-        for memory in memories:
+        for memory in _with_copies(store, memories) if mark and blank else memories:
             texts = [memory.content, *(version["content"] for version in record.wordings(store, memory.id))]
             if mark:
-                tombstones.raise_for(store, memory, [*texts, *filter(None, [memory.source_key])])
+                tombstones.raise_for(store, memory, texts)
             said = store.column("SELECT interaction FROM sources WHERE memory = ?", memory.id)
             successor = store.value("SELECT superseded_by FROM memories WHERE id = ?", memory.id)
             store.run("UPDATE memories SET superseded_by = nullif(?, id) WHERE superseded_by = ?", successor, memory.id)
             keywords.drop(store, "memory", [memory.id])
             store.run("DELETE FROM memories WHERE id = ?", memory.id)
             erase_interactions(store, said)
-            for text in texts if blank else []:
-                _blank(store, text)
-                _unlearn(store, text)
+            for text in tombstones.forms(memory, texts) if blank else []:
+                store.run("DELETE FROM versions WHERE digest = ?", record.text_digest(text))
+                for project in {memory.project or None, *_blank(store, text)}:
+                    _unlearn(store, text, project)
         store.set_meta("scrub_due", 1)
+
+
+def _with_copies(store: Store, memories: list[Memory]) -> list[Memory]:
+    """The same text may also be a candidate, or stand earlier in a chain. While one copy is active, all stay."""
+    found = {memory.id: memory for memory in memories}
+    for memory in memories:
+        scopes = {0, memory.project} if memory.project else store.column("SELECT id FROM projects")
+        copies = [one for scope in scopes for one in states.twins(store, memory, scope) if one.id not in found]
+        if all(one.state != "active" for one in copies):
+            found.update((one.id, one) for one in copies if one.state != "binned" or memory.state != "binned")
+    return list(found.values())
 
 
 def erase_interactions(store: Store, ids: list[int]) -> None:
@@ -45,8 +60,8 @@ def erase_interactions(store: Store, ids: list[int]) -> None:
         quoting = f"m.id IN (SELECT memory FROM sources WHERE interaction IN {EACH})"
         candidates = record.select(store, f"{quoting} AND m.state IN ('candidate', 'rejected')", each(ids))
         store.run(f"UPDATE memories AS m SET source = NULL WHERE {quoting} AND origin = 'distilled'", each(ids))
-        for text in store.column(f"SELECT content FROM interactions WHERE id IN {EACH}", each(ids)):
-            _unlearn(store, text)
+        for text, project in store.rows(f"SELECT content, project FROM interactions WHERE id IN {EACH}", each(ids)):
+            _unlearn(store, text, project)
         interactions.delete(store, ids)
         if candidates:
             erase_memories(store, candidates, blank=False)
@@ -62,11 +77,12 @@ def erase_project(store: Store, project: int) -> None:
         erase_memories(store, record.select(store, "m.project = ?", project), blank=False)
 
 
-def _blank(store: Store, text: str) -> None:
-    """Wherever else the exact text stands, as whole words, whatever its case and spacing."""
+def _blank(store: Store, text: str) -> set[int]:
+    """Wherever else the exact text stands, as whole words, whatever its case and spacing. Returns those projects."""
     words = text.rstrip(".!。 ").split()
+    projects: set[int] = set()
     if not words:
-        return
+        return projects
     exact = re.compile(r"(?<![A-Za-z0-9])" + r"\s+".join(map(re.escape, words)) + r"(?![A-Za-z0-9])", re.I)
     rare = max(words, key=len)
     holds = "instr(lower({0}), lower(?1))"
@@ -74,17 +90,20 @@ def _blank(store: Store, text: str) -> None:
         if exact.search(row["content"]):
             target = row["target"] and exact.sub(BLANK, row["target"])
             interactions.rewrite(store, row, exact.sub(BLANK, row["content"]), target)
+            projects.add(row["project"])
     for memory_id, source in store.rows(f"SELECT id, source FROM memories WHERE {holds.format('source')}", rare):
         store.run("UPDATE memories SET source = ? WHERE id = ?", exact.sub(BLANK, source), memory_id)
+    return projects
 
 
-def _unlearn(store: Store, text: str) -> None:
-    """The profile counts words, and may hold this text's."""
+def _unlearn(store: Store, text: str, project: int | None) -> None:
+    """The profile counts words, and may hold this text's. No project means all."""
     words = list(store.analyser.words(text.lower()))
     store.run(
         "DELETE FROM profile WHERE section IN ('topics', 'commands') AND (instr(?1, item) OR EXISTS"
-        " (SELECT 1 FROM json_each(?2) WHERE instr(' ' || item || ' ', ' ' || value || ' ')))",
-        *(fold(text), each(word for word in set(words) if word not in store.analyser.stop_words)),
+        " (SELECT 1 FROM json_each(?2) WHERE instr(' ' || item || ' ', ' ' || value || ' ')))"
+        " AND project = ifnull(?3, project)",
+        *(fold(text), each(word for word in set(words) if word not in store.analyser.stop_words), project),
     )
 
 

@@ -55,8 +55,9 @@ def key_of(host: str, item: Interaction, content: str) -> str:
     """The same whether the host's hook or its history file reports it, also in a forked transcript."""
     if item.key or item.tool:
         return item.key or digest(host, item.ref)
-    # A turn's id is shared by prompts typed while it runs. A summary is worded differently in the two places.
-    return digest(host, item.ref, item.kind, "" if item.kind == "summary" else fold(re.sub(r'["\\]', "", content)))
+    # A turn's id is shared by whatever happens while it runs. A summary's spacing and ending differ in the two places.
+    text = re.sub(r"\W", "", content)[:1000] if item.kind == "summary" else fold(re.sub(r'["\\]', "", content))
+    return digest(host, item.ref, item.kind, text)
 
 
 def capture(store: Store, session: Session, item: Interaction) -> int | None:
@@ -143,11 +144,16 @@ def _withdrawn(store: Store, projects: list[int] | None) -> list[tuple[str, str]
     scope = within(projects and [0, *projects], "m.project")
     rows = store.rows(
         f"SELECT state, content FROM memories m WHERE state IN ('binned', 'superseded', 'retired') AND {scope}"
-        " AND key IS NULL AND NOT EXISTS (SELECT 1 FROM memories twin WHERE twin.digest = m.digest"
+        " AND (key IS NULL OR state = 'binned')"
+        " AND NOT EXISTS (SELECT 1 FROM memories twin WHERE twin.digest = m.digest"
         f" AND +twin.state = 'active' AND {record.in_scope(projects[0] if projects else None, '+twin.project')})"
         f" ORDER BY state = 'binned' DESC, state_at DESC LIMIT {_WITHDRAWN}"
     )
-    return [(state, fold(content)) for state, content in rows if len(content) >= 8]
+    rows += store.rows(
+        "SELECT 'superseded', v.content FROM versions v CROSS JOIN memories m ON m.id = v.memory WHERE m.key IS NULL"
+        f" AND {scope} AND NOT instr(lower(m.content), lower(v.content)) ORDER BY v.rowid DESC LIMIT {_WITHDRAWN}"
+    )
+    return [(state, fold(content)) for state, content in rows if record.is_telling(content)]
 
 
 def latest(store: Store, projects: list[int] | None, kind: str | None, limit: int) -> list[dict[str, Any]]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from .memories import hot_cache, record
 from .memories.record import Memory
 from .store import EACH, Store, each
+from .text.normal import fold
 
 SECTIONS = ("topics", "languages", "tools", "commands", "activity")
 _TOP, _NEWEST, _LESSONS = 10, 5, 3
@@ -54,6 +55,9 @@ def sections(store: Store, project: int | None) -> dict[str, dict[str, int]]:
     for name in SECTIONS:
         least = _LEAST.get(name, 1)
         found[name] = store.pairs(summed, name, least) if project is None else store.pairs(own, project, name, least)
+    binned = f"SELECT content FROM memories m WHERE state = 'binned' AND {record.in_scope(project)}"
+    forgotten = fold("\0".join(store.column(binned))).replace(" ", "")
+    found["topics"] = {item: n for item, n in found["topics"].items() if item.replace(" ", "") not in forgotten}
     found["projects"] = store.pairs(
         "SELECT name, count FROM profile JOIN projects p ON p.id = project WHERE section = 'activity'"
         " AND item = 'prompts' AND project = ifnull(?, project) AND project > 0 ORDER BY count DESC LIMIT 12",

@@ -66,6 +66,9 @@ def _matches(store: Store, place: Place, commit: str | None) -> list[int]:
             f"name:{place.root.name}",
         )
     fitting = [one for one in local if one is not None and not (place.remote and has_remote(store, one))]
+    if by_remote is not None and commit:  # another repository may once have stood at this path
+        other = "SELECT root_commit != ? FROM projects WHERE id = ?"
+        fitting = [one for one in fitting if not store.value(other, commit, one)]
     return list(dict.fromkeys([*([] if by_remote is None else [by_remote]), *fitting[:1]]))
 
 

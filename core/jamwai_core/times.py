@@ -14,6 +14,11 @@ def seconds(time: str) -> float:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
+def after(time: str) -> str:
+    """The next time that sorts later."""
+    return iso(seconds(time) + 0.0015)
+
+
 def parse(value: object) -> str | None:
     """Another program's time: ISO 8601 (UTC if it names no zone) or epoch milliseconds."""
     try:

@@ -93,11 +93,7 @@ def _reconcile(
             continue
         before = max(gone, key=lambda memory: _likeness(memory, draft), default=None)
         reworded = before is not None and _likeness(before, draft) >= 0.7
-        reverted = (
-            reworded
-            and not states.twins(store, draft, project)
-            and not tombstones.erased_at(store, draft.content, None)
-        )
+        reverted = reworded and not states.twins(store, draft, project) and not tombstones.is_erased(store, draft)
         if before and reverted:
             gone.remove(before)
             record.update(store, before, content=draft.content, source_key=key)

@@ -20,7 +20,7 @@ def replaced_by(store: Store, statement: str, project: int, *, also_global_from:
     named = {name.rstrip("_"): said.original(*found.span(name)) for name, value in found.groupdict().items() if value}
 
     def terms(text: str) -> set[str]:
-        return set(store.analyser.terms(text))
+        return set(store.analyser.terms(text.lower()))
 
     old = terms(named["old"])
     new = terms(named.get("new", "")) - old
@@ -31,7 +31,8 @@ def replaced_by(store: Store, statement: str, project: int, *, also_global_from:
 
     holders = [memory for memory in ranking.holding_all(store, project, named["old"]) if states_it(memory)]
     own = [memory for memory in holders if memory.project == project]
-    matches = own or [memory for memory in holders if memory.saved_from == also_global_from]
+    wider = also_global_from is not None and statements.scope_of(statement) != "project"
+    matches = own or [memory for memory in holders if wider and memory.saved_from == also_global_from]
     if len(matches) != 1:
         return None
 
@@ -50,6 +51,7 @@ def statement_in(said: Utterance) -> str | None:
     rules = grammar()
     for start, end in said.sentences() if len(said.source) <= _LONGEST_PROMPT else []:
         text = said.text[start:end]
-        if (rules.find("change", text) or rules.find("contrast", text)) and not statements.is_passing(text):
+        contrast = rules.find("contrast", text) and not rules.find("instance", text)
+        if (rules.find("change", text) or contrast) and not statements.is_passing(text):
             return said.original(start, end).strip()
     return None

@@ -66,8 +66,7 @@ def _read(store: Store, rows: list[sqlite3.Row]) -> tuple[Counter[tuple[int, str
         if row["kind"] == "prompt" and row["id"] not in hidden and not row["binned_at"]:
             said = Utterance(row["content"])
             command = phrases.recognise(said, store.analyser).intent != "none"
-            counted = [("days", row["time"][:10])]
-            counted += [one for one in counts.of_prompt(said, store.analyser) if not (command and one[0] == "topics")]
+            counted = [one for one in counts.of_prompt(said, store.analyser) if not (command and one[0] == "topics")]
             if not command and (rule := statements.standing_rule(said)):
                 found[row["id"]] = rule
         elif row["kind"] in ("tool_call", "error"):

@@ -6,7 +6,6 @@ from collections import deque
 
 from jamwai_core import interactions
 from jamwai_core.memories import gate, record, tombstones
-from jamwai_core.memories.record import Memory
 from jamwai_core.store import Store
 from jamwai_core.text.normal import digest, one_line
 
@@ -69,11 +68,10 @@ class Miner:
         self.store = store
         self._recent: dict[int, deque[sqlite3.Row]] = {}
 
-    def read(self, row: sqlite3.Row) -> Memory | None:
+    def read(self, row: sqlite3.Row) -> None:
         if row["tool"] not in SHELLS or not row["target"]:
-            return None
+            return
         recent = self._recent_in(row)
-        lesson = None
         if row["outcome"] == "ok" and program(row["target"]):
             for earlier in reversed(recent):
                 if earlier["target"] == row["target"]:
@@ -83,12 +81,11 @@ class Miner:
                     and program(earlier["target"])
                     and _related(earlier["target"], row["target"])
                 ):
-                    lesson = self._propose(earlier, row)
+                    self._propose(earlier, row)
                     break
                 if earlier["outcome"] == "ok" and _related(earlier["target"], row["target"]):
                     break
         recent.append(row)
-        return lesson
 
     def _recent_in(self, row: sqlite3.Row) -> deque[sqlite3.Row]:
         if row["session"] not in self._recent:
@@ -102,11 +99,11 @@ class Miner:
             self._recent[row["session"]] = deque(reversed(earlier), _WITHIN)
         return self._recent[row["session"]]
 
-    def _propose(self, failed: sqlite3.Row, worked: sqlite3.Row) -> Memory | None:
+    def _propose(self, failed: sqlite3.Row, worked: sqlite3.Row) -> None:
         error = failed["content"].partition("\n")[2]
         cue = signature(error)
         if not cue or _TEST_FAILURE.search(error):
-            return None
+            return
         before, after = one_line(failed["target"], 200), one_line(worked["target"], 200)
         draft = gate.lesson(f"`{before}` failed: {cue}", f"running `{before}`", f"`{after}` worked")
         draft.cues, draft.source = [cue], one_line(failed["content"], 300)
@@ -114,14 +111,9 @@ class Miner:
         draft.project = draft.saved_from = failed["project"]
         draft.source_key = f"lesson:{digest(cue, program(failed['target']) or '')}"
         same = "SELECT 1 FROM memories WHERE source_key = ? AND +project IN (0, ?)"
-        if (
-            self.store.value(same, draft.source_key, draft.project)
-            or tombstones.is_known(self.store, draft)
-            or tombstones.erased_at(self.store, draft.source_key, None)
-        ):
-            return None
+        if self.store.value(same, draft.source_key, draft.project) or tombstones.is_known(self.store, draft):
+            return
         memory = record.insert(self.store, gate.checked(draft))
         for row in (failed, worked):
             if self.store.value("SELECT 1 FROM interactions WHERE id = ?", row["id"]):
                 interactions.cite(self.store, memory.id, row["id"])
-        return memory

@@ -11,6 +11,7 @@ from jamwai_core.redact import without_private_spans
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.S)
+_WRAP = re.compile(r"(?<=[^\n]{40}[^.!?\n])\n(?=[a-z])")
 _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
 _NO_KNOWLEDGE = re.compile(
@@ -44,7 +45,7 @@ def _body(document: str) -> str:
 
 
 def notes(document: str) -> Iterator[str]:
-    """A list of notes, as written: each list item is one, and so is each line outside a list."""
+    """A list of notes, as written: each list item is one, and so is each other line, unless it is wrapped prose."""
     body = _body(document)
     lines = body.split("\n")
     for block in _blocks(body):
@@ -53,7 +54,8 @@ def notes(document: str) -> Iterator[str]:
             if part.type == "list_item":
                 yield re.sub(r"^(?:[-*+]|\d+[.)])\s*(?:\[[ xX]\] )?", "", "\n".join(source))
             elif part.type in ("paragraph", "code_block"):
-                yield from (line.lstrip("•· ") for line in source)
+                text = "\n".join(line.lstrip("•· ") for line in source)
+                yield from (_WRAP.sub(" ", text) if text[:1].isupper() and text.endswith(".") else text).split("\n")
             elif part.type in ("blockquote", "fence"):
                 yield _text(part)
             elif part.type == "table":

@@ -20,7 +20,7 @@ def witness(store: Store, rule: str, prompt: str, interaction: int, session: int
     draft.project = draft.saved_from = project
     if not known:
         cited = store.value("SELECT 1 FROM sources WHERE interaction = ?", interaction)
-        if cited or tombstones.is_known(store, draft) or tombstones.erased_at(store, key, None):
+        if cited or tombstones.is_known(store, draft):
             return None
         known = [record.insert(store, draft)]
     memory = known[0]
@@ -29,9 +29,13 @@ def witness(store: Store, rule: str, prompt: str, interaction: int, session: int
         "INSERT OR IGNORE INTO witnesses SELECT ?, id FROM sessions WHERE id = ? AND attended", memory.id, session
     )
     if memory.state == "candidate" and store.value("SELECT count(*) FROM witnesses WHERE memory = ?", memory.id) >= 2:
-        states.activate(store, memory)
-        memory = record.get(store, memory.id)
-        if statements.applies_to_every_reply(memory.content):
-            memory = record.update(store, memory, pinned=True)
+        approve(store, memory)
         notices.post(store, project, None, "learned", memory.id)
-    return memory
+    return record.get(store, memory.id)
+
+
+def approve(store: Store, candidate: Memory) -> list[Memory]:
+    """Returns the memories that it displaces."""
+    if statements.applies_to_every_reply(candidate.content):
+        candidate = record.update(store, candidate, pinned=True)
+    return states.activate(store, candidate)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import sys
 import sysconfig
@@ -16,6 +17,8 @@ from jamwai_core.files import write_private
 from jamwai_core.text.normal import digest
 
 from . import instructions
+
+_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 
 
 @dataclass(frozen=True)
@@ -80,6 +83,25 @@ class Host(Protocol):
     def uninstall(self, plan: Plan) -> None: ...
     def probe(self) -> tuple[list[str], dict[str, Any]] | None:
         """The installed hook's command, and a payload that pings through it. None if Jamwai is not set up there."""
+
+
+def layout_of(path: Path) -> dict[str, Any] | None:
+    """A JSON file with its strings emptied, from which `laid_out` gives the same bytes again."""
+    if not path.exists():
+        return None
+    text = path.read_bytes().decode("utf-8", "replace")
+    return {"frame": _STRING.sub('""', text), "escaped": "\\u" in text}
+
+
+def laid_out(value: dict[str, Any], layout: dict[str, Any] | None) -> str:
+    """In the old layout if that still fits."""
+    if layout:
+        strings = iter(_STRING.findall(json.dumps(value, ensure_ascii=layout["escaped"])))
+        text = _STRING.sub(lambda _: next(strings, '""'), layout["frame"])
+        with suppress(ValueError):
+            if json.loads(text.lstrip("\ufeff").strip() or "{}") == value:
+                return text
+    return json_text(value)
 
 
 def json_text(value: object) -> str:

@@ -65,10 +65,10 @@ def stats(result: Json) -> list[str]:
 
 def distilled(result: Json, *, brief: bool = False) -> list[str]:
     """`brief` fits beside a prompt."""
-    most, width = (2, 110) if brief else (30, 300)
+    most, width = (3, 150) if brief else (30, 300)
     pairs = [
         f"{pair['kind']}? {memory_line(pair['newer'], width // 2)} / {memory_line(pair['older'], width // 2)}"
-        for pair in result["conflicts"][: most // 2]
+        for pair in result["conflicts"][: 1 if brief else 15]
     ]
     unfinished = "" if result["distilled"]["finished"] else " More remain: call distill again."
     return [
@@ -77,6 +77,7 @@ def distilled(result: Json, *, brief: bool = False) -> list[str]:
             "Unverified candidates, not memories. Approve or reject each with update_memory:",
             [memory_line(memory, width) for memory in result["results"][:most]],
         ),
+        *["More candidates are waiting: call the distill tool."] * (len(result["results"]) > most),
         *_titled("Possibly the same, or in conflict:", pairs),
         *_titled(
             "These have no cues. Add some with update_memory:",
@@ -84,6 +85,6 @@ def distilled(result: Json, *, brief: bool = False) -> list[str]:
         ),
         *_titled(
             "Recent prompts. Save any lasting pattern in them:",
-            [interaction_line(item, min(width, 200)) for item in result["prompts"]],
+            [interaction_line(item, 110 if brief else 200) for item in result["prompts"]],
         ),
     ]

@@ -21,9 +21,9 @@ Name = Annotated[str | None, typer.Argument(help="A project's name or folder; th
 
 def _inherited_retention() -> float | str | None:
     """th-memory-mcp's variable. Any project may set it for its own ends, so only a person's own distill reads it."""
-    from jamwai_core.settings import parse_retention
+    from jamwai_core.settings import load_settings, parse_retention
 
-    if os.environ.get("JAMWAI_RETENTION_DAYS") or not (value := os.environ.get("RETENTION_DAYS")):
+    if not (value := os.environ.get("RETENTION_DAYS")) or "retention_days" in load_settings().model_fields_set:
         return None
     try:
         return parse_retention(value)
@@ -55,9 +55,7 @@ def distill(
 
 
 @app.command()
-def bootstrap(
-    directory: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None, as_json: AsJson = False
-) -> None:
+def bootstrap(directory: Annotated[Path | None, typer.Argument(metavar="DIR")] = None, as_json: AsJson = False) -> None:
     """Learn a project's README, docs and rule files."""
 
     def lines(result: Json) -> Iterator[str]:
@@ -92,7 +90,7 @@ def import_(
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Import transcripts, another memory tool's data, an export, or notes. With no path, look on this machine."""
+    """Import history, notes, an export or another tool's memories. With no path, look on this machine."""
     if path:
         emit(run_import(path, dry_run), as_json, import_lines)
         return
@@ -121,12 +119,17 @@ def export(
         Path | None, typer.Option(metavar="FILE", help="By default, in the data folder's exports/.")
     ] = None,
     interactions: Annotated[bool, typer.Option("--interactions", help="Include the history.")] = False,
-    format: Annotated[str, typer.Option(help="json, which can be imported, or markdown.")] = "json",
+    format: Annotated[
+        str | None, typer.Option(help="json, which can be imported, or markdown; by default as the file's name says.")
+    ] = None,
     project: Project = None,
     all_projects: AllProjects = False,
     as_json: AsJson = False,
 ) -> None:
     """Write the memories of all projects to a file."""
+    if str(output) == "-":
+        raise InvalidInput("An export goes to a file. Give its name.")
+    format = format or ("markdown" if output and output.suffix == ".md" else "json")
     done = Jamwai(project=None if all_projects else project).export(output, interactions=interactions, format=format)
     emit(done, as_json, lambda result: [f"Exported {result['memories']:,} memories to {result['path']}"])
 
@@ -163,7 +166,10 @@ def project_merge(source: str, target: Name = None, as_json: AsJson = False) -> 
     emit(
         Jamwai().project_merge(source, target),
         as_json,
-        lambda result: [f"Merged {result['merged']} into {result['project']}."],
+        lambda result: [
+            f"Merged {result['merged']} into {result['project']}.",
+            *["Memory was off for one of them, and stays off: `jamwai project on`."] * (not result["enabled"]),
+        ],
     )
 
 

@@ -1,6 +1,7 @@
 """Commands for the installation and its processes."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from typing import Annotated
@@ -20,16 +21,18 @@ app.add_typer(schedule_app, name="schedule")
 
 def _change_lines(result: Json) -> Iterator[str]:
     """A plugin is many small files, so those are counted."""
-    plugin = [change for change in result["changes"] if "marketplace" in change["path"]]
+    inside = os.path.join("jamwai", "marketplace", "")
+    plugin = [change for change in result["changes"] if inside in change["path"]]
     yield from (f"  {change['action']:<7}{change['path']}" for change in result["changes"] if change not in plugin)
     if plugin:
-        yield f"  write  {plugin[0]['path'].rpartition('marketplace')[0]}marketplace ({len(plugin)} plugin files)"
+        yield f"  write  {plugin[0]['path'].partition(inside)[0]}{inside} ({len(plugin)} plugin files)"
 
 
 @app.command()
 def setup(
     host: Annotated[
-        list[str] | None, typer.Option(help="claude-code or opencode; those found by default. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="NAME", help="claude-code or opencode; those found by default. Repeatable."),
     ] = None,
     dry_run: DryRun = False,
     show: Annotated[
@@ -94,20 +97,23 @@ def setup(
 
 @app.command()
 def uninstall(
-    erase: Annotated[bool, typer.Option("--erase", help="Also erase every memory. This cannot be undone.")] = False,
+    erase: Annotated[
+        bool, typer.Option("--erase", help="Also erase the data folder. It asks first only at a terminal.")
+    ] = False,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Take Jamwai out of the hosts, and stop its service and schedule."""
+    """Take Jamwai out of the hosts. It stops the service and removes the schedule."""
     from .. import installer
 
     if erase and sys.stdin.isatty():
-        confirm("Erase every memory, with all history and snapshots?", yes)
+        confirm("Erase every memory, with all history, snapshots and the exports folder?", yes)
     emit(
         installer.uninstall(erase),
         as_json,
         lambda result: [
             *_change_lines(result),
+            *["Erased every memory, with all history, snapshots and the exports folder."] * erase,
             "Jamwai is out of the hosts. What remains:",
             *(f"  {line}" for line in result["remains"]),
         ],

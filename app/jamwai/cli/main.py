@@ -27,7 +27,8 @@ def _run(arguments: list[str]) -> int:
     except typer.Abort:
         return _fail("Cancelled.", 1)
     except typer.TyperException as error:
-        return _fail(f"{error.format_message().rstrip('.')}. See `jamwai --help`.", 2)
+        command = getattr(getattr(error, "ctx", None), "command_path", "jamwai")
+        return _fail(f"{error.format_message().rstrip('.?')}. See `{command} --help`.", 2)
     return status if isinstance(status, int) else 0
 
 

@@ -8,8 +8,10 @@ import typer
 from ..api import Jamwai
 from .base import AllProjects, AsJson, Id, Json, Project, app, conflict_lines, emit, memory_id, memory_line, place_of
 
-Cues = Annotated[list[str] | None, typer.Option("--cue", help="A request at which it should come up. Repeatable.")]
-Tags = Annotated[list[str] | None, typer.Option("--tag", help="Repeatable.")]
+Cues = Annotated[
+    list[str] | None, typer.Option("--cue", metavar="TEXT", help="A request at which it should come up. Repeatable.")
+]
+Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="NAME", help="Repeatable.")]
 Scope = Annotated[str | None, typer.Option(help="global or project.")]
 
 

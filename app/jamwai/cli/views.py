@@ -129,7 +129,7 @@ def explain(prompt: str, project: Project = None, as_json: AsJson = False) -> No
 
 @app.command()
 def profile(project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False) -> None:
-    """Show pinned rules, preferences, lessons and what the distiller has counted."""
+    """Show pinned rules, preferences, lessons and topics."""
 
     def lines(result: Json) -> list[str]:
         groups = [
@@ -145,7 +145,7 @@ def profile(project: Project = None, all_projects: AllProjects = False, as_json:
 
 @app.command("hot-cache")
 def hot_cache(project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False) -> None:
-    """Show the memories that the next session gets whatever its prompt."""
+    """Show what the next session gets, whatever its prompt."""
 
     def lines(result: Json) -> list[str]:
         return [f"{memory['reason']:<10}{memory_line(memory)}" for memory in result["results"]] or [
@@ -162,7 +162,7 @@ def stats(project: Project = None, all_projects: AllProjects = False, as_json: A
     def lines(result: Json) -> Iterator[str]:
         yield (
             "scope        "
-            f" {'all projects' if all_projects else one_line(result['project'] or 'home folder') + ' and global'}"
+            f" {'all projects' if all_projects else one_line(result['project'] or 'this folder') + ' and global'}"
         )
         yield (
             f"memories      {result['memories']:,} ({_counts(result['kinds'])}), {result['pinned']} pinned,"

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from itertools import islice
@@ -97,7 +98,7 @@ def _file(intake: Intake, path: Path) -> str:
             raise InvalidInput(f"{path} holds no rows of a Claude Code transcript.")
         intake.history(claude_code.read_transcript(path))
         return "claude-code"
-    if head.startswith("{") or path.suffix == ".json":
+    if re.match(r'\{\s*["}]', head) or path.suffix == ".json":
         return _export(intake, path)
     if path.stat().st_size > _LARGEST_NOTES:
         raise InvalidInput(f"{path} is over 20 MB, too large for a list of notes. Split it first.")
@@ -152,7 +153,7 @@ def _export(intake: Intake, path: Path) -> str:
 
 
 def _merge(intake: Intake, path: Path) -> None:
-    store, merge = intake.store, Merge(intake.store)
+    store, merge = intake.store, Merge(intake.store, json_file.rows(path, "memories"))
     with store.write():
         for table in ("projects", "tombstones", "memories", "links", "profile"):
             merge.run(table, json_file.rows(path, table))
@@ -164,5 +165,5 @@ def _merge(intake: Intake, path: Path) -> None:
         intake.counts.update(added=merge.added, skipped=merge.skipped)
         intake.report()
         store.give_way()
-    intake.counts.update(added=merge.added, skipped=merge.skipped, updated=merge.updated)
+    intake.counts.update(added=merge.added, skipped=merge.skipped, updated=merge.updated, unreadable=merge.unreadable)
     intake.counts.update(memories=memories, interactions=merge.added - memories)

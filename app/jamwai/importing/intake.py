@@ -1,13 +1,16 @@
 """Where every importer's rows go in: each once, through the write gate, and never what was erased."""
 
+import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import islice
+from pathlib import PureWindowsPath
 
 from jamwai_core import interactions, projects, sessions
 from jamwai_core.errors import InvalidInput
 from jamwai_core.memories import gate, record, states, tombstones
 from jamwai_core.memories.record import Memory
+from jamwai_core.redact import redact
 from jamwai_core.sessions import Session
 from jamwai_distill import phrases
 from jamwai_protocols.operations.call import Call
@@ -45,7 +48,12 @@ class Intake:
         if not directory:
             return self.call.project
         if directory not in self._projects:
-            self._projects[directory] = projects.resolve(self.store, directory)
+            # A name, or a path of another system, must not be read as a folder below this one.
+            self._projects[directory] = (
+                projects.resolve(self.store, directory)
+                if os.path.isabs(directory)
+                else projects.for_name(self.store, PureWindowsPath(directory).name or directory)
+            )
         return self._projects[directory]
 
     def _is_off(self, project: int) -> bool:
@@ -64,17 +72,20 @@ class Intake:
             self.note(f"A memory was skipped. {error}")
             self.unreadable()
             return None
-        if self._is_off(draft.project) or tombstones.is_known(store, draft):
+        holder = states.holder(store, draft, draft.project) if draft.state == "active" else None
+        again = holder and holder.digest != record.text_digest(draft.content) and holder.updated_at < draft.created_at
+        back = again and any(twin.state == "superseded" for twin in states.twins(store, draft, draft.project)[:1])
+        if self._is_off(draft.project) or (tombstones.is_known(store, draft) and not back):
             self.count("memories", False)
             return None
-        holder = states.holder(store, draft, draft.project) if draft.state == "active" else None
         if holder and holder.updated_at >= (draft.created_at or store.now()):
             draft.state, draft.superseded_by = "superseded", holder.id
         elif holder:
             draft.state = "candidate"  # until the key is free
         memory = record.insert(store, draft)
         if holder and memory.state == "candidate":
-            states.activate(store, memory)
+            states.supersede(store, holder, memory)
+            record.update(store, memory, state="active", updated_at=memory.updated_at)
         self.count("memories", True)
         return record.get(store, memory.id)
 
@@ -105,6 +116,10 @@ class Intake:
                 self.store, entry.host, entry.session, project, entry.attended, entry.item.time
             )
             session.muted = False
-        if entry.item.kind == "prompt":  # as in a live session, a turn about forgetting is not kept
-            session.muted = phrases.recognise(entry.item.content, self.store.analyser).intent == "forget"
+        if (
+            entry.item.kind == "prompt"
+        ):  # as in a live session, a turn about forgetting is not kept, nor one that stated what was erased
+            phrase = phrases.recognise(entry.item.content, self.store.analyser)
+            said = redact(phrase.payload if phrase.intent == "remember" else entry.item.content[: gate.MAX_CHARACTERS])
+            session.muted = phrase.intent == "forget" or bool(tombstones.erased_at(self.store, said, None))
         return None if session.muted else interactions.capture(self.store, session, entry.item)

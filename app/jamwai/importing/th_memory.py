@@ -1,7 +1,6 @@
 """th-memory-mcp's databases and exports, 1.1.0 and later."""
 
 import json
-import os
 import re
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -62,7 +61,7 @@ def _later_memories(intake: Intake, table: Callable[[str], Iterable[Row]]) -> No
         )
         draft.created_at = times.parse(row.get("created_at") or row.get("validFrom")) or ""
         if name := str(row.get("project_id") or row.get("projectId") or ""):
-            draft.project = intake.project(name) if os.path.isabs(name) else projects.for_name(store, name)
+            draft.project = intake.project(name)
         if memory := intake.memory(draft):
             ids[row["id"]] = memory.id
         edges.append((row["id"], row.get("supersedes_id"), "supersedes"))

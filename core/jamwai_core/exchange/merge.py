@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from .. import erasure, interactions, projects, sessions, times
+from ..errors import InvalidInput
 from ..memories import gate, links, record, states, tombstones
 from ..memories.record import Memory
 from ..redact import redact
@@ -31,9 +32,10 @@ def _time(value: object) -> str:
 
 
 class Merge:
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, memories: Iterable[Row]) -> None:
         self.store = store
-        self.added = self.updated = self.skipped = 0
+        self._theirs = {uuid for row in memories for uuid in (row["uuid"], *row["former_uuids"])}
+        self.added = self.updated = self.skipped = self.unreadable = 0
         self._projects = {"global": projects.GLOBAL}
         self._successors: dict[str, str] = {}
         self._off = set(store.column("SELECT id FROM projects WHERE NOT enabled"))
@@ -72,7 +74,7 @@ class Merge:
 
     def _is_buried(self, memory: Memory, former: list[str]) -> bool:
         erased = (
-            tombstones.erased_at(self.store, memory.content, memory.project, uuid) for uuid in (memory.uuid, *former)
+            tombstones.erased_at(self.store, memory.text, memory.project, uuid) for uuid in (memory.uuid, *former)
         )
         return any(time and time >= memory.updated_at for time in erased)
 
@@ -95,11 +97,14 @@ class Merge:
         if theirs.project in self._off or self._is_buried(theirs, uuids[1:]):
             self.skipped += 1
             return
-        ours = self._by_uuid(*uuids) or self._twin(theirs)
+        ours, strangers = self._by_uuid(*uuids), self._strangers(theirs)
+        # A superseded row is history, and its text may be said again by another.
+        ours = ours or next((one for one in strangers if "superseded" not in (one.state, theirs.state)), None)
         if ours is None:
             # Its key may be taken, so it comes in inactive and then takes its state like any other version.
             ours = record.insert(store, replace(theirs, state="candidate"))
             self._adopt(ours, theirs, row)
+            self._follow_replacement(record.get(store, ours.id), strangers, row["superseded_by"])
             self.added += 1
         elif _age(theirs) > _age(ours):
             self._adopt(ours, theirs, row)
@@ -115,10 +120,25 @@ class Merge:
         self._name(ours.id, uuids)
         self._fold(record.get(store, ours.id))
 
-    def _twin(self, memory: Memory) -> Memory | None:
-        """A superseded row is history, and its text may be said again by another."""
-        same = states.twins(self.store, memory, memory.project)
-        return next((twin for twin in same if "superseded" not in (twin.state, memory.state)), None)
+    def _strangers(self, theirs: Memory) -> list[Memory]:
+        """Ours with the same text that their store has never seen. Those that it has, it keeps apart on purpose."""
+        same = states.twins(self.store, theirs, theirs.project)
+        return [one for one in same if self._theirs.isdisjoint([one.uuid, *self._former(one)])]
+
+    def _follow_replacement(self, new: Memory, strangers: list[Memory], successor: str | None) -> None:
+        """Both stores saved one text, and one has since replaced it. So it is replaced in both."""
+        for ours in strangers:
+            active, old = (new, ours) if new.state == "active" else (ours, new)
+            if (active.state, old.state) == ("active", "superseded") and old.state_at > active.updated_at:
+                self._displace(active, old.superseded_by)
+                if successor:
+                    self._successors[active.uuid] = successor
+                return
+
+    def _displace(self, loser: Memory, winner: int | None) -> None:
+        """Dated just after its last version: the other store learns of this, and any real change there beats it."""
+        changes = {"state": "superseded", "superseded_by": winner, "updated_at": times.after(loser.updated_at)}
+        record.update(self.store, loser, **changes)
 
     def _adopt(self, ours: Memory, theirs: Memory, row: Row) -> None:
         changes: dict[str, Any] = {name: getattr(theirs, name) for name in FIELDS if name not in _LOCAL}
@@ -129,18 +149,11 @@ class Merge:
         rival = (
             states.holder(self.store, replace(theirs, id=ours.id), theirs.project) if theirs.state == "active" else None
         )
-        # The loser keeps its version, so that both stores reach this same result on their own.
-        if rival and _age(rival) > _age(theirs):
-            changes.update(state="superseded", superseded_by=rival.id)
-        elif rival:
-            record.update(
-                self.store,
-                rival,
-                state="superseded",
-                superseded_by=ours.id,
-                updated_at=rival.updated_at,
-                version=rival.version,
-            )
+        if rival and _age(rival) > _age(theirs):  # inactive for a moment, because its key is taken
+            self._displace(record.update(self.store, ours, **{**changes, "state": "candidate"}), rival.id)
+            return
+        if rival:
+            self._displace(rival, ours.id)
         record.update(self.store, ours, **changes)
 
     def _name(self, memory_id: int, uuids: list[str]) -> None:
@@ -155,7 +168,7 @@ class Merge:
 
     def _fold(self, memory: Memory) -> None:
         """An edit on one machine can give a memory the text of another."""
-        twin = self._twin(memory)
+        twin = next(iter(states.twins(self.store, memory, memory.project)), None)
         if twin is None or {twin.state, memory.state} != {"active"}:
             return
         loser, winner = sorted((memory, twin), key=_age)
@@ -188,6 +201,15 @@ class Merge:
             self.store.run("INSERT OR IGNORE INTO profile VALUES (?, ?, ?, ?)", *counted)
 
     def _interactions_row(self, row: Row) -> None:
+        """The memories are in by now, so a bad row is counted and cannot undo the import."""
+        try:
+            added = self._interaction(row)
+        except (InvalidInput, LookupError, TypeError, ValueError, AttributeError):
+            added, self.unreadable = None, self.unreadable + 1
+        self.added += bool(added)
+        self.skipped += not added
+
+    def _interaction(self, row: Row) -> int | None:
         store, project = self.store, self._projects[row["project"]]
         stated = [self._by_uuid(uuid) for uuid in (row["source_of"] or "").split()]
         added = None
@@ -206,5 +228,4 @@ class Merge:
                 and store.meta("distilled_to", 0) == added - 1
             ):
                 store.set_meta("distilled_to", added)  # its counts came with the profile
-        self.added += bool(added)
-        self.skipped += not added
+        return added

@@ -19,6 +19,7 @@ STATES = ("active", "candidate", "rejected", "superseded", "retired", "binned")
 ORIGINS = ("user", "agent", "file", "import", "distilled")
 _JSON = ("cues", "tags", "lesson")
 _PRIVATE = ("saved_from", "digest", "source_key", "promoted_at", "streak", "project_name")
+_TELLING = 8
 _SEARCHED = {"content", "key", "cues", "tags"}
 
 
@@ -69,6 +70,11 @@ class Memory:
 
 def text_digest(content: str) -> str:
     return digest(fold(content))
+
+
+def is_telling(value: str) -> bool:
+    """Whether a text says something apart from its key, as `no` does not."""
+    return len(value) >= _TELLING
 
 
 def _memory(row: sqlite3.Row) -> Memory:
@@ -135,7 +141,7 @@ def update(store: Store, memory: Memory, **changes: Any) -> Memory:
     if changes.get("state", memory.state) != memory.state:
         changes.setdefault("state_at", store.now())
     # Always later than the version before, whatever the clock says, or a merge would prefer the old one.
-    changes.setdefault("updated_at", max(store.now(), times.iso(times.seconds(memory.updated_at) + 0.0015)))
+    changes.setdefault("updated_at", max(store.now(), times.after(memory.updated_at)))
     changes.setdefault("version", str(uuid4()))
     columns = ", ".join(f"{name} = ?" for name in changes)
     store.run(f"UPDATE memories SET {columns} WHERE id = ?", *_stored(changes).values(), memory.id)

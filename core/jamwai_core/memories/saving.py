@@ -1,5 +1,6 @@
 """Saving and editing. The same text reinforces, a new value supersedes, and similarity alone does nothing."""
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -40,12 +41,14 @@ def home_of(store: Store, draft: Memory, here: int, default: int) -> int:
 
 def save(store: Store, draft: Memory, replaces: Memory | None = None, *, reinforce: bool = True) -> Saved:
     """Store a draft in `draft.project`."""
-    draft = gate.checked(draft)
     if replaces and replaces.key and not draft.key:
         draft = replace(draft, key=replaces.key, category=replaces.category)
+    draft = gate.checked(draft)
     with store.write():
         twin = next((one for one in states.twins(store, draft, draft.project) if one.state != "superseded"), None)
         rivals = {old.id: old for old in (replaces, states.holder(store, draft, draft.project)) if old}
+        if twin and twin.id in rivals and _differs_in_case(twin.content, draft.content):
+            twin = None
         replaced = [old for old in rivals.values() if not (twin and old.id == twin.id)]
         draft.pinned = draft.pinned or any(old.pinned for old in replaced)
         # A new row starts inactive, because its key is not free yet.
@@ -58,6 +61,11 @@ def save(store: Store, draft: Memory, replaces: Memory | None = None, *, reinfor
         if twin:
             memory = _restate(store, memory, draft, REINFORCEMENT if reinforce and not revived else 0)
     return Saved(memory, "superseded" if replaced else "reinforced" if twin and not revived else "created", replaced)
+
+
+def _differs_in_case(old: str, new: str) -> bool:
+    """`ls -R` is not `ls -r`. A capital at the start is only a way of writing."""
+    return re.findall("[A-Z]", old[1:]) != re.findall("[A-Z]", new[1:])
 
 
 def _restate(store: Store, memory: Memory, draft: Memory, gain: float) -> Memory:

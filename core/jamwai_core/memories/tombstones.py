@@ -1,5 +1,7 @@
 """What is left of an erased memory: its uuid, the time and a salted hash, so that no import brings it back."""
 
+from dataclasses import replace
+
 from ..store import Store
 from ..text.normal import digest, fold
 from . import record
@@ -10,13 +12,18 @@ def _hash(salt: str, content: str) -> str:
     return digest(salt, fold(content))
 
 
-def raise_for(store: Store, memory: Memory, texts: list[str]) -> None:
+def forms(memory: Memory, wordings: list[str]) -> list[str]:
+    """The texts that say what this memory said."""
+    bare = [text for text in wordings if not memory.key or record.is_telling(text)]
+    return [*(replace(memory, content=text).text for text in wordings if memory.key), *bare]
+
+
+def raise_for(store: Store, memory: Memory, wordings: list[str]) -> None:
     salt, time = store.meta("salt"), max(store.now(), memory.updated_at)
     held = "SELECT 1 FROM memories WHERE digest = ? AND +project = ? AND +state = 'active' AND id != ?"
     # A wording that a living memory shares gets no tombstone, or a merge would erase that memory too.
-    texts = [text for text in texts if not store.value(held, record.text_digest(text), memory.project, memory.id)] or [
-        ""
-    ]
+    free = [text for text in wordings if not store.value(held, record.text_digest(text), memory.project, memory.id)]
+    texts = [*forms(memory, free), *filter(None, [memory.source_key])] or [""]
     for uuid in (memory.uuid, *store.column("SELECT uuid FROM former_uuids WHERE memory = ?", memory.id)):
         for text in texts:
             store.run(
@@ -52,5 +59,12 @@ def is_known(store: Store, draft: Memory) -> bool:
             f"SELECT 1 FROM versions v JOIN memories m ON m.id = v.memory WHERE v.digest = ?1 AND {scope} AND {keyed}",
             *(text, draft.key),
         )
-        or erased_at(store, draft.content, None)
+        or is_erased(store, draft)
     )
+
+
+def is_erased(store: Store, draft: Memory) -> bool:
+    """A repository may hold the same words as another. Anything else could be an old copy, filed in a new place."""
+    scope = draft.project if draft.origin == "file" else None
+    texts = [*forms(draft, [draft.content]), *([draft.source_key] if draft.origin == "distilled" else [])]
+    return any(text and erased_at(store, text, scope) for text in texts)

@@ -34,7 +34,7 @@ def search(
     engine, near = store.engine, None
     if engine and engine.ready and size:
         engine.catch_up(store, "interaction")
-        vector = engine.query(text)
+        vector = engine.query(store, text)
         for count in (breadth, breadth * 12):
             near = engine.nearest(store, "interaction", vector, count)
             found = sessions_of(near or [])

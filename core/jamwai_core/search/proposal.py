@@ -63,7 +63,7 @@ def propose(
     if semantic and engine and engine.ready:
         engine.catch_up(store, "memory")
         known = engine.blobs(store, "memory", [like])
-        vector = engine.space.own_rows(list(known.values()))[0] if known else engine.query(text)
+        vector = engine.space.own_rows(list(known.values()))[0] if known else engine.query(store, text)
         few = count <= 2 * breadth  # a small scope would be lost among the other projects' vectors
         if (near := engine.nearest(store, "memory", vector, breadth if few else widened)) is not None:
             if few:

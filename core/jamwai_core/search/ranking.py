@@ -22,7 +22,8 @@ _KEYWORD_WEIGHT, _KEYWORDS_ALONE = 0.3, 1.1
 _FULL_MATCH_WEIGHT = 0.4  # of the keyword score squared: one shared word proves little, and most of them a lot
 _CONFIDENCE_WEIGHT = 0.08
 _OF_THE_BEST, _TIE = 0.6, 0.03
-_NEIGHBOUR = 0.3
+_NEIGHBOUR, _NEIGHBOUR_BY_KEYWORDS = 0.42, 0.3
+_ERROR = 0.2  # all errors sound alike, so a lesson has to score this much more
 
 
 @dataclass
@@ -53,6 +54,9 @@ class Ranking:
         """Of these, the ones to give unasked. Beside a clear best match, much weaker ones are noise."""
         least = max([self.threshold, *(hit.score * _OF_THE_BEST for hit in hits)])
         return [hit for hit in hits if hit.score >= least]
+
+    def for_an_error(self) -> list[Hit]:
+        return [hit for hit in self.worth_saying(self.hits) if hit.score >= self.threshold + _ERROR * self.semantic]
 
     def is_strong(self, hit: Hit) -> bool:
         return hit.score >= self.threshold + _STRONG
@@ -113,7 +117,8 @@ def neighbours(
         memory: meaning[memory] + words * _KEYWORD_WEIGHT if memory in meaning else words * 2
         for memory, words in found.words.items()
     }
-    close = {memory: score for memory, score in scores.items() if memory != but and score >= _NEIGHBOUR}
+    least = _NEIGHBOUR if meaning else _NEIGHBOUR_BY_KEYWORDS
+    close = {memory: score for memory, score in scores.items() if memory != but and score >= least}
     return _best(store, project, found, close, meaning, limit)
 
 
@@ -144,7 +149,7 @@ def precedence(store: Store, hits: list[Hit], *, asked: bool = False) -> list[Hi
 
 def holding_all(store: Store, project: int, text: str) -> list[Memory]:
     """Memories whose own text holds every term of this one."""
-    wanted = keywords.query_terms(store, text)
+    wanted = keywords.query_terms(store, text.lower())  # or MongoDB would ask for "mongo" and "db" as well
     if not wanted:
         return []
     query = " AND ".join(keywords.match(term, [0, project]) for term in wanted)

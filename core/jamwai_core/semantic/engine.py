@@ -18,6 +18,7 @@ INDEXED_INTERACTIONS = 50_000
 _BATCH, _INDEX_BATCH = 8, 200
 _EMBEDDED_FOR_A_QUERY = 4
 _RETRY_SECONDS = 5
+_LONGEST_QUERY = 1000
 
 
 class Engine:
@@ -47,8 +48,8 @@ class Engine:
                 self._queries -= 1
                 self._quiet.notify_all()
 
-    def query(self, text: str) -> Vectors:
-        return self.space.vector(text.strip(), QUERY_TOKENS)
+    def query(self, store: Store, text: str) -> Vectors:
+        return self.space.vector(store.analyser.with_english(text[:_LONGEST_QUERY].strip()), QUERY_TOKENS)
 
     def nearest(self, store: Store, kind: str, vector: Vectors, count: int) -> list[int] | None:
         """Items that may be close, of any project. None while the index is down."""
@@ -188,10 +189,11 @@ class Engine:
             if bulk:
                 self._give_way()
             if source := self._source(store, kind, item):
+                text, *cues = map(store.analyser.with_english, [source[0], *source[1]])
                 rows = (
-                    self.space.memory_rows(*source)
+                    self.space.memory_rows(text, cues, source[2])
                     if kind == "memory"
-                    else self.space.vector(source[0], INTERACTION_TOKENS)
+                    else self.space.vector(text, INTERACTION_TOKENS)
                 )
                 done.append((item, source, self.space.pack(rows)))
             else:

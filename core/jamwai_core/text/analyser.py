@@ -18,6 +18,7 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = f"(?:[^\\W_{THAI}{_CJK}]|[\u0300-\u036f\u0900-\u0dff\u0e80-\u0eff])"
 _TOKEN = re.compile(f"([{THAI}]+)|([{_CJK}]+)|({_LETTER}+(?:(?:[_./\\\\'-]|__|::){_LETTER}+)*(?:\\+\\+|#(?!\\w))?)")
 _PARTS = re.compile(r"[_./\\:-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_THAI_RUN = re.compile(f"[{THAI}]+")
 _DRAWN_OUT = re.compile(f"([{THAI}])\\1{{2,}}")
 _STEMMER, _STEMMER_LOCK = EnglishStemmer(), threading.Lock()
 _LONGEST_TERM = 80
@@ -63,6 +64,15 @@ class Analyser:
 
     def _terms(self, text: str) -> list[str]:
         return [term for word in self.words(text) for term in self._terms_of(word)]
+
+    def with_english(self, text: str) -> str:
+        """For the model, which knows `deploy` but not ดีพลอย. Words that the dictionary has are left as they are."""
+
+        def spelt(word: str) -> str:
+            meaning = word in self.dictionary.added and self.glossary.meanings.get(word)
+            return f" {meaning} " if meaning else word
+
+        return _THAI_RUN.sub(lambda run: "".join(map(spelt, self.dictionary.segment(run[0]))), text)
 
     def default_cues(self, text: str) -> list[str]:
         """Requests that the tools and subjects named in a text bear on."""

@@ -16,7 +16,8 @@ class Dictionary:
         os.environ.setdefault("PYTHAINLP_READ_ONLY", "1")  # or it makes a folder in the user's home
         from pythainlp.corpus import thai_words
 
-        self.known = thai_words().union(extra)
+        self.added = frozenset(extra) - thai_words()
+        self.known = thai_words() | self.added
         self.words = sorted(self.known)
 
     def prefixes(self, text: str, start: int = 0) -> list[str]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,8 @@ class _Transcript:
             if not _BOOKKEEPING.fullmatch(row["type"]):
                 raise ValueError("unknown row")
             return
+        if not all(isinstance(row.get(name) or "", str) for name in ("cwd", "promptId", "uuid")):
+            raise TypeError("a field is not text")
         self.directory = self.directory or row.get("cwd")
         self.attended = (
             not str(row.get("entrypoint")).startswith("sdk") and row.get("promptSource") != "sdk" and self.attended
@@ -118,10 +121,27 @@ def is_memory_folder(folder: Path) -> bool:
 
 
 def project_directory(folder: Path, known: list[str]) -> str | None:
-    """The folder above is named after the project's path, with every other character turned into a dash."""
+    """Its path, or failing that a name. None for a folder that was taken out of `projects/`."""
+    slug = folder.parent.name
     launched = (entry.directory for path in folder.parent.glob("*.jsonl") for entry in read_transcript(path) if entry)
-    named = (path for path in known if re.sub(r"[^A-Za-z0-9]", "-", path) == folder.parent.name)
-    return next(named, None) or next(filter(None, launched), None)
+    found = next((path for path in known if _slug(path) == slug), None) or next(filter(None, launched), None)
+    if found or folder.parent.parent.name != "projects":
+        return found
+    return next(_folders_named(slug, Path(folder.absolute().anchor)), slug.strip("-"))
+
+
+def _slug(path: str) -> str:
+    """How Claude Code names a project's folder."""
+    return re.sub(r"[^A-Za-z0-9]", "-", path)
+
+
+def _folders_named(slug: str, under: Path) -> Iterator[str]:
+    with suppress(OSError):
+        for path in under.iterdir():
+            if _slug(str(path)) == slug:
+                yield str(path)
+            elif slug.startswith(f"{_slug(str(path))}-"):
+                yield from _folders_named(slug, path)
 
 
 def read_memory(folder: Path) -> Iterator[tuple[Memory, bool]]:

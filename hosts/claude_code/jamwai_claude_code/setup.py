@@ -43,8 +43,13 @@ def install(plan: Plan, launcher: Launcher, language: str | None) -> None:
     own = config_folder() / "jamwai"
     path, settings = _settings()
     record = read_object(own / "installed.json")
-    if "settings_before" not in record:
-        record["settings_before"] = path.read_bytes().decode("utf-8", "replace") if path.exists() else None
+    if "layout" not in record:  # not a copy, because the file may hold API keys
+        record["layout"] = installation.layout_of(path)
+        record["before"] = {
+            table: {key: value for key, value in settings[table].items() if key == name}
+            for table, name in _ENTRIES
+            if table in settings
+        }
     hook, server = launcher.hook(HOST), launcher.cli("mcp", "--no-instructions")
     plan.write(own / "launcher.json", json_text({"hook": hook, "mcp": server}))
     plan.write(own / "marketplace/.claude-plugin/marketplace.json", plugin.marketplace("./plugin"))
@@ -70,16 +75,19 @@ def uninstall(plan: Plan) -> None:
     path, settings = _settings()
     record = read_object(folder / "jamwai/installed.json")
     if _is_ours(settings.get("extraKnownMarketplaces", {}).get("jamwai")):
-        before = record.get("settings_before")
-        original = json.loads((before or "").lstrip("\ufeff").strip() or "{}") if "\ufffd" not in (before or "") else {}
+        before = record.get("before", {})
         for table, name in _ENTRIES:
-            settings.get(table, {}).pop(name, None)
-            if settings.get(table) == {} and table not in original:
+            entries = settings.setdefault(table, {})
+            if name in before.get(table, {}) and not _is_ours(before[table]):
+                entries[name] = before[table][name]
+            else:
+                entries.pop(name, None)
+            if not entries and table not in before:
                 del settings[table]
-        if settings != original:
-            plan.write(path, json_text(settings))
+        if settings or record.get("layout") is not None:
+            plan.write(path, installation.laid_out(settings, record.get("layout")))
         else:
-            plan.remove(path) if before is None else plan.write(path, before)
+            plan.remove(path)
     elif settings.get("enabledPlugins", {}).get(_PLUGIN):
         plan.notes.append(f"The plugin that you added to Claude Code remains: `claude plugin uninstall {_PLUGIN}`.")
     _forget_in_host(plan, folder / "plugins")

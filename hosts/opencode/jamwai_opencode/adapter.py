@@ -22,12 +22,17 @@ def unquoted(text: str) -> str:
     return inner.replace('\\"', '"') if wrapped else text
 
 
-def tool_call(ref: object, name: object, given: object, error: object, status: object = None) -> Json:
+def tool_call(session: object, ref: object, name: object, given: object, error: object, status: object = None) -> Json:
     """Only the command or the path is kept: the rest may be a whole file."""
     fields = given if isinstance(given, dict) else {}
     target = next((cut(fields[key])[:8000] for key in _TARGETS if isinstance(fields.get(key), str)), "")
     failure = None if error is None else f"Exit code {status}\n{cut(error)}" if status else cut(error) or "failed"
-    return {"ref": cut(ref), "tool": cut(name) or "tool", "target": target, "error": failure}
+    return {
+        "ref": cut(ref) and f"{cut(session)} {cut(ref)}",  # some providers number each session's calls from 0
+        "tool": cut(name) or "tool",
+        "target": target,
+        "error": failure,
+    }
 
 
 def _details(name: str, payload: Json) -> Json | None:
@@ -37,7 +42,7 @@ def _details(name: str, payload: Json) -> Json | None:
     if name == "start":
         return {"kind": "start", "source": cut(payload.get("source")), "loads": _LOADS}
     if name == "tool":
-        call = tool_call(*map(payload.get, ("callID", "tool", "args", "error", "exit")))
+        call = tool_call(*map(payload.get, ("sessionID", "callID", "tool", "args", "error", "exit")))
         return {"kind": "tools", "calls": [] if call["tool"].startswith(OUR_TOOLS) else [call]}
     if name == "command":
         return {"kind": "command", "name": cut(payload["name"]), "text": text} if payload.get("name") else None

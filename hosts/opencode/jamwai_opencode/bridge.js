@@ -61,9 +61,9 @@ async function server({ client, directory }) {
   }
 
   function failed(part) {
-    if (part?.type !== "tool" || part.state?.status !== "error" || failures.has(part.callID)) return;
+    if (part?.type !== "tool" || part.state?.status !== "error" || failures.has(part.id)) return;
     const { input: args, error } = part.state;
-    failures.set(part.callID, send(part.sessionID, "tool", { tool: part.tool, callID: part.callID, args, error }));
+    failures.set(part.id, send(part.sessionID, "tool", { tool: part.tool, callID: part.callID, args, error }));
   }
 
   function flush(id) {
@@ -133,7 +133,7 @@ async function server({ client, directory }) {
     async "experimental.chat.messages.transform"(_, { messages }) {
       messages.at(-1)?.parts.forEach(failed);
       for (const part of messages.flatMap((message) => message.parts)) {
-        const lesson = await failures.get(part.callID);
+        const lesson = await failures.get(part.id);
         if (lesson && !part.state.error.includes(lesson)) part.state.error += `\n\n${lesson}`;
       }
     },

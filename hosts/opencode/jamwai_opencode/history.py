@@ -46,7 +46,7 @@ def _items(db: sqlite3.Connection, session: str, child: bool) -> Iterator[Intera
                 if child
                 else [part["text"] for part in parts if part["type"] == "text" and not part.get("synthetic")]
             )
-            calls = [_call(part, time) for part in parts if part["type"] == "tool"]
+            calls = [_call(session, part, time) for part in parts if part["type"] == "tool"]
             role = message["role"]
         except (ValueError, LookupError, TypeError, AttributeError):
             yield None
@@ -64,11 +64,11 @@ def _items(db: sqlite3.Connection, session: str, child: bool) -> Iterator[Intera
     yield from filter(None, [reply])
 
 
-def _call(part: dict[str, Any], time: str | None) -> Interaction | None:
+def _call(session: str, part: dict[str, Any], time: str | None) -> Interaction | None:
     state = part["state"]
     if state["status"] not in ("completed", "error") or part["tool"].startswith(adapter.OUR_TOOLS):
         return None
     status = (state.get("metadata") or {}).get("exit")
     error = state.get("error") or (state.get("output", "") if status or part["tool"] == "invalid" else None)
-    call = adapter.tool_call(part["callID"], part["tool"], state.get("input"), error, status)
+    call = adapter.tool_call(session, part["callID"], part["tool"], state.get("input"), error, status)
     return interactions.of_tool(**call, time=time)

@@ -8,6 +8,7 @@ from jamwai_core.errors import InvalidInput
 from jamwai_core.memories import record
 from jamwai_core.memories.record import Memory
 from jamwai_core.projects import GLOBAL
+from jamwai_core.redact import MARK
 from jamwai_core.search import ranking
 from jamwai_distill import statements
 from jamwai_distill.phrases import Phrase
@@ -20,6 +21,10 @@ from . import messages
 
 _ID = re.compile(r"#?(\d{1,15})")
 _SECONDS = 0.4  # of distilling, inside a hook's deadline
+_REWORD = (
+    "If those words would be unclear in a later session, give update_memory a content that names their subject. If"
+    " the user meant them for this task only, restore the replaced memory."
+)
 
 
 @dataclass
@@ -41,9 +46,12 @@ def carry_out(call: Call, phrase: Phrase, said_in: int | None) -> Outcome:
 def remember(call: Call, phrase: Phrase, said_in: int | None, replaces: int | None = None) -> Outcome:
     if not phrase.payload:
         return Outcome(["Nothing was saved. Work out what the user wants kept, and save it with the remember tool."])
-    draft = Memory(phrase.payload, statements.kind_of(phrase.payload))
+    if phrase.payload.rstrip(".") == MARK:
+        raise InvalidInput("All of that is secret or private, so nothing was saved.")
+    kind = statements.kind_of(phrase.payload)
+    draft = Memory(phrase.payload, call.memory(replaces).kind if replaces and kind == "fact" else kind)
     default = GLOBAL if statements.scope_of(phrase.payload, phrase.sentence) == "global" else call.project
-    scope = "global" if default == GLOBAL and statements.scope_of("", phrase.sentence or phrase.payload) else None
+    scope = statements.scope_of("", phrase.sentence or phrase.payload)
     result = writing.save(call, draft, scope, default, replaces, said_in)
     head, *rest = reports.saved(result)
     cues = f" Add cues with update_memory(id={result['id']}, cues=[3 to 6 requests at which it should come up])."
@@ -51,6 +59,7 @@ def remember(call: Call, phrase: Phrase, said_in: int | None, replaces: int | No
         f"Jamwai has done this; do not save it again. {head}{'' if result['cues'] else cues}",
         memory_line(result, 300),
     ]
+    lines += [_REWORD] * bool(result["replaced"])
     return Outcome([*lines, *rest], [result["id"]])
 
 
@@ -89,9 +98,8 @@ def _matches(call: Call, payload: str) -> list[int]:
         and (not second or second.score < first.score - 0.25)
     ):
         return [first.memory.id]
-    return [
-        -hit.memory.id for hit in ranking.search(call.store, call.project, payload, limit=4).hits if hit.score >= 0.15
-    ]
+    found = ranking.search(call.store, call.project, payload, limit=4)
+    return [-hit.memory.id for hit in found.hits if found.is_strong(hit) or (hit.words and hit.score >= 0.15)]
 
 
 def _restore(call: Call, payload: str) -> Outcome:

@@ -49,7 +49,8 @@ def event(
     if store.settings.disable:
         return {}
     if not projects.is_enabled(store, call.project):
-        return {"notice": messages.text("off", "en")} if kind == "command" else {}
+        off = {"notice": messages.text("off", "en"), "context": "Jamwai is off for this project, and did nothing."}
+        return off if kind == "command" else {}
     session = call.session
     if session is None or (copy and _is_repeat(call, copy, [kind, details])):
         return {}
@@ -120,7 +121,7 @@ def _tools(call: Call, calls: list[Json], capture: bool) -> Json:
             query = lessons.query(item.target or one["tool"], item.content.partition("\n")[2])
             held = context.given(call)
             found = ranking.search(store, call.project, query, kind="lesson", limit=2)
-            for hit in found.worth_saying(found.hits):
+            for hit in found.for_an_error():
                 if hit.memory.id not in held and len(block.items) < 2:
                     failure = row
                     block.give(
@@ -151,7 +152,7 @@ def _language(call: Call) -> str:
 
 def _notices(call: Call, kind: str) -> list[str]:
     store, tongue, lines = call.store, _language(call), []
-    for notice in notices.drain(store, call.project, call.session_id or 0)[-5:]:
+    for notice in notices.drain(store, call.project, call.session_id or 0):
         memory = notice.memory
         scope = messages.text(memory.scope, tongue, name=one_line(memory.project_name or "", 40))
         scope += messages.text("pin", tongue) * (memory.pinned and notice.event != "pinned")

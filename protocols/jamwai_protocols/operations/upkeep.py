@@ -9,6 +9,7 @@ from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange import export as exports
 from jamwai_core.memories import gate
 from jamwai_core.repository import locate
+from jamwai_core.settings import parse_retention
 from jamwai_distill import retention
 from jamwai_distill import review as reviews
 from jamwai_distill.distiller import distil
@@ -20,7 +21,11 @@ _FILE_NAME = re.compile(r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\.)(?!.*\.\.)[\w.-]{
 
 
 def distill(call: Call, dry_run: bool = False, retention_days: float | str | None = None) -> Json:
-    return retention.maintain(call.store, retention_days or call.store.settings.retention_days, dry_run=dry_run)
+    try:
+        days = call.store.settings.retention_days if retention_days is None else parse_retention(retention_days)
+    except ValueError as error:
+        raise InvalidInput(f"The retention {error}.") from None
+    return retention.maintain(call.store, days, dry_run=dry_run)
 
 
 def review(call: Call, limit: int = 100) -> Json:
@@ -94,7 +99,11 @@ def project_merge(call: Call, source: str, target: str | None = None) -> Json:
     merged, kept = _chosen(call, source), _chosen(call, target)
     name = projects.name_of(call.store, merged)
     projects.merge(call.store, merged, kept)
-    return {"merged": name, "project": projects.name_of(call.store, kept)}
+    return {
+        "merged": name,
+        "project": projects.name_of(call.store, kept),
+        "enabled": projects.is_enabled(call.store, kept),
+    }
 
 
 def project_erase(call: Call, name: str | None = None, dry_run: bool = False) -> Json:

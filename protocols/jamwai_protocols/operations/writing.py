@@ -8,10 +8,12 @@ from jamwai_core.memories import gate, links, record, saving, states, uses
 from jamwai_core.memories.record import Memory
 from jamwai_core.projects import GLOBAL
 from jamwai_core.search import ranking
-from jamwai_distill import changes, statements
+from jamwai_distill import changes, rules, statements
 
 from ..events import context
 from .call import Call, Json
+
+_APPROVED = ("active", "superseded", "retired", "binned")
 
 
 def remember(
@@ -86,9 +88,12 @@ def _cite(call: Call, memory: Memory, said_in: int | None) -> None:
         for prompt, text in store.rows(latest, call.session.id):
             if len(terms & set(store.analyser.terms(text))) >= max(1, len(terms) / 3):
                 said_in = prompt
-    quoting = "m.state = 'candidate' AND m.id IN (SELECT memory FROM sources WHERE interaction = ?)"
-    for candidate in record.select(store, quoting, said_in):
-        states.leave(store, candidate, "rejected")  # the rule is saved now, in other words
+    quoting = (
+        "+m.state = 'candidate' AND m.id IN (SELECT memory FROM sources WHERE interaction = ?"
+        " UNION SELECT id FROM memories WHERE digest = ? AND +project = ?)"
+    )
+    for candidate in record.select(store, quoting, said_in, memory.digest, call.project):
+        states.leave(store, candidate, "rejected")  # the rule is saved now, in these words or others
     interactions.cite(store, memory.id, said_in)
 
 
@@ -174,8 +179,12 @@ def edit(
 
 def forget(call: Call, id: int, erase: bool = False) -> Json:
     store = call.store
+
+    def to_bin(memory: Memory) -> Memory:  # or an agent could bin what the user rejected, and then restore it
+        return states.leave(store, _require(memory, "forget", *_APPROVED) if call.by_agent else memory, "binned")
+
     if not erase:
-        return _change(call, id, "forget", lambda memory: states.leave(store, memory, "binned"), "forgotten")
+        return _change(call, id, "forget", to_bin, "forgotten")
     if call.by_agent:
         raise InvalidInput("Only a person can erase a memory, with `jamwai forget --erase`.")
 
@@ -190,19 +199,14 @@ def forget(call: Call, id: int, erase: bool = False) -> Json:
 
 def restore(call: Call, id: int) -> Json:
     def action(memory: Memory) -> list[Memory]:
-        return states.activate(
-            call.store, _require(memory, "restore", "binned", "superseded", "retired", "rejected", "active")
-        )
+        return states.activate(call.store, _require(memory, "restore", *_APPROVED, *["rejected"] * (not call.by_agent)))
 
     return _change(call, id, "restore", action, "restored")
 
 
 def judge_candidates(call: Call, approve: Sequence[int] = (), reject: Sequence[int] = ()) -> Json:
     def approved(memory: Memory) -> list[Memory]:
-        displaced = states.activate(call.store, _require(memory, "approve", "candidate"))
-        if statements.applies_to_every_reply(memory.content):
-            record.update(call.store, record.get(call.store, memory.id), pinned=True)
-        return displaced
+        return rules.approve(call.store, _require(memory, "approve", "candidate"))
 
     def rejected(memory: Memory) -> Memory:
         return states.leave(call.store, _require(memory, "reject", "candidate"), "rejected")

@@ -15,11 +15,11 @@ from .. import client
 from . import launch
 
 
-def is_locked(home: str) -> bool:
+def is_locked(home: str, patience: float = 0) -> bool:
     if not os.path.exists(path := os.path.join(home, launch.LOCK)):
         return False
     try:
-        with FileLock(path, timeout=0, mode=0o600):
+        with FileLock(path, timeout=patience, mode=0o600):
             return False
     except Timeout:
         return True
