@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from bench import Row, Warm, rows, share, show, transcript_row, warm
@@ -52,9 +52,13 @@ def locomo(data: Path) -> None:
         show(title, f"first {share(one[1] for one in chosen)}, top 5 {share(one[2] for one in chosen)}")
 
 
+def _moment(date: str) -> datetime:
+    return datetime.strptime(date, "%Y/%m/%d (%a) %H:%M").replace(tzinfo=UTC)
+
+
 def longmemeval_sessions(question: Row) -> Iterable[Conversation]:
     for date, turns in zip(question["haystack_dates"], question["haystack_sessions"], strict=True):
-        yield datetime.strptime(date, "%Y/%m/%d (%a) %H:%M"), [(turn["role"], turn["content"]) for turn in turns]
+        yield _moment(date), [(turn["role"], turn["content"]) for turn in turns]
 
 
 def longmemeval(data: Path) -> None:
@@ -62,6 +66,7 @@ def longmemeval(data: Path) -> None:
     for question in rows(data / "longmemeval/longmemeval_s_fifth.jsonl.gz"):
         with warm() as store:
             load(store, longmemeval_sessions(question))
+            store.time = _moment(question["question_date"]).timestamp()
             found = {question["haystack_session_ids"][place] for place in sessions_for(store, question["question"])[:5]}
         every.append(found >= set(question["answer_session_ids"]))
         some.append(found & set(question["answer_session_ids"]))

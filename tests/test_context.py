@@ -204,3 +204,22 @@ def test_every_save_is_shown_however_many(days):
     for number in range(30):
         days.tool("remember", session="one", content=f"fact number {number}")
     assert sum(days.event("notices")[1].count("Jamwai: saved") for _ in range(2)) == 30
+
+
+@pytest.mark.parametrize(
+    ("when", "days_ago"),
+    [
+        ("yesterday", 1),
+        ("10 days ago", 10),
+        ("three weeks ago", 21),
+        ("สิบวันก่อน", 10),
+        ("last Tuesday", 3),
+        ("in December", 21),
+    ],
+)
+def test_history_puts_first_the_time_that_a_query_names(days, when, days_ago):
+    days.wait(-21)  # the clock starts on Friday 15 January
+    for ago, gap in ((21, 11), (10, 7), (3, 2), (1, 1), (0, 0)):
+        days.say("mend the flaky webhook", f"{ago}")
+        days.wait(gap)
+    assert days.do("history", query=f"the flaky webhook {when}")["results"][0]["session"] == str(days_ago)

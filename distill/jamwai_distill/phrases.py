@@ -12,7 +12,8 @@ from .grammar import grammar
 from .utterance import MASK, Utterance
 
 _CLAUSE_BREAK = re.compile(
-    f"[.!?,;:] +|[,;]| (?:[—–-]+|<-+) |—| and (?=remember|please)| (?=so (?:forget|remember) )| (?=then )| (?=[{THAI}])|(?<=[{THAI}]) "
+    f"[.!?,;:] +|[,;]| (?:[—–-]+|<-+) |—| and (?=remember|please)| (?=so (?:forget|remember) )| (?=then )"
+    f"| (?=[{THAI}])|(?<=[{THAI}]) "
 )
 _BULLET = re.compile(r"(?:[-*•]|\d[.)]) ")
 _QUOTES = "\"'`“‘«"

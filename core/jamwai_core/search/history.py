@@ -78,9 +78,11 @@ def _with_sessions(
             # A reply has no vector of its own, and borrows the meaning of its session's closest prompt.
             row["id"]: meaning.get(row["id"], closest[0] * _REPEAT)
             + words[row["id"]] * (_REPLY_WEIGHT if row["kind"] == "reply" else 1)
-            + _PERIOD_WEIGHT * (start <= row["time"] < end)
             for row in rows
         }
+        for row in rows:  # in proportion, so that the right day cannot make up for the wrong subject
+            if start <= row["time"] < end:
+                own[row["id"]] += _PERIOD_WEIGHT * (own[row["id"]] + shared)
         for place, turn in enumerate(sorted(own, key=lambda turn: (own[turn], turn), reverse=True)):
             scores[turn] = (own[turn] + shared) * _REPEAT**place
     return scores
