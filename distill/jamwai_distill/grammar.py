@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections import defaultdict
+from collections.abc import Iterator
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
@@ -17,23 +18,32 @@ _FRAME = {
 _NAME = re.compile(r"\{([a-z_]+)\}")
 
 
+def _merged(files: list[dict[str, Any]], table: str) -> dict[str, list[str]]:
+    merged: dict[str, list[str]] = defaultdict(list)
+    for file in files:
+        for name, value in file.get(table, {}).items():
+            merged[name] += [value] if isinstance(value, str) else value
+    return dict(merged)
+
+
 class Grammar:
     def __init__(self, folder: Path) -> None:
         self.files = [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(folder.glob("*.toml"))]
-        self.words = self._merged("words")
+        self.words = _merged(self.files, "words")
         self.spellings = {wrong: right for file in self.files for wrong, right in file.get("spellings", {}).items()}
         self.keywords = [word for file in self.files for word in file.get("keywords", [])]
         self.other_words = {word for file in self.files for word in file.get("other_words", [])}
-        self.commands = self._merged("commands")
-        self._patterns = {**self._merged("wording"), **{f"doubt {k}": v for k, v in self._merged("doubts").items()}}
+        # By whether the text is ASCII, which the rules of another script cannot match.
+        chosen = {False: self.files, True: [file for file in self.files if file.get("latin", True)]}
+        self._commands = {plain: _merged(files, "commands") for plain, files in chosen.items()}
+        self._patterns = {
+            plain: {**_merged(files, "wording"), **{f"doubt {k}": v for k, v in _merged(files, "doubts").items()}}
+            for plain, files in chosen.items()
+        }
         self._compiled: dict[str, re.Pattern[str]] = {}
 
-    def _merged(self, table: str) -> dict[str, list[str]]:
-        merged: dict[str, list[Any]] = defaultdict(list)
-        for file in self.files:
-            for name, value in file.get(table, {}).items():
-                merged[name] += [value] if isinstance(value, str) else value
-        return dict(merged)
+    def commands(self, text: str) -> dict[str, list[str]]:
+        return self._commands[text.isascii()]
 
     def _expand(self, pattern: str) -> str:
         return _NAME.sub(
@@ -46,14 +56,14 @@ class Grammar:
             self._compiled[pattern] = re.compile(self._expand(pattern))
         return self._compiled[pattern]
 
-    def patterns(self, name: str) -> list[re.Pattern[str]]:
-        return [self.compile(pattern) for pattern in self._patterns.get(name, [])]
+    def patterns(self, name: str, text: str) -> Iterator[re.Pattern[str]]:
+        return map(self.compile, self._patterns[text.isascii()].get(name, []))
 
     def find(self, name: str, text: str) -> re.Match[str] | None:
-        return next(filter(None, (pattern.search(text) for pattern in self.patterns(name))), None)
+        return next(filter(None, (pattern.search(text) for pattern in self.patterns(name, text))), None)
 
     def without(self, name: str, text: str) -> str:
-        for pattern in self.patterns(name):
+        for pattern in self.patterns(name, text):
             text = pattern.sub(" ", text)
         return text
 

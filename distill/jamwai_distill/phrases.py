@@ -34,7 +34,7 @@ def recognise(prompt: str | Utterance, analyser: Analyser) -> Phrase:
     if not rules.triggers.search(said.text):
         return Phrase()
     for line, clause, start in islice(_starts(said), _MOST_CLAUSES * 3):
-        for intent, patterns in rules.commands.items():
+        for intent, patterns in rules.commands(said.text).items():
             for pattern in patterns:
                 found = rules.compile(pattern).match(said.text, start)
                 if found and (phrase := _phrase(said, intent, found, line, clause, analyser)):
@@ -113,7 +113,7 @@ def _statement_end(text: str, start: int) -> int:
     first = len(text) - len(text[start:].lstrip())
     paragraph = text.find("\n\n", first)
     end = len(text) if paragraph < 0 else paragraph
-    requests = (pattern.search(text, first, end) for pattern in grammar().patterns("next_request"))
+    requests = (pattern.search(text, first, end) for pattern in grammar().patterns("next_request", text))
     return min([end, *(request.start() for request in requests if request)])
 
 
