@@ -43,7 +43,7 @@ def _shuffler(texts: list[str]) -> Callable[[], str]:
     return make
 
 
-def _fill(world: World, data: Path, memories: int, turns: int) -> None:
+def _fill(world: World, data: Path, memories: int, turns: int, *, only_prompts: bool = False) -> None:
     """Through the store's own writers, all in one project, which is the hardest case."""
     statement = _shuffler(statements(data))
     sentence = _shuffler([row["text"] for row in rows(data / "dev_prompts/prompts.jsonl")])
@@ -59,8 +59,8 @@ def _fill(world: World, data: Path, memories: int, turns: int) -> None:
             if number % 100 == 0:
                 began = store.ago(29 * (1 - number / turns))
                 current = sessions.enter(store, "claude-code", f"filler{number}", project, time=began)
-            if number % 5 < 2:
-                item = interactions.Interaction(("prompt", "reply")[number % 5], sentence(), str(number), began)
+            if (step := 0 if only_prompts else number % 5) < 2:
+                item = interactions.Interaction(("prompt", "reply")[step], sentence(), str(number), began)
             else:
                 failure = sentence() if number % 50 == 4 else None
                 item = interactions.of_tool(str(number), "Bash", f"pytest tests/test_{number % 997}.py", failure, began)
@@ -122,10 +122,13 @@ def _cost(world: World, *arguments: object) -> str:
 
 
 def bulk(data: Path) -> None:
-    for turns in (25_000, 50_000, 100_000):
+    for turns, only_prompts in ((25_000, False), (50_000, False), (100_000, False), (100_000, True)):
         with scratch(model="none") as world:
-            _fill(world, data, 0, turns)
-            show(f"distill {turns:,} interactions, a fifth of them prompts", _cost(world, "distill"))
+            _fill(world, data, 0, turns, only_prompts=only_prompts)
+            show(
+                f"distill {turns:,} interactions, {'all' if only_prompts else 'a fifth'} of them prompts",
+                _cost(world, "distill"),
+            )
     sentence, size = _shuffler([row["text"] for row in rows(data / "dev_prompts/prompts.jsonl")]), 0
     with scratch(model="none") as world:
         (folder := world.home / "transcripts").mkdir()
