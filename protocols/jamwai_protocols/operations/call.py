@@ -43,6 +43,10 @@ class Call:
         """The same project, for reading."""
         if "project" in vars(self) or self.message.get("project"):
             return self.project
+        return self._known
+
+    @cached_property
+    def _known(self) -> int:
         return projects.resolve(self.store, self.directory, create=False)
 
     @cached_property
