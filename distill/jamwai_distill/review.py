@@ -41,7 +41,9 @@ def conflicts(store: Store, project: int | None) -> list[dict[str, Any]]:
     for memory in record.served_among(store, project, store.column(f"{newest} ORDER BY id DESC LIMIT ?", _COMPARED)):
         judged = {edge[end] for edge in links.of(store, [memory.id]) for end in ("from", "to")}
         ours = set(store.analyser.terms(memory.text))
-        for hit in ranking.neighbours(store, memory.project or project, memory.text, but=memory.id, limit=2):
+        for hit in ranking.neighbours(
+            store, memory.project or project, memory.text, but=memory.id, limit=2, by="meaning"
+        ):
             theirs = set(store.analyser.terms(hit.memory.text))
             shared = len(ours & theirs) / max(1, len(ours | theirs))
             if hit.memory.id not in judged and (shared >= _SHARED_WORDS or (hit.meaning or 0) >= _SAME_SUBJECT):

@@ -1,7 +1,8 @@
 """A prompt as the rules read it: spelling unified, and whatever the user is only showing masked out."""
 
 import re
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
+from itertools import accumulate
 
 from jamwai_core.text.normal import normalise
 
@@ -17,7 +18,9 @@ _SHOWN = re.compile(
     r"|\"[^\"]{1,500}\"|“[^”]{1,500}”|«[^»]{1,500}»|(?<![\w'])['‘][^'‘’\n]{1,300}['’](?![A-Za-z])",
     re.S | re.M,
 )
-_PIECE = r"[A-Za-z]+|เเ|[ \t\u00a0\r]+|.[\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u200b]*(?:(?<=[\u0e48-\u0e4d])า)?"
+_PIECE = re.compile(
+    r"[A-Za-z]+|เเ|[ \t\u00a0\r]+|.[\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u200b]*(?:(?<=[\u0e48-\u0e4d])า)?", re.S
+)
 _MANY_LINES = 5
 
 
@@ -28,17 +31,18 @@ class Utterance:
         self.source = PASTED.sub("\n\n", prompt[: READ * 50]).strip()
         head = self.source[:READ]
         masked = _SHOWN.sub(lambda shown: MASK * len(shown[0]), head)
-        text, self._origins = "", []
-        for piece in re.finditer(_PIECE, masked, re.S):
-            read = _read(piece[0])
-            text += read
-            self._origins += [piece.start()] * len(read)
-        self._origins.append(len(head))
-        for found in reversed(list(_misspelt().finditer(text))):
-            right = grammar().spellings[found[0]]
-            text = text[: found.start()] + right + text[found.end() :]
-            self._origins[found.start() : found.end()] = [self._origins[found.start()]] * len(right)
-        self.text = text
+        self._pieces = _PIECE.findall(masked)
+        self._unified = "".join(map(_read, self._pieces))
+        self.text = _misspelt().sub(lambda found: grammar().spellings[found[0]], self._unified)
+
+    @cached_property
+    def _origins(self) -> list[int]:
+        """Where each character of `text` was typed. Most prompts are never asked for it."""
+        starts = list(accumulate(map(len, self._pieces), initial=0))
+        origins = [start for piece, start in zip(self._pieces, starts, strict=False) for _ in _read(piece)]
+        for found in reversed(list(_misspelt().finditer(self._unified))):
+            origins[found.start() : found.end()] = [origins[found.start()]] * len(grammar().spellings[found[0]])
+        return [*origins, starts[-1]]
 
     def original(self, start: int, end: int | None = None) -> str:
         return self.source[self._origins[start] : None if end is None else self._origins[end]]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from ..memories import record
 from ..store import Store, each
@@ -13,6 +13,7 @@ from . import keywords
 if TYPE_CHECKING:
     from ..semantic.embedder import Vectors
 
+Way = Literal["keywords", "meaning", "both"]
 _PROPOSED, _POSTINGS, _COUNTED = 32, 200, 2000
 
 
@@ -39,9 +40,9 @@ def propose(
     tag: str | None = None,
     breadth: int = 0,
     like: int = 0,
-    semantic: bool = True,
+    by: Way = "both",
 ) -> Proposal:
-    """`like` is a memory with this text, whose vector spares the model a run."""
+    """`like` is a memory with this text, whose vector spares the model a run. Without the model, keywords are used."""
     filters = {"m.kind = ?": kind, "EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?)": tag}
     allowed = " AND ".join(["state = 'active'", record.in_scope(project), *(test for test in filters if filters[test])])
     arguments, breadth = list(filter(None, filters.values())), max(_PROPOSED, breadth)
@@ -52,15 +53,17 @@ def propose(
     found = Proposal(count if count < _COUNTED else stored)
     scope, size = None if project is None else [0, project], stored if arguments else found.among
     postings = _POSTINGS // 5 if like else max(_POSTINGS, breadth)  # a statement has many words, and its rare ones tell
-    query = keywords.look_up(store, "memory", keywords.query_terms(store, text), scope, size, postings)
+    engine = store.engine if by != "keywords" and store.engine and store.engine.ready else None
+    wanted = [] if engine and by == "meaning" else keywords.query_terms(store, text)
+    query = keywords.look_up(store, "memory", wanted, scope, size, postings)
     widened = min(breadth * max(1, stored // found.among), _COUNTED)  # the indexes hold what is not allowed too
 
     def allowed_among(ids: list[int], most: int) -> list[int]:
         among = f"SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.id = j.value WHERE {allowed}"
         return store.column(f"{among} ORDER BY j.key", each(ids), *arguments)[:most]
 
-    ids, engine = allowed_among(query.likeliest(widened), breadth), store.engine
-    if semantic and engine and engine.ready:
+    ids = allowed_among(query.likeliest(widened), breadth)
+    if engine:
         engine.catch_up(store, "memory")
         known = engine.blobs(store, "memory", [like])
         vector = engine.space.own_rows(list(known.values()))[0] if known else engine.query(store, text)

@@ -9,16 +9,16 @@ from ..memories.record import Memory
 from ..store import EACH, Store, each
 from . import keywords
 from .gist import LONGEST, gist
-from .proposal import Proposal, propose
+from .proposal import Proposal, Way, propose
 
-# One scale, with and without the model. docs/benchmarks.md shows what these give.
-_SPEAK = 0.28  # a short prompt brings a memory that scores this much
+# docs/benchmarks.md shows what these give.
+_SPEAK, _SPEAK_BY_KEYWORDS = 0.265, 0.28  # a short prompt brings a memory that scores this much
 _PER_LENGTH, _USUAL_LENGTH = 0.12, 70
 _PER_SIZE, _USUAL_SIZE = 0.02, 120
 _STRONG = 0.07  # this much more makes it a use
 _UNCUED = 0.03  # a memory without cues is further from every request, the right ones included
 _RECALLED = 0.08  # someone who asks would rather see a weak match than none
-_KEYWORD_WEIGHT, _KEYWORDS_ALONE = 0.3, 1.1
+_KEYWORD_WEIGHT, _KEYWORDS_ALONE = 0.2, 1.1
 _FULL_MATCH_WEIGHT = 0.4  # of the keyword score squared: one shared word proves little, and most of them a lot
 _CONFIDENCE_WEIGHT = 0.08
 _OF_THE_BEST, _TIE = 0.6, 0.03
@@ -79,7 +79,9 @@ def search(
         if score >= _RECALLED or words:
             scores[memory] = score + _CONFIDENCE_WEIGHT * (confidence - 0.5)
     hits = _project_key_first(_best(store, project, found, scores, meaning, limit * 2))[:limit]
-    threshold = _threshold(text, found.among) if meaning else _SPEAK  # keyword scores allow for both already
+    threshold = (
+        _threshold(text, found.among) if meaning else _SPEAK_BY_KEYWORDS
+    )  # keyword scores allow for both already
     semantic = found.vector is not None or (not found.among and bool(store.engine and store.engine.ready))
     return Ranking(hits, semantic, threshold)
 
@@ -108,13 +110,13 @@ def _project_key_first(hits: list[Hit]) -> list[Hit]:
 
 
 def neighbours(
-    store: Store, project: int | None, text: str, *, but: int = 0, limit: int = 5, semantic: bool = True
+    store: Store, project: int | None, text: str, *, but: int = 0, limit: int = 5, by: Way = "both"
 ) -> list[Hit]:
     """Memories that say something like this text, closest first. Cues play little part: this compares statements."""
-    found = propose(store, project, text[:LONGEST], like=but, semantic=semantic)
+    found = propose(store, project, text[:LONGEST], like=but, by=by)
     meaning = found.meaning(store.engine.space.closeness) if store.engine else {}
     scores = {
-        memory: meaning[memory] + words * _KEYWORD_WEIGHT if memory in meaning else words * 2
+        memory: meaning[memory] + words * 0.3 if memory in meaning else words * 2
         for memory, words in found.words.items()
     }
     least = _NEIGHBOUR if meaning else _NEIGHBOUR_BY_KEYWORDS

@@ -75,7 +75,9 @@ def save(
     done = call.once("remember", write)
     memory = record.get(store, done["id"])
     # A tool call does not wait for the model: the prompt that led to it has already brought what is close in meaning.
-    similar = ranking.neighbours(store, here, memory.text, but=memory.id, semantic=draft.origin != "agent")
+    similar = ranking.neighbours(
+        store, here, memory.text, but=memory.id, by="keywords" if draft.origin == "agent" else "both"
+    )
     return {**memory.json(), **done, "similar": [hit.json() for hit in similar], **_pin_warning(call, memory)}
 
 
