@@ -223,3 +223,14 @@ def test_history_puts_first_the_time_that_a_query_names(days, when, days_ago):
         days.say("mend the flaky webhook", f"{ago}")
         days.wait(gap)
     assert days.do("history", query=f"the flaky webhook {when}")["results"][0]["session"] == str(days_ago)
+
+
+@pytest.mark.parametrize("source", ["resume", "continue"])
+def test_a_resumed_context_is_not_given_again_what_it_holds(days, source):
+    days.save("Sign replies with marmoset", kind="preference")
+    days.save("Invoices are rendered by zephyrpdf")
+    first = days.start("one")
+    assert ids(days.say("invoices are rendered badly")[0]) == [2]
+    assert days.event("start", source=source)[0] == first
+    days.save("Indent with tabs", kind="preference")
+    assert sorted(ids(days.event("start", source=source)[0])) == ([3] if source == "resume" else [1, 3])

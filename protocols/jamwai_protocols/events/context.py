@@ -1,6 +1,7 @@
 """What is put before the model: whole items within a budget, each given once in a context, and logged."""
 
 import json
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from jamwai_core import profile
@@ -63,7 +64,7 @@ def is_wanted(store: Store, memory: Memory, project: int | None, loaded: set[str
     )
 
 
-def opening(store: Store, project: int | None, loaded: set[str]) -> Block:
+def opening(store: Store, project: int | None, loaded: set[str], but: Container[int] = ()) -> Block:
     """The block for the start of a context. It is filled by importance, which is not the order in which it reads."""
     known = profile.of(store, project)
     block = Block(
@@ -78,7 +79,7 @@ def opening(store: Store, project: int | None, loaded: set[str]) -> Block:
         ("Preferences:", [(memory, "profile") for memory in known.preferences], 240),
     ):
         for memory, reason in reasons:
-            if is_wanted(store, memory, project, loaded):
+            if memory.id not in but and is_wanted(store, memory, project, loaded):
                 block.give(title, memory, reason, width=width)
     if line := sections_line(known.sections):
         block.note(line, "Seen in this project:")
@@ -86,6 +87,25 @@ def opening(store: Store, project: int | None, loaded: set[str]) -> Block:
         block.budget = START
         block.note(_OPENING)
     return block
+
+
+def reopening(call: Call, loaded: set[str]) -> tuple[Block, str]:
+    """For a context that may hold memories already. Returns the block and the moment to log it under.
+
+    A host that kept the first block drops an identical one, but would add a changed one whole. So it gets what is new.
+    """
+    store, held = call.store, given(call)
+    opened = "SELECT memory FROM given WHERE session = ? AND agent = ? AND at_start"
+    at_start = set(store.column(opened, call.session_id, call.agent))
+    block = opening(store, call.project, loaded, but=held.keys() - at_start)
+    sent = "SELECT 1 FROM injections WHERE session = ? AND moment = 'start' AND characters = ?"
+    same = {item.memory.id for item in block.items} == at_start and store.value(
+        sent, call.session_id, len(block.text())
+    )
+    if same or not at_start:
+        return block, "start"
+    block = opening(store, call.project, loaded, but=held)
+    return block if block.items else Block(START), "hot_cache"
 
 
 def pins_left_out(store: Store, project: int) -> int:

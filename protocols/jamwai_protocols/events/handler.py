@@ -104,7 +104,7 @@ def _start(call: Call, source: str, loaded: set[str]) -> Json:
         uses.demote_unused(store)
         if source != "resume":
             context.clear(call, only_opening=source == "continue")
-    text = context.hand_over(call, context.opening(store, call.project, loaded), "start")
+    text = context.hand_over(call, *context.reopening(call, loaded))
     left_out = not call.agent and source == "new" and context.pins_left_out(store, call.project)
     return {"context": text, "notice": left_out and messages.text("pins", _language(call), count=left_out)}
 
