@@ -18,6 +18,8 @@ COMMANDS = [
     ("forget that the queue is sqs", "forget", "the queue is sqs"),
     ("ลืมเรื่อง pnpm ไปซะ", "forget", "pnpm"),
     ("ลืม #12", "forget", "12"),
+    *((f"remember that it ends in {mark}", "remember", f"it ends in {mark}") for mark in ("--", "<", "<-")),
+    ("the seed is fixed <- remember this", "remember", "the seed is fixed"),
     ("restore memory #12", "restore", "12"),
     ("กู้ความจำ #12 ให้หน่อย", "restore", "12"),
     ("สรุปความจำหน่อยครับ", "distill", None),

@@ -96,7 +96,9 @@ def _phrase(
     ):
         return None
     whole = end >= len(said.text) and "rest" in groups
-    payload = said.original(start, None if whole else end).strip().lstrip(":,").rstrip(",;—<- ").strip()
+    payload = said.original(start, None if whole else end).strip().lstrip(":,")
+    # What stands before a command ends in the dash or arrow that joins them. Elsewhere those are the user's words.
+    payload = payload.rstrip(",;—<- " if "before" in groups else ",;—").strip()
     if intent == "remember":
         if rules.compile("{last}").match(read) or rules.compile("(?:{lasting}){last}").match(read):
             return None  # nothing to save, so it is the agent's to understand
