@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate, islice
 
 from jamwai_core.text.analyser import Analyser
-from jamwai_core.text.normal import THAI
+from jamwai_core.text.normal import THAI, THAI_RUN
 
 from .grammar import grammar
 from .utterance import MASK, Utterance
@@ -17,7 +17,6 @@ _CLAUSE_BREAK = re.compile(
 )
 _BULLET = re.compile(r"(?:[-*•]|\d[.)]) ")
 _QUOTES = "\"'`“‘«"
-_THAI_RUN = re.compile(f"[{THAI}]+")
 _MOST_CLAUSES, _SHORT = 30, 100
 
 
@@ -121,7 +120,7 @@ def _statement_end(text: str, start: int) -> int:
 
 def _breaks_between_words(text: str, position: int, analyser: Analyser) -> bool:
     """In จำไว้ว่างๆ the rule's ว่า is only the front of another word. PyThaiNLP tells."""
-    run = next((run for run in _THAI_RUN.finditer(text) if run.start() < position < run.end()), None)
+    run = next((run for run in THAI_RUN.finditer(text) if run.start() < position < run.end()), None)
     if run is None:
         return True
     dictionary = analyser.dictionary

@@ -116,10 +116,14 @@ class Intake:
                 self.store, entry.host, entry.session, project, entry.attended, entry.item.time
             )
             session.muted = False
-        if (
-            entry.item.kind == "prompt"
-        ):  # as in a live session, a turn about forgetting is not kept, nor one that stated what was erased
-            phrase = phrases.recognise(entry.item.content, self.store.analyser)
-            said = redact(phrase.payload if phrase.intent == "remember" else entry.item.content[: gate.MAX_CHARACTERS])
-            session.muted = phrase.intent == "forget" or bool(tombstones.erased_at(self.store, said, None))
+        if entry.item.kind == "prompt":
+            session.muted = self._is_unwanted(entry.item.content)
         return None if session.muted else interactions.capture(self.store, session, entry.item)
+
+    def _is_unwanted(self, prompt: str) -> bool:
+        """As in a live session, a turn about forgetting is not kept. Nor is one that stated what was erased."""
+        phrase = phrases.recognise(prompt, self.store.analyser)
+        if phrase.intent == "forget":
+            return True
+        said = phrase.payload if phrase.intent == "remember" else prompt[: gate.MAX_CHARACTERS]
+        return bool(tombstones.salts(self.store) and tombstones.erased_at(self.store, redact(said), None))

@@ -97,7 +97,8 @@ class Merge:
         if theirs.project in self._off or self._is_buried(theirs, uuids[1:]):
             self.skipped += 1
             return
-        ours, strangers = self._by_uuid(*uuids), self._strangers(theirs)
+        ours = self._by_uuid(*uuids)
+        strangers = [] if ours else self._strangers(theirs)
         # A superseded row is history, and its text may be said again by another.
         ours = ours or next((one for one in strangers if "superseded" not in (one.state, theirs.state)), None)
         if ours is None:

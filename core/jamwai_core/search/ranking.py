@@ -23,6 +23,7 @@ _FULL_MATCH_WEIGHT = 0.4  # of the keyword score squared: one shared word proves
 _CONFIDENCE_WEIGHT = 0.08
 _OF_THE_BEST, _TIE = 0.6, 0.03
 _NEIGHBOUR, _NEIGHBOUR_BY_KEYWORDS = 0.42, 0.3
+_NEIGHBOUR_KEYWORD_WEIGHT = 0.3
 _ERROR = 0.2  # all errors sound alike, so a lesson has to score this much more
 
 
@@ -79,9 +80,8 @@ def search(
         if score >= _RECALLED or words:
             scores[memory] = score + _CONFIDENCE_WEIGHT * (confidence - 0.5)
     hits = _project_key_first(_best(store, project, found, scores, meaning, limit * 2))[:limit]
-    threshold = (
-        _threshold(text, found.among) if meaning else _SPEAK_BY_KEYWORDS
-    )  # keyword scores allow for both already
+    # Keyword scores allow for the prompt's length and the store's size already.
+    threshold = _threshold(text, found.among) if meaning else _SPEAK_BY_KEYWORDS
     semantic = found.vector is not None or (not found.among and bool(store.engine and store.engine.ready))
     return Ranking(hits, semantic, threshold)
 
@@ -116,7 +116,7 @@ def neighbours(
     found = propose(store, project, text[:LONGEST], like=but, by=by)
     meaning = found.meaning(store.engine.space.closeness) if store.engine else {}
     scores = {
-        memory: meaning[memory] + words * 0.3 if memory in meaning else words * 2
+        memory: meaning[memory] + words * _NEIGHBOUR_KEYWORD_WEIGHT if memory in meaning else words * 2
         for memory, words in found.words.items()
     }
     least = _NEIGHBOUR if meaning else _NEIGHBOUR_BY_KEYWORDS

@@ -10,7 +10,7 @@ from snowballstemmer.english_stemmer import EnglishStemmer
 
 from ..decoding import read_text
 from .glossary import Glossary, shipped
-from .normal import THAI, digest, normalise
+from .normal import THAI, THAI_RUN, digest, normalise
 from .thai import Dictionary
 
 _REVISION = "1"  # raise it when terms change, and every store re-indexes
@@ -18,7 +18,6 @@ _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = f"(?:[^\\W_{THAI}{_CJK}]|[\u0300-\u036f\u0900-\u0dff\u0e80-\u0eff])"
 _TOKEN = re.compile(f"([{THAI}]+)|([{_CJK}]+)|({_LETTER}+(?:(?:[_./\\\\'-]|__|::){_LETTER}+)*(?:\\+\\+|#(?!\\w))?)")
 _PARTS = re.compile(r"[_./\\:-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_THAI_RUN = re.compile(f"[{THAI}]+")
 _DRAWN_OUT = re.compile(f"([{THAI}])\\1{{2,}}")
 _STEMMER, _STEMMER_LOCK = EnglishStemmer(), threading.Lock()
 _LONGEST_TERM = 80
@@ -72,7 +71,7 @@ class Analyser:
             meaning = word in self.dictionary.added and self.glossary.meanings.get(word)
             return f" {meaning} " if meaning else word
 
-        return _THAI_RUN.sub(lambda run: "".join(map(spelt, self.dictionary.segment(run[0]))), text)
+        return THAI_RUN.sub(lambda run: "".join(map(spelt, self.dictionary.segment(run[0]))), text)
 
     def default_cues(self, text: str) -> list[str]:
         """Requests that the tools and subjects named in a text bear on."""

@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 THAI = "\u0e01-\u0e4e"
+THAI_RUN = re.compile(f"[{THAI}]+")
 _INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
 _ABOVE_BELOW = "\u0e31\u0e34-\u0e3a\u0e47"
 _TONES = "\u0e48-\u0e4c"
