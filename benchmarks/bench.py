@@ -44,7 +44,10 @@ def scratch(**settings: object) -> Iterator[World]:
     kept.setdefault("HF_HOME", str(Path.home() / ".cache/huggingface"))
     settings = {"model": os.environ.get("JAMWAI_MODEL", ""), "cache_dir": CACHE, **settings}
     with tempfile.TemporaryDirectory() as home:
-        own = {f"JAMWAI_{name.upper()}": str(value) for name, value in {**settings, "home": f"{home}/data"}.items()}
+        own = {
+            f"JAMWAI_{name.upper()}": str(value)
+            for name, value in {**settings, "home": f"{home}/data"}.items()
+        }
         with patch.dict(os.environ, {**kept, **own, "HOME": home}, clear=True):
             try:
                 yield World(Path(home))
@@ -81,8 +84,16 @@ def warm(**settings: object) -> Iterator[Warm]:
                 opened.store.engine.close()
 
 
-def transcript_row(folder: Path, session: str, number: int, role: str, content: object, **more: object) -> str:
+def transcript_row(
+    folder: Path, session: str, number: int, role: str, content: object, **more: object
+) -> str:
     """A line as Claude Code writes it."""
     message = {"role": role, "content": content}
-    row = {"type": role, "sessionId": session, "uuid": f"{session}-{number}", "cwd": str(folder), "message": message}
+    row = {
+        "type": role,
+        "sessionId": session,
+        "uuid": f"{session}-{number}",
+        "cwd": str(folder),
+        "message": message,
+    }
     return json.dumps({**row, **more}, ensure_ascii=False) + "\n"

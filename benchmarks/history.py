@@ -8,7 +8,9 @@ from pathlib import Path
 
 from bench import Row, Warm, rows, share, show, transcript_row, warm
 
-Conversation = tuple[datetime, list[tuple[str, str]]]  # when it began, and each turn's role and text
+Conversation = tuple[
+    datetime, list[tuple[str, str]]
+]  # when it began, and each turn's role and text
 
 
 def load(store: Warm, conversations: Iterable[Conversation]) -> None:
@@ -16,7 +18,9 @@ def load(store: Warm, conversations: Iterable[Conversation]) -> None:
     (folder := store.world.home / "transcripts").mkdir()
     for place, (began, turns) in enumerate(conversations):
         lines = (
-            transcript_row(store.world.shop, str(place), number, role, text, timestamp=began.isoformat())
+            transcript_row(
+                store.world.shop, str(place), number, role, text, timestamp=began.isoformat()
+            )
             for number, (role, text) in enumerate(turns)
         )
         (folder / f"{place:04}.jsonl").write_text("".join(lines), "utf-8")
@@ -44,12 +48,17 @@ def locomo(data: Path) -> None:
         with warm() as store:
             load(store, locomo_sessions(chat["conversation"]))
             for qa in chat["qa"]:
-                if gold := {int(number) - 1 for number in re.findall(r"D:?(\d+):", " ".join(qa["evidence"]))}:
+                if gold := {
+                    int(number) - 1 for number in re.findall(r"D:?(\d+):", " ".join(qa["evidence"]))
+                }:
                     found = sessions_for(store, qa["question"])
                     outcomes.append((qa["category"], gold & set(found[:1]), gold & set(found[:5])))
     for title, last in (("categories 1-4", 4), ("all categories", 5)):
         chosen = [outcome for outcome in outcomes if outcome[0] <= last]
-        show(title, f"first {share(one[1] for one in chosen)}, top 5 {share(one[2] for one in chosen)}")
+        show(
+            title,
+            f"first {share(one[1] for one in chosen)}, top 5 {share(one[2] for one in chosen)}",
+        )
 
 
 def _moment(date: str) -> datetime:
@@ -67,7 +76,10 @@ def longmemeval(data: Path) -> None:
         with warm() as store:
             load(store, longmemeval_sessions(question))
             store.time = _moment(question["question_date"]).timestamp()
-            found = {question["haystack_session_ids"][place] for place in sessions_for(store, question["question"])[:5]}
+            found = {
+                question["haystack_session_ids"][place]
+                for place in sessions_for(store, question["question"])[:5]
+            }
         every.append(found >= set(question["answer_session_ids"]))
         some.append(found & set(question["answer_session_ids"]))
     show("gold sessions in the top 5", f"every {share(every)}, any {share(some)}")

@@ -13,7 +13,8 @@ LANGUAGES = ("en", "th")
 Ask = Callable[[str], list[int]]
 _sessions = count()
 _LOG = "\n".join(
-    f"2025-03-04T10:{n:02}:17Z worker-{n % 3} INFO handled job {8100 + n * 7} in {12 + n}ms" for n in range(60)
+    f"2025-03-04T10:{n:02}:17Z worker-{n % 3} INFO handled job {8100 + n * 7} in {12 + n}ms"
+    for n in range(60)
 )
 
 
@@ -36,7 +37,10 @@ def _report(title: str, ask: Ask, memories: list[Row], ids: list[int], silence: 
         one in ask(row[f"prompt_{tongue}"])
         for (row, one), tongue in product(zip(memories, ids, strict=True), LANGUAGES)
     ]
-    show(title, f"right {share(right)}, spoke on silence {share(ask(row['prompt']) for row in silence)}")
+    show(
+        title,
+        f"right {share(right)}, spoke on silence {share(ask(row['prompt']) for row in silence)}",
+    )
 
 
 def coding(data: Path) -> None:
@@ -55,14 +59,24 @@ def coding(data: Path) -> None:
 
 
 def _save(store: Warm, memories: list[Row], cued: bool) -> list[int]:
-    return [store.save(text, cues=row["cues"] * cued) for text, row in zip(in_turn(memories), memories, strict=True)]
+    return [
+        store.save(text, cues=row["cues"] * cued)
+        for text, row in zip(in_turn(memories), memories, strict=True)
+    ]
 
 
 def _sentences(data: Path) -> list[str]:
     """Facts from Wikipedia and from chats, which have nothing to do with programming."""
-    texts = [paragraph["context"] for tongue in LANGUAGES for paragraph in _paragraphs(data, tongue)]
+    texts = [
+        paragraph["context"] for tongue in LANGUAGES for paragraph in _paragraphs(data, tongue)
+    ]
     chats = json.loads((data / "locomo/locomo_first5.json").read_bytes())
-    sessions = [turns for chat in chats for turns in chat["conversation"].values() if isinstance(turns, list)]
+    sessions = [
+        turns
+        for chat in chats
+        for turns in chat["conversation"].values()
+        if isinstance(turns, list)
+    ]
     texts += [turn["text"] for turns in sessions for turn in turns]
     found = (part for text in texts for part in re.findall(r"\S.{50,}?(?:[.!]|[ก-๎](?= ))", text))
     return list(dict.fromkeys(part for part in found if len(part) < 300))
@@ -78,18 +92,32 @@ def sizes(data: Path) -> None:
                 few = memories[start : start + 5]
                 ids, ask = _save(store, few, cued), asker(store)
                 right += [
-                    one in ask(row[f"prompt_{lang}"]) for row, one in zip(few, ids, strict=True) for lang in LANGUAGES
+                    one in ask(row[f"prompt_{lang}"])
+                    for row, one in zip(few, ids, strict=True)
+                    for lang in LANGUAGES
                 ]
                 spoke += [ask(row["prompt"]) for row in silence[start // 5 % 4 :: 4]]
         show(f"5 memories, {label}", f"right {share(right)}, spoke on silence {share(spoke)}")
         with warm() as store:
             ids = _save(store, memories, cued)
-            _report(f"120, 60 log lines after the prompt, {label}", asker(store, f"\n{_LOG}"), memories, ids, silence)
+            _report(
+                f"120, 60 log lines after the prompt, {label}",
+                asker(store, f"\n{_LOG}"),
+                memories,
+                ids,
+                silence,
+            )
             (notes := store.world.home / "notes.txt").write_text(
                 "\n".join(f"- {text}" for text in _sentences(data)[:4880]), "utf-8"
             )
             store.world.api().import_from(notes)
-            _report(f"{store.do('stats')['memories']:,} memories, {label}", asker(store), memories, ids, silence)
+            _report(
+                f"{store.do('stats')['memories']:,} memories, {label}",
+                asker(store),
+                memories,
+                ids,
+                silence,
+            )
     with warm(model="none") as store:
         ids = _save(store, memories, True)
         _report("120, keywords only, with cues", asker(store), memories, ids, silence)
@@ -110,11 +138,16 @@ def injections(data: Path, sample: Path | None) -> None:
     ]
     if sample:
         chosen = random.Random(0).sample(spoken, min(100, len(spoken)))
-        sample.write_text("".join(json.dumps(row, ensure_ascii=False) + "\n" for row in chosen), "utf-8")
+        sample.write_text(
+            "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in chosen), "utf-8"
+        )
 
 
 def _recalled(store: Warm, query: str, limit: int) -> list[int]:
-    return [memory["id"] for memory in store.do("recall", query=query, limit=limit, use=False)["results"]]
+    return [
+        memory["id"]
+        for memory in store.do("recall", query=query, limit=limit, use=False)["results"]
+    ]
 
 
 def prefeval(data: Path) -> None:
@@ -124,7 +157,10 @@ def prefeval(data: Path) -> None:
         store.settle()
         show(
             "with cues, top 3",
-            share(one in _recalled(store, pair["question"], 3) for pair, one in zip(pairs, ids, strict=True)),
+            share(
+                one in _recalled(store, pair["question"], 3)
+                for pair, one in zip(pairs, ids, strict=True)
+            ),
         )
 
 
@@ -140,6 +176,8 @@ def xquad(data: Path) -> None:
             store.settle()
             questions = zip(_paragraphs(data, asked), ids, strict=True)
             found = (
-                one in _recalled(store, qa["question"], top) for paragraph, one in questions for qa in paragraph["qas"]
+                one in _recalled(store, qa["question"], top)
+                for paragraph, one in questions
+                for qa in paragraph["qas"]
             )
             show(f"{asked} question, {stored} paragraph, top {top}", share(found))

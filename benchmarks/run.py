@@ -11,7 +11,9 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-sys.path.append(str(Path(__file__).parent.parent / "tests"))  # the scratch user and the crash test are the tests' own
+sys.path.append(
+    str(Path(__file__).parent.parent / "tests")
+)  # the scratch user and the crash test are the tests' own
 
 import history
 import recall
@@ -21,7 +23,9 @@ import wording
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parts: dict[str, Callable[[], None]] = {
         "coding": lambda: recall.coding(data),
         "sizes": lambda: recall.sizes(data),
@@ -39,11 +43,17 @@ def main() -> None:
     }
     parser.add_argument("data", type=Path, help="the folder of evaluation sets")
     parser.add_argument("--only", nargs="+", choices=parts, default=list(parts))
-    parser.add_argument("--peer", type=Path, help="a virtual environment that holds hot-memory-mcp 0.8.0")
-    parser.add_argument("--injections", type=Path, help="write 100 of the hook's injections here, to be read")
+    parser.add_argument(
+        "--peer", type=Path, help="a virtual environment that holds hot-memory-mcp 0.8.0"
+    )
+    parser.add_argument(
+        "--injections", type=Path, help="write 100 of the hook's injections here, to be read"
+    )
     options = parser.parse_args()
     data, peer = options.data.resolve(), options.peer and options.peer.absolute()
-    print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}")
+    print(
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+    )
     for name in options.only:
         print(f"\n{name}", flush=True)
         parts[name]()

@@ -23,7 +23,15 @@ from speed import RUNS, Times, prompt_hook, resident, session, short_prompts, st
 from world import BIN, Days, World
 
 _PAGES = (
-    *("/", "/memories", "/memories?q=test+{n}", "/memories/1", "/hot-cache", "/injections", "/try?q=deploy+it+{n}"),
+    *(
+        "/",
+        "/memories",
+        "/memories?q=test+{n}",
+        "/memories/1",
+        "/hot-cache",
+        "/injections",
+        "/try?q=deploy+it+{n}",
+    ),
     *("/review", "/sessions", "/sessions/1", "/graph"),
 )
 _MEASURE = (
@@ -38,12 +46,16 @@ def _shuffler(texts: list[str]) -> Callable[[], str]:
 
     def make() -> str:
         first, second = chance.sample(halves, 2)
-        return " ".join([*first[: len(first) // 2], *second[len(second) // 2 :], f"n{chance.randrange(10**6)}"])
+        return " ".join(
+            [*first[: len(first) // 2], *second[len(second) // 2 :], f"n{chance.randrange(10**6)}"]
+        )
 
     return make
 
 
-def _fill(world: World, data: Path, memories: int, turns: int, *, only_prompts: bool = False) -> None:
+def _fill(
+    world: World, data: Path, memories: int, turns: int, *, only_prompts: bool = False
+) -> None:
     """Through the store's own writers, all in one project, which is the hardest case."""
     statement = _shuffler(statements(data))
     sentence = _shuffler([row["text"] for row in rows(data / "dev_prompts/prompts.jsonl")])
@@ -51,19 +63,27 @@ def _fill(world: World, data: Path, memories: int, turns: int, *, only_prompts: 
         store.clock, project = time.time, projects.resolve(store, world.shop)
         earlier = None
         for number in range(memories):
-            memory = record.insert(store, record.Memory(statement(), record.KINDS[number % 3], project=project))
+            memory = record.insert(
+                store, record.Memory(statement(), record.KINDS[number % 3], project=project)
+            )
             if earlier and number % 10 == 0:
                 links.link(store, memory, earlier, "relates_to")
             earlier = memory
         for number in range(turns):
             if number % 100 == 0:
                 began = store.ago(29 * (1 - number / turns))
-                current = sessions.enter(store, "claude-code", f"filler{number}", project, time=began)
+                current = sessions.enter(
+                    store, "claude-code", f"filler{number}", project, time=began
+                )
             if (step := 0 if only_prompts else number % 5) < 2:
-                item = interactions.Interaction(("prompt", "reply")[step], sentence(), str(number), began)
+                item = interactions.Interaction(
+                    ("prompt", "reply")[step], sentence(), str(number), began
+                )
             else:
                 failure = sentence() if number % 50 == 4 else None
-                item = interactions.of_tool(str(number), "Bash", f"pytest tests/test_{number % 997}.py", failure, began)
+                item = interactions.of_tool(
+                    str(number), "Bash", f"pytest tests/test_{number % 997}.py", failure, began
+                )
             interactions.capture(store, current, item)
 
 
@@ -73,12 +93,18 @@ def _make_up_vectors(world: World, data: Path) -> None:
         model, chance = space(store.settings.model), np.random.default_rng(0)
         real = np.array([model.vector(text, QUERY_TOKENS) for text in statements(data)[:500]])
         for kind, most in (("memory", -1), ("interaction", INDEXED_INTERACTIONS)):
-            for item in store.column("SELECT item FROM pending WHERE kind = ? ORDER BY item DESC LIMIT ?", kind, most):
-                blend = model.pack(unit(chance.random(3) @ real[chance.integers(len(real), size=3)]))
+            for item in store.column(
+                "SELECT item FROM pending WHERE kind = ? ORDER BY item DESC LIMIT ?", kind, most
+            ):
+                blend = model.pack(
+                    unit(chance.random(3) @ real[chance.integers(len(real), size=3)])
+                )
                 store.insert("vectors", kind=kind, item=item, model=model.name, data=blend)
         store.run("DELETE FROM pending")
         store.set_meta("analyser", store.analyser.version)
-        store.set_meta("maintained_at", store.now())  # or the daily job would run beside the measurement
+        store.set_meta(
+            "maintained_at", store.now()
+        )  # or the daily job would run beside the measurement
 
 
 def _dashboard(world: World) -> None:
@@ -86,11 +112,16 @@ def _dashboard(world: World) -> None:
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=world.shop) as server:
         try:
             link = json.loads(server.stdout.readline())["url"]
-            with httpx.Client(base_url=link.partition("/?")[0], trust_env=False, timeout=60) as client:
+            with httpx.Client(
+                base_url=link.partition("/?")[0], trust_env=False, timeout=60
+            ) as client:
                 client.get(link)
                 for page in _PAGES:
                     paths = (page.format(n=n) for n in range(10))
-                    show(f"  dashboard {page}", timed(lambda path: client.get(path).raise_for_status(), paths, 0))
+                    show(
+                        f"  dashboard {page}",
+                        timed(lambda path: client.get(path).raise_for_status(), paths, 0),
+                    )
         finally:
             server.kill()
 
@@ -104,9 +135,14 @@ def large_store(data: Path) -> None:
             pid, prompts = world.serve()["pid"], short_prompts(data)
             with session(world, BIN / "jamwai", "mcp") as agent:
                 figures = [prompt_hook(world, prompts), timed(agent.recall, islice(prompts, RUNS))]
-            figures.append(timed(lambda n: world.hook("SessionStart", f"new{n}", source="startup"), range(20)))
+            figures.append(
+                timed(lambda n: world.hook("SessionStart", f"new{n}", source="startup"), range(20))
+            )
             smallest = smallest or figures
-            show(f"{memories:,} memories, {turns:,} interactions", f"service {resident(pid)} MB resident")
+            show(
+                f"{memories:,} memories, {turns:,} interactions",
+                f"service {resident(pid)} MB resident",
+            )
             names = ("prompt hook", "MCP recall, with history", "session-start hook")
             for name, figure, first in zip(names, figures, smallest, strict=True):
                 show(f"  {name}", f"{figure!s:<24}{figure.median / first.median:.1f}x")
@@ -117,12 +153,19 @@ def large_store(data: Path) -> None:
 def _cost(world: World, *arguments: object) -> str:
     started = time.monotonic()
     command = [sys.executable, "-c", _MEASURE, BIN / "jamwai", *arguments]
-    peak = subprocess.run(command, cwd=world.shop, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=True).stdout
+    peak = subprocess.run(
+        command, cwd=world.shop, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, check=True
+    ).stdout
     return f"{time.monotonic() - started:.0f} s, at most {int(peak)} MB resident"
 
 
 def bulk(data: Path) -> None:
-    for turns, only_prompts in ((25_000, False), (50_000, False), (100_000, False), (100_000, True)):
+    for turns, only_prompts in (
+        (25_000, False),
+        (50_000, False),
+        (100_000, False),
+        (100_000, True),
+    ):
         with scratch(model="none") as world:
             _fill(world, data, 0, turns, only_prompts=only_prompts)
             show(
@@ -136,18 +179,41 @@ def bulk(data: Path) -> None:
             name = f"s{turn // 2000}"
             steps = [
                 ("user", sentence()),
-                ("assistant", [{"type": "tool_use", "id": f"t{turn}", "name": "Read", "input": {"file_path": "a.py"}}]),
-                ("user", [{"type": "tool_result", "tool_use_id": f"t{turn}", "content": sentence() * 200}]),
+                (
+                    "assistant",
+                    [
+                        {
+                            "type": "tool_use",
+                            "id": f"t{turn}",
+                            "name": "Read",
+                            "input": {"file_path": "a.py"},
+                        }
+                    ],
+                ),
+                (
+                    "user",
+                    [
+                        {
+                            "type": "tool_result",
+                            "tool_use_id": f"t{turn}",
+                            "content": sentence() * 200,
+                        }
+                    ],
+                ),
                 ("assistant", [{"type": "text", "text": sentence()}]),
             ]
             with (folder / f"{name}.jsonl").open("a", encoding="utf-8") as file:
                 size += sum(
-                    file.write(transcript_row(world.shop, name, turn * 4 + n, *step)) for n, step in enumerate(steps)
+                    file.write(transcript_row(world.shop, name, turn * 4 + n, *step))
+                    for n, step in enumerate(steps)
                 )
             if size > 500_000_000:
                 break
         cost = _cost(world, "import", folder)
-        show(f"import 500 MB of transcripts, {world.api().stats()['interactions']:,} interactions", cost)
+        show(
+            f"import 500 MB of transcripts, {world.api().stats()['interactions']:,} interactions",
+            cost,
+        )
 
 
 def crashes() -> None:

@@ -42,14 +42,19 @@ def timed(action: Callable[[Any], object], arguments: Iterable[Any], pause: floa
 
 
 def resident(pid: int) -> int:
-    return int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text("utf-8"))[0]) // 1024
+    return (
+        int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text("utf-8"))[0])
+        // 1024
+    )
 
 
 def short_prompts(data: Path) -> Iterator[str]:
     """None twice, and one in four in Thai for as long as those last."""
     thai = [row["prompt_th"] for row in rows(data / "coding/recall.jsonl")]
     english = dict.fromkeys(
-        row["text"] for row in rows(data / "dev_prompts/prompts.jsonl") if 15 < len(row["text"]) < 100
+        row["text"]
+        for row in rows(data / "dev_prompts/prompts.jsonl")
+        if 15 < len(row["text"]) < 100
     )
     for place, prompt in enumerate(english):
         yield prompt
@@ -57,10 +62,22 @@ def short_prompts(data: Path) -> Iterator[str]:
 
 
 def statements(data: Path) -> list[str]:
-    texts = [row[name] for row in rows(data / "coding/recall.jsonl") for name in ("memory_en", "memory_th")]
+    texts = [
+        row[name]
+        for row in rows(data / "coding/recall.jsonl")
+        for name in ("memory_en", "memory_th")
+    ]
     texts += [row["preference"] for row in rows(data / "prefeval/pairs_with_cues.jsonl")]
-    texts += [row["text"] for row in rows(data / "dev_prompts/prompts.jsonl") if 100 <= len(row["text"]) < 260]
-    texts += [row["text"] for row in rows(data / "wisesight/messages.jsonl") if 40 <= len(row["text"]) < 200]
+    texts += [
+        row["text"]
+        for row in rows(data / "dev_prompts/prompts.jsonl")
+        if 100 <= len(row["text"]) < 260
+    ]
+    texts += [
+        row["text"]
+        for row in rows(data / "wisesight/messages.jsonl")
+        if 40 <= len(row["text"]) < 200
+    ]
     texts += [row["text"] for row in rows(data / "coding/corrections.jsonl")]
     return list(dict.fromkeys(" ".join(text.split()) for text in texts))
 
@@ -70,7 +87,11 @@ class Session:
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self.process, self.ids = process, count(1)
-        about = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "bench", "version": "0"}}
+        about = {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "bench", "version": "0"},
+        }
         self.ask("initialize", about)
         self.send({"method": "notifications/initialized"})
 
@@ -102,7 +123,9 @@ def session(world: World, *command: object) -> Iterator[Session]:
             process.kill()
 
 
-def _over_mcp(world: World, data: Path, command: list[object], settle: Callable[[], int]) -> dict[str, Any]:
+def _over_mcp(
+    world: World, data: Path, command: list[object], settle: Callable[[], int]
+) -> dict[str, Any]:
     """`settle` waits for background work, and gives the megabytes of any process that the sessions share."""
     texts, prompts, figures = statements(data), short_prompts(data), {}
     with session(world, *command) as first:
@@ -111,19 +134,25 @@ def _over_mcp(world: World, data: Path, command: list[object], settle: Callable[
         settle()
         figures["MCP recall, 1,000 memories"] = timed(first.recall, islice(prompts, RUNS))
         figures["MCP remember"] = timed(first.remember, texts[1000 : 1000 + RUNS])
-        figures["tools/list, characters"] = len(json.dumps(first.ask("tools/list", {}), separators=(",", ":")))
+        figures["tools/list, characters"] = len(
+            json.dumps(first.ask("tools/list", {}), separators=(",", ":"))
+        )
     with ExitStack() as stack:
         sessions, firsts = [], Times()
         for _ in range(4):
             sessions.append(stack.enter_context(session(world, *command)))
             firsts += timed(sessions[-1].recall, [next(prompts)])
         figures["first recall after the handshake"] = firsts
-        figures["resident with four sessions, MB"] = settle() + sum(resident(one.process.pid) for one in sessions)
+        figures["resident with four sessions, MB"] = settle() + sum(
+            resident(one.process.pid) for one in sessions
+        )
     return figures
 
 
 def prompt_hook(world: World, prompts: Iterator[str]) -> Times:
-    return timed(lambda prompt: world.prompt(prompt, f"s{next(_sessions) // 10}"), islice(prompts, RUNS))
+    return timed(
+        lambda prompt: world.prompt(prompt, f"s{next(_sessions) // 10}"), islice(prompts, RUNS)
+    )
 
 
 def _hooks(world: World, data: Path) -> dict[str, Times]:
@@ -131,9 +160,12 @@ def _hooks(world: World, data: Path) -> dict[str, Times]:
     call = {"tool_name": "Bash", "tool_input": {"command": "make test"}, "tool_response": "ok"}
     figures = {
         "prompt hook": prompt_hook(world, prompts),
-        "session-start hook": timed(lambda n: world.hook("SessionStart", f"new{n}", source="startup"), range(RUNS)),
+        "session-start hook": timed(
+            lambda n: world.hook("SessionStart", f"new{n}", source="startup"), range(RUNS)
+        ),
         "capture hook": timed(
-            lambda n: world.hook("PostToolBatch", tool_calls=[{**call, "tool_use_id": f"t{n}"}]), range(RUNS)
+            lambda n: world.hook("PostToolBatch", tool_calls=[{**call, "tool_use_id": f"t{n}"}]),
+            range(RUNS),
         ),
     }
     pid = world.serve()["pid"]
@@ -142,17 +174,30 @@ def _hooks(world: World, data: Path) -> dict[str, Times]:
     before = sum(map(int, stat.read_text("utf-8").split()[13:15]))
     time.sleep(20)
     ticks = sum(map(int, stat.read_text("utf-8").split()[13:15])) - before
-    show("the idle service, processor time in 20 s", f"{ticks * 1000 // os.sysconf('SC_CLK_TCK')} ms")
+    show(
+        "the idle service, processor time in 20 s", f"{ticks * 1000 // os.sysconf('SC_CLK_TCK')} ms"
+    )
 
     old = [row["text"] for row in rows(data / "dev_prompts/prompts.jsonl")]
-    lines = (transcript_row(world.shop, f"old{n // 20}", n, "user", f"{n}. {text}") for n, text in enumerate(old * 2))
+    lines = (
+        transcript_row(world.shop, f"old{n // 20}", n, "user", f"{n}. {text}")
+        for n, text in enumerate(old * 2)
+    )
     (path := world.home / "old.jsonl").write_text("".join(lines), "utf-8")
     world.cli("import", path)
     figures["prompt hook, while an import is indexed"] = prompt_hook(world, prompts)
-    assert world.cli("service", "status")["pending"], "the import was indexed before the hooks had all run"
+    assert world.cli("service", "status")["pending"], (
+        "the import was indexed before the hooks had all run"
+    )
 
     cold = Times()
-    for prompt in ("ช่วยลง axios ให้หน่อย", "จำไว้ว่าห้ามดีพลอยวันศุกร์", "แก้เทสที่พังให้ที", "add a column", "เพิ่มหน้าล็อกอิน"):
+    for prompt in (
+        "ช่วยลง axios ให้หน่อย",
+        "จำไว้ว่าห้ามดีพลอยวันศุกร์",
+        "แก้เทสที่พังให้ที",
+        "add a column",
+        "เพิ่มหน้าล็อกอิน",
+    ):
         world.cli("service", "stop")
         cold += timed(world.prompt, [prompt])
     show("prompt hook with the service cold", f"{cold.median:.0f} ms, at most {max(cold):.0f}")
@@ -163,17 +208,23 @@ def compare(data: Path, peer: Path | None) -> None:
     theirs: dict[str, Any] = {}
     with scratch() as world:
         world.serve()
-        ours = _over_mcp(world, data, [BIN / "jamwai", "mcp"], lambda: resident(world.serve()["pid"]))
+        ours = _over_mcp(
+            world, data, [BIN / "jamwai", "mcp"], lambda: resident(world.serve()["pid"])
+        )
         hooks = _hooks(world, data)
     if peer:
         with scratch() as world:
             theirs = _over_mcp(world, data, [peer / "bin/memory-mcp"], lambda: 0)
             start = timed(
-                lambda _: subprocess.run([peer / "bin/memory-mcp-cli", "--help"], capture_output=True, check=True),
+                lambda _: subprocess.run(
+                    [peer / "bin/memory-mcp-cli", "--help"], capture_output=True, check=True
+                ),
                 range(20),
             )
             theirs.update(dict.fromkeys(hooks, start))  # the least that any hook of its could take
     for name, figure in {**ours, **hooks}.items():
         other = theirs.get(name)
         ratio = other and getattr(other, "median", other) / getattr(figure, "median", figure)
-        show(name, f"{figure!s:<24}" + (f"hot-memory-mcp {other!s:<24}{ratio:.1f}x" if other else ""))
+        show(
+            name, f"{figure!s:<24}" + (f"hot-memory-mcp {other!s:<24}{ratio:.1f}x" if other else "")
+        )

@@ -16,11 +16,15 @@ def phrases(data: Path) -> None:
             return [(row, store.do("explain", prompt=row["text"])) for row in found]
 
         sentences, corrections = read("coding/phrases.jsonl"), read("coding/corrections.jsonl")
-        traffic = {"dev_prompts": read("dev_prompts/prompts.jsonl"), "wisesight": read("wisesight/messages.jsonl")}
+        traffic = {
+            "dev_prompts": read("dev_prompts/prompts.jsonl"),
+            "wisesight": read("wisesight/messages.jsonl"),
+        }
     for tongue in LANGUAGES:
         own = [(row, found) for row, found in sentences if row["lang"] == tongue]
         right = (
-            found["intent"] == row["intent"] and fold(row.get("payload") or "") in fold(found["payload"] or "")
+            found["intent"] == row["intent"]
+            and fold(row.get("payload") or "") in fold(found["payload"] or "")
             for row, found in own
             if row["intent"] != "none"
         )
@@ -29,17 +33,26 @@ def phrases(data: Path) -> None:
             f"{tongue}: near misses acted on",
             share(found["intent"] != "none" for row, found in own if row["intent"] == "none"),
         )
-        show(f"{tongue}: false forgets", sum(found["intent"] == "forget" != row["intent"] for row, found in own))
+        show(
+            f"{tongue}: false forgets",
+            sum(found["intent"] == "forget" != row["intent"] for row, found in own),
+        )
         rules = [
             (row["label"] == "standing_rule", found["standing_rule"])
             for row, found in corrections
             if row["lang"] == tongue
         ]
-        precision, recall = share(true for true, said in rules if said), share(said for true, said in rules if true)
+        precision, recall = (
+            share(true for true, said in rules if said),
+            share(said for true, said in rules if true),
+        )
         show(f"{tongue}: standing rules", f"precision {precision}, recall {recall}")
     for name, answers in traffic.items():
         if answers:
-            show(f"commands found in {name}", share(found["intent"] != "none" for _, found in answers))
+            show(
+                f"commands found in {name}",
+                share(found["intent"] != "none" for _, found in answers),
+            )
 
 
 def changes(data: Path) -> None:
@@ -57,14 +70,24 @@ def changes(data: Path) -> None:
             by_tool += [re.search(rf"#{old}\b", reply)] * (pair["relation"] == "replaces")
     for tongue in sorted({pair["lang"] for pair in pairs}):
         replacing = [
-            (old, saved) for pair, old, saved in outcomes if (pair["relation"], pair["lang"]) == ("replaces", tongue)
+            (old, saved)
+            for pair, old, saved in outcomes
+            if (pair["relation"], pair["lang"]) == ("replaces", tongue)
         ]
-        named = (old in [*saved["replaced"], *(one["id"] for one in saved["similar"][:3])] for old, saved in replacing)
+        named = (
+            old in [*saved["replaced"], *(one["id"] for one in saved["similar"][:3])]
+            for old, saved in replacing
+        )
         at_once = share(old in saved["replaced"] for old, saved in replacing)
-        show(f"{tongue}: replaced memory superseded or in the first 3 similar", f"{share(named)}, superseded {at_once}")
+        show(
+            f"{tongue}: replaced memory superseded or in the first 3 similar",
+            f"{share(named)}, superseded {at_once}",
+        )
     show("the same, in the reply of the MCP tool", share(by_tool))
     distinct = [(pair, old, saved) for pair, old, saved in outcomes if pair["relation"] != "same"]
-    show("new statement stored", share(saved["outcome"] != "reinforced" for _, _, saved in distinct))
+    show(
+        "new statement stored", share(saved["outcome"] != "reinforced" for _, _, saved in distinct)
+    )
     wrongly = (
         one
         for pair, old, saved in distinct

@@ -9,7 +9,9 @@ ROOT = Path(__file__).resolve().parent.parent
 CPU_TORCH = "https://download.pytorch.org/whl/cpu"
 
 if sys.version_info < (3, 11):  # noqa: UP036
-    sys.exit(f"Jamwai needs Python 3.11 or later, and this is {sys.version.split()[0]}. Run this with a newer one.")
+    sys.exit(
+        f"Jamwai needs Python 3.11 or later, and this is {sys.version.split()[0]}. Run this with a newer one."
+    )
 
 
 def program(folder: Path, name: str) -> Path:
@@ -30,8 +32,12 @@ def succeeds(*command: object) -> bool:
 
 def create(folder: Path) -> Path:
     python = program(folder, "python")
-    if not succeeds(python, "-m", "pip", "--version") and not succeeds(sys.executable, "-m", "venv", "--clear", folder):
-        sys.exit(f"Cannot make an environment in {folder}. On Debian and Ubuntu, install python3-venv first.")
+    if not succeeds(python, "-m", "pip", "--version") and not succeeds(
+        sys.executable, "-m", "venv", "--clear", folder
+    ):
+        sys.exit(
+            f"Cannot make an environment in {folder}. On Debian and Ubuntu, install python3-venv first."
+        )
     return python
 
 
@@ -42,9 +48,17 @@ def install(python: Path, *requirements: object) -> None:
 
 def install_torch(python: Path) -> None:
     """On Linux, PyPI's build brings gigabytes of CUDA libraries that Jamwai never uses."""
-    pinned = next(line for line in (ROOT / "constraints.txt").read_text("utf-8").split() if line.startswith("torch=="))
+    pinned = next(
+        line
+        for line in (ROOT / "constraints.txt").read_text("utf-8").split()
+        if line.startswith("torch==")
+    )
     pip = (python, "-m", "pip", "install", "--quiet", "--no-deps")
-    if sys.platform != "linux" or succeeds(*pip, "--no-index", pinned):  # there already, or in a local wheel folder
+    if sys.platform != "linux" or succeeds(
+        *pip, "--no-index", pinned
+    ):  # there already, or in a local wheel folder
         return
     if not succeeds(*pip, "--retries", "1", "--timeout", "20", "--index-url", CPU_TORCH, pinned):
-        print("PyTorch's CPU index cannot be reached, so pip's own index decides, which may mean the large build.")
+        print(
+            "PyTorch's CPU index cannot be reached, so pip's own index decides, which may mean the large build."
+        )

@@ -11,12 +11,26 @@ from jamwai_protocols.service import control
 from world import ROOT, Days, World
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, max_examples=120, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=120,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
 REAL_HOME = Path.home()
-_HOST_VARIABLES = ("JAMWAI_", "CLAUDE", "XDG_", "OPENCODE", "MEMORY_", "RETENTION_", "ANTHROPIC_", "PYTHONDONTWRITE")
+_HOST_VARIABLES = (
+    "JAMWAI_",
+    "CLAUDE",
+    "XDG_",
+    "OPENCODE",
+    "MEMORY_",
+    "RETENTION_",
+    "ANTHROPIC_",
+    "PYTHONDONTWRITE",
+)
 
 
 @pytest.fixture
@@ -30,7 +44,9 @@ def world(tmp_path, monkeypatch):
     (home / "tmp").mkdir(parents=True)
     for name in [name for name in os.environ if name.startswith(_HOST_VARIABLES)]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("HF_HOME", os.environ.get("HF_HOME") or str(REAL_HOME / ".cache/huggingface"))
+    monkeypatch.setenv(
+        "HF_HOME", os.environ.get("HF_HOME") or str(REAL_HOME / ".cache/huggingface")
+    )
     for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(home))
     monkeypatch.setenv("TMPDIR", str(home / "tmp"))
@@ -40,7 +56,11 @@ def world(tmp_path, monkeypatch):
         _fake_schedulers(home / "bin")
         monkeypatch.setenv("PATH", f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}")
     yield World(home)
-    for mark in {path.parent for name in ("service.lock", "service.starting") for path in tmp_path.rglob(name)}:
+    for mark in {
+        path.parent
+        for name in ("service.lock", "service.starting")
+        for path in tmp_path.rglob(name)
+    }:
         control.stop(str(mark))
 
 

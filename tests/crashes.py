@@ -20,7 +20,11 @@ _HANDSHAKE = [
     {
         "id": 1,
         "method": "initialize",
-        "params": {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "t", "version": "0"}},
+        "params": {
+            "protocolVersion": "2025-11-25",
+            "capabilities": {},
+            "clientInfo": {"name": "t", "version": "0"},
+        },
     },
     {"method": "notifications/initialized"},
 ]
@@ -42,7 +46,11 @@ class Storm:
 
     def run(self, *command, stdin=b"", answers=None):
         with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=self.world.shop
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            cwd=self.world.shop,
         ) as process:
             self.live.add(process)
             output = b""
@@ -71,7 +79,11 @@ class Storm:
     def mcp(self, text):
         lines = [
             *_HANDSHAKE,
-            {"id": 2, "method": "tools/call", "params": {"name": "remember", "arguments": {"content": text}}},
+            {
+                "id": 2,
+                "method": "tools/call",
+                "params": {"name": "remember", "arguments": {"content": text}},
+            },
         ]
         stdin = "".join(json.dumps({"jsonrpc": "2.0", **line}) + "\n" for line in lines).encode()
         return "Saved #" in self.run(BIN / "jamwai", "mcp", stdin=stdin, answers=2)
@@ -81,7 +93,8 @@ class Storm:
         path = self.world.home / f"{len(self.imports)}.jsonl"
         path.write_text(
             "\n".join(
-                json.dumps({**row, "uuid": f"{text}{n}", "message": {"content": f"imported {n}"}}) for n in range(250)
+                json.dumps({**row, "uuid": f"{text}{n}", "message": {"content": f"imported {n}"}})
+                for n in range(250)
             ),
             "utf-8",
         )
@@ -89,7 +102,14 @@ class Storm:
         self.run(BIN / "jamwai", "import", path)
         self.run(BIN / "jamwai", "distill")
         self.migrations += 1
-        if self.run(sys.executable, "-c", _MIGRATE, self.world.home / "migrating", str(self.migrations), text):
+        if self.run(
+            sys.executable,
+            "-c",
+            _MIGRATE,
+            self.world.home / "migrating",
+            str(self.migrations),
+            text,
+        ):
             self.migrated.append(text)
 
     def write(self, way):
@@ -98,7 +118,17 @@ class Storm:
                 self.acknowledged.append(text)
 
     def rage(self, kills):
-        ways = [self.cli, self.cli, self.cli, self.hook, self.hook, self.hook, self.mcp, self.mcp, self.upkeep]
+        ways = [
+            self.cli,
+            self.cli,
+            self.cli,
+            self.hook,
+            self.hook,
+            self.hook,
+            self.mcp,
+            self.mcp,
+            self.upkeep,
+        ]
         threads = [threading.Thread(target=self.write, args=(way,)) for way in ways]
         for thread in threads:
             thread.start()
@@ -108,7 +138,10 @@ class Storm:
                 with suppress(client.NoAnswer, ProcessLookupError, IndexError):
                     if self.random.random() < 0.25:
                         os.kill(
-                            client.send(str(self.world.data), client.request("status", {}), 2)["pid"], signal.SIGKILL
+                            client.send(str(self.world.data), client.request("status", {}), 2)[
+                                "pid"
+                            ],
+                            signal.SIGKILL,
                         )
                     else:
                         self.random.choice(list(self.live)).kill()
@@ -133,9 +166,15 @@ class Storm:
         assert world.api().profile()["sections"]["activity"]["prompts"] == stats["interactions"]
         with closing(sqlite3.connect(world.data / "memory.db")) as db:
             assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
-            imported = db.execute("SELECT count(*) FROM interactions WHERE content LIKE 'imported%'").fetchone()[0]
+            imported = db.execute(
+                "SELECT count(*) FROM interactions WHERE content LIKE 'imported%'"
+            ).fetchone()[0]
             assert imported == 250 * len(self.imports)
-        assert self.run(sys.executable, "-c", _MIGRATE, world.home / "migrating", str(self.migrations), "last")
+        assert self.run(
+            sys.executable, "-c", _MIGRATE, world.home / "migrating", str(self.migrations), "last"
+        )
         with closing(sqlite3.connect(world.home / "migrating/memory.db")) as db:
-            assert {row[0] for row in db.execute("SELECT content FROM memories")} >= set(self.migrated)
+            assert {row[0] for row in db.execute("SELECT content FROM memories")} >= set(
+                self.migrated
+            )
         return len(self.acknowledged)

@@ -25,11 +25,19 @@ FIELDS = {
 
 def test_every_command_answers_in_json_and_in_words(world):
     world.serve()
-    saved = world.cli("remember", "ใช้ pnpm", "--cue", "install", "--tag", "js", "--key", "installer")
+    saved = world.cli(
+        "remember", "ใช้ pnpm", "--cue", "install", "--tag", "js", "--key", "installer"
+    )
     assert saved.keys() >= FIELDS | {"outcome", "similar"}
     world.cli("remember", "Lock files are committed")
-    found = world.cli("recall", "install", "--tag", "js", "--kind", "fact", "--limit", 1, "--related")
-    assert (contents(found), found["semantic"], found["results"][0]["score"] > 0) == (["ใช้ pnpm"], False, True)
+    found = world.cli(
+        "recall", "install", "--tag", "js", "--kind", "fact", "--limit", 1, "--related"
+    )
+    assert (contents(found), found["semantic"], found["results"][0]["score"] > 0) == (
+        ["ใช้ pnpm"],
+        False,
+        True,
+    )
     for command, expected in (
         ("list --all-projects", "pnpm"),
         ("show 1", "install"),
@@ -71,15 +79,22 @@ def test_errors_are_one_line_with_a_remedy(world):
 
 
 def test_output_is_utf8_under_a_thai_windows_code_page(world):
-    assert contents({"results": [world.cli("remember", "ไทย 中文 ✓", PYTHONIOENCODING="cp874")]}) == ["ไทย 中文 ✓"]
+    assert contents(
+        {"results": [world.cli("remember", "ไทย 中文 ✓", PYTHONIOENCODING="cp874")]}
+    ) == ["ไทย 中文 ✓"]
 
 
 def _loaded(world, *arguments, stdin=b""):
     done = subprocess.run(
-        [sys.executable, "-X", "importtime", "-m", *arguments], input=stdin, capture_output=True, cwd=world.shop
+        [sys.executable, "-X", "importtime", "-m", *arguments],
+        input=stdin,
+        capture_output=True,
+        cwd=world.shop,
     )
     return {
-        line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.decode().splitlines() if "|" in line
+        line.rpartition("|")[2].strip().partition(".")[0]
+        for line in done.stderr.decode().splitlines()
+        if "|" in line
     }
 
 
@@ -87,7 +102,14 @@ def _loaded(world, *arguments, stdin=b""):
 def test_simple_commands_load_nothing_heavy(world, command):
     loaded = _loaded(world, "jamwai", command)
     assert "typer" in loaded
-    assert not loaded & {"torch", "chromadb", "mcp", "onnxruntime", "numpy", "sentence_transformers"}
+    assert not loaded & {
+        "torch",
+        "chromadb",
+        "mcp",
+        "onnxruntime",
+        "numpy",
+        "sentence_transformers",
+    }
 
 
 def test_the_warm_hook_loads_only_the_standard_library(world):

@@ -13,7 +13,9 @@ def ids(text):
 
 def test_a_memory_is_given_once_in_a_context_and_again_after_compaction(days):
     days.save("Invoices are rendered by zephyrpdf")
-    assert [ids(days.say(f"invoices are rendered badly {n}")[0]) for n in range(20)] == [[1]] + [[]] * 19
+    assert [ids(days.say(f"invoices are rendered badly {n}")[0]) for n in range(20)] == [[1]] + [
+        []
+    ] * 19
     assert ids(days.event("start", source="compact")[0]) == [1]
     assert ids(days.event("start", agent="helper")[0]) == [1]
 
@@ -30,7 +32,10 @@ def test_what_was_given_and_no_longer_holds_is_retracted_once(days):
 
 def test_budgets_hold_with_whole_items(days):
     for number in range(30):
-        days.save(f"deploy rule {number} " + "ยาวมาก " * 500, kind=("lesson", "preference", "fact")[number % 3])
+        days.save(
+            f"deploy rule {number} " + "ยาวมาก " * 500,
+            kind=("lesson", "preference", "fact")[number % 3],
+        )
     for text, budget in (
         (days.start("a"), 4000),
         (days.say("deploy rule 3 4 5", "b")[0], 1500),
@@ -46,7 +51,10 @@ def test_among_300_an_old_reply_rule_and_a_new_preference_both_open_the_session(
     for number in range(300):
         days.wait(0.1)
         for _ in range(2):
-            days.save(f"Preference {number} is about the naming of things in module {number}", kind="preference")
+            days.save(
+                f"Preference {number} is about the naming of things in module {number}",
+                kind="preference",
+            )
     days.save("I prefer tables over charts", kind="preference")
     opening = days.start("fresh")
     assert "ตอบเป็นภาษาไทยเสมอ" in opening
@@ -77,7 +85,10 @@ def test_fifty_echoed_injections_change_nothing(days):
 
 def test_sixty_days_in_two_projects(days, world):
     blog = world.repository("blog")
-    migrate, seed = days.save("Migrations run with alembic upgrade"), days.save("Fixtures load with seedling reset")
+    migrate, seed = (
+        days.save("Migrations run with alembic upgrade"),
+        days.save("Fixtures load with seedling reset"),
+    )
     theme = days.save("Themes compile with hugo extended", blog)
     others = [days.save(f"{word} gadget") for word in ("aardvark", "badger", "camel", "dingo")]
 
@@ -90,7 +101,11 @@ def test_sixty_days_in_two_projects(days, world):
         assert theme not in ids(days.start(f"shop{day}"))
         assert set(ids(days.start(f"blog{day}", blog))) <= {theme}
         if day < 10:
-            for prompt in ("run alembic migrations", "run alembic migrations again", "load seedling fixtures"):
+            for prompt in (
+                "run alembic migrations",
+                "run alembic migrations again",
+                "load seedling fixtures",
+            ):
                 days.say(prompt, f"shop{day}")
         if day == 40:
             days.do("recall", query="alembic")
@@ -118,7 +133,8 @@ def test_promotion_is_capped_and_pins_stay(days):
     "pasted",
     [
         "\n".join(f"2025-01-01 10:00:{n} worker INFO cart job {n} done" for n in range(40)),
-        "Traceback (most recent call last):\n" + '  File "/srv/cart.py", line 3, in job\n    worker(cart)\n' * 20,
+        "Traceback (most recent call last):\n"
+        + '  File "/srv/cart.py", line 3, in job\n    worker(cart)\n' * 20,
         "```\n" + "the cart worker is a job\n" * 30 + "```",
     ],
     ids=["log", "traceback", "fence"],
@@ -131,15 +147,23 @@ def test_what_is_pasted_neither_hides_a_request_nor_passes_for_one(days, pasted,
 
 
 def test_recall_puts_the_best_answer_before_newer_ones_like_it(days):
-    saved = [days.save(f"The {name} service listens on a port of its own") for name in ("auth", "cart", "mail")]
+    saved = [
+        days.save(f"The {name} service listens on a port of its own")
+        for name in ("auth", "cart", "mail")
+    ]
     assert days.do("recall", query="auth service port")["results"][0]["id"] == saved[0]
 
 
 def test_explain_changes_nothing(days):
     days.save("Invoices are rendered by zephyrpdf")
     before = days.store.db.total_changes
-    assert contents(days.do("explain", prompt="how are invoices rendered")) == ["Invoices are rendered by zephyrpdf"]
-    assert days.do("explain", prompt="forget that invoices are rendered by zephyrpdf")["intent"] == "forget"
+    assert contents(days.do("explain", prompt="how are invoices rendered")) == [
+        "Invoices are rendered by zephyrpdf"
+    ]
+    assert (
+        days.do("explain", prompt="forget that invoices are rendered by zephyrpdf")["intent"]
+        == "forget"
+    )
     assert days.store.db.total_changes == before
 
 
@@ -164,7 +188,9 @@ def test_the_hot_cache_hook_prints_only_changes_unless_forced(world):
     api.pin(api.remember("Sign with marmoset")["id"])
 
     def printed(*flags):
-        return ids(world.run("jamwai-hook", "hot-cache", *flags, stdin=b'{"session_id": "s"}').stdout)
+        return ids(
+            world.run("jamwai-hook", "hot-cache", *flags, stdin=b'{"session_id": "s"}').stdout
+        )
 
     assert (printed(), printed()) == ([1], [])
     api.promote(api.remember("The queue is sqs")["id"])
@@ -185,7 +211,9 @@ def test_what_a_prompt_replaces(days, world, old, said, replaced):
     days.save(old, kind="preference")
     days.say(said)
     elsewhere = days.do("listing", world.repository("blog"))["results"]
-    assert [(one["content"], one["kind"]) for one in elsewhere] == [(said if replaced else old, "preference")]
+    assert [(one["content"], one["kind"]) for one in elsewhere] == [
+        (said if replaced else old, "preference")
+    ]
 
 
 def test_forgotten_and_reworded_text_does_not_come_back_through_history_or_topics(days):
@@ -222,7 +250,9 @@ def test_history_puts_first_the_time_that_a_query_names(days, when, days_ago):
     for ago, gap in ((21, 11), (10, 7), (3, 2), (1, 1), (0, 0)):
         days.say("mend the flaky webhook", f"{ago}")
         days.wait(gap)
-    assert days.do("history", query=f"the flaky webhook {when}")["results"][0]["session"] == str(days_ago)
+    assert days.do("history", query=f"the flaky webhook {when}")["results"][0]["session"] == str(
+        days_ago
+    )
 
 
 @pytest.mark.parametrize("source", ["resume", "continue"])
@@ -233,4 +263,6 @@ def test_a_resumed_context_is_not_given_again_what_it_holds(days, source):
     assert ids(days.say("invoices are rendered badly")[0]) == [2]
     assert days.event("start", source=source)[0] == first
     days.save("Indent with tabs", kind="preference")
-    assert sorted(ids(days.event("start", source=source)[0])) == ([3] if source == "resume" else [1, 3])
+    assert sorted(ids(days.event("start", source=source)[0])) == (
+        [3] if source == "resume" else [1, 3]
+    )

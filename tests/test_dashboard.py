@@ -23,13 +23,20 @@ PAGES = [
     "/sessions/1",
     "/graph",
 ]
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
 
 
 @pytest.fixture
 def link(world):
     with subprocess.Popen(
-        [BIN / "jamwai", "dashboard", "--port", "0", "--json"], stdout=subprocess.PIPE, cwd=world.shop
+        [BIN / "jamwai", "dashboard", "--port", "0", "--json"],
+        stdout=subprocess.PIPE,
+        cwd=world.shop,
     ) as server:
         try:
             yield json.loads(server.stdout.readline())["url"]
@@ -46,9 +53,16 @@ def page(link, monkeypatch):
             executable_path=shutil.which("chromium") or shutil.which("google-chrome"), args=QUIET
         )
         page = browser.new_page(base_url=link.partition("/?")[0])
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
+        page.on(
+            "console", lambda message: message.type == "error" and problems.append(message.text)
+        )
         page.on("pageerror", lambda error: problems.append(str(error)))
-        page.on("request", lambda request: request.url.startswith("http://localhost:") or problems.append(request.url))
+        page.on(
+            "request",
+            lambda request: (
+                request.url.startswith("http://localhost:") or problems.append(request.url)
+            ),
+        )
         page.goto(link)
         yield page
         browser.close()
@@ -139,16 +153,24 @@ def test_only_its_own_pages_with_the_token_get_in(world, link):
     base, _, token = link.partition("/?token=")
     world.api().remember("kept")
     with httpx.Client(base_url=base, trust_env=False) as client:
-        assert {client.get(path).status_code for path in (*PAGES, "/static/style.css", "/absent", "/?token=wrong")} == {
-            403
-        }
+        assert {
+            client.get(path).status_code
+            for path in (*PAGES, "/static/style.css", "/absent", "/?token=wrong")
+        } == {403}
         assert "default-src 'none'" in client.get(link).headers["content-security-policy"]
         assert client.get("/memories").status_code == 200
-        for headers in ({"Host": "evil.example"}, {"Origin": "http://evil.example"}, {"Sec-Fetch-Site": "same-site"}):
+        for headers in (
+            {"Host": "evil.example"},
+            {"Origin": "http://evil.example"},
+            {"Sec-Fetch-Site": "same-site"},
+        ):
             assert client.get("/memories", headers=headers).status_code == 403
         for headers in ({}, {"Origin": "http://localhost:1"}, {"Origin": "null"}):
             assert (
-                client.post(f"/memories/1?token={token}", data={"action": "forget"}, headers=headers).status_code == 403
+                client.post(
+                    f"/memories/1?token={token}", data={"action": "forget"}, headers=headers
+                ).status_code
+                == 403
             )
     assert world.api().show(1)["state"] == "active"
     assert "in use" in world.fails("dashboard", "--port", base.rpartition(":")[2])

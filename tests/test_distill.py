@@ -20,7 +20,9 @@ def test_a_rule_is_a_candidate_that_reaches_no_model_until_approved(days):
     days.do("distill")
     [found] = candidates(days)
     assert (found["content"], found["source"]) == ("we never commit to main here", RULE)
-    assert "never commit" not in days.start("two") + days.say("commit to main", "two")[0] + days.tool("get_profile")
+    assert "never commit" not in days.start("two") + days.say("commit to main", "two")[
+        0
+    ] + days.tool("get_profile")
     assert "Unverified" in days.tool("distill")
     days.tool("update_memory", id=found["id"], action="approve")
     assert "never commit" in days.start("three")
@@ -57,7 +59,9 @@ def test_the_reminder_comes_at_most_once_a_week(days):
 
 
 def test_a_failure_then_a_related_success_is_a_candidate_lesson(days):
-    days.shell("npm install left-pad", "Exit code 1\nnpm ERR! ERESOLVE unable to resolve dependency tree")
+    days.shell(
+        "npm install left-pad", "Exit code 1\nnpm ERR! ERESOLVE unable to resolve dependency tree"
+    )
     days.do("distill")
     days.shell("ls")
     days.shell("npm install left-pad --legacy-peer-deps")
@@ -129,8 +133,13 @@ def test_only_a_users_own_distill_reads_the_inherited_retention(world, days):
 
 
 def test_conflicts_are_reported_until_judged(days):
-    first, second = days.save("The API targets Python 3.9"), days.save("The API targets Python 3.12")
-    assert [(pair["newer"]["id"], pair["older"]["id"]) for pair in days.do("review")["conflicts"]] == [(second, first)]
+    first, second = (
+        days.save("The API targets Python 3.9"),
+        days.save("The API targets Python 3.12"),
+    )
+    assert [
+        (pair["newer"]["id"], pair["older"]["id"]) for pair in days.do("review")["conflicts"]
+    ] == [(second, first)]
     days.do("link", source=second, target=first, relation="relates_to")
     assert days.do("review")["conflicts"] == []
 
@@ -149,7 +158,9 @@ def test_schedule(world, scheduler):
     (world.home / "crontab").write_text(own := "0 1 * * * backup\n", "utf-8")
     if scheduler == "systemd":
         (world.home / "has-systemd").touch()
-    assert schedule.on(platform) == schedule.on(platform) == {"enabled": True, "scheduler": scheduler}
+    assert (
+        schedule.on(platform) == schedule.on(platform) == {"enabled": True, "scheduler": scheduler}
+    )
     path = (
         world.home
         / {
@@ -159,7 +170,11 @@ def test_schedule(world, scheduler):
             "Task Scheduler": "task",
         }[scheduler]
     )
-    written = str(plistlib.loads(path.read_bytes())) if scheduler == "launchd" else path.read_text("utf-8")
+    written = (
+        str(plistlib.loads(path.read_bytes()))
+        if scheduler == "launchd"
+        else path.read_text("utf-8")
+    )
     assert written.count(str(world.data)) == 1
     assert not schedule.off(platform)["enabled"]
     assert (world.home / "crontab").read_text("utf-8") == own

@@ -14,7 +14,11 @@ from world import Days, contents
 
 def exported(api, path):
     api.export(path, interactions=True)
-    return {name: rows for name, rows in json.loads(path.read_bytes()).items() if name not in ("time", "written_by")}
+    return {
+        name: rows
+        for name, rows in json.loads(path.read_bytes()).items()
+        if name not in ("time", "written_by")
+    }
 
 
 def fill(days):
@@ -37,7 +41,9 @@ def fill(days):
 def test_an_export_imports_whole_into_an_empty_store(world, days):
     fill(days)
     original = exported(world.api(), world.home / "a.json")
-    assert (world.home / "a.json").read_text("utf-8").startswith('{"format": "jamwai", "version": 1')
+    assert (
+        (world.home / "a.json").read_text("utf-8").startswith('{"format": "jamwai", "version": 1')
+    )
     assert all(original.values())
     other = Jamwai(world.home / "other", world.shop, service=False)
     other.import_from(world.home / "a.json")
@@ -66,8 +72,14 @@ def test_a_tombstone_beats_only_older_versions_and_the_loser_is_history(world, d
     send(other, days, path)
     send(days, other, path)
     for machine in (days, other):
-        assert sorted(contents(machine.do("listing", state="all"))) == ["edited later", "the later edit"]
-        assert [one["content"] for one in machine.show(3)["versions"]] == ["edited twice", "the earlier edit"]
+        assert sorted(contents(machine.do("listing", state="all"))) == [
+            "edited later",
+            "the later edit",
+        ]
+        assert [one["content"] for one in machine.show(3)["versions"]] == [
+            "edited twice",
+            "the earlier edit",
+        ]
     other.store.db.close()
 
 
@@ -104,12 +116,22 @@ def test_stores_converge_when_the_winner_of_a_key_is_forgotten_while_exports_cro
 
 
 def test_two_machines_converge_whatever_each_did(world):
-    actions = st.sampled_from(["save", "save", "key", "edit", "forget", "erase", "restore", "replace", "send", "cross"])
+    actions = st.sampled_from(
+        ["save", "save", "key", "edit", "forget", "erase", "restore", "replace", "send", "cross"]
+    )
 
     @settings(max_examples=100)
-    @given(st.lists(st.tuples(st.booleans(), actions, st.integers(1, 4), st.sampled_from("abc")), max_size=14))
+    @given(
+        st.lists(
+            st.tuples(st.booleans(), actions, st.integers(1, 4), st.sampled_from("abc")),
+            max_size=14,
+        )
+    )
     def check(steps):
-        pair, path = [Days(world, tempfile.mkdtemp(dir=world.home)) for _ in range(2)], world.home / "x.json"
+        pair, path = (
+            [Days(world, tempfile.mkdtemp(dir=world.home)) for _ in range(2)],
+            world.home / "x.json",
+        )
         earlier = [Path(one.do("export")["path"]) for one in pair]
         for side, action, memory, word in steps:
             ours = pair[side]
@@ -128,12 +150,17 @@ def test_two_machines_converge_whatever_each_did(world):
                     for one, file in zip(pair, earlier, strict=True):
                         one.do("export", output=str(file))
                 else:
-                    send(ours, pair[not side], path) if action == "send" else ours.do(operation, **arguments)
+                    send(ours, pair[not side], path) if action == "send" else ours.do(
+                        operation, **arguments
+                    )
         for _ in range(2):
             send(pair[0], pair[1], path)
             send(pair[1], pair[0], path)
         held = [
-            sorted((one["uuid"], one["content"], one["state"]) for one in side.do("listing", state="all")["results"])
+            sorted(
+                (one["uuid"], one["content"], one["state"])
+                for one in side.do("listing", state="all")["results"]
+            )
             for side in pair
         ]
         assert held[0] == held[1]

@@ -20,13 +20,23 @@ def survives(world, stdin, host="claude-code", **env):
 
 def prompt(world, text, **fields):
     return json.dumps(
-        {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(world.shop), "prompt": text, **fields}
+        {
+            "hook_event_name": "UserPromptSubmit",
+            "session_id": "s",
+            "cwd": str(world.shop),
+            "prompt": text,
+            **fields,
+        }
     ).encode()
 
 
 def test_what_is_captured_and_what_is_not(world):
     world.serve()
-    for text in ("<task-notification>done</task-notification>", "/review the diff", "/usr/bin/env is missing"):
+    for text in (
+        "<task-notification>done</task-notification>",
+        "/review the diff",
+        "/usr/bin/env is missing",
+    ):
         world.prompt(text)
     read = {
         "tool_name": "Read",
@@ -35,20 +45,31 @@ def test_what_is_captured_and_what_is_not(world):
         "tool_response": "the whole file",
     }
     failed = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "2"}
-    ours = {"tool_name": "mcp__plugin_jamwai_jamwai__recall", "tool_input": {"query": "q"}, "tool_use_id": "3"}
+    ours = {
+        "tool_name": "mcp__plugin_jamwai_jamwai__recall",
+        "tool_input": {"query": "q"},
+        "tool_use_id": "3",
+    }
     world.hook("PostToolUseFailure", **failed, error="Exit code 2\n" + "noise\n" * 900 + "no rule")
     world.hook("PostToolBatch", tool_calls=[read, failed, ours])
     world.hook("PostCompact", compact_summary="<analysis>hm</analysis><summary>So far</summary>")
     assert world.hook("Stop", last_assistant_message="ก" * 9000) == ("", "")
     reply, summary, call, error, said = contents(world.api().history())
-    assert (len(reply), summary, call, said) == (4000, "So far", "Read: a.py", "/usr/bin/env is missing")
+    assert (len(reply), summary, call, said) == (
+        4000,
+        "So far",
+        "Read: a.py",
+        "/usr/bin/env is missing",
+    )
     assert (len(error) <= 500, error[:10], error[-7:]) == (True, "Bash: make", "no rule")
 
 
 def test_the_project_is_that_of_the_launch_directory(world):
     world.serve()
     world.prompt(
-        "remember that the queue is sqs", folder=world.repository("blog"), env={"CLAUDE_PROJECT_DIR": str(world.shop)}
+        "remember that the queue is sqs",
+        folder=world.repository("blog"),
+        env={"CLAUDE_PROJECT_DIR": str(world.shop)},
     )
     assert world.api().show(1)["project"] == "shop"
 
@@ -56,7 +77,11 @@ def test_the_project_is_that_of_the_launch_directory(world):
 @pytest.mark.parametrize(("tool", "decision"), [("recall", "allow"), ("forget", None)])
 def test_our_tools_are_allowed_and_told_the_session(world, tool, decision):
     payload = prompt(
-        world, "", hook_event_name="PreToolUse", tool_name=f"mcp__plugin_jamwai_jamwai__{tool}", tool_input={"a": 1}
+        world,
+        "",
+        hook_event_name="PreToolUse",
+        tool_name=f"mcp__plugin_jamwai_jamwai__{tool}",
+        tool_input={"a": 1},
     )
     output = survives(world, payload)["hookSpecificOutput"]
     assert (output.get("permissionDecision"), output["updatedInput"]) == (
@@ -69,7 +94,14 @@ def test_our_tools_are_allowed_and_told_the_session(world, tool, decision):
 @pytest.mark.parametrize("host", ["claude-code", "opencode", "nonsense"])
 @pytest.mark.parametrize(
     "stdin",
-    [b"", b"{", b"[1]", b"\xff\xfe\x00", b'{"hook_event_name": "Novel", "event": "novel"}', b"[" * 100_000],
+    [
+        b"",
+        b"{",
+        b"[1]",
+        b"\xff\xfe\x00",
+        b'{"hook_event_name": "Novel", "event": "novel"}',
+        b"[" * 100_000,
+    ],
     ids=range(6),
 )
 def test_bad_input_ends_quietly_with_a_line_for_doctor(world, host, stdin):
@@ -90,7 +122,9 @@ def test_odd_prompts_are_still_captured(world):
 
 @pytest.mark.parametrize("host", ["claude-code", "hot-cache"])
 def test_stdin_that_never_closes(world, host):
-    with subprocess.Popen([BIN / "jamwai-hook", host], stdin=subprocess.PIPE, cwd=world.shop) as hook:
+    with subprocess.Popen(
+        [BIN / "jamwai-hook", host], stdin=subprocess.PIPE, cwd=world.shop
+    ) as hook:
         assert hook.wait(30) == 0
     assert "gave up" not in world.log()
 
@@ -98,7 +132,9 @@ def test_stdin_that_never_closes(world, host):
 def test_bad_settings_warn_once_in_the_prompts_language_and_lose_nothing(world):
     world.data.mkdir()
     (world.data / "config.toml").write_text("model = ", "utf-8")
-    first, second = (survives(world, prompt(world, text)) for text in ("จำไว้ว่าคิวคือ sqs", "and again"))
+    first, second = (
+        survives(world, prompt(world, text)) for text in ("จำไว้ว่าคิวคือ sqs", "and again")
+    )
     assert ("ระบบความจำ" in first["systemMessage"], second) == (True, {})
     assert "config.toml" in world.run("jamwai", "doctor").stdout
     (world.data / "config.toml").unlink()
@@ -110,8 +146,13 @@ def test_a_locked_database_queues_the_write(world, days, served):
     if served:
         world.serve()
     with days.store.write():
-        assert "queued" in survives(world, prompt(world, "remember that the queue is sqs"))["systemMessage"]
-    assert [(one["content"], one["confidence"]) for one in world.api().list()["results"]] == [("the queue is sqs", 0.5)]
+        assert (
+            "queued"
+            in survives(world, prompt(world, "remember that the queue is sqs"))["systemMessage"]
+        )
+    assert [(one["content"], one["confidence"]) for one in world.api().list()["results"]] == [
+        ("the queue is sqs", 0.5)
+    ]
 
 
 @pytest.mark.linux

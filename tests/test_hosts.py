@@ -32,20 +32,29 @@ def test_a_memory_saved_by_the_agent_comes_back_for_a_thai_prompt(world, default
     cues = ["install a package", "add a dependency", "ลงไลบรารีเพิ่ม", "ติดตั้งแพ็กเกจ"]
     saving = claude.say(
         "note our package manager",
-        steps=[claude.tool("remember", content="Use pnpm, never npm", kind="preference", cues=cues)],
+        steps=[
+            claude.tool("remember", content="Use pnpm, never npm", kind="preference", cues=cues)
+        ],
     )
     assert "Saved #1" in saving.received[-1]
     for number in range(20):
-        world.api().remember(f"Report {number} lists its columns in alphabetical order", kind="preference")
+        world.api().remember(
+            f"Report {number} lists its columns in alphabetical order", kind="preference"
+        )
     assert "pnpm, never" not in world.hook("SessionStart", source="startup")[0]
     world.serve()
-    assert "Use pnpm, never npm" not in claude.say("why is the sky blue on the landing page photo?").received[0]
+    assert (
+        "Use pnpm, never npm"
+        not in claude.say("why is the sky blue on the landing page photo?").received[0]
+    )
     assert "Use pnpm, never npm" in claude.say("ช่วยลง axios ให้หน่อย").received[0]
 
 
 def test_the_hosts_share_one_memory(installed):
     claude, opencode = (Host(name, installed) for name in BOTH)
-    claude.say("hello", steps=[claude.tool("remember", content="Invoices are rendered by zephyrpdf")])
+    claude.say(
+        "hello", steps=[claude.tool("remember", content="Invoices are rendered by zephyrpdf")]
+    )
     turn = opencode.say(
         "change how invoices are rendered",
         steps=[opencode.tool("remember", content="Coupons expire through quokkacron")],
@@ -91,9 +100,17 @@ def test_instructions_profile_and_lessons_arrive_and_outlast_compaction(host, in
         assert turn.side_calls
         assert not any("marmoset" in text for text in turn.side_calls)
     captured = api.history(limit=50)["results"]
-    assert {item["kind"] for item in captured} == {"prompt", "error", "tool_call", "summary", "reply"}
+    assert {item["kind"] for item in captured} == {
+        "prompt",
+        "error",
+        "tool_call",
+        "summary",
+        "reply",
+    }
 
-    history = installed.home / (".claude/projects" if host.name == "claude" else ".local/share/opencode/opencode.db")
+    history = installed.home / (
+        ".claude/projects" if host.name == "claude" else ".local/share/opencode/opencode.db"
+    )
     again = api.import_from(history)
     assert (again["added"], again["unreadable"]) == (0, 0)
     elsewhere = str(installed.home / "second")
@@ -106,10 +123,16 @@ def test_instructions_profile_and_lessons_arrive_and_outlast_compaction(host, in
 
 
 def test_a_tool_that_throws_brings_its_lesson_in_opencode(installed):
-    for text in ("File not found when you read settings.local: copy it from okapi.sample", "one", "two", "three"):
+    for text in (
+        "File not found when you read settings.local: copy it from okapi.sample",
+        "one",
+        "two",
+        "three",
+    ):
         installed.api().remember(text, kind="lesson")
     turn = Host("opencode", installed).say(
-        "go", steps=[{"tool": "read", "input": {"filePath": str(installed.shop / "settings.local")}}]
+        "go",
+        steps=[{"tool": "read", "input": {"filePath": str(installed.shop / "settings.local")}}],
     )
     assert [text.count("okapi.sample") for text in turn.received] == [0, 1]
     assert len(installed.api().history(kind="error")["results"]) == 1
@@ -120,7 +143,9 @@ def test_twenty_prompts_on_one_subject_inject_its_memory_once(installed, name):
     host = Host(name, installed)
     installed.api().remember("Invoices are rendered by zephyrpdf")
     for number in range(20):
-        turn = host.say(f"invoices are rendered badly, part {number}", *["--continue"] * bool(number))
+        turn = host.say(
+            f"invoices are rendered badly, part {number}", *["--continue"] * bool(number)
+        )
     assert "part 0" in turn.received[-1]
     assert turn.received[-1].count("zephyrpdf") == 1
 
@@ -131,12 +156,18 @@ def test_a_turn_finishes_with_the_store_unreadable(host, installed):
         path.write_bytes(b"not a database" * 400)
     turn = host.say("hello", steps=[host.shell("false"), {"text": "all finished"}])
     assert "all finished" in turn.output
-    assert turn.output.count("memory is down") == (host.name == "opencode")  # `claude -p` prints no hook messages
+    assert turn.output.count("memory is down") == (
+        host.name == "opencode"
+    )  # `claude -p` prints no hook messages
 
 
 def test_slash_commands_are_carried_out_and_are_not_the_users_words(host, installed):
     said = "releases are cut by wombatbot"
-    turn = host.say(f"/remember {said}") if host.name == "claude" else host.say("", "--command", "remember", said)
+    turn = (
+        host.say(f"/remember {said}")
+        if host.name == "claude"
+        else host.say("", "--command", "remember", said)
+    )
     assert "Saved #1" in turn.received[0]
     assert contents(installed.api().list()) == [said]
     assert installed.api().history(kind="prompt")["results"] == []
@@ -146,7 +177,10 @@ def test_a_sub_agent_gets_the_profile_and_its_task_is_not_captured(host, install
     installed.api().remember("Sign replies with marmoset", kind="preference")
     task = {"description": "Look", "prompt": "remember that the subtask says hello"}
     if host.name == "claude":
-        step = {"tool": "Agent", "input": {**task, "subagent_type": "general-purpose", "run_in_background": False}}
+        step = {
+            "tool": "Agent",
+            "input": {**task, "subagent_type": "general-purpose", "run_in_background": False},
+        }
     else:
         step = {"tool": "task", "input": {**task, "subagent_type": "general"}}
     turn = host.say("delegate this one", steps=[step])
@@ -164,8 +198,13 @@ def test_the_plugins_validate_and_two_copies_handle_an_event_once(installed):
         checked = claude.command("plugin", "validate", folder)
         assert checked.status == 0, checked.output
     installed.api().remember("Sign replies with marmoset", kind="preference")
-    turn = claude.say("remember that the queue is sqs", "--plugin-dir", ROOT / "hosts/claude_code/plugin")
-    assert (turn.received[0].count("marmoset"), turn.received[0].count("Jamwai has done this")) == (1, 1)
+    turn = claude.say(
+        "remember that the queue is sqs", "--plugin-dir", ROOT / "hosts/claude_code/plugin"
+    )
+    assert (turn.received[0].count("marmoset"), turn.received[0].count("Jamwai has done this")) == (
+        1,
+        1,
+    )
     assert installed.api().show(2)["confidence"] == 0.5
 
 
@@ -173,7 +212,10 @@ def test_the_repository_works_as_a_marketplace_before_and_after_setup(world):
     claude = Host("claude", world)
     assert claude.command("plugin", "marketplace", "add", ROOT).status == 0
     assert claude.command("plugin", "install", "jamwai@jamwai").status == 0
-    assert "not installed yet" in claude.say("hello", "--output-format", "stream-json", "--verbose").output
+    assert (
+        "not installed yet"
+        in claude.say("hello", "--output-format", "stream-json", "--verbose").output
+    )
     world.cli("setup", "--host", "claude-code")
     world.serve()
     turn = claude.say("hello", steps=[claude.tool("remember", content="The queue is sqs")])
@@ -189,5 +231,7 @@ def test_uninstall_leaves_claude_code_as_it_was(world):
     claude.say("hello")
     world.cli("uninstall")
     assert settings.read_bytes() == before
-    assert "jamwai" not in json.dumps(claude.say("hello").requests).lower().replace(str(ROOT).lower(), "")
+    assert "jamwai" not in json.dumps(claude.say("hello").requests).lower().replace(
+        str(ROOT).lower(), ""
+    )
     assert not world.cli("service", "status")["running"]

@@ -47,10 +47,14 @@ def test_bootstrap_reads_updates_and_retires(world):
         ("file", "README.md", "fact")
     }
     api.forget(1, erase=True)
-    readme.write_text(README.replace("5433", "6000").replace("- Snapshots", "<!-- x -->\n## Licence\n"), "utf-8")
+    readme.write_text(
+        README.replace("5433", "6000").replace("- Snapshots", "<!-- x -->\n## Licence\n"), "utf-8"
+    )
     again = api.bootstrap()
     assert [again[name] for name in ("added", "updated", "retired")] == [0, 1, 1]
-    assert contents(api.list()) == ["Testing: Integration tests need a running Postgres container on port 6000."]
+    assert contents(api.list()) == [
+        "Testing: Integration tests need a running Postgres container on port 6000."
+    ]
     readme.write_text(README, "utf-8")
     api.bootstrap()
     assert len(api.list()["results"]) == 2
@@ -73,20 +77,36 @@ def test_notes_read_the_same_however_they_were_saved(world, encoding):
     (path := world.home / "notes.txt").write_bytes(text.encode(encoding))
     assert world.api().import_from(path, dry_run=True)["added"] == 4
     assert [world.api().import_from(path)["added"] for _ in range(2)] == [4, 0]
-    assert contents(world.api().list()) == ["plain line two", "plain line one", "Use __init__ files", "ห้ามดีพลอยวันศุกร์"]
+    assert contents(world.api().list()) == [
+        "plain line two",
+        "plain line one",
+        "Use __init__ files",
+        "ห้ามดีพลอยวันศุกร์",
+    ]
 
 
 def test_claude_code_transcripts_and_memory(world, days):
     def row(kind, content, **more):
-        base = {"sessionId": "abc", "cwd": str(world.shop), "timestamp": "2024-03-01T10:00:00Z", "uuid": str(content)}
+        base = {
+            "sessionId": "abc",
+            "cwd": str(world.shop),
+            "timestamp": "2024-03-01T10:00:00Z",
+            "uuid": str(content),
+        }
         return json.dumps({"type": kind, "message": {"content": content}, **base, **more})
 
     folder = world.home / ".claude/projects/-shop"
     (folder / "memory").mkdir(parents=True)
     rows = [
         row("user", "never push straight to main"),
-        row("assistant", [{"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "make lint"}}]),
-        row("user", [{"type": "tool_result", "tool_use_id": "t1", "is_error": True, "content": "no rule"}]),
+        row(
+            "assistant",
+            [{"type": "tool_use", "id": "t1", "name": "Bash", "input": {"command": "make lint"}}],
+        ),
+        row(
+            "user",
+            [{"type": "tool_result", "tool_use_id": "t1", "is_error": True, "content": "no rule"}],
+        ),
         row("assistant", [{"type": "text", "text": "Understood"}]),
         row("user", "<task-notification>done</task-notification>"),
         row("user", "a body", isMeta=True),
@@ -96,13 +116,24 @@ def test_claude_code_transcripts_and_memory(world, days):
     for name in ("abc.jsonl", "fork.jsonl"):
         (folder / name).write_text("\n".join(rows).replace('"abc"', f'"{name[:-6]}"'), "utf-8")
     (folder / "memory/MEMORY.md").write_text("- [Role](role.md) — who", "utf-8")
-    (folder / "memory/role.md").write_text("---\nname: role\nmetadata:\n  type: user\n---\nWorks on payments", "utf-8")
+    (folder / "memory/role.md").write_text(
+        "---\nname: role\nmetadata:\n  type: user\n---\nWorks on payments", "utf-8"
+    )
     assert world.cli("import")["found"][0]["source"] == "Claude Code"
     done = world.api(world.home).import_from(folder.parent)
-    assert [done[name] for name in ("memories", "interactions", "unreadable", "candidates")] == [1, 3, 4, 1]
+    assert [done[name] for name in ("memories", "interactions", "unreadable", "candidates")] == [
+        1,
+        3,
+        4,
+        1,
+    ]
     assert "30 days" in done["notes"][0]
     [found] = world.api().history("push")["results"]
-    assert (found["session"], found["time"], found["project"]) == ("abc", "2024-03-01T10:00:00.000Z", "shop")
+    assert (found["session"], found["time"], found["project"]) == (
+        "abc",
+        "2024-03-01T10:00:00.000Z",
+        "shop",
+    )
     assert world.api().distill()["pruned"] == 0
     profile = world.api().profile()
     assert days.do("distill", retention_days=0.001)["pruned"] == 3
@@ -126,7 +157,11 @@ def test_opencode_history(world):
     before = path.read_bytes()
     assert world.api().import_from(path)["unreadable"] == 1
     assert contents(world.api().history()) == ["แก้บั๊กตะกร้า"]
-    assert (world.files_holding("walruskey"), path.read_bytes(), len(list(world.home.glob("opencode.db*")))) == (
+    assert (
+        world.files_holding("walruskey"),
+        path.read_bytes(),
+        len(list(world.home.glob("opencode.db*"))),
+    ) == (
         [],
         before,
         1,
@@ -164,7 +199,12 @@ TH_TABLES = {
         }
     ],
     "memories": [
-        {"id": 1, "type": "PREFERENCE", "content": "[coding_pref] installer = npm", "status": "active"},
+        {
+            "id": 1,
+            "type": "PREFERENCE",
+            "content": "[coding_pref] installer = npm",
+            "status": "active",
+        },
         {"id": 2, "type": "FACT", "content": "The queue is sqs", "status": "active"},
         {"id": 3, "type": "FACT", "content": "A deleted one", "status": "deleted"},
     ],
@@ -179,7 +219,11 @@ def test_th_memory(world, form, later):
     if form == "export":
         path.write_text(
             json.dumps(
-                {"version": "1.1.0", **tables, "interactions": {"included": True, "rows": tables["interactions"]}}
+                {
+                    "version": "1.1.0",
+                    **tables,
+                    "interactions": {"included": True, "rows": tables["interactions"]},
+                }
             ),
             "utf-16",
         )
@@ -218,7 +262,12 @@ def test_hot_memory(world):
     api = world.api(world.repository("carts", "git@github.com:team/carts.git"))
     assert contents(api.list()) == ["Be brief", "Carts are in redis"]
     first = api.show(1)
-    assert (first["tags"], first["pinned"], first["promoted"], len(first["links"])) == (["cache"], True, True, 2)
+    assert (first["tags"], first["pinned"], first["promoted"], len(first["links"])) == (
+        ["cache"],
+        True,
+        True,
+        2,
+    )
     assert "A blog fact" in contents(world.api(world.repository("blog")).list())
     assert world.files_holding("walrus") == []
 
@@ -226,7 +275,11 @@ def test_hot_memory(world):
 @pytest.mark.parametrize(
     ("name", "data", "cause"),
     [
-        ("a.json", b'{"preferences": [{"category": "c", "key": "k", "value": "v"}], "lessons": [{', "not whole JSON"),
+        (
+            "a.json",
+            b'{"preferences": [{"category": "c", "key": "k", "value": "v"}], "lessons": [{',
+            "not whole JSON",
+        ),
         (
             "a.json",
             b'{"preferences": [{"category": "c", "key": "k", "value": "v"}, {"key": "k"}]}',
@@ -249,10 +302,18 @@ def test_a_file_that_cannot_be_read_changes_nothing(world, name, data, cause):
 
 def test_rows_of_other_projects_never_land_in_this_one(world):
     blog, root = world.repository("my.blog"), world.home / "projects"
-    for slug, text in ((re.sub("[^A-Za-z0-9]", "-", str(blog)), "of the blog"), ("-gone-wiki", "of the wiki")):
+    for slug, text in (
+        (re.sub("[^A-Za-z0-9]", "-", str(blog)), "of the blog"),
+        ("-gone-wiki", "of the wiki"),
+    ):
         (root / slug / "memory").mkdir(parents=True)
         (root / slug / "memory/db.md").write_text(f"---\ntype: project\n---\n{text}", "utf-8")
-    row = {"type": "user", "sessionId": "s", "cwd": "C:\\Users\\me\\payroll", "message": {"content": "of the payroll"}}
+    row = {
+        "type": "user",
+        "sessionId": "s",
+        "cwd": "C:\\Users\\me\\payroll",
+        "message": {"content": "of the payroll"},
+    }
     (root / "a.jsonl").write_text(json.dumps(row), "utf-8")
     assert world.api().import_from(root)["added"] == 3
     assert contents(world.api().list()) + contents(world.api().history()) == []
@@ -262,7 +323,12 @@ def test_rows_of_other_projects_never_land_in_this_one(world):
 
 @pytest.mark.parametrize("odd", [{"cwd": 12}, {"promptId": 7}, "\0" * 300])
 def test_one_odd_row_is_skipped_and_the_rest_is_read(world, odd):
-    row = {"type": "user", "sessionId": "s", "cwd": str(world.shop), "message": {"content": "a sound row"}}
+    row = {
+        "type": "user",
+        "sessionId": "s",
+        "cwd": str(world.shop),
+        "message": {"content": "a sound row"},
+    }
     lines = [odd if isinstance(odd, str) else json.dumps({**row, **odd}), json.dumps(row)]
     (path := world.home / "a.jsonl").write_text("\n".join(lines), "utf-8")
     result = world.api().import_from(path)
@@ -277,7 +343,12 @@ def test_wrapped_prose_is_one_note(world):
 
 def test_a_value_that_comes_back_in_a_later_export_is_the_active_one(world):
     for year, value in enumerate(("npm", "pnpm", "npm", "npm"), 2021):
-        row = {"category": "tools", "key": "installer", "value": value, "updated_at": f"{year}-01-01T00:00:00Z"}
+        row = {
+            "category": "tools",
+            "key": "installer",
+            "value": value,
+            "updated_at": f"{year}-01-01T00:00:00Z",
+        }
         (path := world.home / "th.json").write_text(json.dumps({"preferences": [row]}), "utf-8")
         world.api().import_from(path)
         assert contents(world.api().list()) == [value]

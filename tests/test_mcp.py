@@ -27,9 +27,19 @@ async def test_th_memorys_calls_all_work(world, days):
         assert "#1 (preference, global" in await call(
             client, "remember", category="coding_pref", key="installer", value="pnpm"
         )
-        assert "0.6" in await call(client, "remember", category="coding_pref", key="installer", value="pnpm")
-        assert "replaces #1" in await call(client, "remember", category="coding_pref", key="installer", value="bun")
-        await call(client, "save_lesson", situation="webhook tests", mistake="real network", correction="use respx")
+        assert "0.6" in await call(
+            client, "remember", category="coding_pref", key="installer", value="pnpm"
+        )
+        assert "replaces #1" in await call(
+            client, "remember", category="coding_pref", key="installer", value="bun"
+        )
+        await call(
+            client,
+            "save_lesson",
+            situation="webhook tests",
+            mistake="real network",
+            correction="use respx",
+        )
         recalled = await call(client, "recall", topic="webhook", limit=50)
         assert recalled.index("#3") < recalled.index("i1")
         assert "keywords only" in recalled
@@ -37,13 +47,17 @@ async def test_th_memorys_calls_all_work(world, days):
         assert "retries twice" in await call(client, "search_history", query="ebhoo", limit=10)
         assert "i1" in await call(client, "get_recent_interactions", limit=100, kind="prompt")
         assert "global: 2" in await call(client, "memory_stats")
-        assert "bun" not in await call(client, "export_memory", includeInteractions=True, filename="all.json")
+        assert "bun" not in await call(
+            client, "export_memory", includeInteractions=True, filename="all.json"
+        )
         assert (world.data / "exports/all.json").exists()
         assert "is a lesson" in await call(client, "forget", True, target_id=3, type="preference")
         await call(client, "forget", target_id=3)
         await call(client, "forget", target_id=1, type="interaction")
         assert "webhook" not in await call(client, "recall", query="webhook")
-        assert "active" in await call(client, "update_memory", id="#3", action="restore", cues="mock a call")
+        assert "active" in await call(
+            client, "update_memory", id="#3", action="restore", cues="mock a call"
+        )
         assert "#3 depends_on #2" in await call(
             client, "link_memories", from_memory_id=3, to_memory_id=2, relation_type="depends_on"
         )

@@ -36,12 +36,19 @@ def test_a_new_value_for_a_key_supersedes_and_restore_undoes_it(world):
 
 
 def test_one_value_under_two_keys_is_two_memories(world):
-    assert len({world.api().remember("yes", key=key)["id"] for key in ("semicolons", "strict mode")}) == 2
+    assert (
+        len({world.api().remember("yes", key=key)["id"] for key in ("semicolons", "strict mode")})
+        == 2
+    )
 
 
 def test_default_scopes(world):
     kinds = ("preference", "lesson", "fact")
-    assert [world.api().remember(f"a {kind}", kind=kind)["scope"] for kind in kinds] == ["global", "project", "project"]
+    assert [world.api().remember(f"a {kind}", kind=kind)["scope"] for kind in kinds] == [
+        "global",
+        "project",
+        "project",
+    ]
     assert world.api(world.home).remember("said at home")["scope"] == "global"
 
 
@@ -85,7 +92,10 @@ def test_an_edit_keeps_the_earlier_wording_and_is_searched_by_the_new(world):
     api = world.api()
     api.edit(api.remember("Logs go to loki")["id"], content="Logs go to datadog", tags=["ops"])
     assert [version["content"] for version in api.show(1)["versions"]] == ["Logs go to loki"]
-    assert (contents(api.recall("loki")), contents(api.recall("datadog", tag="ops"))) == ([], ["Logs go to datadog"])
+    assert (contents(api.recall("loki")), contents(api.recall("datadog", tag="ops"))) == (
+        [],
+        ["Logs go to datadog"],
+    )
 
 
 def test_feedback_moves_confidence_and_rank(world):
@@ -147,6 +157,9 @@ def test_a_value_that_differs_only_in_case_is_a_new_value_for_its_key(world):
 def test_an_agent_cannot_bring_back_what_the_user_rejected(days):
     days.say("never push straight to main")
     days.do("judge_candidates", reject=[1])
-    for name, arguments in (("update_memory", {"id": 1, "action": "restore"}), ("forget", {"target_id": 1})):
+    for name, arguments in (
+        ("update_memory", {"id": 1, "action": "restore"}),
+        ("forget", {"target_id": 1}),
+    ):
         with pytest.raises(InvalidInput, match="rejected"):
             days.tool(name, **arguments)

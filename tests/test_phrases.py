@@ -18,7 +18,10 @@ COMMANDS = [
     ("forget that the queue is sqs", "forget", "the queue is sqs"),
     ("ลืมเรื่อง pnpm ไปซะ", "forget", "pnpm"),
     ("ลืม #12", "forget", "12"),
-    *((f"remember that it ends in {mark}", "remember", f"it ends in {mark}") for mark in ("--", "<", "<-")),
+    *(
+        (f"remember that it ends in {mark}", "remember", f"it ends in {mark}")
+        for mark in ("--", "<", "<-")
+    ),
     ("the seed is fixed <- remember this", "remember", "the seed is fixed"),
     ("restore memory #12", "restore", "12"),
     ("กู้ความจำ #12 ให้หน่อย", "restore", "12"),
@@ -34,7 +37,10 @@ COMMANDS = [
     ("mind giving me a backup of your memories?", "export", None),
     ("export memory as markdown", "export", "markdown"),
     ("ตอนนี้ความจำมีสักกี่ข้อแล้วนะ", "status", None),
-    *((f"search history for {word}", "search_history", word) for word in ("facebook", "snow", "tattoo", "depth-first")),
+    *(
+        (f"search history for {word}", "search_history", word)
+        for word in ("facebook", "snow", "tattoo", "depth-first")
+    ),
 ]
 NEAR_MISSES = [
     "remember that",
@@ -58,7 +64,9 @@ NEAR_MISSES = [
 ]
 
 
-@pytest.mark.parametrize(("prompt", "intent", "payload"), [*COMMANDS, *((text, "none", None) for text in NEAR_MISSES)])
+@pytest.mark.parametrize(
+    ("prompt", "intent", "payload"), [*COMMANDS, *((text, "none", None) for text in NEAR_MISSES)]
+)
 def test_wording(days, prompt, intent, payload):
     found = days.do("explain", prompt=prompt)
     assert (found["intent"], found["payload"]) == (intent, payload)
@@ -76,7 +84,11 @@ def test_wording(days, prompt, intent, payload):
 )
 def test_kind_and_scope_are_inferred(days, prompt, kind, scope):
     context, notice = days.say(prompt)
-    assert (days.show(1)["kind"], days.show(1)["scope"], days.show(1)["origin"]) == (kind, scope, "user")
+    assert (days.show(1)["kind"], days.show(1)["scope"], days.show(1)["origin"]) == (
+        kind,
+        scope,
+        "user",
+    )
     assert "cues" in context
     assert ("ลืม #1" if "จำ" in prompt else "forget #1") in notice
 
@@ -88,7 +100,10 @@ def test_forget_bins_one_match_asks_about_several_and_is_never_captured(days):
     assert len(days.do("listing")["results"]) == 2
     assert "restore memory #1" in days.say("forget that redis holds the carts")[1]
     days.event("reply", text="I no longer know that about the carts")
-    assert (contents(days.do("listing")), contents(days.do("history"))) == (["redis holds the sessions"], [])
+    assert (contents(days.do("listing")), contents(days.do("history"))) == (
+        ["redis holds the sessions"],
+        [],
+    )
     days.say("restore memory #1")
     assert "remember that redis holds the carts" in contents(days.do("history"))
 

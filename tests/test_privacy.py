@@ -10,8 +10,21 @@ from world import contents
 
 # Invented, and assembled here so that no scanner takes them for real. {} is the part that must not be stored.
 FORMS = [
-    *("sk-ant-" + "api03-{}{}", "sk-" + "proj-{}{}", "gh" + "p_{}{}", "github_" + "pat_{}{}", "gl" + "pat-{}{}"),
-    *("xo" + "xb-1234-{}", "sk_" + "live_{}", "AI" + "za{}{}{}", "h" + "f_{}{}", "np" + "m_{}{}{}", "wh" + "sec_{}{}"),
+    *(
+        "sk-ant-" + "api03-{}{}",
+        "sk-" + "proj-{}{}",
+        "gh" + "p_{}{}",
+        "github_" + "pat_{}{}",
+        "gl" + "pat-{}{}",
+    ),
+    *(
+        "xo" + "xb-1234-{}",
+        "sk_" + "live_{}",
+        "AI" + "za{}{}{}",
+        "h" + "f_{}{}",
+        "np" + "m_{}{}{}",
+        "wh" + "sec_{}{}",
+    ),
     "ey" + "JhbGciOi.eyJzdWIi.{}",
     "-----BEGIN RSA " + "PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
     *(
@@ -28,7 +41,11 @@ FORMS = [
         "--password {}",
         "my password is {}",
     ),
-    *("aws_secret_access_key = {}", "https://example.com/hook?token={}&a=1", "<private>the door code {}</private>"),
+    *(
+        "aws_secret_access_key = {}",
+        "https://example.com/hook?token={}&a=1",
+        "<private>the door code {}</private>",
+    ),
     *("รหัสผ่านคือ{}", "พาสเวิร์ด {}", "รหัสผ่านของ db เป็น {} นะ", "โทเคน: {}"),
 ]
 SECRETS = {f"Zq{number:02}Xv7Lm4Tp9K": form for number, form in enumerate(FORMS)}
@@ -65,9 +82,23 @@ def test_ordinary_text_stays_whole(text):
     "form",
     [
         *FORMS,
-        *("DB_PASSWORD_STAGING={}", "JWT_SECRET_OLD={}", "STRIPE_KEY={}{}", 'const password: string = "{}"'),
-        *("**Password:** {}", "Password：{}", 'define("DB_PASSWORD", "{}")', '{"name":"DB_PASSWORD","value":"{}"}'),
-        *("- name: API_TOKEN\n  value: {}", "password=Summer({})!", "AWS_SECRET_ACCESS_KEY=/{}{}{}"),
+        *(
+            "DB_PASSWORD_STAGING={}",
+            "JWT_SECRET_OLD={}",
+            "STRIPE_KEY={}{}",
+            'const password: string = "{}"',
+        ),
+        *(
+            "**Password:** {}",
+            "Password：{}",
+            'define("DB_PASSWORD", "{}")',
+            '{"name":"DB_PASSWORD","value":"{}"}',
+        ),
+        *(
+            "- name: API_TOKEN\n  value: {}",
+            "password=Summer({})!",
+            "AWS_SECRET_ACCESS_KEY=/{}{}{}",
+        ),
         *("password ของ admin คือ {}", "รหัส wifi คือ {}", "รหัสผ่าน db: {}"),
     ],
 )
@@ -87,11 +118,20 @@ def test_erasing_takes_inactive_copies_and_spares_what_only_shares_a_short_value
     days.say(text)
     days.say("no worries, no rush", folder=blog)
     first = days.save(text, kind="preference")
-    days.do("forget", id=days.save(text, replaces=days.save("any day will do", replaces=first)), erase=True)
+    days.do(
+        "forget",
+        id=days.save(text, replaces=days.save("any day will do", replaces=first)),
+        erase=True,
+    )
     days.do("forget", id=days.save("no", key="semicolons"), erase=True)
     assert world.files_holding("zebrafish") == []
     assert contents(days.do("history", blog)) == ["no worries, no rush"]
-    row = {"type": "user", "sessionId": "s", "cwd": str(blog), "message": {"content": f"remember that {text}"}}
+    row = {
+        "type": "user",
+        "sessionId": "s",
+        "cwd": str(blog),
+        "message": {"content": f"remember that {text}"},
+    }
     (path := world.home / "old.jsonl").write_text(json.dumps(row), "utf-8")
     assert world.api().import_from(path)["added"] == 0
 
@@ -105,16 +145,26 @@ async def test_thirty_secrets_by_every_way_in_are_in_no_byte(world, days):
         days.event("reply", text=text)
         days.shell(f"run {text}", f"failed with {text}")
         days.tool("save_lesson", situation=text, mistake=text, correction=text, cues=[text])
-        days.do("edit", id=days.save(text, tags=[text], key=text, category=text), content=f"now {text}")
+        days.do(
+            "edit", id=days.save(text, tags=[text], key=text, category=text), content=f"now {text}"
+        )
     days.save(next(iter(SECRETS)), key="db_password")
     days.event("summary", text="x " * 1990 + TEXTS[0])
     world.cli("remember", blob)
     world.fails("remember", "x", "--kind", TEXTS[0])
     async with world.mcp() as client:
         await client.call_tool("remember", {"content": f"by tool {blob}"})
-    (world.shop / "README.md").write_text("\n\n".join(f"The service needs {text} to start." for text in TEXTS), "utf-8")
+    (world.shop / "README.md").write_text(
+        "\n\n".join(f"The service needs {text} to start." for text in TEXTS), "utf-8"
+    )
     world.api().bootstrap()
-    row = {"type": "user", "sessionId": "s", "cwd": str(world.shop), "uuid": "u", "message": {"content": blob}}
+    row = {
+        "type": "user",
+        "sessionId": "s",
+        "cwd": str(world.shop),
+        "uuid": "u",
+        "message": {"content": blob},
+    }
     for name, text in (
         ("notes.txt", "\n".join(f"- note {text}".replace("\n", "\n  ") for text in TEXTS)),
         ("chat.jsonl", json.dumps(row)),
@@ -130,7 +180,9 @@ async def test_thirty_secrets_by_every_way_in_are_in_no_byte(world, days):
     world.api().stats()
     assert world.files_holding(*SECRETS) == []
     if os.name == "posix":
-        assert [path for path in (world.data, *world.data.rglob("*")) if path.stat().st_mode & 0o077] == []
+        assert [
+            path for path in (world.data, *world.data.rglob("*")) if path.stat().st_mode & 0o077
+        ] == []
 
 
 def test_a_private_span_stays_hidden_when_a_document_is_split_up(world):
@@ -176,6 +228,8 @@ def test_capture_and_memory_can_be_switched_off_for_one_process(world):
     world.serve()
     world.api().remember("Invoices are rendered by zephyrpdf")
     assert world.prompt("how are invoices rendered", env={"JAMWAI_DISABLE": "1"}) == ("", "")
-    assert "zephyrpdf" in world.prompt("how are invoices rendered", env={"JAMWAI_CAPTURE": "off"})[0]
+    assert (
+        "zephyrpdf" in world.prompt("how are invoices rendered", env={"JAMWAI_CAPTURE": "off"})[0]
+    )
     world.prompt("this one is kept")
     assert contents(world.api().history()) == ["this one is kept"]

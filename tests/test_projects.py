@@ -17,9 +17,14 @@ def test_subfolders_worktrees_clones_and_a_first_remote_keep_the_memories(world)
     git(world.home, "clone", str(world.shop), "copy")
     for folder in (world.shop / "src", world.home / "tree", world.home / "copy"):
         assert contents(world.api(folder).list()) == ["Orders live in postgres"]
-    git(world.shop, "remote", "add", "origin", "https://user:hunter2token@example.com/Team/shop.git")
+    git(
+        world.shop, "remote", "add", "origin", "https://user:hunter2token@example.com/Team/shop.git"
+    )
     world.api().remember("Carts live in redis")
-    assert len(world.api(world.repository("other", "git@example.com:team/shop")).list()["results"]) == 2
+    assert (
+        len(world.api(world.repository("other", "git@example.com:team/shop")).list()["results"])
+        == 2
+    )
     assert world.files_holding("hunter2token") == []
 
 
@@ -50,7 +55,12 @@ def test_a_marker_from_one_repository_reaches_no_output_in_another(days, world):
     days.say("never use zanzibar in tests")
     days.shell("zanzibar --check", "zanzibar: error")
     own = days.save("zanzibar holds the keys", pin=True)
-    days.do("link", source=days.save("importers are slow", scope="global"), target=own, relation="mentions")
+    days.do(
+        "link",
+        source=days.save("importers are slow", scope="global"),
+        target=own,
+        relation="mentions",
+    )
     days.do("distill")
     assert "zanzibar" in days.start("home")
     outputs = [
@@ -60,7 +70,13 @@ def test_a_marker_from_one_repository_reaches_no_output_in_another(days, world):
     ]
     outputs += [
         days.tool(name, blog)
-        for name in ("get_profile", "memory_stats", "get_recent_interactions", "distill", "export_memory")
+        for name in (
+            "get_profile",
+            "memory_stats",
+            "get_recent_interactions",
+            "distill",
+            "export_memory",
+        )
     ]
     outputs += [
         days.tool("recall", blog, query="zanzibar importers", include_related=True),
@@ -80,7 +96,11 @@ def test_a_marker_from_one_repository_reaches_no_output_in_another(days, world):
 def test_project_off_holds_before_the_first_session(days, world):
     days.save("Sign with marmoset", kind="preference", folder=world.home)
     world.api().project_off()
-    assert (days.start("s"), days.say("remember that the queue is sqs"), days.shell("ls", "boom")) == ("", ("", ""), "")
+    assert (
+        days.start("s"),
+        days.say("remember that the queue is sqs"),
+        days.shell("ls", "boom"),
+    ) == ("", ("", ""), "")
     (notes := world.home / "notes.md").write_text("- The queue is sqs", "utf-8")
     assert world.api().import_from(notes)["added"] == 0
     assert (world.api().stats()["interactions"], world.api().stats()["memories"]) == (0, 1)

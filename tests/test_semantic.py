@@ -52,7 +52,11 @@ def test_the_default_model_runs_small_offline_and_without_torch(world, default_m
     fill(world)
     pid = world.cli("service", "start", "--wait", ANTHROPIC_API_KEY="made-up-key")["pid"]
     for phrase, prompt, expected in (
-        ("จำไว้ว่ารูปที่ผู้ใช้อัปโหลดต้องย่อขนาดก่อนเก็บลง S3", "add avatar picture upload to the profile page", "S3"),
+        (
+            "จำไว้ว่ารูปที่ผู้ใช้อัปโหลดต้องย่อขนาดก่อนเก็บลง S3",
+            "add avatar picture upload to the profile page",
+            "S3",
+        ),
         ("remember that refunds must be approved by a manager", "ทำปุ่มคืนเงินให้ลูกค้าหน่อย", "manager"),
     ):
         world.prompt(phrase)
@@ -109,7 +113,10 @@ def test_without_the_model_everything_works_by_keyword_and_says_so(world, monkey
     world.api().remember(CAT)
     found = world.cli("recall", "cat")
     assert (contents(found), found["semantic"]) == ([CAT], False)
-    assert ["keywords only" in world.prompt("feed the office cat")[1] for _ in range(2)] == [True, False]
+    assert ["keywords only" in world.prompt("feed the office cat")[1] for _ in range(2)] == [
+        True,
+        False,
+    ]
     assert "doctor --fix" in world.run("jamwai", "doctor").stdout
 
 
@@ -124,7 +131,9 @@ def test_a_conversion_that_was_cut_short_does_not_count(world, small_model):
 @contextmanager
 def chroma(folder, port):
     command = [BIN / "chroma", "run", "--path", folder, "--host", "127.0.0.1", "--port", str(port)]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=folder.parent) as server:
+    with subprocess.Popen(
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, cwd=folder.parent
+    ) as server:
         try:
             yield
         finally:
@@ -132,7 +141,9 @@ def chroma(folder, port):
 
 
 @pytest.mark.linux
-def test_a_chroma_server_keeps_stores_apart_and_catches_up_after_an_outage(world, small_model, monkeypatch):
+def test_a_chroma_server_keeps_stores_apart_and_catches_up_after_an_outage(
+    world, small_model, monkeypatch
+):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     monkeypatch.setenv("JAMWAI_CHROMA_URL", url := f"http://127.0.0.1:{port}")
@@ -143,7 +154,8 @@ def test_a_chroma_server_keeps_stores_apart_and_catches_up_after_an_outage(world
         world.serve()
         until(lambda: api.recall("deploys")["semantic"] and other.recall("memory")["semantic"])
         listed = httpx.get(
-            f"{url}/api/v2/tenants/default_tenant/databases/default_database/collections", trust_env=False
+            f"{url}/api/v2/tenants/default_tenant/databases/default_database/collections",
+            trust_env=False,
         )
         assert len(listed.json()) == 4
     fill(world)
@@ -174,12 +186,17 @@ def test_a_chroma_servers_failures_are_named(reply, cause):
     with pytest.raises(Unavailable, match=cause):
         index.nearest("memory", np.ones(2, np.float32), 3)
     request = query.calls.last.request
-    assert (request.headers["authorization"], json.loads(request.content)["n_results"]) == ("Bearer a-token", 3)
+    assert (request.headers["authorization"], json.loads(request.content)["n_results"]) == (
+        "Bearer a-token",
+        3,
+    )
 
 
 def test_loanwords_reach_the_model_and_a_lesson_needs_more_than_any_error(world, default_model):
     world.api().remember("we deploy with fly")
-    world.api().remember("docker-compose: command not found means that it is `docker compose` now", kind="lesson")
+    world.api().remember(
+        "docker-compose: command not found means that it is `docker compose` now", kind="lesson"
+    )
     world.serve()
     assert "with fly" in world.prompt("ช่วยดีพลอยให้หน่อย")[0]
 
@@ -187,5 +204,7 @@ def test_loanwords_reach_the_model_and_a_lesson_needs_more_than_any_error(world,
         call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": command}
         return world.hook("PostToolUseFailure", command, error=error, **call)[0]
 
-    assert "docker compose" in lesson("docker-compose up", "bash: docker-compose: command not found")
+    assert "docker compose" in lesson(
+        "docker-compose up", "bash: docker-compose: command not found"
+    )
     assert lesson("jq . a.json", "bash: jq: command not found") == ""

@@ -33,7 +33,11 @@ def services(world):
 @pytest.mark.linux
 def test_twenty_cold_hooks_leave_one_service_and_lose_nothing(world):
     with ThreadPoolExecutor(20) as pool:
-        list(pool.map(lambda number: world.prompt(f"prompt number {number}", f"s{number}"), range(20)))
+        list(
+            pool.map(
+                lambda number: world.prompt(f"prompt number {number}", f"s{number}"), range(20)
+            )
+        )
     pid = world.serve()["pid"]
     until(lambda: services(world) == [pid])
     assert world.api().stats()["interactions"] == 20
@@ -105,8 +109,13 @@ def test_without_unix_sockets_it_takes_loopback_and_a_token(world):
         try:
             until(lambda: (world.data / "service.json").exists())
             assert world.cli("service", "status")["pid"] == server.pid
-            with socket.create_connection(("127.0.0.1", client.endpoint(str(world.data))["address"])) as stranger:
-                stranger.sendall(json.dumps({**client.request("status", {}), "token": "a guess"}).encode() + b"\n")
+            with socket.create_connection(
+                ("127.0.0.1", client.endpoint(str(world.data))["address"])
+            ) as stranger:
+                stranger.sendall(
+                    json.dumps({**client.request("status", {}), "token": "a guess"}).encode()
+                    + b"\n"
+                )
                 assert stranger.recv(99) == b""
         finally:
             server.kill()
@@ -121,7 +130,9 @@ def test_no_module_needs_a_posix_only_import():
         "        print(*re.findall(r'(?m)^\\s*(?:import|from) (\\w+)', path.read_text('utf-8')))"
     )
     imported = set(
-        subprocess.run([sys.executable, "-c", check], capture_output=True, check=True).stdout.decode().split()
+        subprocess.run([sys.executable, "-c", check], capture_output=True, check=True)
+        .stdout.decode()
+        .split()
     )
     assert "sqlite3" in imported
     assert not imported & {"fcntl", "pwd", "grp", "resource", "termios", "pty", "syslog"}

@@ -7,7 +7,13 @@ from itertools import count
 
 from hypothesis import settings
 from hypothesis import strategies as st
-from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
+from hypothesis.stateful import (
+    Bundle,
+    RuleBasedStateMachine,
+    invariant,
+    rule,
+    run_state_machine_as_test,
+)
 
 from jamwai import InvalidInput
 from jamwai_core.memories.links import RELATIONS
@@ -41,17 +47,23 @@ def test_only_active_memories_in_scope_are_served(world):
             pin=st.booleans(),
         )
         def remember(self, place, kind, key, pin):
-            return self.days.save(f"widget word{next(serial)}x", folders[place], kind=kind, key=key, pin=pin)
+            return self.days.save(
+                f"widget word{next(serial)}x", folders[place], kind=kind, key=key, pin=pin
+            )
 
         @rule(target=ids, place=places, old=ids)
         def replace(self, place, old):
-            if saved := self.attempt("remember", place, content=f"widget word{next(serial)}x", replaces=old):
+            if saved := self.attempt(
+                "remember", place, content=f"widget word{next(serial)}x", replaces=old
+            ):
                 assert self.days.show(old)["state"] == "superseded"
             return saved["id"] if saved else old
 
         @rule(memory=ids, place=places, scope=st.sampled_from([None, "global", "project"]))
         def edit(self, memory, place, scope):
-            self.attempt("edit", place, id=memory, content=f"widget word{next(serial)}x", scope=scope)
+            self.attempt(
+                "edit", place, id=memory, content=f"widget word{next(serial)}x", scope=scope
+            )
 
         @rule(source=ids, other=ids, relation=st.sampled_from(RELATIONS))
         def link(self, source, other, relation):
@@ -74,12 +86,26 @@ def test_only_active_memories_in_scope_are_served(world):
 
         @invariant()
         def served_is_active_and_in_scope(self):
-            everything = self.days.do("listing", caller={"all_projects": True}, state="all", limit=999)["results"]
+            everything = self.days.do(
+                "listing", caller={"all_projects": True}, state="all", limit=999
+            )["results"]
             for name, folder in folders.items():
-                allowed = [one for one in everything if one["state"] == "active" and one["project"] in (None, name)]
-                recalled = self.days.tool("recall", folder, query="widget", limit=99, include_related=True)
-                outputs = [recalled, self.days.tool("get_profile", folder), self.days.start(f"s{next(serial)}", folder)]
-                outputs.append(self.days.say("widget", f"s{next(serial)}", folder, capture=False)[0])
+                allowed = [
+                    one
+                    for one in everything
+                    if one["state"] == "active" and one["project"] in (None, name)
+                ]
+                recalled = self.days.tool(
+                    "recall", folder, query="widget", limit=99, include_related=True
+                )
+                outputs = [
+                    recalled,
+                    self.days.tool("get_profile", folder),
+                    self.days.start(f"s{next(serial)}", folder),
+                ]
+                outputs.append(
+                    self.days.say("widget", f"s{next(serial)}", folder, capture=False)[0]
+                )
                 words = {one["content"].split()[1] for one in allowed}
                 assert set(re.findall(r"word\d+x", "".join(outputs))) == words
                 assert not self.binned & {one["id"] for one in allowed}

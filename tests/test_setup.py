@@ -14,12 +14,17 @@ BOTH = ("--host", "claude-code", "--host", "opencode")
 
 def files(world):
     return {
-        path: path.read_bytes() for path in world.home.rglob("*") if path.is_file() and world.data not in path.parents
+        path: path.read_bytes()
+        for path in world.home.rglob("*")
+        if path.is_file() and world.data not in path.parents
     }
 
 
 def test_twice_changes_nothing_and_uninstall_gives_everything_back(world):
-    env = {"CLAUDE_CONFIG_DIR": str(world.home / "elsewhere"), "XDG_CONFIG_HOME": str(world.home / "xdg")}
+    env = {
+        "CLAUDE_CONFIG_DIR": str(world.home / "elsewhere"),
+        "XDG_CONFIG_HOME": str(world.home / "xdg"),
+    }
     (world.home / "elsewhere").mkdir()
     (world.home / "elsewhere/settings.json").write_bytes(
         b'\xef\xbb\xbf{"hooks": {"Stop": []},\r\n "enabledPlugins": {"other@x": true}}'
@@ -28,7 +33,9 @@ def test_twice_changes_nothing_and_uninstall_gives_everything_back(world):
     assert world.cli("setup", *BOTH, "--dry-run", **env)["changes"]
     assert files(world) == before
     assert "jamwai bootstrap" in world.run("jamwai", "setup", *BOTH, **env).stdout
-    assert {path.relative_to(world.home).parts[0] for path in files(world).keys() - before.keys()} == {
+    assert {
+        path.relative_to(world.home).parts[0] for path in files(world).keys() - before.keys()
+    } == {
         "elsewhere",
         "xdg",
     }
@@ -46,13 +53,21 @@ def test_twice_changes_nothing_and_uninstall_gives_everything_back(world):
 
 def test_later_edits_of_the_users_survive(world):
     world.cli("setup", *BOTH)
-    rules, settings = world.home / ".claude/rules/jamwai-memory-protocol.md", world.home / ".claude/settings.json"
+    rules, settings = (
+        world.home / ".claude/rules/jamwai-memory-protocol.md",
+        world.home / ".claude/settings.json",
+    )
     rules.write_text("my own words", "utf-8")
     settings.write_text(json.dumps({**json.loads(settings.read_bytes()), "theme": "dark"}), "utf-8")
     world.cli("setup", *BOTH, "--language", "th")
-    assert "ความจำ" in (world.home / ".config/opencode/jamwai/memory-protocol.md").read_text("utf-8")
+    assert "ความจำ" in (world.home / ".config/opencode/jamwai/memory-protocol.md").read_text(
+        "utf-8"
+    )
     world.cli("uninstall")
-    assert (rules.read_text("utf-8"), json.loads(settings.read_bytes())) == ("my own words", {"theme": "dark"})
+    assert (rules.read_text("utf-8"), json.loads(settings.read_bytes())) == (
+        "my own words",
+        {"theme": "dark"},
+    )
 
 
 @pytest.mark.parametrize("text", ["{broken", "[]", '{"enabledPlugins": 3}'])
@@ -67,8 +82,12 @@ def test_configuration_that_cannot_be_parsed_is_refused(world, text):
 def test_setup_records_settings_and_the_inherited_database_path(world):
     with closing(sqlite3.connect(foreign := world.home / "th.db")) as db:
         db.execute("CREATE TABLE preferences(id)")
-    assert "jamwai import" in " ".join(world.cli("setup", *BOTH, MEMORY_DB_PATH=str(foreign))["notes"])
-    world.cli("setup", *BOTH, MEMORY_DB_PATH=str(world.home / "mine.db"), JAMWAI_RETENTION_DAYS="never")
+    assert "jamwai import" in " ".join(
+        world.cli("setup", *BOTH, MEMORY_DB_PATH=str(foreign))["notes"]
+    )
+    world.cli(
+        "setup", *BOTH, MEMORY_DB_PATH=str(world.home / "mine.db"), JAMWAI_RETENTION_DAYS="never"
+    )
     assert 'retention_days = "never"' in (world.data / "config.toml").read_text("utf-8")
     assert world.cli("stats")["database"] == str(world.home / "mine.db")
 
@@ -76,7 +95,11 @@ def test_setup_records_settings_and_the_inherited_database_path(world):
 def test_doctor_runs_the_hooks_and_names_remedies(world):
     world.cli("setup", *BOTH)
     world.serve()
-    assert [check["name"] for check in world.cli("doctor")["checks"] if "hook answered" in check["detail"]] == [
+    assert [
+        check["name"]
+        for check in world.cli("doctor")["checks"]
+        if "hook answered" in check["detail"]
+    ] == [
         "claude-code",
         "opencode",
     ]
@@ -95,7 +118,9 @@ def test_doctor_runs_the_hooks_and_names_remedies(world):
 
 def test_the_repositorys_plugin_is_the_generated_one():
     """To refresh it: python -m jamwai_claude_code.plugin ."""
-    assert {name: (ROOT / name).read_text("utf-8") for name in plugin.repository_files()} == plugin.repository_files()
+    assert {
+        name: (ROOT / name).read_text("utf-8") for name in plugin.repository_files()
+    } == plugin.repository_files()
 
 
 def test_setup_keeps_no_copy_of_the_users_keys(world):
@@ -112,4 +137,6 @@ def test_doctor_names_a_misspelt_setting_and_waits_for_a_service_that_is_leaving
     world.serve()
     (world.data / "config.toml").write_text("retention_day = 90", "utf-8")
     checks = json.loads(world.run("jamwai", "doctor", "--json").stdout)["checks"]
-    assert [one["detail"] for one in checks if one["status"] == "FAIL"] == ["config.toml has no setting retention_day"]
+    assert [one["detail"] for one in checks if one["status"] == "FAIL"] == [
+        "config.toml has no setting retention_day"
+    ]

@@ -149,18 +149,30 @@ def test_no_file_crashes_an_importer(world):
         st.none() | st.integers() | hostile,
         lambda inner: (
             st.lists(inner, max_size=2)
-            | st.dictionaries(st.sampled_from(["type", "content", "message", "text", "value", "key", "uuid"]), inner)
+            | st.dictionaries(
+                st.sampled_from(["type", "content", "message", "text", "value", "key", "uuid"]),
+                inner,
+            )
         ),
         max_leaves=6,
     )
     documents = st.one_of(
         hostile.map(lambda text: ("notes.md", text)),
-        values.map(lambda value: ("chat.jsonl", json.dumps({"type": "user", "sessionId": "s", "message": value}))),
-        values.map(lambda value: ("old.json", json.dumps({"preferences": value, "lessons": value}))),
+        values.map(
+            lambda value: (
+                "chat.jsonl",
+                json.dumps({"type": "user", "sessionId": "s", "message": value}),
+            )
+        ),
+        values.map(
+            lambda value: ("old.json", json.dumps({"preferences": value, "lessons": value}))
+        ),
         values.map(
             lambda value: (
                 "own.json",
-                json.dumps({"format": "jamwai", "version": 1, "memories": value, "projects": value}),
+                json.dumps(
+                    {"format": "jamwai", "version": 1, "memories": value, "projects": value}
+                ),
             )
         ),
     )
@@ -171,7 +183,10 @@ def test_no_file_crashes_an_importer(world):
         (path := world.home / document[0]).write_bytes(document[1].encode(errors="replace"))
         before = world.api().stats()["memories"]
         try:
-            assert world.api().import_from(path)["memories"] == world.api().stats()["memories"] - before
+            assert (
+                world.api().import_from(path)["memories"]
+                == world.api().stats()["memories"] - before
+            )
         except InvalidInput as error:
             assert (document[0] in str(error), world.api().stats()["memories"]) == (True, before)
 

@@ -27,7 +27,9 @@ def until(condition, seconds=60):
 
 def git(folder, *arguments):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    subprocess.run(["git", "-C", str(folder), *identity, *arguments], check=True, capture_output=True)
+    subprocess.run(
+        ["git", "-C", str(folder), *identity, *arguments], check=True, capture_output=True
+    )
 
 
 def contents(result):
@@ -60,7 +62,9 @@ class World:
             env={**os.environ, **env},
             timeout=300,
         )
-        done.stdout, done.stderr = (text.decode().replace("\r\n", "\n") for text in (done.stdout, done.stderr))
+        done.stdout, done.stderr = (
+            text.decode().replace("\r\n", "\n") for text in (done.stdout, done.stderr)
+        )
         return done
 
     def cli(self, *arguments, **options):
@@ -78,11 +82,20 @@ class World:
 
     def hook(self, event, session="one", folder=None, env=None, **fields):
         """The real hook, as Claude Code runs it. Returns what the model gets and what the user sees."""
-        payload = {"hook_event_name": event, "session_id": session, "cwd": str(folder or self.shop), **fields}
-        done = self.run("jamwai-hook", "claude-code", stdin=json.dumps(payload).encode(), **(env or {}))
+        payload = {
+            "hook_event_name": event,
+            "session_id": session,
+            "cwd": str(folder or self.shop),
+            **fields,
+        }
+        done = self.run(
+            "jamwai-hook", "claude-code", stdin=json.dumps(payload).encode(), **(env or {})
+        )
         assert (done.returncode, done.stderr) == (0, "")
         output = json.loads(done.stdout or "{}")
-        return output.get("hookSpecificOutput", {}).get("additionalContext", ""), output.get("systemMessage", "")
+        return output.get("hookSpecificOutput", {}).get("additionalContext", ""), output.get(
+            "systemMessage", ""
+        )
 
     def prompt(self, text, session="one", **options):
         return self.hook("UserPromptSubmit", session, prompt=text, **options)
@@ -90,7 +103,10 @@ class World:
     def files_holding(self, *words):
         held = {path: path.read_bytes().lower() for path in self.data.rglob("*") if path.is_file()}
         return sorted(
-            (path.name, word) for path, data in held.items() for word in words if word.lower().encode() in data
+            (path.name, word)
+            for path, data in held.items()
+            for word in words
+            if word.lower().encode() in data
         )
 
     def log(self):
@@ -102,7 +118,10 @@ class World:
         from mcp import Client, StdioServerParameters
 
         server = StdioServerParameters(
-            command=str(BIN / "jamwai"), args=["mcp"], cwd=folder or self.shop, env={**os.environ, **env}
+            command=str(BIN / "jamwai"),
+            args=["mcp"],
+            cwd=folder or self.shop,
+            env={**os.environ, **env},
         )
         async with Client(server) as session:
             yield session
@@ -120,11 +139,16 @@ class Days:
 
     def do(self, operation, folder=None, caller=None, **arguments):
         self.time += 1
-        message = client.request(operation, arguments, directory=str(folder or self.world.shop), **(caller or {}))
+        message = client.request(
+            operation, arguments, directory=str(folder or self.world.shop), **(caller or {})
+        )
         return operations.run(self.store, message)
 
     def event(self, kind, session="one", folder=None, attended=True, agent="", **details):
-        caller = {"actor": "agent", "session": {"host": "test", "name": session, "attended": attended, "agent": agent}}
+        caller = {
+            "actor": "agent",
+            "session": {"host": "test", "name": session, "attended": attended, "agent": agent},
+        }
         reply = self.do("event", folder, caller, kind=kind, **details)
         return reply.get("context", ""), reply.get("notice", "")
 
@@ -135,7 +159,9 @@ class Days:
         return self.event("start", session, folder)[0]
 
     def shell(self, command, error=None, session="one"):
-        return self.event("tools", session, calls=[{"tool": "Bash", "target": command, "error": error}])[0]
+        return self.event(
+            "tools", session, calls=[{"tool": "Bash", "target": command, "error": error}]
+        )[0]
 
     def tool(self, name, folder=None, session=None, **arguments):
         caller = {"actor": "agent", "session": session and {"host": "test", "name": session}}

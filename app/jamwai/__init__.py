@@ -10,7 +10,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .api import Jamwai
 
-__all__ = ["InvalidInput", "Jamwai", "JamwaiError", "NotFound", "StoreError", "Unavailable", "__version__"]
+__all__ = [
+    "InvalidInput",
+    "Jamwai",
+    "JamwaiError",
+    "NotFound",
+    "StoreError",
+    "Unavailable",
+    "__version__",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -32,7 +32,11 @@ class Jamwai:
     ) -> None:
         self.home = os.path.abspath(os.path.expanduser(home)) if home else data_folder()
         self.directory = os.path.abspath(directory or os.getcwd())
-        self._caller: Json = {"directory": self.directory, "project": project, "all_projects": all_projects}
+        self._caller: Json = {
+            "directory": self.directory,
+            "project": project,
+            "all_projects": all_projects,
+        }
         self._service = service
 
     def __enter__(self) -> Jamwai:
@@ -43,7 +47,9 @@ class Jamwai:
 
     def _call(self, operation: str, /, **arguments: object) -> Json:
         wanted = self._service and operation in ("remember", "recall", "explain", "history", "edit")
-        return client.call(self.home, client.request(operation, arguments, **self._caller), 120, start=wanted)
+        return client.call(
+            self.home, client.request(operation, arguments, **self._caller), 120, start=wanted
+        )
 
     def _run_here(self, operation: str, /, **arguments: object) -> Json:
         """Long work stays out of the service, where it would slow every prompt."""
@@ -80,12 +86,22 @@ class Jamwai:
         )
 
     def recall(
-        self, query: str, *, limit: int = 8, kind: str | None = None, tag: str | None = None, related: bool = False
+        self,
+        query: str,
+        *,
+        limit: int = 8,
+        kind: str | None = None,
+        tag: str | None = None,
+        related: bool = False,
     ) -> Json:
         return self._call("recall", query=query, limit=limit, kind=kind, tag=tag, related=related)
 
-    def list(self, *, state: str = "active", kind: str | None = None, limit: int | None = None) -> Json:
-        return self._call("listing", state=state, kind=kind, limit=1_000_000 if limit is None else limit)
+    def list(
+        self, *, state: str = "active", kind: str | None = None, limit: int | None = None
+    ) -> Json:
+        return self._call(
+            "listing", state=state, kind=kind, limit=1_000_000 if limit is None else limit
+        )
 
     def show(self, id: int) -> Json:
         return self._call("show", id=id)
@@ -100,7 +116,11 @@ class Jamwai:
         scope: str | None = None,
         feedback: str | None = None,
     ) -> Json:
-        lists = {name: _texts(given) for name, given in (("cues", cues), ("tags", tags)) if given is not None}
+        lists = {
+            name: _texts(given)
+            for name, given in (("cues", cues), ("tags", tags))
+            if given is not None
+        }
         return self._call("edit", id=id, content=content, scope=scope, feedback=feedback, **lists)
 
     def forget(self, id: int, *, erase: bool = False) -> Json:
@@ -139,7 +159,9 @@ class Jamwai:
     def stats(self) -> Json:
         return self._call("stats")
 
-    def history(self, query: str | None = None, *, kind: str | None = None, limit: int = 20) -> Json:
+    def history(
+        self, query: str | None = None, *, kind: str | None = None, limit: int = 20
+    ) -> Json:
         return self._call("history", query=query, kind=kind, limit=limit)
 
     def distill(self, *, dry_run: bool = False, retention_days: float | str | None = None) -> Json:
@@ -148,7 +170,11 @@ class Jamwai:
         return {**done, "waiting": len(waiting["results"]), "conflicts": waiting["conflicts"]}
 
     def review(self, *, approve: Sequence[int] = (), reject: Sequence[int] = ()) -> Json:
-        judged = self._call("judge_candidates", approve=[*approve], reject=[*reject]) if approve or reject else {}
+        judged = (
+            self._call("judge_candidates", approve=[*approve], reject=[*reject])
+            if approve or reject
+            else {}
+        )
         return {**judged, **self._call("review")}
 
     def project_list(self) -> Json:
@@ -167,10 +193,16 @@ class Jamwai:
         return self._run_here("project_erase", name=name, dry_run=dry_run)
 
     def bootstrap(self, directory: str | Path | None = None) -> Json:
-        return Jamwai(self.home, directory or self.directory, service=self._service)._run_here("bootstrap")
+        return Jamwai(self.home, directory or self.directory, service=self._service)._run_here(
+            "bootstrap"
+        )
 
     def import_from(
-        self, path: str | Path, *, dry_run: bool = False, progress: Callable[[str], None] | None = None
+        self,
+        path: str | Path,
+        *,
+        dry_run: bool = False,
+        progress: Callable[[str], None] | None = None,
     ) -> Json:
         from jamwai_protocols import local
         from jamwai_protocols.operations.call import Call
@@ -178,12 +210,16 @@ class Jamwai:
         from .importing import import_path
 
         with local.opened(self.home) as store:
-            result = import_path(Call(store, self._caller), Path(path).expanduser().absolute(), dry_run, progress)
+            result = import_path(
+                Call(store, self._caller), Path(path).expanduser().absolute(), dry_run, progress
+            )
         if not dry_run:
             local.hand_over(self.home, start=self._service)
         return result
 
-    def export(self, output: str | Path | None = None, *, interactions: bool = False, format: str = "json") -> Json:
+    def export(
+        self, output: str | Path | None = None, *, interactions: bool = False, format: str = "json"
+    ) -> Json:
         path = output and str(Path(output).expanduser().absolute())
         return self._run_here("export", output=path, interactions=interactions, format=format)
 

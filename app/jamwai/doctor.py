@@ -44,21 +44,35 @@ def examine(
     try:
         settings = load_settings()
     except JamwaiError as error:
-        checks = [Check("settings", "FAIL", str(error), "Correct it, then run `jamwai doctor` again.")]
+        checks = [
+            Check("settings", "FAIL", str(error), "Correct it, then run `jamwai doctor` again.")
+        ]
     else:
         if restore:
             control.stop(home)
             kept = snapshots.restore(settings.home, settings.database, restore)
-            done.append(f"Restored {restore}." + f" The file that it replaced is kept as {kept}." * bool(kept))
+            done.append(
+                f"Restored {restore}."
+                + f" The file that it replaced is kept as {kept}." * bool(kept)
+            )
         if fix:
             done += _repair(settings, progress)
         checks = [*_settings(settings), *_store(settings), *_semantic(settings)]
     checks += [_host(host, home) for host in HOSTS.values()]
     errors = log.recent(home, times.iso(time.time() - 7 * times.DAY))
     seen = f"{len(errors)} in the last 7 days, in {log.log_path(home)}"
-    checks.append(Check("errors", "note", seen) if errors else Check("errors", "ok", "none in the last 7 days"))
+    checks.append(
+        Check("errors", "note", seen)
+        if errors
+        else Check("errors", "ok", "none in the last 7 days")
+    )
     ok = all(check.status != "FAIL" for check in checks)
-    return {"ok": ok, "done": done, "checks": [asdict(check) for check in checks], "recent_errors": errors[-10:]}
+    return {
+        "ok": ok,
+        "done": done,
+        "checks": [asdict(check) for check in checks],
+        "recent_errors": errors[-10:],
+    }
 
 
 def _repair(settings: Settings, progress: Callable[[str], None] | None) -> Iterator[str]:
@@ -83,7 +97,12 @@ def _repair(settings: Settings, progress: Callable[[str], None] | None) -> Itera
 def _settings(settings: Settings) -> Iterator[Check]:
     yield Check("settings", "ok", f"data in {settings.home}")
     if unknown := sorted(read_config(settings.home).keys() - Settings.model_fields.keys()):
-        yield Check("settings", "FAIL", f"config.toml has no setting {', '.join(unknown)}", "Correct or remove it.")
+        yield Check(
+            "settings",
+            "FAIL",
+            f"config.toml has no setting {', '.join(unknown)}",
+            "Correct or remove it.",
+        )
 
 
 def _store(settings: Settings) -> Iterator[Check]:
@@ -102,7 +121,9 @@ def _store(settings: Settings) -> Iterator[Check]:
         remedy = (
             f"Run `jamwai doctor --restore {found[0]}`. Snapshots, newest first: {', '.join(found)}."
             if found
-            else ("There is no snapshot. Move the file aside, and `jamwai import` your latest export.")
+            else (
+                "There is no snapshot. Move the file aside, and `jamwai import` your latest export."
+            )
         )
         broken = isinstance(error, StoreError) and " is damaged " in str(error)
         yield Check(
@@ -112,7 +133,9 @@ def _store(settings: Settings) -> Iterator[Check]:
             remedy if broken else "Mend that, then run `jamwai doctor` again.",
         )
         return
-    yield Check("store", "ok", f"{active:,} memories and {total:,} interactions in {settings.database}")
+    yield Check(
+        "store", "ok", f"{active:,} memories and {total:,} interactions in {settings.database}"
+    )
     if kept := [path.name for path in snapshots.existing(home)]:
         yield Check("snapshots", "ok", ", ".join(kept))
     if indexed != active:
@@ -122,7 +145,12 @@ def _store(settings: Settings) -> Iterator[Check]:
     if (free := shutil.disk_usage(home).free) < _LOW_DISK:
         yield Check("disk", "FAIL", f"only {free / 1e6:.0f} MB is free", "Free some space.")
     if queued := len(spool.waiting(home)):
-        yield Check("spool", "note", f"{queued} writes are queued", "Any command applies them, such as `jamwai stats`.")
+        yield Check(
+            "spool",
+            "note",
+            f"{queued} writes are queued",
+            "Any command applies them, such as `jamwai stats`.",
+        )
 
 
 def _semantic(settings: Settings) -> Iterator[Check]:
@@ -134,7 +162,10 @@ def _semantic(settings: Settings) -> Iterator[Check]:
     else:
         remedy = "Run `jamwai doctor --fix` when online, or set JAMWAI_MODEL=none."
         yield Check(
-            "model", "FAIL", f"{settings.model} is missing or incomplete, so search is by keywords only", remedy
+            "model",
+            "FAIL",
+            f"{settings.model} is missing or incomplete, so search is by keywords only",
+            remedy,
         )
     with suppress(JamwaiError):  # the store's own check has said why
         state = control.status(home)
@@ -143,12 +174,17 @@ def _semantic(settings: Settings) -> Iterator[Check]:
             yield Check(
                 "service",
                 "ok",
-                f"pid {state['pid']}, " + ("loading the model" if state["loading"] else f"backend {state['backend']}"),
+                f"pid {state['pid']}, "
+                + ("loading the model" if state["loading"] else f"backend {state['backend']}"),
             )
         elif control.is_locked(home, patience=3):  # one that meets new settings is leaving
-            yield Check("service", "FAIL", "it runs but does not answer", "Run `jamwai service stop`.")
+            yield Check(
+                "service", "FAIL", "it runs but does not answer", "Run `jamwai service stop`."
+            )
         elif claim.exists() and claim.stat().st_size:
-            yield Check("service", "FAIL", "its last start failed", "Run `jamwai service start` to see why.")
+            yield Check(
+                "service", "FAIL", "its last start failed", "Run `jamwai service start` to see why."
+            )
         else:
             yield Check("service", "ok", "not running; it starts when it is needed")
         if state["problem"]:
@@ -171,7 +207,11 @@ def _host(host: Host, home: str) -> Check:
                 else Check(host.NAME, "ok", "not installed")
             )
         # As the host would run it, which need not have our variables.
-        env = {name: value for name, value in os.environ.items() if name not in ("JAMWAI_HOME", "JAMWAI_DISABLE")}
+        env = {
+            name: value
+            for name, value in os.environ.items()
+            if name not in ("JAMWAI_HOME", "JAMWAI_DISABLE")
+        }
         started = time.monotonic()
         ran = subprocess.run(
             probe[0],
@@ -193,4 +233,6 @@ def _host(host: Host, home: str) -> Check:
         )
     if not answer.endswith(home):
         return Check(host.NAME, "FAIL", f"its hook has another data folder ({answer})", again)
-    return Check(host.NAME, "ok", f"its hook answered in {(time.monotonic() - started) * 1000:.0f} ms")
+    return Check(
+        host.NAME, "ok", f"its hook answered in {(time.monotonic() - started) * 1000:.0f} ms"
+    )

@@ -12,7 +12,10 @@ from jamwai_protocols.service import control
 
 from .api import Jamwai
 
-_MEMORY, _PROMPT = "Run the database migrations before every deploy", "ช่วยดีพลอยให้หน่อย ฐานข้อมูลมีตารางใหม่"
+_MEMORY, _PROMPT = (
+    "Run the database migrations before every deploy",
+    "ช่วยดีพลอยให้หน่อย ฐานข้อมูลมีตารางใหม่",
+)
 
 
 def fetch_model() -> None:
@@ -20,15 +23,21 @@ def fetch_model() -> None:
     if settings.keywords_only:
         print("    No model: search is by keywords.")
     else:
-        print(f"    It is in {model.prepare(settings, lambda line: print(f'    {line}', flush=True))}")
+        print(
+            f"    It is in {model.prepare(settings, lambda line: print(f'    {line}', flush=True))}"
+        )
 
 
 def demonstrate() -> None:
     settings = load_settings()
     ready = not settings.keywords_only and model.read_manifest(model.model_folder(settings))
     for name in [name for name in os.environ if name.startswith("JAMWAI_")]:
-        del os.environ[name]  # none may point the scratch store at the real database or Chroma server
-    os.environ.update(JAMWAI_MODEL=settings.model if ready else "none", JAMWAI_CACHE_DIR=str(settings.cache_dir))
+        del os.environ[
+            name
+        ]  # none may point the scratch store at the real database or Chroma server
+    os.environ.update(
+        JAMWAI_MODEL=settings.model if ready else "none", JAMWAI_CACHE_DIR=str(settings.cache_dir)
+    )
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         try:
             control.start(home, wait=True)
@@ -37,9 +46,15 @@ def demonstrate() -> None:
             found = memory.recall(_PROMPT)
         finally:
             control.stop(home)
-    recalled = found["results"][0]["content"] if found["results"] else "nothing; `jamwai doctor` may tell why"
+    recalled = (
+        found["results"][0]["content"]
+        if found["results"]
+        else "nothing; `jamwai doctor` may tell why"
+    )
     print(f"    Saved:     {_MEMORY}\n    Prompt:    {_PROMPT}")
-    print(f"    Recalled:  {recalled} ({'by meaning and keywords' if found['semantic'] else 'by keywords only'})")
+    print(
+        f"    Recalled:  {recalled} ({'by meaning and keywords' if found['semantic'] else 'by keywords only'})"
+    )
 
 
 if __name__ == "__main__":

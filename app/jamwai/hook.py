@@ -57,10 +57,14 @@ def _hot_cache(home: str, force: bool, started: float) -> str:
     except InvalidInput as error:
         _log(home, error)
         payload = {}
-    directory = os.environ.get("CLAUDE_PROJECT_DIR") or delivery.cut(payload.get("cwd")) or os.getcwd()
+    directory = (
+        os.environ.get("CLAUDE_PROJECT_DIR") or delivery.cut(payload.get("cwd")) or os.getcwd()
+    )
     session = {"host": "hot-cache", "name": delivery.cut(payload.get("session_id")) or "unnamed"}
     reply = delivery.deliver(
-        home, {"kind": "hot_cache", "force": force, "directory": directory, "session": session}, started
+        home,
+        {"kind": "hot_cache", "force": force, "directory": directory, "session": session},
+        started,
     )
     return f"{reply['context']}\n" if reply.get("context") else ""
 
@@ -93,7 +97,9 @@ def _log(home: str, problem: str | BaseException) -> None:
 def _give_up(home: str) -> None:
     time.sleep(_LAST_MOMENT)
     try:
-        _thread.start_new_thread(_log, (home, "The hook hung, and gave up."))  # the disk may be what hangs
+        _thread.start_new_thread(
+            _log, (home, "The hook hung, and gave up.")
+        )  # the disk may be what hangs
         time.sleep(0.1)
     finally:
         os._exit(0)

@@ -25,8 +25,24 @@ HOSTS: dict[str, Host] = {host.NAME: host for host in (claude_code, opencode)}
 _NOT_RECORDED = ("home", "capture", "disable")
 # The data folder may be one that holds other things too, so only these are ever erased from it.
 _OWN_FILES = (
-    *("memory.db*", "config.toml", "glossary.txt", "index", "snapshots", "exports", "logs", "spool"),
-    *("service.json", "service.lock", "service.sock", "service.starting", "migration.lock", "distill.lock"),
+    *(
+        "memory.db*",
+        "config.toml",
+        "glossary.txt",
+        "index",
+        "snapshots",
+        "exports",
+        "logs",
+        "spool",
+    ),
+    *(
+        "service.json",
+        "service.lock",
+        "service.sock",
+        "service.starting",
+        "migration.lock",
+        "distill.lock",
+    ),
 )
 
 
@@ -36,7 +52,9 @@ def for_other_clients(language: str | None) -> dict[str, Any]:
     return {"mcpServers": {"jamwai": {"command": command, "args": arguments}}, "instructions": text}
 
 
-def plan_setup(names: list[str] | None, language: str | None) -> tuple[Plan, list[str], Path | None]:
+def plan_setup(
+    names: list[str] | None, language: str | None
+) -> tuple[Plan, list[str], Path | None]:
     """The plan, the hosts that it covers, and another program's database that is worth importing."""
     settings, plan = load_settings(), Plan()
     chosen = [choice("host", name, list(HOSTS)) for name in names or ()] or [
@@ -47,11 +65,17 @@ def plan_setup(names: list[str] | None, language: str | None) -> tuple[Plan, lis
         for name in Settings.model_fields
         if name not in _NOT_RECORDED and os.environ.get(f"JAMWAI_{name.upper()}")
     }
-    inherited = Path(os.environ["MEMORY_DB_PATH"]).expanduser().absolute() if os.environ.get("MEMORY_DB_PATH") else None
+    inherited = (
+        Path(os.environ["MEMORY_DB_PATH"]).expanduser().absolute()
+        if os.environ.get("MEMORY_DB_PATH")
+        else None
+    )
     foreign = inherited if inherited and _is_foreign(inherited) else None
     if inherited and not foreign and not settings.db_path:
         if settings.database.exists() and settings.database != inherited:
-            plan.notes.append(f"MEMORY_DB_PATH was not taken up, as your memories are in {settings.database}.")
+            plan.notes.append(
+                f"MEMORY_DB_PATH was not taken up, as your memories are in {settings.database}."
+            )
         else:
             values["db_path"] = str(inherited)
     if values:
@@ -59,7 +83,9 @@ def plan_setup(names: list[str] | None, language: str | None) -> tuple[Plan, lis
         plan.write(config, config_with(read_text(config) if config.exists() else "", values))
     for name in dict.fromkeys(chosen):
         HOSTS[name].install(
-            plan, Launcher(settings.home), language and choice("language", language, instructions.LANGUAGES)
+            plan,
+            Launcher(settings.home),
+            language and choice("language", language, instructions.LANGUAGES),
         )
     return plan, chosen, foreign
 
@@ -86,15 +112,22 @@ def uninstall(erase: bool) -> dict[str, Any]:
         _erase(home, settings)
     remains = [
         *plan.notes,
-        *[f"Your data, in {home}" + " (`jamwai uninstall --erase` erases it)" * (not erase)] * home.exists(),
+        *[f"Your data, in {home}" + " (`jamwai uninstall --erase` erases it)" * (not erase)]
+        * home.exists(),
     ]
     if settings and settings.db_path and settings.db_path.exists():
         remains.append(f"Your database, {settings.db_path}")
     if settings and settings.cache_dir.exists():
-        remains.append(f"Converted models, in {settings.cache_dir}, and their downloads in Hugging Face's cache")
+        remains.append(
+            f"Converted models, in {settings.cache_dir}, and their downloads in Hugging Face's cache"
+        )
     if settings and settings.chroma_url:
         remains.append("Vectors, without text, in the jamwai-* collections of your Chroma server")
-    return {"changes": changes, "erased": erase, "remains": [*remains, f"The program, in {sys.prefix}"]}
+    return {
+        "changes": changes,
+        "erased": erase,
+        "remains": [*remains, f"The program, in {sys.prefix}"],
+    }
 
 
 def _erase(home: Path, settings: Settings | None) -> None:
@@ -102,6 +135,8 @@ def _erase(home: Path, settings: Settings | None) -> None:
     if settings and settings.db_path and not _is_foreign(settings.db_path):
         paths += [Path(f"{settings.db_path}{suffix}") for suffix in ("", "-wal", "-shm")]
     for path in paths:
-        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(
+            missing_ok=True
+        )
     with suppress(OSError):
         home.rmdir()

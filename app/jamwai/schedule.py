@@ -31,7 +31,9 @@ def _run(*command: str, text: str = "", check: bool = True) -> subprocess.Comple
     except (OSError, subprocess.TimeoutExpired) as error:
         done = subprocess.CompletedProcess(command, 127, "", str(error))
     if check and done.returncode:
-        raise Unavailable(f"`{command[0]}` failed: {done.stderr.strip()[:200]}. The service distils daily without it.")
+        raise Unavailable(
+            f"`{command[0]}` failed: {done.stderr.strip()[:200]}. The service distils daily without it."
+        )
     return done
 
 
@@ -48,7 +50,11 @@ class Systemd:
     name = "systemd"
 
     def _unit(self, kind: str) -> Path:
-        return Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser() / "systemd/user" / f"{_NAME}.{kind}"
+        return (
+            Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser()
+            / "systemd/user"
+            / f"{_NAME}.{kind}"
+        )
 
     def is_usable(self) -> bool:
         return not _run("systemctl", "--user", "show-environment", check=False).returncode
@@ -60,7 +66,9 @@ class Systemd:
         escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$"})
         line = " ".join(f'"{word.translate(escapes)}"' for word in command)
         head = "[Unit]\nDescription=Jamwai's daily distill\n\n"
-        write_private(self._unit("service"), f"{head}[Service]\nType=oneshot\nNice=10\nExecStart={line}\n")
+        write_private(
+            self._unit("service"), f"{head}[Service]\nType=oneshot\nNice=10\nExecStart={line}\n"
+        )
         timer = f"[Timer]\nOnCalendar={_HOUR}:{_MINUTE}\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n"
         write_private(self._unit("timer"), head + timer)
         _run("systemctl", "--user", "daemon-reload")
@@ -85,7 +93,9 @@ class Cron:
             and "no crontab" not in listed.stderr.lower()
             and "no such file" not in listed.stderr.lower()
         ):
-            raise Unavailable(f"Cannot read your crontab ({listed.stderr.strip()[:200]}), so it was left alone.")
+            raise Unavailable(
+                f"Cannot read your crontab ({listed.stderr.strip()[:200]}), so it was left alone."
+            )
         return listed.stdout.splitlines()
 
     def _write(self, own: list[str]) -> None:
@@ -144,15 +154,35 @@ class Tasks:
 
     def add(self, command: list[str]) -> None:
         windowless = str(Path(sys.executable).with_name("pythonw.exe"))
-        line = subprocess.list2cmdline([windowless, "-P", "-m", "jamwai_protocols.service.daily", data_folder()])
-        _run("schtasks", "/Create", "/F", "/SC", "DAILY", "/ST", f"{_HOUR}:{_MINUTE}", "/TN", _NAME, "/TR", line)
+        line = subprocess.list2cmdline(
+            [windowless, "-P", "-m", "jamwai_protocols.service.daily", data_folder()]
+        )
+        _run(
+            "schtasks",
+            "/Create",
+            "/F",
+            "/SC",
+            "DAILY",
+            "/ST",
+            f"{_HOUR}:{_MINUTE}",
+            "/TN",
+            _NAME,
+            "/TR",
+            line,
+        )
 
     def remove(self) -> None:
         _run("schtasks", "/Delete", "/F", "/TN", _NAME)
 
 
 def _schedulers(platform: str) -> list[Scheduler]:
-    return [Tasks()] if platform == "win32" else [Launchd()] if platform == "darwin" else [Systemd(), Cron()]
+    return (
+        [Tasks()]
+        if platform == "win32"
+        else [Launchd()]
+        if platform == "darwin"
+        else [Systemd(), Cron()]
+    )
 
 
 def status(platform: str = sys.platform) -> dict[str, Any]:
@@ -163,7 +193,9 @@ def status(platform: str = sys.platform) -> dict[str, Any]:
 def on(platform: str = sys.platform) -> dict[str, Any]:
     chosen = next((scheduler for scheduler in _schedulers(platform) if scheduler.is_usable()), None)
     if chosen is None:
-        raise Unavailable("Found neither a systemd user session nor crontab. The service distils daily without them.")
+        raise Unavailable(
+            "Found neither a systemd user session nor crontab. The service distils daily without them."
+        )
     off(platform)
     chosen.add(Launcher(Path(data_folder())).cli("distill", "--scheduled"))
     return status(platform)

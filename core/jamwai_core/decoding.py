@@ -42,7 +42,9 @@ def _encoding(path: Path) -> str:
         for mark, name in _BOMS:
             if block.startswith(mark):
                 return name
-        if b"\0" in block[:4096] and not block.lstrip(b"\0\n").startswith(b'{"'):  # a crash leaves NULs in a log
+        if b"\0" in block[:4096] and not block.lstrip(b"\0\n").startswith(
+            b'{"'
+        ):  # a crash leaves NULs in a log
             return _wide(path, block[:4096])
         while block and block.isascii():  # the first byte that tells may be far in
             block = file.read(2**18)
@@ -54,12 +56,19 @@ def _encoding(path: Path) -> str:
         return "utf-8"
     # Thai letters come in runs; Western accented letters stand alone among ASCII ones.
     runs = re.findall(rb"[\xa1-\xfb]+", block)
-    return "cp874" if sum(len(run) for run in runs if len(run) > 2) * 2 > sum(map(len, runs)) else "cp1252"
+    return (
+        "cp874"
+        if sum(len(run) for run in runs if len(run) > 2) * 2 > sum(map(len, runs))
+        else "cp1252"
+    )
 
 
 def _wide(path: Path, head: bytes) -> str:
     """UTF-16 without a BOM: in Latin and Thai text nearly every second byte is 0x00 or 0x0E."""
-    for name, high, low in (("utf-16-le", head[1::2], head[0::2]), ("utf-16-be", head[0::2], head[1::2])):
+    for name, high, low in (
+        ("utf-16-le", head[1::2], head[0::2]),
+        ("utf-16-be", head[0::2], head[1::2]),
+    ):
         if high.count(0) + high.count(0x0E) > 0.7 * len(high) and low.count(0) < 0.05 * len(low):
             return name
     raise InvalidInput(f"{path} is not a text file.")

@@ -33,4 +33,7 @@ class Unavailable(JamwaiError):
     """The model, the index or the service does not answer."""
 
 
-BY_NAME = {kind.__name__: kind for kind in (JamwaiError, InvalidInput, NotFound, StoreError, StoreBusy, Unavailable)}
+BY_NAME = {
+    kind.__name__: kind
+    for kind in (JamwaiError, InvalidInput, NotFound, StoreError, StoreBusy, Unavailable)
+}

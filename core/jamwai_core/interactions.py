@@ -40,7 +40,9 @@ def clean(text: str, limit: int) -> str:
     return redact(_OURS.sub("", text[: limit * 16])[: limit + _READ_AHEAD]).strip()[:limit]
 
 
-def of_tool(ref: str, tool: str, target: str, error: str | None, time: str | None = None) -> Interaction:
+def of_tool(
+    ref: str, tool: str, target: str, error: str | None, time: str | None = None
+) -> Interaction:
     target = clean(target, 300)
     line = f"{tool}: {one_line(target, 160 if error else None)}" if target else tool
     if error is None:
@@ -56,7 +58,11 @@ def key_of(host: str, item: Interaction, content: str) -> str:
     if item.key or item.tool:
         return item.key or digest(host, item.ref)
     # A turn's id is shared by whatever happens while it runs. A summary's spacing and ending differ in the two places.
-    text = re.sub(r"\W", "", content)[:1000] if item.kind == "summary" else fold(re.sub(r'["\\]', "", content))
+    text = (
+        re.sub(r"\W", "", content)[:1000]
+        if item.kind == "summary"
+        else fold(re.sub(r'["\\]', "", content))
+    )
     return digest(host, item.ref, item.kind, text)
 
 
@@ -93,12 +99,16 @@ def rewrite(store: Store, row: sqlite3.Row, content: str, target: str | None) ->
     changed = (content, target, len(terms), row["id"])
     store.run("UPDATE interactions SET content = ?, target = ?, length = ? WHERE id = ?", *changed)
     keywords.drop(store, "interaction", [row["id"]])
-    keywords.add(store, "interaction", row["id"], row["project"], terms, embed=row["kind"] in EMBEDDED)
+    keywords.add(
+        store, "interaction", row["id"], row["project"], terms, embed=row["kind"] in EMBEDDED
+    )
 
 
 def delete(store: Store, ids: list[int]) -> None:
     """Their keys stay, so that importing the same history again brings nothing back."""
-    store.run(f"INSERT OR IGNORE INTO seen SELECT key FROM interactions WHERE id IN {EACH}", each(ids))
+    store.run(
+        f"INSERT OR IGNORE INTO seen SELECT key FROM interactions WHERE id IN {EACH}", each(ids)
+    )
     store.run(f"DELETE FROM interactions WHERE id IN {EACH}", each(ids))
     keywords.drop(store, "interaction", ids)
 
@@ -109,7 +119,9 @@ def cite(store: Store, memory_id: int, interaction: int | None) -> None:
 
 
 def within(projects: list[int] | None, column: str = "i.project") -> str:
-    return "1" if projects is None else f"{column} IN ({', '.join(str(int(one)) for one in projects)})"
+    return (
+        "1" if projects is None else f"{column} IN ({', '.join(str(int(one)) for one in projects)})"
+    )
 
 
 def move_to_bin(store: Store, interaction: int, projects: list[int] | None) -> None:
@@ -134,7 +146,10 @@ def shown(store: Store, projects: list[int] | None, ids: list[int]) -> list[dict
     for row in rows:
         item = dict(row)
         text = fold(item["content"]) if withdrawn else ""
-        states = {*(item.pop("stated") or "").split(","), *(state for state, said in withdrawn if said in text)}
+        states = {
+            *(item.pop("stated") or "").split(","),
+            *(state for state, said in withdrawn if said in text),
+        }
         if "binned" not in states:
             found[item["id"]] = {**item, "outdated": bool(states & {"superseded", "retired"})}
     return [found[one] for one in ids if one in found]
@@ -156,8 +171,13 @@ def _withdrawn(store: Store, projects: list[int] | None) -> list[tuple[str, str]
     return [(state, fold(content)) for state, content in rows if record.is_telling(content)]
 
 
-def latest(store: Store, projects: list[int] | None, kind: str | None, limit: int) -> list[dict[str, Any]]:
+def latest(
+    store: Store, projects: list[int] | None, kind: str | None, limit: int
+) -> list[dict[str, Any]]:
     newest = "SELECT time, id FROM interactions WHERE project = ? AND kind = ifnull(?, kind) ORDER BY time DESC LIMIT ?"
     everywhere = store.column("SELECT id FROM projects") if projects is None else projects
-    rows = sorted((tuple(row) for one in everywhere for row in store.rows(newest, one, kind, limit + 50)), reverse=True)
+    rows = sorted(
+        (tuple(row) for one in everywhere for row in store.rows(newest, one, kind, limit + 50)),
+        reverse=True,
+    )
     return shown(store, projects, [row_id for _, row_id in rows[: limit + 50]])[:limit]

@@ -21,7 +21,9 @@ def describe(error: BaseException) -> str:
     if isinstance(error, JamwaiError | OSError):
         return str(error) or type(error).__name__
     frames = traceback.extract_tb(error.__traceback__)[-3:]
-    places = " < ".join(f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in reversed(frames))
+    places = " < ".join(
+        f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in reversed(frames)
+    )
     return f"{type(error).__name__} at {places}"
 
 

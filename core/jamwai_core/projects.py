@@ -24,7 +24,11 @@ def by_alias(store: Store, alias: str) -> int | None:
 
 
 def has_remote(store: Store, project: int) -> bool:
-    return bool(store.value("SELECT 1 FROM project_aliases WHERE project = ? AND alias LIKE 'remote:%'", project))
+    return bool(
+        store.value(
+            "SELECT 1 FROM project_aliases WHERE project = ? AND alias LIKE 'remote:%'", project
+        )
+    )
 
 
 def resolve(store: Store, folder: str | Path, *, create: bool = True) -> int:
@@ -38,7 +42,9 @@ def resolve(store: Store, folder: str | Path, *, create: bool = True) -> int:
     if not create:
         return next(iter(_matches(store, place, commit)), UNKNOWN)
     with store.write():
-        project, *others = _matches(store, place, commit) or [add(store, place.remote or place.root.name)]
+        project, *others = _matches(store, place, commit) or [
+            add(store, place.remote or place.root.name)
+        ]
         for other in others:  # it has been given its first remote, which another clone already has
             merge(store, other, project)
         for alias in _aliases(place):
@@ -55,17 +61,23 @@ def _matches(store: Store, place: Place, commit: str | None) -> list[int]:
     by_remote = by_alias(store, f"remote:{place.remote}") if place.remote else None
     local = [by_alias(store, f"path:{place.root}")]
     if place.remote and os.path.isabs(place.remote):
-        source = store.value("SELECT project FROM project_aliases WHERE lower(alias) = ?", f"path:{place.remote}")
+        source = store.value(
+            "SELECT project FROM project_aliases WHERE lower(alias) = ?", f"path:{place.remote}"
+        )
         by_remote = source if by_remote is None else by_remote
     if by_remote is None and local == [None]:
         moved = store.rows("SELECT id, path FROM projects WHERE root_commit = ?", commit)
         local = [row["id"] for row in moved if not (row["path"] and os.path.exists(row["path"]))]
-    if by_remote is None and not any(local):  # imported under the folder's name, before it was ever opened here
+    if by_remote is None and not any(
+        local
+    ):  # imported under the folder's name, before it was ever opened here
         local = store.column(
             "SELECT id FROM projects, project_aliases WHERE project = id AND alias = ? AND path IS NULL",
             f"name:{place.root.name}",
         )
-    fitting = [one for one in local if one is not None and not (place.remote and has_remote(store, one))]
+    fitting = [
+        one for one in local if one is not None and not (place.remote and has_remote(store, one))
+    ]
     if by_remote is not None and commit:  # another repository may once have stood at this path
         other = "SELECT root_commit != ? FROM projects WHERE id = ?"
         fitting = [one for one in fitting if not store.value(other, commit, one)]
@@ -74,7 +86,9 @@ def _matches(store: Store, place: Place, commit: str | None) -> list[int]:
 
 def note_root_commit(store: Store, project: int, folder: str | Path) -> None:
     """A repository may have had no commit when it was first seen."""
-    unknown = project > GLOBAL and store.value("SELECT root_commit IS NULL FROM projects WHERE id = ?", project)
+    unknown = project > GLOBAL and store.value(
+        "SELECT root_commit IS NULL FROM projects WHERE id = ?", project
+    )
     if unknown and (place := locate(folder)) and (commit := root_commit(place)):
         store.run("UPDATE projects SET root_commit = ? WHERE id = ?", commit, project)
 
@@ -85,7 +99,9 @@ def add(store: Store, name: str, uuid: str | None = None) -> int:
     names = ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
     taken = set(store.column("SELECT name FROM projects"))
     names += [f"{names[0]}-{number}" for number in range(2, len(taken) + 3)]
-    return store.insert("projects", uuid=uuid or str(uuid4()), name=next(n for n in names if n not in taken))
+    return store.insert(
+        "projects", uuid=uuid or str(uuid4()), name=next(n for n in names if n not in taken)
+    )
 
 
 def for_aliases(store: Store, name: str, aliases: list[str], uuid: str | None = None) -> int:
@@ -94,7 +110,11 @@ def for_aliases(store: Store, name: str, aliases: list[str], uuid: str | None = 
     project = store.value("SELECT id FROM projects WHERE uuid = ?", uuid)
     for alias in sorted(aliases, key=lambda alias: alias.startswith("path:")):
         found = by_alias(store, alias)
-        if project is None and found and not (alias.startswith("path:") and remote and has_remote(store, found)):
+        if (
+            project is None
+            and found
+            and not (alias.startswith("path:") and remote and has_remote(store, found))
+        ):
             project = found
     if project is None:
         project = add(store, name, uuid)
@@ -120,7 +140,9 @@ def named(store: Store, name: str) -> int:
 
 
 def name_of(store: Store, project: int) -> str | None:
-    return store.value("SELECT name FROM projects WHERE id = ?", project) if project > GLOBAL else None
+    return (
+        store.value("SELECT name FROM projects WHERE id = ?", project) if project > GLOBAL else None
+    )
 
 
 def is_enabled(store: Store, project: int) -> bool:
@@ -134,7 +156,10 @@ def listing(store: Store) -> list[dict[str, Any]]:
         " FROM projects p WHERE id > 0 ORDER BY name"
     )
     aliases = "SELECT alias FROM project_aliases WHERE project = ? ORDER BY 1"
-    return [{**row, "enabled": bool(row["enabled"]), "aliases": store.column(aliases, row["id"])} for row in rows]
+    return [
+        {**row, "enabled": bool(row["enabled"]), "aliases": store.column(aliases, row["id"])}
+        for row in rows
+    ]
 
 
 def merge(store: Store, source: int, target: int) -> None:
@@ -158,10 +183,28 @@ def merge(store: Store, source: int, target: int) -> None:
             " ON CONFLICT DO UPDATE SET count = count + excluded.count",
             *(target, source),
         )
-        for table in ("project_aliases", "sessions", "interactions", "uses", "transitions", "tombstones", "notices"):
-            store.run(f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", target, source)
+        for table in (
+            "project_aliases",
+            "sessions",
+            "interactions",
+            "uses",
+            "transitions",
+            "tombstones",
+            "notices",
+        ):
+            store.run(
+                f"UPDATE OR REPLACE {table} SET project = ? WHERE project = ?", target, source
+            )
         store.run("UPDATE memories SET saved_from = ? WHERE saved_from = ?", target, source)
-        store.run("UPDATE projects SET enabled = enabled AND ? WHERE id = ?", is_enabled(store, source), target)
-        store.run("REPLACE INTO project_aliases SELECT 'uuid:' || uuid, ? FROM projects WHERE id = ?", target, source)
+        store.run(
+            "UPDATE projects SET enabled = enabled AND ? WHERE id = ?",
+            is_enabled(store, source),
+            target,
+        )
+        store.run(
+            "REPLACE INTO project_aliases SELECT 'uuid:' || uuid, ? FROM projects WHERE id = ?",
+            target,
+            source,
+        )
         store.run("DELETE FROM profile WHERE project = ?", source)
         store.run("DELETE FROM projects WHERE id = ?", source)

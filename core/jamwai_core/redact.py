@@ -12,7 +12,8 @@ _PRIVATE_TAG = re.compile(r"<(/?)private\s{0,4}>", re.I)
 _TYPE_PARAMETER = re.compile(r"(?<=[A-Za-z0-9])<Private>|(?<=`)<private>`")
 # An unclosed block hides the rest: pasted keys are often cut short.
 _KEY_BLOCK = re.compile(
-    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z0-9 ]{0,40}-----|\Z)", re.S
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----.*?(?:-----END [A-Z0-9 ]{0,40}-----|\Z)",
+    re.S,
 )
 _TOKENS = re.compile(
     r"(?<![A-Za-z0-9_-])(?:"
@@ -92,7 +93,9 @@ _REFERENCE = re.compile(
     r"|optional|include|omit|same-origin|password|token|secret|the|yes|no)"
 )
 _ENV_NAME = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
-_TERM = re.compile(r"(?i:argon2\w*|sha-?\d+|pbkdf2|base64|md5|utf-?8|[hre]s\d{3}|oauth2|aes-?\d+.*|\d+-?[a-z]{1,10})")
+_TERM = re.compile(
+    r"(?i:argon2\w*|sha-?\d+|pbkdf2|base64|md5|utf-?8|[hre]s\d{3}|oauth2|aes-?\d+.*|\d+-?[a-z]{1,10})"
+)
 _FILE = re.compile(
     r"(?!/(?=.*[A-Z].*[A-Z].*[A-Z])[A-Za-z0-9/]{39}$)[~.]{0,2}/[\w./-]*"  # base64 may begin with a slash too
     r"|[\w./-]*\.(?:env|json|ya?ml|toml|txt|md|pem|py|[jt]sx?)|https?://.*"
@@ -134,7 +137,11 @@ def _without_private(text: str) -> str:
 def _hide(found: re.Match[str], group: str) -> str:
     if _REFERENCE.fullmatch(found[group]):
         return found[0]
-    return found.string[found.start() : found.start(group)] + MARK + found.string[found.end(group) : found.end()]
+    return (
+        found.string[found.start() : found.start(group)]
+        + MARK
+        + found.string[found.end(group) : found.end()]
+    )
 
 
 def _labelled(pattern: re.Pattern[str], text: str) -> str:
@@ -158,7 +165,9 @@ def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
     if _REFERENCE.fullmatch(value) or _ENV_NAME.fullmatch(value) or _FILE.fullmatch(value):
         return False
     label, parts = found["label"], found.groupdict()
-    password = bool(re.match("(?i)passw|passph|pwd|รหัส[ผล]|พาส", label) or re.match("(?i)รหัส ?[a-zไ]", found[0]))
+    password = bool(
+        re.match("(?i)passw|passph|pwd|รหัส[ผล]|พาส", label) or re.match("(?i)รหัส ?[a-zไ]", found[0])
+    )
     digits = any(character.isdigit() for character in value)
     odd = digits or bool(re.search(r"[!@#$%^&*+]|[a-z][A-Z].*[a-z][A-Z]", value))
     if found.re is _ASSIGNED or found.re is _FLAG:
@@ -172,12 +181,18 @@ def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
         return False
     if found.re is _HINTED:
         mixed = (
-            digits and bool(re.search("[A-Za-z]", value)) and not re.search(r"[:{]|^[a-z]+(?:[_-][a-z0-9]+)+$", value)
+            digits
+            and bool(re.search("[A-Za-z]", value))
+            and not re.search(r"[:{]|^[a-z]+(?:[_-][a-z0-9]+)+$", value)
         )
         return mixed and len(value) >= (16 if label.lower() == "key" else 8)
     if password and (parts.get("sign") == "คือ" or parts.get("colon")):
         return len(value) >= 4
     if password:
         stated = bool(re.search(r" (?:is|was|to|as|now):? |คือ|เป็น", found[0]))
-        return (odd and len(value) >= (4 if stated else 6)) or (quoted and stated) or value.count("-") >= 3
+        return (
+            (odd and len(value) >= (4 if stated else 6))
+            or (quoted and stated)
+            or value.count("-") >= 3
+        )
     return odd and len(value) >= 12 and not re.fullmatch(r"[a-z_]+\d?|[A-Za-z]+", value)

@@ -26,7 +26,9 @@ def locate(folder: str | Path) -> Place | None:
     home = Path(os.path.realpath(os.path.expanduser("~")))
     for tree in (start, *start.parents):
         if tree != home and (common := _common_folder(tree / ".git")):
-            return Place(common.parent if common.name == ".git" else common, tree, _remote(common), git=True)
+            return Place(
+                common.parent if common.name == ".git" else common, tree, _remote(common), git=True
+            )
     return None if start in (home, start.parent) else Place(start, start)
 
 
@@ -47,9 +49,15 @@ def _common_folder(marker: Path) -> Path | None:
 
 
 def _remote(common: Path) -> str | None:
-    urls = {name: url[1] for name, body in _REMOTE.findall(_read(common / "config")) if (url := _URL.search(body))}
+    urls = {
+        name: url[1]
+        for name, body in _REMOTE.findall(_read(common / "config"))
+        if (url := _URL.search(body))
+    }
     chosen = urls.get("origin") or next(iter(urls.values()), None)
-    if chosen and not re.match(r"\w+://|[^/\\]{2,}:", chosen):  # a clone of a local folder belongs with that folder
+    if chosen and not re.match(
+        r"\w+://|[^/\\]{2,}:", chosen
+    ):  # a clone of a local folder belongs with that folder
         source = Path(os.path.realpath(common.parent / chosen.strip('"')))
         return normal_remote(str(source))
     return chosen and normal_remote(chosen)
@@ -76,4 +84,8 @@ def root_commit(place: Place) -> str | None:
         )
     except (OSError, subprocess.TimeoutExpired):
         return None  # it only helps to follow a moved folder
-    return min(listed.stdout.decode("ascii", "replace").split(), default=None) if listed.returncode == 0 else None
+    return (
+        min(listed.stdout.decode("ascii", "replace").split(), default=None)
+        if listed.returncode == 0
+        else None
+    )

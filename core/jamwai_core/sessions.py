@@ -26,7 +26,9 @@ def find(store: Store, host: str, name: str, project: int) -> Session | None:
     return Session(*rows[0]) if rows else None
 
 
-def enter(store: Store, host: str, name: str, project: int, attended: bool = True, time: str | None = None) -> Session:
+def enter(
+    store: Store, host: str, name: str, project: int, attended: bool = True, time: str | None = None
+) -> Session:
     store.run(
         "INSERT OR IGNORE INTO sessions(host, name, project, attended, last_at) SELECT ?1, ?2, ?3, ?4, ?5"
         " WHERE NOT EXISTS (SELECT 1 FROM sessions WHERE host = ?1 AND name = ?2 AND project = ?3)",
@@ -39,4 +41,6 @@ def enter(store: Store, host: str, name: str, project: int, attended: bool = Tru
 
 def begin_turn(store: Store, session: Session, language: str, muted: bool) -> None:
     session.language, session.muted = language, muted
-    store.run("UPDATE sessions SET language = ?, muted = ? WHERE id = ?", language, muted, session.id)
+    store.run(
+        "UPDATE sessions SET language = ?, muted = ? WHERE id = ?", language, muted, session.id
+    )

@@ -33,7 +33,9 @@ def parse_retention(value: object) -> float | Literal["never"]:
 
 
 class Settings(BaseSettings):
-    model_config = SettingsConfigDict(env_prefix="JAMWAI_", env_ignore_empty=True, extra="ignore", frozen=True)
+    model_config = SettingsConfigDict(
+        env_prefix="JAMWAI_", env_ignore_empty=True, extra="ignore", frozen=True
+    )
 
     home: Path
     cache_dir: Path = Field(default_factory=lambda: user_cache_path("jamwai", appauthor=False))
@@ -110,5 +112,7 @@ def config_with(text: str, values: dict[str, str]) -> str:
         return line.partition("=")[0].strip().lower().removeprefix("jamwai_")
 
     lines = [line for line in text.splitlines() if name(line) not in values]
-    fresh = [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in sorted(values.items())]
+    fresh = [
+        f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in sorted(values.items())
+    ]
     return "\n".join([*fresh, *lines]) + "\n"

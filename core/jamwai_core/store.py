@@ -28,7 +28,9 @@ def each(values: Iterable[object]) -> str:
 class Store:
     """Used by one thread at a time. Without an engine, search is by keywords."""
 
-    def __init__(self, settings: Settings, *, clock: Clock = time.time, timeout: float = 30) -> None:
+    def __init__(
+        self, settings: Settings, *, clock: Clock = time.time, timeout: float = 30
+    ) -> None:
         self.settings = settings
         self.clock = clock
         self.engine: Engine | None = None
@@ -71,7 +73,12 @@ class Store:
 
     def insert(self, table: str, **values: object) -> int:
         marks = ", ".join("?" * len(values))
-        return self.run(f"INSERT INTO {table}({', '.join(values)}) VALUES ({marks})", *values.values()).lastrowid or 0
+        return (
+            self.run(
+                f"INSERT INTO {table}({', '.join(values)}) VALUES ({marks})", *values.values()
+            ).lastrowid
+            or 0
+        )
 
     def meta(self, key: str, default: Any = None) -> Any:
         found = self.value("SELECT value FROM meta WHERE key = ?", key)

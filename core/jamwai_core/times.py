@@ -6,7 +6,11 @@ DAY = 86_400
 
 
 def iso(seconds: float) -> str:
-    return datetime.fromtimestamp(max(seconds, 0), UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return (
+        datetime.fromtimestamp(max(seconds, 0), UTC)
+        .isoformat(timespec="milliseconds")
+        .replace("+00:00", "Z")
+    )
 
 
 def seconds(time: str) -> float:

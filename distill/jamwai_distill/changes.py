@@ -11,13 +11,19 @@ from .utterance import Utterance
 _LONGEST_PROMPT = 300
 
 
-def replaced_by(store: Store, statement: str, project: int, *, also_global_from: int | None = None) -> Memory | None:
+def replaced_by(
+    store: Store, statement: str, project: int, *, also_global_from: int | None = None
+) -> Memory | None:
     """`also_global_from`: with no match in the project, a global memory that was saved from there will do."""
     said, rules = Utterance(statement), grammar()
     outright = rules.find("change", said.text)
     if not (found := outright or rules.find("contrast", said.text)):
         return None
-    named = {name.rstrip("_"): said.original(*found.span(name)) for name, value in found.groupdict().items() if value}
+    named = {
+        name.rstrip("_"): said.original(*found.span(name))
+        for name, value in found.groupdict().items()
+        if value
+    }
 
     def terms(text: str) -> set[str]:
         return set(store.analyser.terms(text.lower()))
@@ -26,21 +32,40 @@ def replaced_by(store: Store, statement: str, project: int, *, also_global_from:
     new = terms(named.get("new", "")) - old
 
     def states_it(memory: Memory) -> bool:
-        stated = terms(rules.without("denied", Utterance(memory.text.replace("`", "").replace('"', "")).text))
-        return memory.kind != "lesson" and memory.origin != "file" and old <= stated and not (new and new <= stated)
+        stated = terms(
+            rules.without("denied", Utterance(memory.text.replace("`", "").replace('"', "")).text)
+        )
+        return (
+            memory.kind != "lesson"
+            and memory.origin != "file"
+            and old <= stated
+            and not (new and new <= stated)
+        )
 
-    holders = [memory for memory in ranking.holding_all(store, project, named["old"]) if states_it(memory)]
+    holders = [
+        memory for memory in ranking.holding_all(store, project, named["old"]) if states_it(memory)
+    ]
     own = [memory for memory in holders if memory.project == project]
     wider = also_global_from is not None and statements.scope_of(statement) != "project"
-    matches = own or [memory for memory in holders if wider and memory.saved_from == also_global_from]
+    matches = own or [
+        memory for memory in holders if wider and memory.saved_from == also_global_from
+    ]
     if len(matches) != 1:
         return None
 
     def subject(text: str) -> set[str]:
-        return terms(rules.without("filler", rules.without("denied", rules.without("reason", text)))) - old - new
+        return (
+            terms(rules.without("filler", rules.without("denied", rules.without("reason", text))))
+            - old
+            - new
+        )
 
     # "The docs site uses bun instead of pnpm" is about something else than "the API uses pnpm".
-    ours = subject(said.text[: found.start()] + " " + said.text[found.end() :] if new else said.text[: found.start()])
+    ours = subject(
+        said.text[: found.start()] + " " + said.text[found.end() :]
+        if new
+        else said.text[: found.start()]
+    )
     theirs = subject(Utterance(matches[0].text).text)
     context = theirs | terms(" ".join(store.analyser.default_cues(matches[0].text)))
     return None if ours and not ours & context and (theirs or not outright) else matches[0]

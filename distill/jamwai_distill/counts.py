@@ -48,12 +48,20 @@ def of_prompt(said: Utterance, analyser: Analyser) -> Iterator[Count]:
     topics: set[str] = set()
     for clause in said.text[:600].replace(MASK, ",").replace("\n", ",").split(","):
         words = [word if _is_topic(word, analyser) else "" for word in analyser.words(clause)]
-        topics.update(filter(None, words), (f"{one} {other}" for one, other in pairwise(words) if one and other))
+        topics.update(
+            filter(None, words),
+            (f"{one} {other}" for one, other in pairwise(words) if one and other),
+        )
     yield from (("topics", topic) for topic in topics)
 
 
 def _is_topic(word: str, analyser: Analyser) -> bool:
-    return 1 < len(word) <= 30 and not word[0].isdigit() and word not in analyser.stop_words and word not in _COMMON
+    return (
+        1 < len(word) <= 30
+        and not word[0].isdigit()
+        and word not in analyser.stop_words
+        and word not in _COMMON
+    )
 
 
 def of_tool(row: sqlite3.Row) -> Iterator[Count]:

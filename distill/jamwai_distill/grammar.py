@@ -28,16 +28,26 @@ def _merged(files: list[dict[str, Any]], table: str) -> dict[str, list[str]]:
 
 class Grammar:
     def __init__(self, folder: Path) -> None:
-        self.files = [tomllib.loads(path.read_text(encoding="utf-8")) for path in sorted(folder.glob("*.toml"))]
+        self.files = [
+            tomllib.loads(path.read_text(encoding="utf-8"))
+            for path in sorted(folder.glob("*.toml"))
+        ]
         self.words = _merged(self.files, "words")
-        self.spellings = {wrong: right for file in self.files for wrong, right in file.get("spellings", {}).items()}
+        self.spellings = {
+            wrong: right
+            for file in self.files
+            for wrong, right in file.get("spellings", {}).items()
+        }
         self.keywords = [word for file in self.files for word in file.get("keywords", [])]
         self.other_words = {word for file in self.files for word in file.get("other_words", [])}
         # By whether the text is ASCII, which the rules of another script cannot match.
         chosen = {False: self.files, True: [file for file in self.files if file.get("latin", True)]}
         self._commands = {plain: _merged(files, "commands") for plain, files in chosen.items()}
         self._patterns = {
-            plain: {**_merged(files, "wording"), **{f"doubt {k}": v for k, v in _merged(files, "doubts").items()}}
+            plain: {
+                **_merged(files, "wording"),
+                **{f"doubt {k}": v for k, v in _merged(files, "doubts").items()},
+            }
             for plain, files in chosen.items()
         }
         self._compiled: dict[str, re.Pattern[str]] = {}
@@ -47,7 +57,10 @@ class Grammar:
 
     def _expand(self, pattern: str) -> str:
         return _NAME.sub(
-            lambda name: f"(?:{self._expand(_FRAME.get(name[1]) or '|'.join(self.words[name[1]]))})", pattern
+            lambda name: (
+                f"(?:{self._expand(_FRAME.get(name[1]) or '|'.join(self.words[name[1]]))})"
+            ),
+            pattern,
         )
 
     def compile(self, pattern: str) -> re.Pattern[str]:
@@ -60,7 +73,9 @@ class Grammar:
         return map(self.compile, self._patterns[text.isascii()].get(name, []))
 
     def find(self, name: str, text: str) -> re.Match[str] | None:
-        return next(filter(None, (pattern.search(text) for pattern in self.patterns(name, text))), None)
+        return next(
+            filter(None, (pattern.search(text) for pattern in self.patterns(name, text))), None
+        )
 
     def without(self, name: str, text: str) -> str:
         for pattern in self.patterns(name, text):

@@ -19,16 +19,30 @@ _COMPLAINT = re.compile(
     r"(?i)error|err!|fatal|fail|not found|no such|denied|cannot|can't|unable|invalid|unknown|missing|refused"
 )
 _TEST_FAILURE = re.compile(r"(?i)AssertionError|\b\d+ (?:tests? )?failed|^FAIL(?:ED)?\b", re.M)
-_VARYING = re.compile(r"(?:[A-Za-z]:)?(?:[/\\][\w.@-]+){2,}|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|\b\d[\d:.-]{3,}\b")
-_FOLDERS = re.compile(r"(?<![\w:/.])(?:[A-Za-z]:|~)?[/\\](?:[^\s/\\:'\"]+(?: [^\s/\\:'\"-]+){0,2}[/\\]){2,}")
-_WITH_VERBS = frozenset("git npm pnpm yarn bun uv pip poetry cargo go docker make kubectl gh dotnet composer".split())
+_VARYING = re.compile(
+    r"(?:[A-Za-z]:)?(?:[/\\][\w.@-]+){2,}|0x[0-9a-f]+|\b[0-9a-f]{8,}\b|\b\d[\d:.-]{3,}\b"
+)
+_FOLDERS = re.compile(
+    r"(?<![\w:/.])(?:[A-Za-z]:|~)?[/\\](?:[^\s/\\:'\"]+(?: [^\s/\\:'\"-]+){0,2}[/\\]){2,}"
+)
+_WITH_VERBS = frozenset(
+    "git npm pnpm yarn bun uv pip poetry cargo go docker make kubectl gh dotnet composer".split()
+)
 
 
 def signature(error: str) -> str:
     """The line that names the trouble, without what differs from run to run."""
-    lines = [line.strip() for line in error.splitlines() if line.strip() and not line.startswith("Exit code")]
+    lines = [
+        line.strip()
+        for line in error.splitlines()
+        if line.strip() and not line.startswith("Exit code")
+    ]
     named = [line for line in lines if _COMPLAINT.search(line)]
-    line = lines[-1] if any(line.startswith("Traceback") for line in lines) else next(iter(named or lines[-1:]), "")
+    line = (
+        lines[-1]
+        if any(line.startswith("Traceback") for line in lines)
+        else next(iter(named or lines[-1:]), "")
+    )
     return one_line(_VARYING.sub("…", line[:400]), 160)
 
 
@@ -41,10 +55,14 @@ def program(command: str) -> str | None:
     """`pytest`, or `git commit`: never an argument, which could be anything."""
     words = _SETTING.sub("", command).split()
     name = words[0].rpartition("/")[2] if words else ""
-    if not re.fullmatch(r"[a-z][\w.-]{0,24}", name) or _LOOKING.match(" ".join([name, *words[1:2]])):
+    if not re.fullmatch(r"[a-z][\w.-]{0,24}", name) or _LOOKING.match(
+        " ".join([name, *words[1:2]])
+    ):
         return None
     return (
-        f"{name} {words[1]}" if name in _WITH_VERBS and words[1:] and re.fullmatch(r"[a-z]{2,12}", words[1]) else name
+        f"{name} {words[1]}"
+        if name in _WITH_VERBS and words[1:] and re.fullmatch(r"[a-z]{2,12}", words[1])
+        else name
     )
 
 
@@ -111,7 +129,9 @@ class Miner:
         draft.project = draft.saved_from = failed["project"]
         draft.source_key = f"lesson:{digest(cue, program(failed['target']) or '')}"
         same = "SELECT 1 FROM memories WHERE source_key = ? AND +project IN (0, ?)"
-        if self.store.value(same, draft.source_key, draft.project) or tombstones.is_known(self.store, draft):
+        if self.store.value(same, draft.source_key, draft.project) or tombstones.is_known(
+            self.store, draft
+        ):
             return
         memory = record.insert(self.store, gate.checked(draft))
         for row in (failed, worked):

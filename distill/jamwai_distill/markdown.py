@@ -55,7 +55,9 @@ def notes(document: str) -> Iterator[str]:
                 yield re.sub(r"^(?:[-*+]|\d+[.)])\s*(?:\[[ xX]\] )?", "", "\n".join(source))
             elif part.type in ("paragraph", "code_block"):
                 text = "\n".join(line.lstrip("•· ") for line in source)
-                yield from (_WRAP.sub(" ", text) if text[:1].isupper() and text.endswith(".") else text).split("\n")
+                yield from (
+                    _WRAP.sub(" ", text) if text[:1].isupper() and text.endswith(".") else text
+                ).split("\n")
             elif part.type in ("blockquote", "fence"):
                 yield _text(part)
             elif part.type == "table":
@@ -69,7 +71,10 @@ def statements(document: str) -> Iterator[Statement]:
     for block, following in zip(blocks, [*blocks[1:], None], strict=False):
         if block.type == "heading":
             level = int(block.tag[1])
-            headings = {**{depth: text for depth, text in headings.items() if depth < level}, level: _text(block)}
+            headings = {
+                **{depth: text for depth, text in headings.items() if depth < level},
+                level: _text(block),
+            }
             lead = ""
             continue
         if any(_NO_KNOWLEDGE.fullmatch(text) for text in headings.values()):
@@ -79,8 +84,12 @@ def statements(document: str) -> Iterator[Statement]:
             if text.endswith(":") or (len(text) < _SHORT_ITEM and not text.endswith(".")):
                 lead = text.rstrip(":") + ": "
                 continue
-        below_title = [text for depth, text in headings.items() if depth > 1] or list(headings.values())
-        heading = " > ".join(re.sub(r"^[^\w`]*(?:\d+[.)] )?", "", text).rstrip(":") for text in below_title[-2:])
+        below_title = [text for depth, text in headings.items() if depth > 1] or list(
+            headings.values()
+        )
+        heading = " > ".join(
+            re.sub(r"^[^\w`]*(?:\d+[.)] )?", "", text).rstrip(":") for text in below_title[-2:]
+        )
         texts = list(_texts(block, lead)) or ([lead.rstrip(": ")] if len(lead) > 100 else [])
         yield from (Statement(heading, text) for text in texts if _is_whole(text))
         lead = ""
@@ -91,13 +100,19 @@ def _texts(block: Node, lead: str) -> Iterator[str]:
         items = [item for item in block.children if not _is_signpost(item)]
         texts = list(filter(None, map(_text, items)))
         if block.type == "ordered_list" and sum(map(len, texts)) <= _LONGEST:
-            yield from _packed(lead, [f"{place}. {text}" for place, text in enumerate(texts, 1)], " ")
-        elif sum(map(len, texts)) <= _SHORT_ITEM * len(texts):  # short items mean something only together
+            yield from _packed(
+                lead, [f"{place}. {text}" for place, text in enumerate(texts, 1)], " "
+            )
+        elif sum(map(len, texts)) <= _SHORT_ITEM * len(
+            texts
+        ):  # short items mean something only together
             yield from _packed(lead, texts, "; ")
         else:
             yield from _packed(lead, [text for text in texts if len(text) < 25], "; ")
             for text in (text for text in texts if len(text) >= 25):
-                yield from _packed(lead if len(lead) < 160 else "", re.split(r"(?<=[.;]) ", text), " ")
+                yield from _packed(
+                    lead if len(lead) < 160 else "", re.split(r"(?<=[.;]) ", text), " "
+                )
     elif block.type == "table":
         rows = list(_rows(block))
         short = sum(map(len, rows)) <= 2 * _SHORT_ITEM * len(rows)
@@ -112,12 +127,18 @@ def _texts(block: Node, lead: str) -> Iterator[str]:
             "powershell",
         )
         if commands:
-            groups = [group.strip() for group in block.content.split("\n\n") if 0 < len(group.strip()) <= _LONGEST]
+            groups = [
+                group.strip()
+                for group in block.content.split("\n\n")
+                if 0 < len(group.strip()) <= _LONGEST
+            ]
             yield from _packed(lead + "\n" * bool(lead), groups, "\n")
         elif lead and (code := _text(block)):
             yield f"{lead.rstrip()}\n{code}"
     elif block.type in ("paragraph", "blockquote") and not _is_signpost(block):
-        yield from _packed("", re.split(r"(?<=[.!?]) (?=[A-Z`])|(?<=[ก-๎]) (?=[ก-๎])", _text(block)), " ")
+        yield from _packed(
+            "", re.split(r"(?<=[.!?]) (?=[A-Z`])|(?<=[ก-๎]) (?=[ก-๎])", _text(block)), " "
+        )
 
 
 def _packed(lead: str, parts: list[str], separator: str) -> Iterator[str]:
@@ -132,9 +153,15 @@ def _packed(lead: str, parts: list[str], separator: str) -> Iterator[str]:
 
 
 def _rows(table: Node) -> Iterator[str]:
-    head, *rows = ([_text(cell) for cell in row.children] for part in table.children for row in part.children)
+    head, *rows = (
+        [_text(cell) for cell in row.children] for part in table.children for row in part.children
+    )
     for row in rows:
-        yield ", ".join(f"{name}: {cell}" if name else cell for name, cell in zip(head, row, strict=False) if cell)
+        yield ", ".join(
+            f"{name}: {cell}" if name else cell
+            for name, cell in zip(head, row, strict=False)
+            if cell
+        )
 
 
 def _text(node: Node) -> str:
@@ -151,7 +178,9 @@ def _text(node: Node) -> str:
         return node.content  # never closed, so the write gate hides the rest of the statement
     if node.type in ("image", "html_inline", "html_block", "s"):
         return ""
-    separator = "; " if node.type in _LISTS else " " if node.type in ("list_item", "blockquote") else ""
+    separator = (
+        "; " if node.type in _LISTS else " " if node.type in ("list_item", "blockquote") else ""
+    )
     text = separator.join(filter(None, map(_text, node.children)))
     return re.sub(r"^\[(?:[ xX]|![A-Z]+)\] ", "", text.strip()) if node.type == "inline" else text
 
@@ -159,7 +188,10 @@ def _text(node: Node) -> str:
 def _is_signpost(node: Node) -> bool:
     """Badges, tables of contents and "see also": little is left without the links."""
     links = [_text(link) for link in node.walk() if link.type == "link"]
-    return bool(links) and len(re.sub(r"\W", "", _text(node))) - len(re.sub(r"\W", "", "".join(links))) < 20
+    return (
+        bool(links)
+        and len(re.sub(r"\W", "", _text(node))) - len(re.sub(r"\W", "", "".join(links))) < 20
+    )
 
 
 def _is_whole(text: str) -> bool:

@@ -46,7 +46,9 @@ def _mentioned(text: str) -> Phrase:
     rules = grammar()
     if len(text) > _SHORT or not rules.find("own_memory", text) or rules.find("other_work", text):
         return Phrase()
-    asked = [intent for intent in ("distill", "status", "export") if rules.find(f"asks_{intent}", text)]
+    asked = [
+        intent for intent in ("distill", "status", "export") if rules.find(f"asks_{intent}", text)
+    ]
     return Phrase(asked[0]) if len(asked) == 1 else Phrase()
 
 
@@ -78,7 +80,9 @@ def _phrase(
         start, end = found.end(), _statement_end(said.text, found.end())
     elif "before" in groups:
         start, end = line, clause
-        if said.text[found.start() :].rstrip().endswith("?") and not rules.find("politely", said.text[clause:]):
+        if said.text[found.start() :].rstrip().endswith("?") and not rules.find(
+            "politely", said.text[clause:]
+        ):
             return None
         if preamble := rules.find("preamble", said.text[start:end]):
             start += preamble.end()
@@ -90,9 +94,9 @@ def _phrase(
     asked = rules.find("politely", said.text[clause:])
     if not _breaks_between_words(said.text, start, analyser):
         return None
-    if rules.find(f"doubt {intent}", read if intent == "remember" else said.text[start : found.end()]) and not (
-        asked and intent == "remember"
-    ):
+    if rules.find(
+        f"doubt {intent}", read if intent == "remember" else said.text[start : found.end()]
+    ) and not (asked and intent == "remember"):
         return None
     whole = end >= len(said.text) and "rest" in groups
     payload = said.original(start, None if whole else end).strip().lstrip(":,")
@@ -106,7 +110,11 @@ def _phrase(
         payload = payload.rstrip("?") if asked else payload
     if set(read) == {MASK} and payload[:1] in _QUOTES and not payload.startswith("```"):
         payload = payload[1:-1]
-    return Phrase(intent, payload, said.text[min(start, clause) : max(end, found.end())]) if payload else None
+    return (
+        Phrase(intent, payload, said.text[min(start, clause) : max(end, found.end())])
+        if payload
+        else None
+    )
 
 
 def _statement_end(text: str, start: int) -> int:
@@ -114,7 +122,9 @@ def _statement_end(text: str, start: int) -> int:
     first = len(text) - len(text[start:].lstrip())
     paragraph = text.find("\n\n", first)
     end = len(text) if paragraph < 0 else paragraph
-    requests = (pattern.search(text, first, end) for pattern in grammar().patterns("next_request", text))
+    requests = (
+        pattern.search(text, first, end) for pattern in grammar().patterns("next_request", text)
+    )
     return min([end, *(request.start() for request in requests if request)])
 
 

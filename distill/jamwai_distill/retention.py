@@ -28,7 +28,9 @@ def maintain(store: Store, days: float | str, *, dry_run: bool = False) -> dict[
         with FileLock(store.settings.home / "distill.lock", timeout=120, mode=0o600):
             return _maintain(store, days, dry_run)
     except Timeout as error:
-        raise StoreBusy("Another distill is still running. Try again when it has finished.") from error
+        raise StoreBusy(
+            "Another distill is still running. Try again when it has finished."
+        ) from error
 
 
 def _maintain(store: Store, days: float | str, dry_run: bool) -> dict[str, Any]:
@@ -41,7 +43,9 @@ def _maintain(store: Store, days: float | str, dry_run: bool) -> dict[str, Any]:
         due = record.select(store, binned, store.ago(states.BIN_DAYS))
         if due and not dry_run:
             erasure.erase_memories(store, due)
-        forgotten = store.column("SELECT id FROM interactions WHERE binned_at < ?", store.ago(states.BIN_DAYS))
+        forgotten = store.column(
+            "SELECT id FROM interactions WHERE binned_at < ?", store.ago(states.BIN_DAYS)
+        )
         if forgotten and not dry_run:
             erasure.erase_interactions(store, forgotten)
         demoted = uses.demote_unused(store)
@@ -61,7 +65,13 @@ def _maintain(store: Store, days: float | str, dry_run: bool) -> dict[str, Any]:
             if old and (pages < 20_000 or free > pages / 5):
                 erasure.compact(store)
             snapshots.take(store.db, store.settings.home, "daily")
-    return {**asdict(distilled), "pruned": len(old), "erased": len(due), "demoted": demoted, "dry_run": dry_run}
+    return {
+        **asdict(distilled),
+        "pruned": len(old),
+        "erased": len(due),
+        "demoted": demoted,
+        "dry_run": dry_run,
+    }
 
 
 def _tidy(store: Store, cutoff: str) -> None:

@@ -15,7 +15,9 @@ _SAME_SUBJECT, _SHARED_WORDS = 0.62, 0.4
 
 def candidates(store: Store, project: int | None, limit: int) -> list[Memory]:
     return record.select(
-        store, f"m.state = 'candidate' AND {record.in_scope(project)} ORDER BY m.id DESC LIMIT ?", limit
+        store,
+        f"m.state = 'candidate' AND {record.in_scope(project)} ORDER BY m.id DESC LIMIT ?",
+        limit,
     )
 
 
@@ -31,14 +33,18 @@ def without_cues(store: Store, project: int, limit: int) -> list[Memory]:
 def conflicts(store: Store, project: int | None) -> list[dict[str, Any]]:
     """Pairs that someone has linked in any other way have been judged already."""
     pairs: dict[frozenset[int], dict[str, Any]] = {}
-    for source, target in store.rows("SELECT source, target FROM links WHERE relation = 'contradicts' AND NOT removed"):
+    for source, target in store.rows(
+        "SELECT source, target FROM links WHERE relation = 'contradicts' AND NOT removed"
+    ):
         if len(both := record.served_among(store, project, (source, target))) == 2:
             pairs[frozenset((source, target))] = _pair("conflict", *both)
     newest = (
         "SELECT id FROM memories m WHERE +state = 'active' AND origin != 'file' AND"
         f" {record.in_scope(project, '+project')}"
     )
-    for memory in record.served_among(store, project, store.column(f"{newest} ORDER BY id DESC LIMIT ?", _COMPARED)):
+    for memory in record.served_among(
+        store, project, store.column(f"{newest} ORDER BY id DESC LIMIT ?", _COMPARED)
+    ):
         judged = {edge[end] for edge in links.of(store, [memory.id]) for end in ("from", "to")}
         ours = set(store.analyser.terms(memory.text))
         for hit in ranking.neighbours(
@@ -46,9 +52,21 @@ def conflicts(store: Store, project: int | None) -> list[dict[str, Any]]:
         ):
             theirs = set(store.analyser.terms(hit.memory.text))
             shared = len(ours & theirs) / max(1, len(ours | theirs))
-            if hit.memory.id not in judged and (shared >= _SHARED_WORDS or (hit.meaning or 0) >= _SAME_SUBJECT):
-                same = len({statements.essence(one.text, store.analyser) for one in (memory, hit.memory)}) == 1
-                pair = _pair("duplicate" if same or shared > 0.8 else "conflict", memory, hit.memory)
+            if hit.memory.id not in judged and (
+                shared >= _SHARED_WORDS or (hit.meaning or 0) >= _SAME_SUBJECT
+            ):
+                same = (
+                    len(
+                        {
+                            statements.essence(one.text, store.analyser)
+                            for one in (memory, hit.memory)
+                        }
+                    )
+                    == 1
+                )
+                pair = _pair(
+                    "duplicate" if same or shared > 0.8 else "conflict", memory, hit.memory
+                )
                 pairs.setdefault(frozenset((memory.id, hit.memory.id)), pair)
     return list(pairs.values())
 

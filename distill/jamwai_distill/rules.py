@@ -10,12 +10,21 @@ from . import statements
 _QUOTED = 300
 
 
-def witness(store: Store, rule: str, prompt: str, interaction: int, session: int, project: int) -> Memory | None:
+def witness(
+    store: Store, rule: str, prompt: str, interaction: int, session: int, project: int
+) -> Memory | None:
     """Safe to repeat for one prompt. Returns the memory that the rule now is, in whatever state."""
     key = f"rule:{statements.essence(rule, store.analyser)}"
     known = record.select(store, "m.source_key = ? AND +m.project IN (0, ?)", key, project)
     draft = gate.checked(
-        Memory(rule, "preference", origin="distilled", source=prompt[:_QUOTED], source_key=key, state="candidate")
+        Memory(
+            rule,
+            "preference",
+            origin="distilled",
+            source=prompt[:_QUOTED],
+            source_key=key,
+            state="candidate",
+        )
     )
     draft.project = draft.saved_from = project
     if not known:
@@ -26,9 +35,14 @@ def witness(store: Store, rule: str, prompt: str, interaction: int, session: int
     memory = known[0]
     interactions.cite(store, memory.id, interaction)
     store.run(
-        "INSERT OR IGNORE INTO witnesses SELECT ?, id FROM sessions WHERE id = ? AND attended", memory.id, session
+        "INSERT OR IGNORE INTO witnesses SELECT ?, id FROM sessions WHERE id = ? AND attended",
+        memory.id,
+        session,
     )
-    if memory.state == "candidate" and store.value("SELECT count(*) FROM witnesses WHERE memory = ?", memory.id) >= 2:
+    if (
+        memory.state == "candidate"
+        and store.value("SELECT count(*) FROM witnesses WHERE memory = ?", memory.id) >= 2
+    ):
         approve(store, memory)
         notices.post(store, project, None, "learned", memory.id)
     return record.get(store, memory.id)

@@ -26,7 +26,9 @@ def scope_of(statement: str, sentence: str = "") -> str | None:
 
 
 def applies_to_every_reply(statement: str) -> bool:
-    return len(statement) <= _LONGEST_RULE and bool(grammar().find("every_reply", Utterance(statement).text))
+    return len(statement) <= _LONGEST_RULE and bool(
+        grammar().find("every_reply", Utterance(statement).text)
+    )
 
 
 def is_passing(sentence: str) -> bool:
@@ -46,10 +48,18 @@ def standing_rule(said: Utterance) -> str | None:
             continue
         exasperated = rules.find("preamble", text)
         turn = rules.find("however", text)
-        lasting = text[turn.end() :] if turn and rules.find("standing", text[turn.end() :].lstrip()) else text
-        if (is_passing(lasting) and not (exasperated and exasperated.end() > 12)) or rules.find("not_standing", text):
+        lasting = (
+            text[turn.end() :]
+            if turn and rules.find("standing", text[turn.end() :].lstrip())
+            else text
+        )
+        if (is_passing(lasting) and not (exasperated and exasperated.end() > 12)) or rules.find(
+            "not_standing", text
+        ):
             continue
-        if len(said.text) <= 160:  # its other sentences belong to the rule: "we don't use lodash. native only"
+        if (
+            len(said.text) <= 160
+        ):  # its other sentences belong to the rule: "we don't use lodash. native only"
             start, end = sentences[0][0], sentences[-1][1]
         elif len(text) < 30:
             start = sentences[max(0, place - 1)][0]

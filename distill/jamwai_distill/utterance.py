@@ -11,7 +11,8 @@ from .grammar import grammar
 MASK = "\ufffc"
 READ = 2000  # characters; an instruction to us does not come later than this
 PASTED = re.compile(
-    r"<pasted_content\b.*?(?:</pasted_content[^>]{0,40}>|\Z)|<jamwai-memory>.*?(?:</jamwai-memory>|\Z)", re.S
+    r"<pasted_content\b.*?(?:</pasted_content[^>]{0,40}>|\Z)|<jamwai-memory>.*?(?:</jamwai-memory>|\Z)",
+    re.S,
 )
 _SHOWN = re.compile(
     r"```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)|^(?:>|    |\t|//|#(?!\d)|/\*|\$ |\[)[^\n]*|`[^`\n]{1,300}`"
@@ -19,7 +20,8 @@ _SHOWN = re.compile(
     re.S | re.M,
 )
 _PIECE = re.compile(
-    r"[A-Za-z]+|เเ|[ \t\u00a0\r]+|.[\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u200b]*(?:(?<=[\u0e48-\u0e4d])า)?", re.S
+    r"[A-Za-z]+|เเ|[ \t\u00a0\r]+|.[\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u200b]*(?:(?<=[\u0e48-\u0e4d])า)?",
+    re.S,
 )
 _MANY_LINES = 5
 
@@ -39,9 +41,13 @@ class Utterance:
     def _origins(self) -> list[int]:
         """Where each character of `text` was typed. Most prompts are never asked for it."""
         starts = list(accumulate(map(len, self._pieces), initial=0))
-        origins = [start for piece, start in zip(self._pieces, starts, strict=False) for _ in _read(piece)]
+        origins = [
+            start for piece, start in zip(self._pieces, starts, strict=False) for _ in _read(piece)
+        ]
         for found in reversed(list(_misspelt().finditer(self._unified))):
-            origins[found.start() : found.end()] = [origins[found.start()]] * len(grammar().spellings[found[0]])
+            origins[found.start() : found.end()] = [origins[found.start()]] * len(
+                grammar().spellings[found[0]]
+            )
         return [*origins, starts[-1]]
 
     def original(self, start: int, end: int | None = None) -> str:
@@ -57,12 +63,18 @@ class Utterance:
 
     def sentences(self) -> list[tuple[int, int]]:
         sentence = re.compile(r"\S.*?(?:[.!?](?= )|$)")
-        return [found.span() for start, end in self.own_lines() for found in sentence.finditer(self.text, start, end)]
+        return [
+            found.span()
+            for start, end in self.own_lines()
+            for found in sentence.finditer(self.text, start, end)
+        ]
 
 
 @cache
 def _misspelt() -> re.Pattern[str]:
-    return re.compile("|".join(re.escape(wrong) for wrong in grammar().spellings if not wrong.isascii()))
+    return re.compile(
+        "|".join(re.escape(wrong) for wrong in grammar().spellings if not wrong.isascii())
+    )
 
 
 @lru_cache(maxsize=20_000)
@@ -80,8 +92,13 @@ def _one_slip(typed: str, word: str) -> bool:
     """A letter dropped, added, changed, or swapped with the next."""
     if abs(len(typed) - len(word)) > 1:
         return False
-    same = next((place for place, pair in enumerate(zip(typed, word, strict=False)) if pair[0] != pair[1]), None)
+    same = next(
+        (place for place, pair in enumerate(zip(typed, word, strict=False)) if pair[0] != pair[1]),
+        None,
+    )
     if same is None:
         return True
     ours, theirs = typed[same:], word[same:]
-    return ours[1:] in (theirs, theirs[1:]) or ours == theirs[1:] or ours == theirs[1::-1] + theirs[2:]
+    return (
+        ours[1:] in (theirs, theirs[1:]) or ours == theirs[1:] or ours == theirs[1::-1] + theirs[2:]
+    )

@@ -56,7 +56,9 @@ def connect(home: str, message: Json, timeout: float | None) -> _socket.socket:
         connection.sendall(json.dumps({**message, "token": place["token"]}).encode() + b"\n")
     except OSError as error:
         connection.close()
-        raise NoAnswer("it takes no connection", running=isinstance(error, TimeoutError | BlockingIOError)) from error
+        raise NoAnswer(
+            "it takes no connection", running=isinstance(error, TimeoutError | BlockingIOError)
+        ) from error
     return connection
 
 

@@ -31,7 +31,9 @@ def deliver(home: str, event: Json, started: float) -> Json:
     caller = {name: event.pop(name) for name in ("directory", "session")}
     if os.environ.get("JAMWAI_CAPTURE"):
         event["capture"] = switch("JAMWAI_CAPTURE", True)
-    message = client.request("event", event, **caller, actor="agent", deadline=time.time() + SERVICE_SECONDS - 0.05)
+    message = client.request(
+        "event", event, **caller, actor="agent", deadline=time.time() + SERVICE_SECONDS - 0.05
+    )
     try:
         return client.send(home, message, SERVICE_SECONDS)
     except client.NoAnswer as silence:
@@ -65,7 +67,11 @@ def _without_service(home: str, message: Json, deadline: float, silence: client.
     reply = _failed(home, message, result) if isinstance(result, Exception) else result
     try:
         if silence.running:
-            log(home, "hook", f"The service was passed over: {silence}. If this goes on, run `jamwai service stop`.")
+            log(
+                home,
+                "hook",
+                f"The service was passed over: {silence}. If this goes on, run `jamwai service stop`.",
+            )
         elif message["arguments"]["kind"] != "ping":
             launch.start(home)  # last, as loading the model would take the processor from this hook
     except OSError as error:
@@ -82,17 +88,23 @@ def _failed(home: str, message: Json, error: Exception) -> Json:
 
     log(home, "hook", error)
     event = message["arguments"]
-    queued = event["kind"] not in ("start", "hot_cache", "notices", "ping") and event.get("capture", True)
+    queued = event["kind"] not in ("start", "hot_cache", "notices", "ping") and event.get(
+        "capture", True
+    )
     if queued:
         try:
             spool.put(home, message)
         except OSError as refusal:
             log(home, "spool", refusal)
             queued = False
-    if event["kind"] not in ("start", "prompt", "command") or not _first_warning(home, message["session"]["name"]):
+    if event["kind"] not in ("start", "prompt", "command") or not _first_warning(
+        home, message["session"]["name"]
+    ):
         return {}
     tongue = language(event.get("text", "")[:500])
-    warning = messages.text("slow" if isinstance(error, StoreBusy) else "down", tongue, cause=describe(error))
+    warning = messages.text(
+        "slow" if isinstance(error, StoreBusy) else "down", tongue, cause=describe(error)
+    )
     return {"notice": f"{warning} {messages.text('queued', tongue)}" if queued else warning}
 
 

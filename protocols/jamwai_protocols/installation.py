@@ -55,7 +55,10 @@ class Plan:
 
     def described(self) -> list[dict[str, str]]:
         return [
-            {"action": "remove" if data is None else "change" if path.exists() else "create", "path": str(path)}
+            {
+                "action": "remove" if data is None else "change" if path.exists() else "create",
+                "path": str(path),
+            }
             for path, data in self.changes.items()
         ]
 
@@ -112,23 +115,34 @@ def read_object(path: Path) -> dict[str, Any]:
     try:
         found = json.loads(read_text(path).strip() or "{}") if path.exists() else {}
     except ValueError as error:
-        raise InvalidInput(f"{path} is not valid JSON ({error}), so nothing was changed. Correct it first.") from error
+        raise InvalidInput(
+            f"{path} is not valid JSON ({error}), so nothing was changed. Correct it first."
+        ) from error
     if not isinstance(found, dict):
-        raise InvalidInput(f"{path} does not hold a JSON object, so nothing was changed. Correct it first.")
+        raise InvalidInput(
+            f"{path} does not hold a JSON object, so nothing was changed. Correct it first."
+        )
     return found
 
 
 def _is_edited(path: Path, record: dict[str, Any]) -> bool:
-    ours = {record.get("instructions"), *(digest(instructions.text(one)) for one in instructions.LANGUAGES)}
+    ours = {
+        record.get("instructions"),
+        *(digest(instructions.text(one)) for one in instructions.LANGUAGES),
+    }
     return path.exists() and digest(read_text(path)) not in ours
 
 
-def install_instructions(plan: Plan, path: Path, record: dict[str, Any], language: str | None) -> None:
+def install_instructions(
+    plan: Plan, path: Path, record: dict[str, Any], language: str | None
+) -> None:
     """`record` remembers what we wrote, which tells an upgrade from a user's edit."""
     thai = (os.environ.get("LC_ALL") or os.environ.get("LANG") or "").startswith("th")
     record["language"] = language or record.get("language") or ("th" if thai else "en")
     if _is_edited(path, record):
-        plan.notes.append(f"Kept your edited {path}. `jamwai setup --print` shows the current text.")
+        plan.notes.append(
+            f"Kept your edited {path}. `jamwai setup --print` shows the current text."
+        )
     else:
         text = instructions.text(record["language"])
         plan.write(path, text)

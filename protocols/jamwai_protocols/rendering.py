@@ -8,7 +8,9 @@ from jamwai_core.text.normal import one_line
 
 Json = dict[str, Any]
 # The opening of a tag that could pass for our fence or for the host's own.
-_TAG = re.compile(r"(?i)[<＜﹤](?=[\W_]*(?:j[\W_]{0,3}a[\W_]{0,3}m|system|function|human|assistant|[^\x00-\x7f]))")
+_TAG = re.compile(
+    r"(?i)[<＜﹤](?=[\W_]*(?:j[\W_]{0,3}a[\W_]{0,3}m|system|function|human|assistant|[^\x00-\x7f]))"
+)
 
 
 def safe(text: str, limit: int | None = None) -> str:
@@ -16,8 +18,17 @@ def safe(text: str, limit: int | None = None) -> str:
 
 
 def memory_line(memory: Json, limit: int = 400) -> str:
-    origin = f"from {safe(memory['source'] or 'a file', 60)}" if memory["origin"] == "file" else memory["origin"]
-    labels = [memory["kind"], *["global"] * (memory["scope"] == "global"), origin, memory["created_at"][:10]]
+    origin = (
+        f"from {safe(memory['source'] or 'a file', 60)}"
+        if memory["origin"] == "file"
+        else memory["origin"]
+    )
+    labels = [
+        memory["kind"],
+        *["global"] * (memory["scope"] == "global"),
+        origin,
+        memory["created_at"][:10],
+    ]
     text = f"{memory['key']}: {memory['content']}" if memory["key"] else memory["content"]
     return f"#{memory['id']} [{', '.join(labels)}] {safe(text, limit)}"
 

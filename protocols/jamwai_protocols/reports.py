@@ -8,27 +8,38 @@ def _titled(title: str, lines: list[str]) -> list[str]:
 
 
 def keywords_only(result: Json) -> list[str]:
-    return [f"Searched by keywords only. {safe(result['why_keywords'])}"] if result.get("semantic") is False else []
+    return (
+        [f"Searched by keywords only. {safe(result['why_keywords'])}"]
+        if result.get("semantic") is False
+        else []
+    )
 
 
 def saved(result: Json) -> list[str]:
     scope = "global" if result["scope"] == "global" else "this project"
-    head = (
-        f"#{result['id']} ({result['kind']}, {scope}{', pinned' * result['pinned']}, confidence {result['confidence']})"
-    )
+    head = f"#{result['id']} ({result['kind']}, {scope}{', pinned' * result['pinned']}, confidence {result['confidence']})"
     verb = "Reinforced" if result["outcome"] == "reinforced" else "Saved"
     replaced = "".join(f" It replaces #{one}, which no longer holds." for one in result["replaced"])
     similar = [memory_line(memory, 160) for memory in result["similar"][:3]]
     advice = f"Close to these. If it replaces one, call update_memory(id={result['id']}, replaces=that id):"
-    return [f"{verb} {head}.{replaced}", *filter(None, [result.get("warning")]), *_titled(advice, similar)]
+    return [
+        f"{verb} {head}.{replaced}",
+        *filter(None, [result.get("warning")]),
+        *_titled(advice, similar),
+    ]
 
 
 def memories(result: Json, limit: int = 400) -> list[str]:
     def line(memory: Json) -> str:
         edge = memory.get("via")
-        return memory_line(memory, limit) + (f" (#{edge['from']} {edge['relation']} #{edge['to']})" if edge else "")
+        return memory_line(memory, limit) + (
+            f" (#{edge['from']} {edge['relation']} #{edge['to']})" if edge else ""
+        )
 
-    return [*(map(line, result["results"]) if result["results"] else ["No memories."]), *keywords_only(result)]
+    return [
+        *(map(line, result["results"]) if result["results"] else ["No memories."]),
+        *keywords_only(result),
+    ]
 
 
 def history(result: Json, limit: int = 200) -> list[str]:
@@ -40,7 +51,9 @@ def profile(result: Json) -> list[str]:
     lines = [
         line
         for name in ("pinned", "preferences", "lessons")
-        for line in _titled(f"{name.title()}:", [memory_line(memory, 240) for memory in result[name]])
+        for line in _titled(
+            f"{name.title()}:", [memory_line(memory, 240) for memory in result[name]]
+        )
     ]
     return [*lines, *filter(None, [sections_line(result["sections"])])] or ["The profile is empty."]
 

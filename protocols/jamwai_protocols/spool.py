@@ -30,7 +30,9 @@ def _redacted(value: Any, name: str = "") -> Any:
 
 def put(home: str, message: dict[str, Any]) -> None:
     name = f"{time.time_ns():020}-{message['id']}.json"
-    write_private(os.path.join(home, "spool", name), json.dumps({**_redacted(message), "deadline": 0}))
+    write_private(
+        os.path.join(home, "spool", name), json.dumps({**_redacted(message), "deadline": 0})
+    )
 
 
 def waiting(home: str | os.PathLike[str]) -> list[str]:

@@ -27,7 +27,9 @@ def foreign_database(path: Path) -> Iterator[sqlite3.Connection]:
     live = Path(f"{path.resolve()}-wal").exists()
     try:
         with closing(
-            sqlite3.connect(f"{path.resolve().as_uri()}?{'mode=ro' if live else 'immutable=1'}", uri=True)
+            sqlite3.connect(
+                f"{path.resolve().as_uri()}?{'mode=ro' if live else 'immutable=1'}", uri=True
+            )
         ) as db:
             db.row_factory = sqlite3.Row
             db.text_factory = lambda data: data.decode(errors="replace")
@@ -37,6 +39,8 @@ def foreign_database(path: Path) -> Iterator[sqlite3.Connection]:
                     raise sqlite3.DatabaseError("the file is cut short")
             yield db
     except sqlite3.DatabaseError as error:
-        if getattr(error, "sqlite_errorname", "").startswith(("SQLITE_FULL", "SQLITE_BUSY", "SQLITE_IOERR_WRITE")):
+        if getattr(error, "sqlite_errorname", "").startswith(
+            ("SQLITE_FULL", "SQLITE_BUSY", "SQLITE_IOERR_WRITE")
+        ):
             raise  # it is our own database that cannot be written
         raise InvalidInput(f"Cannot read the database {path}: {error}.") from error

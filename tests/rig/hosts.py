@@ -21,12 +21,22 @@ _ENVIRONMENTS = {
     "claude": {
         "ANTHROPIC_BASE_URL": "<url>",
         "ANTHROPIC_API_KEY": KEY,
-        **dict.fromkeys(("DISABLE_AUTOUPDATER", "DISABLE_ERROR_REPORTING", "DISABLE_TELEMETRY"), "1"),
-        **{f"CLAUDE_CODE_DISABLE_{name}": "1" for name in ("NONESSENTIAL_TRAFFIC", "OFFICIAL_MARKETPLACE_AUTOINSTALL")},
+        **dict.fromkeys(
+            ("DISABLE_AUTOUPDATER", "DISABLE_ERROR_REPORTING", "DISABLE_TELEMETRY"), "1"
+        ),
+        **{
+            f"CLAUDE_CODE_DISABLE_{name}": "1"
+            for name in ("NONESSENTIAL_TRAFFIC", "OFFICIAL_MARKETPLACE_AUTOINSTALL")
+        },
     },
     "opencode": {
         "OPENCODE_CONFIG_CONTENT": json.dumps(
-            {"model": "mock/m", "small_model": "mock/m", "enabled_providers": ["mock"], "provider": {"mock": _PROVIDER}}
+            {
+                "model": "mock/m",
+                "small_model": "mock/m",
+                "enabled_providers": ["mock"],
+                "provider": {"mock": _PROVIDER},
+            }
         ),
         **{
             f"OPENCODE_DISABLE_{name}": "1"
@@ -35,7 +45,10 @@ _ENVIRONMENTS = {
         "npm_config_offline": "true",
     },
 }
-_TURN = {"claude": ["-p", "--permission-mode", "default", "--allowedTools", "Bash"], "opencode": ["run"]}
+_TURN = {
+    "claude": ["-p", "--permission-mode", "default", "--allowedTools", "Bash"],
+    "opencode": ["run"],
+}
 
 
 def _strings(value):
@@ -71,11 +84,17 @@ class Host:
         self.name, self.world = name, world
         self.program = ROOT / ".hosts/node_modules/.bin" / name
         if not self.program.exists():
-            (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not installed; scripts/test needs npm")
+            (pytest.fail if os.environ.get("CI") else pytest.skip)(
+                f"{name} is not installed; scripts/test needs npm"
+            )
 
     def command(self, *arguments, prompt="", steps=(), folder=None, **env):
         home = self.world.home
-        base = {"HOME": str(home), "TMPDIR": str(home / "tmp"), "CLAUDE_CODE_TMPDIR": str(home / "tmp")}
+        base = {
+            "HOME": str(home),
+            "TMPDIR": str(home / "tmp"),
+            "CLAUDE_CODE_TMPDIR": str(home / "tmp"),
+        }
         base.update(PATH="/usr/bin:/bin", LANG="C.UTF-8", SHELL="/bin/bash")
         turn = {
             "command": [str(self.program), *map(str, arguments)],

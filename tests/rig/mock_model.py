@@ -21,14 +21,21 @@ class MockModel(ThreadingHTTPServer):
 def _events(message):
     block = message["content"][0]
     if block["type"] == "tool_use":
-        empty, delta = {**block, "input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        empty, delta = (
+            {**block, "input": {}},
+            {"type": "input_json_delta", "partial_json": json.dumps(block["input"])},
+        )
     else:
         empty, delta = {**block, "text": ""}, {"type": "text_delta", "text": block["text"]}
     yield {"type": "message_start", "message": {**message, "content": [], "stop_reason": None}}
     yield {"type": "content_block_start", "index": 0, "content_block": empty}
     yield {"type": "content_block_delta", "index": 0, "delta": delta}
     yield {"type": "content_block_stop", "index": 0}
-    yield {"type": "message_delta", "delta": {"stop_reason": message["stop_reason"]}, "usage": message["usage"]}
+    yield {
+        "type": "message_delta",
+        "delta": {"stop_reason": message["stop_reason"]},
+        "usage": message["usage"],
+    }
     yield {"type": "message_stop"}
 
 
@@ -48,11 +55,20 @@ class Handler(BaseHTTPRequestHandler):
         if not self.path.partition("?")[0].endswith("/messages"):
             return self.reply(200, "application/json", '{"input_tokens": 10}')
         self.server.requests.append(body)
-        step = self.server.steps.pop(0) if body.get("tools") and self.server.steps else {"text": "mock reply"}
+        step = (
+            self.server.steps.pop(0)
+            if body.get("tools") and self.server.steps
+            else {"text": "mock reply"}
+        )
         serial = time.time_ns()
         block = {"type": "text", "text": step.get("text")}
         if "tool" in step:
-            block = {"type": "tool_use", "id": f"toolu_{serial}", "name": step["tool"], "input": step["input"]}
+            block = {
+                "type": "tool_use",
+                "id": f"toolu_{serial}",
+                "name": step["tool"],
+                "input": step["input"],
+            }
         message = {
             "id": f"msg_{serial}",
             "type": "message",
@@ -65,5 +81,7 @@ class Handler(BaseHTTPRequestHandler):
         }
         if not body.get("stream"):
             return self.reply(200, "application/json", json.dumps(message))
-        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _events(message))
+        stream = "".join(
+            f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in _events(message)
+        )
         return self.reply(200, "text/event-stream", stream)

@@ -23,7 +23,9 @@ def main():
         fcntl.ioctl(probe, SET_FLAGS, struct.pack("16sH22x", b"lo", UP))
     mock = MockModel(turn["steps"])
     env = {name: value.replace("<url>", mock.url) for name, value in turn["env"].items()}
-    with tempfile.TemporaryFile() as output:  # not a pipe, which the detached service could hold open
+    with (
+        tempfile.TemporaryFile() as output
+    ):  # not a pipe, which the detached service could hold open
         host = subprocess.Popen(
             turn["command"],
             cwd=turn["folder"],
@@ -39,7 +41,11 @@ def main():
             os.killpg(host.pid, signal.SIGKILL)
         output.seek(0)
         json.dump(
-            {"status": host.wait(), "output": output.read().decode(errors="replace"), "requests": mock.requests},
+            {
+                "status": host.wait(),
+                "output": output.read().decode(errors="replace"),
+                "requests": mock.requests,
+            },
             sys.stdout,
         )
 

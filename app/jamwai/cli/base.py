@@ -29,10 +29,14 @@ def memory_id(text: str) -> int:
 
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Project = Annotated[str | None, typer.Option(metavar="NAME", help="Another project than this folder's.")]
+Project = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Another project than this folder's.")
+]
 AllProjects = Annotated[bool, typer.Option("--all-projects", help="Every project.")]
 Id = Annotated[int, typer.Argument(parser=memory_id, metavar="ID")]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]
+DryRun = Annotated[
+    bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")
+]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Limit = Annotated[int, typer.Option(min=1, metavar="N", help="How many at most.")]
 Kind = Annotated[str | None, typer.Option(help="preference, lesson or fact.")]
@@ -63,7 +67,9 @@ def emit(result: Json, as_json: bool, lines: Callable[[Json], Iterable[str]]) ->
         print(printable(line))
     for aside in (
         result.get("warning"),
-        "results" in result and result.get("why_keywords") and f"Searched by keywords only. {result['why_keywords']}",
+        "results" in result
+        and result.get("why_keywords")
+        and f"Searched by keywords only. {result['why_keywords']}",
     ):
         if aside:
             print(one_line(aside), file=sys.stderr)
@@ -79,7 +85,9 @@ def confirm(question: str, yes: bool) -> None:
 
 def offer(question: str) -> bool:
     """False when there is no terminal to ask at."""
-    return bool(sys.stdin and sys.stdin.isatty()) and typer.confirm(one_line(question), default=True, err=True)
+    return bool(sys.stdin and sys.stdin.isatty()) and typer.confirm(
+        one_line(question), default=True, err=True
+    )
 
 
 @contextmanager
@@ -109,7 +117,11 @@ def place_of(memory: Json) -> str:
 
 
 def memory_line(memory: Json, limit: int | None = 300) -> str:
-    marks = [memory["kind"], place_of(memory), *(name for name in ("pinned", "promoted") if memory[name])]
+    marks = [
+        memory["kind"],
+        place_of(memory),
+        *(name for name in ("pinned", "promoted") if memory[name]),
+    ]
     marks += [memory["state"]] * (memory["state"] != "active") + [f"from {memory['source']}"] * (
         memory["origin"] == "file"
     )
@@ -124,7 +136,12 @@ def memory_lines(memories: list[Json], empty: str) -> list[str]:
 def conflict_lines(pairs: list[Json]) -> Iterator[str]:
     for pair in pairs:
         newer, older = pair["newer"], pair["older"]
-        yield from ("", f"Possible {pair['kind']}:", f"  {memory_line(newer)}", f"  {memory_line(older)}")
+        yield from (
+            "",
+            f"Possible {pair['kind']}:",
+            f"  {memory_line(newer)}",
+            f"  {memory_line(older)}",
+        )
         yield (
             f"  Keep the newer: jamwai link {newer['id']} {older['id']} supersedes. Keep both: the same with"
             " relates_to."

@@ -12,18 +12,36 @@ from jamwai_core.errors import InvalidInput
 from jamwai_core.text.normal import one_line
 
 from ..api import Jamwai
-from .base import AllProjects, AsJson, DryRun, Json, Project, Yes, app, confirm, conflict_lines, emit, offer, progress
+from .base import (
+    AllProjects,
+    AsJson,
+    DryRun,
+    Json,
+    Project,
+    Yes,
+    app,
+    confirm,
+    conflict_lines,
+    emit,
+    offer,
+    progress,
+)
 
 project_app = typer.Typer(help="List, switch off, merge or erase projects.")
 app.add_typer(project_app, name="project")
-Name = Annotated[str | None, typer.Argument(help="A project's name or folder; this folder's by default.")]
+Name = Annotated[
+    str | None, typer.Argument(help="A project's name or folder; this folder's by default.")
+]
 
 
 def _inherited_retention() -> float | str | None:
     """th-memory-mcp's variable. Any project may set it for its own ends, so only a person's own distill reads it."""
     from jamwai_core.settings import load_settings, parse_retention
 
-    if not (value := os.environ.get("RETENTION_DAYS")) or "retention_days" in load_settings().model_fields_set:
+    if (
+        not (value := os.environ.get("RETENTION_DAYS"))
+        or "retention_days" in load_settings().model_fields_set
+    ):
         return None
     try:
         return parse_retention(value)
@@ -50,16 +68,22 @@ def distill(
         yield from conflict_lines(result["conflicts"][:5])
 
     with progress("Distilling"):
-        result = Jamwai().distill(dry_run=dry_run, retention_days=None if scheduled else _inherited_retention())
+        result = Jamwai().distill(
+            dry_run=dry_run, retention_days=None if scheduled else _inherited_retention()
+        )
     emit(result, as_json, lines)
 
 
 @app.command()
-def bootstrap(directory: Annotated[Path | None, typer.Argument(metavar="DIR")] = None, as_json: AsJson = False) -> None:
+def bootstrap(
+    directory: Annotated[Path | None, typer.Argument(metavar="DIR")] = None, as_json: AsJson = False
+) -> None:
     """Learn a project's README, docs and rule files."""
 
     def lines(result: Json) -> Iterator[str]:
-        counts = ", ".join(f"{result[name]} {name}" for name in ("added", "updated", "retired", "skipped"))
+        counts = ", ".join(
+            f"{result[name]} {name}" for name in ("added", "updated", "retired", "skipped")
+        )
         yield f"Documents read in {result['project']}: {len(result['files'])}. Memories: {counts}."
         yield from (f"Not read: {entry['cause']}" for entry in result["unread"])
 
@@ -73,8 +97,14 @@ def import_lines(result: Json) -> Iterator[str]:
     yield (
         f"{verb} from {result['source']}: {result['memories']:,} memories and {result['interactions']:,} interactions."
     )
-    extra = {name: result[name] for name in ("updated", "skipped", "unreadable", "candidates") if result[name]}
-    yield from [", ".join(f"{name}: {count:,}" for name, count in extra.items()).capitalize() + "."] * bool(extra)
+    extra = {
+        name: result[name]
+        for name in ("updated", "skipped", "unreadable", "candidates")
+        if result[name]
+    }
+    yield from [
+        ", ".join(f"{name}: {count:,}" for name, count in extra.items()).capitalize() + "."
+    ] * bool(extra)
     yield from result["notes"]
 
 
@@ -98,7 +128,9 @@ def import_(
 
     found = discover()
     done = [
-        run_import(one["path"], dry_run) for one in found if yes or offer(f"Import {one['source']} from {one['path']}?")
+        run_import(one["path"], dry_run)
+        for one in found
+        if yes or offer(f"Import {one['source']} from {one['path']}?")
     ]
 
     def lines(_: Json) -> Iterator[str]:
@@ -118,9 +150,14 @@ def export(
     output: Annotated[
         Path | None, typer.Option(metavar="FILE", help="By default, in the data folder's exports/.")
     ] = None,
-    interactions: Annotated[bool, typer.Option("--interactions", help="Include the history.")] = False,
+    interactions: Annotated[
+        bool, typer.Option("--interactions", help="Include the history.")
+    ] = False,
     format: Annotated[
-        str | None, typer.Option(help="json, which can be imported, or markdown; by default as the file's name says.")
+        str | None,
+        typer.Option(
+            help="json, which can be imported, or markdown; by default as the file's name says."
+        ),
     ] = None,
     project: Project = None,
     all_projects: AllProjects = False,
@@ -130,8 +167,14 @@ def export(
     if str(output) == "-":
         raise InvalidInput("An export goes to a file. Give its name.")
     format = format or ("markdown" if output and output.suffix == ".md" else "json")
-    done = Jamwai(project=None if all_projects else project).export(output, interactions=interactions, format=format)
-    emit(done, as_json, lambda result: [f"Exported {result['memories']:,} memories to {result['path']}"])
+    done = Jamwai(project=None if all_projects else project).export(
+        output, interactions=interactions, format=format
+    )
+    emit(
+        done,
+        as_json,
+        lambda result: [f"Exported {result['memories']:,} memories to {result['path']}"],
+    )
 
 
 @project_app.command("list")
@@ -145,19 +188,31 @@ def project_list(as_json: AsJson = False) -> None:
             f" {row['path'] or ''}"
         )
 
-    emit(Jamwai().project_list(), as_json, lambda result: [*map(line, result["results"])] or ["No projects yet."])
+    emit(
+        Jamwai().project_list(),
+        as_json,
+        lambda result: [*map(line, result["results"])] or ["No projects yet."],
+    )
 
 
 @project_app.command("off")
 def project_off(name: Name = None, project: Project = None, as_json: AsJson = False) -> None:
     """Stop all capture, import and injection for a project."""
-    emit(Jamwai().project_off(name or project), as_json, lambda result: [f"Memory is off for {result['project']}."])
+    emit(
+        Jamwai().project_off(name or project),
+        as_json,
+        lambda result: [f"Memory is off for {result['project']}."],
+    )
 
 
 @project_app.command("on")
 def project_on(name: Name = None, project: Project = None, as_json: AsJson = False) -> None:
     """Turn memory on again for a project."""
-    emit(Jamwai().project_on(name or project), as_json, lambda result: [f"Memory is on for {result['project']}."])
+    emit(
+        Jamwai().project_on(name or project),
+        as_json,
+        lambda result: [f"Memory is on for {result['project']}."],
+    )
 
 
 @project_app.command("merge")
@@ -168,16 +223,22 @@ def project_merge(source: str, target: Name = None, as_json: AsJson = False) -> 
         as_json,
         lambda result: [
             f"Merged {result['merged']} into {result['project']}.",
-            *["Memory was off for one of them, and stays off: `jamwai project on`."] * (not result["enabled"]),
+            *["Memory was off for one of them, and stays off: `jamwai project on`."]
+            * (not result["enabled"]),
         ],
     )
 
 
 @project_app.command("erase")
-def project_erase(name: Name = None, project: Project = None, yes: Yes = False, as_json: AsJson = False) -> None:
+def project_erase(
+    name: Name = None, project: Project = None, yes: Yes = False, as_json: AsJson = False
+) -> None:
     """Erase a project's memories and history from every file. This cannot be undone."""
     found = Jamwai().project_erase(name or project, dry_run=True)
-    confirm(f"Erase {found['memories']} memories and {found['interactions']} interactions of {found['project']}?", yes)
+    confirm(
+        f"Erase {found['memories']} memories and {found['interactions']} interactions of {found['project']}?",
+        yes,
+    )
     emit(
         Jamwai().project_erase(name or project),
         as_json,

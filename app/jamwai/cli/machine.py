@@ -23,7 +23,11 @@ def _change_lines(result: Json) -> Iterator[str]:
     """A plugin is many small files, so those are counted."""
     inside = os.path.join("jamwai", "marketplace", "")
     plugin = [change for change in result["changes"] if inside in change["path"]]
-    yield from (f"  {change['action']:<7}{change['path']}" for change in result["changes"] if change not in plugin)
+    yield from (
+        f"  {change['action']:<7}{change['path']}"
+        for change in result["changes"]
+        if change not in plugin
+    )
     if plugin:
         yield f"  write  {plugin[0]['path'].partition(inside)[0]}{inside} ({len(plugin)} plugin files)"
 
@@ -32,13 +36,20 @@ def _change_lines(result: Json) -> Iterator[str]:
 def setup(
     host: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="claude-code or opencode; those found by default. Repeatable."),
+        typer.Option(
+            metavar="NAME", help="claude-code or opencode; those found by default. Repeatable."
+        ),
     ] = None,
     dry_run: DryRun = False,
     show: Annotated[
-        bool, typer.Option("--print", help="Print the configuration and instructions for any other MCP client.")
+        bool,
+        typer.Option(
+            "--print", help="Print the configuration and instructions for any other MCP client."
+        ),
     ] = False,
-    language: Annotated[str | None, typer.Option(help="en or th: the language of the agent's instructions.")] = None,
+    language: Annotated[
+        str | None, typer.Option(help="en or th: the language of the agent's instructions.")
+    ] = None,
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
@@ -46,7 +57,10 @@ def setup(
     from .. import installer
 
     if show:
-        heads = ("MCP configuration:", "Instructions, for the client's rules or a project's AGENTS.md:")
+        heads = (
+            "MCP configuration:",
+            "Instructions, for the client's rules or a project's AGENTS.md:",
+        )
         emit(
             installer.for_other_clients(language),
             as_json,
@@ -65,13 +79,18 @@ def setup(
         emit(
             result,
             False,
-            lambda result: ["Setup would change:" if dry_run else "Setup will change:", *_change_lines(result)],
+            lambda result: [
+                "Setup would change:" if dry_run else "Setup will change:",
+                *_change_lines(result),
+            ],
         )
     if not dry_run:
         if plan.changes and not yes and sys.stdin.isatty() and not offer("Go on?"):
             raise typer.Abort
         plan.apply()
-        if foreign and (yes or offer(f"MEMORY_DB_PATH holds another program's memories. Import {foreign}?")):
+        if foreign and (
+            yes or offer(f"MEMORY_DB_PATH holds another program's memories. Import {foreign}?")
+        ):
             plan.notes += import_lines(run_import(foreign))
         elif foreign:
             plan.notes.append(
@@ -98,7 +117,10 @@ def setup(
 @app.command()
 def uninstall(
     erase: Annotated[
-        bool, typer.Option("--erase", help="Also erase the data folder. It asks first only at a terminal.")
+        bool,
+        typer.Option(
+            "--erase", help="Also erase the data folder. It asks first only at a terminal."
+        ),
     ] = False,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -124,7 +146,8 @@ def uninstall(
 def doctor(
     fix: Annotated[bool, typer.Option("--fix", help="Rebuild what can be rebuilt.")] = False,
     restore: Annotated[
-        str | None, typer.Option(metavar="SNAPSHOT", help="Go back to a snapshot. The present file is kept.")
+        str | None,
+        typer.Option(metavar="SNAPSHOT", help="Go back to a snapshot. The present file is kept."),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -138,11 +161,15 @@ def doctor(
             yield from [f"{'':<17}→ {check['remedy']}"] * bool(check["remedy"])
         yield from (f"{'':<17}{line}" for line in result["recent_errors"])
 
-    result = checks.examine(fix=fix, restore=restore, progress=lambda text: print(text, file=sys.stderr))
+    result = checks.examine(
+        fix=fix, restore=restore, progress=lambda text: print(text, file=sys.stderr)
+    )
     emit(result, as_json, lines)
     if not result["ok"]:
         failed = ", ".join(check["name"] for check in result["checks"] if check["status"] == "FAIL")
-        print(f"jamwai: these checks failed, each with its remedy above: {failed}.", file=sys.stderr)
+        print(
+            f"jamwai: these checks failed, each with its remedy above: {failed}.", file=sys.stderr
+        )
         raise typer.Exit(1)
 
 
@@ -198,7 +225,11 @@ def _schedule(action: str, summary: str) -> None:
         emit(
             getattr(schedule, action)(),
             as_json,
-            lambda result: [f"A daily distill is scheduled with {result['scheduler']}." if result["enabled"] else idle],
+            lambda result: [
+                f"A daily distill is scheduled with {result['scheduler']}."
+                if result["enabled"]
+                else idle
+            ],
         )
 
 
@@ -217,7 +248,11 @@ def dashboard(
     from ..dashboard.server import serve
 
     def announce(url: str) -> None:
-        emit({"url": url}, as_json, lambda _: [f"The dashboard is at {url}", "Press Ctrl+C to stop it."])
+        emit(
+            {"url": url},
+            as_json,
+            lambda _: [f"The dashboard is at {url}", "Press Ctrl+C to stop it."],
+        )
         sys.stdout.flush()
 
     serve(port, announce, open_browser=browser and sys.stdout.isatty())
@@ -225,7 +260,9 @@ def dashboard(
 
 @app.command()
 def mcp(
-    instructions: Annotated[bool, typer.Option(help="Send the memory protocol as the server's instructions.")] = True,
+    instructions: Annotated[
+        bool, typer.Option(help="Send the memory protocol as the server's instructions.")
+    ] = True,
     as_json: AsJson = False,
 ) -> None:
     """Run the MCP server on stdio."""

@@ -9,10 +9,15 @@ from jamwai_core.files import data_folder
 
 
 def _run(arguments: list[str]) -> int:
-    if arguments[:1] == ["--home"] and arguments[1:]:  # written by `setup`, so that hosts and schedules find the store
+    if (
+        arguments[:1] == ["--home"] and arguments[1:]
+    ):  # written by `setup`, so that hosts and schedules find the store
         os.environ["JAMWAI_HOME"] = os.environ.get("JAMWAI_HOME") or arguments[1]
         arguments = arguments[2:]
-    if arguments in (["mcp"], ["mcp", "--no-instructions"]):  # a host is waiting, so typer is not loaded
+    if arguments in (
+        ["mcp"],
+        ["mcp", "--no-instructions"],
+    ):  # a host is waiting, so typer is not loaded
         from jamwai_protocols.mcp.server import serve
 
         serve(with_instructions=arguments == ["mcp"])

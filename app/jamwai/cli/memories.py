@@ -6,10 +6,23 @@ from typing import Annotated
 import typer
 
 from ..api import Jamwai
-from .base import AllProjects, AsJson, Id, Json, Project, app, conflict_lines, emit, memory_id, memory_line, place_of
+from .base import (
+    AllProjects,
+    AsJson,
+    Id,
+    Json,
+    Project,
+    app,
+    conflict_lines,
+    emit,
+    memory_id,
+    memory_line,
+    place_of,
+)
 
 Cues = Annotated[
-    list[str] | None, typer.Option("--cue", metavar="TEXT", help="A request at which it should come up. Repeatable.")
+    list[str] | None,
+    typer.Option("--cue", metavar="TEXT", help="A request at which it should come up. Repeatable."),
 ]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="NAME", help="Repeatable.")]
 Scope = Annotated[str | None, typer.Option(help="global or project.")]
@@ -22,15 +35,20 @@ def _replaced(result: Json) -> Iterator[str]:
 @app.command()
 def remember(
     text: str,
-    kind: Annotated[str, typer.Option(help="preference (global by default), lesson or fact.")] = "fact",
+    kind: Annotated[
+        str, typer.Option(help="preference (global by default), lesson or fact.")
+    ] = "fact",
     key: Annotated[str | None, typer.Option(help="A new value for a key replaces the old.")] = None,
     cue: Cues = None,
     tag: Tags = None,
     scope: Scope = None,
     replaces: Annotated[
-        int | None, typer.Option(parser=memory_id, metavar="ID", help="The memory that this makes outdated.")
+        int | None,
+        typer.Option(parser=memory_id, metavar="ID", help="The memory that this makes outdated."),
     ] = None,
-    pin: Annotated[bool, typer.Option("--pin", help="Give it at the start of every session.")] = False,
+    pin: Annotated[
+        bool, typer.Option("--pin", help="Give it at the start of every session.")
+    ] = False,
     project: Project = None,
     as_json: AsJson = False,
 ) -> None:
@@ -45,7 +63,14 @@ def remember(
             yield from (f"  {memory_line(memory, 120)}" for memory in result["similar"][:3])
 
     saved = Jamwai(project=project).remember(
-        text, kind=kind, key=key, cues=cue or (), tags=tag or (), scope=scope, replaces=replaces, pin=pin
+        text,
+        kind=kind,
+        key=key,
+        cues=cue or (),
+        tags=tag or (),
+        scope=scope,
+        replaces=replaces,
+        pin=pin,
     )
     emit(saved, as_json, lines)
 
@@ -53,15 +78,21 @@ def remember(
 @app.command()
 def edit(
     id: Id,
-    content: Annotated[str | None, typer.Option(help="New wording. The old one is kept as history.")] = None,
+    content: Annotated[
+        str | None, typer.Option(help="New wording. The old one is kept as history.")
+    ] = None,
     cue: Cues = None,
     tag: Tags = None,
     scope: Scope = None,
-    feedback: Annotated[str | None, typer.Option(help="used, confirmed, outdated or wrong.")] = None,
+    feedback: Annotated[
+        str | None, typer.Option(help="used, confirmed, outdated or wrong.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Change a memory. Cues and tags replace those it had."""
-    edited = Jamwai().edit(id, content=content, cues=cue or None, tags=tag or None, scope=scope, feedback=feedback)
+    edited = Jamwai().edit(
+        id, content=content, cues=cue or None, tags=tag or None, scope=scope, feedback=feedback
+    )
     emit(edited, as_json, lambda result: [memory_line(result)])
 
 
@@ -106,13 +137,21 @@ Second = Annotated[int, typer.Argument(parser=memory_id, metavar="B")]
 @app.command()
 def link(source: First, target: Second, relation: str, as_json: AsJson = False) -> None:
     """Link A to B. RELATION is relates_to, depends_on, supersedes, refines, contradicts, elaborates or mentions."""
-    emit(Jamwai().link(source, target, relation), as_json, lambda _: [f"#{source} {relation} #{target}"])
+    emit(
+        Jamwai().link(source, target, relation),
+        as_json,
+        lambda _: [f"#{source} {relation} #{target}"],
+    )
 
 
 @app.command()
 def unlink(source: First, target: Second, as_json: AsJson = False) -> None:
     """Remove the links between two memories."""
-    emit(Jamwai().unlink(source, target), as_json, lambda result: [f"Links removed: {result['removed']}."])
+    emit(
+        Jamwai().unlink(source, target),
+        as_json,
+        lambda result: [f"Links removed: {result['removed']}."],
+    )
 
 
 @app.command()
@@ -131,17 +170,25 @@ def review(
 
     def lines(result: Json) -> Iterator[str]:
         yield from (
-            f"{verb.title()} #{memory['id']}." for verb in ("approved", "rejected") for memory in result.get(verb, ())
+            f"{verb.title()} #{memory['id']}."
+            for verb in ("approved", "rejected")
+            for memory in result.get(verb, ())
         )
         for memory in result["results"]:
             yield memory_line(memory)
             if memory["source"] and memory["source"] != memory["content"]:
                 yield f"      from: {' '.join(memory['source'].split())}"
-        yield "Judge them with --approve ID or --reject ID." if result["results"] else "No candidates are waiting."
+        yield (
+            "Judge them with --approve ID or --reject ID."
+            if result["results"]
+            else "No candidates are waiting."
+        )
         yield from conflict_lines(result["conflicts"])
 
     emit(
-        Jamwai(project=project, all_projects=all_projects).review(approve=approve or (), reject=reject or ()),
+        Jamwai(project=project, all_projects=all_projects).review(
+            approve=approve or (), reject=reject or ()
+        ),
         as_json,
         lines,
     )

@@ -8,18 +8,30 @@ import typer
 from jamwai_core.text.normal import one_line
 
 from ..api import Jamwai
-from .base import AllProjects, AsJson, Id, Json, Kind, Limit, Project, app, emit, memory_line, memory_lines
+from .base import (
+    AllProjects,
+    AsJson,
+    Id,
+    Json,
+    Kind,
+    Limit,
+    Project,
+    app,
+    emit,
+    memory_line,
+    memory_lines,
+)
 
 
 def _counts(table: dict[str, int]) -> str:
-    return one_line(", ".join(f"{name} {count:,}" for name, count in table.items() if count)) or "none"
+    return (
+        one_line(", ".join(f"{name} {count:,}" for name, count in table.items() if count)) or "none"
+    )
 
 
 def _interaction_line(item: Json) -> str:
     when = item["time"][:16].replace("T", " ")
-    return (
-        f"i{item['id']:<5} {when} {item['kind']:<9} {'(outdated) ' * item['outdated']}{one_line(item['content'], 200)}"
-    )
+    return f"i{item['id']:<5} {when} {item['kind']:<9} {'(outdated) ' * item['outdated']}{one_line(item['content'], 200)}"
 
 
 @app.command()
@@ -56,7 +68,8 @@ def listing(
     ] = "active",
     kind: Kind = None,
     limit: Annotated[
-        int | None, typer.Option(min=1, metavar="N", help="How many at most: 50, or all with --json.")
+        int | None,
+        typer.Option(min=1, metavar="N", help="How many at most: 50, or all with --json."),
     ] = None,
     project: Project = None,
     all_projects: AllProjects = False,
@@ -66,7 +79,8 @@ def listing(
 
     def lines(result: Json) -> Iterator[str]:
         yield from memory_lines(
-            result["results"], "No memories. Tell your agent “remember that …”, or run `jamwai remember`."
+            result["results"],
+            "No memories. Tell your agent “remember that …”, or run `jamwai remember`.",
         )
         if more := result["total"] - len(result["results"]):
             yield f"{more:,} more; raise --limit to see them."
@@ -90,11 +104,16 @@ def show(id: Id, as_json: AsJson = False) -> None:
             ("cues", memory["cues"]),
             ("tags", memory["tags"]),
             ("chain", [memory_line(one, 120) for one in memory["chain"]]),
-            ("earlier", [f"{version['time'][:10]} {version['content']}" for version in memory["versions"]]),
+            (
+                "earlier",
+                [f"{version['time'][:10]} {version['content']}" for version in memory["versions"]],
+            ),
             ("links", ["#{from} {relation} #{to}".format(**edge) for edge in memory["links"]]),
             ("said in", [_interaction_line(item) for item in memory["said_in"]]),
         ):
-            yield from (f"{'' if place else title:<12}{one_line(item)}" for place, item in enumerate(items))
+            yield from (
+                f"{'' if place else title:<12}{one_line(item)}" for place, item in enumerate(items)
+            )
 
     emit(Jamwai().show(id), as_json, lines)
 
@@ -121,14 +140,17 @@ def explain(prompt: str, project: Project = None, as_json: AsJson = False) -> No
         for title, memories in (("", result["results"]), ("Not given:", result["near_misses"][:3])):
             yield from [title] * bool(title and memories)
             yield from (
-                f"  {memory['score']:5.2f} {memory_line(memory, 120)} [{memory['reason']}]" for memory in memories
+                f"  {memory['score']:5.2f} {memory_line(memory, 120)} [{memory['reason']}]"
+                for memory in memories
             )
 
     emit(Jamwai(project=project).explain(prompt), as_json, lines)
 
 
 @app.command()
-def profile(project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False) -> None:
+def profile(
+    project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False
+) -> None:
     """Show pinned rules, preferences, lessons and topics."""
 
     def lines(result: Json) -> list[str]:
@@ -138,13 +160,17 @@ def profile(project: Project = None, all_projects: AllProjects = False, as_json:
             if result[name]
         ]
         counted = [f"{name:<11}{_counts(items)}" for name, items in result["sections"].items()]
-        return [*(line for group in groups for line in group), *counted] or ["The profile is empty."]
+        return [*(line for group in groups for line in group), *counted] or [
+            "The profile is empty."
+        ]
 
     emit(Jamwai(project=project, all_projects=all_projects).profile(), as_json, lines)
 
 
 @app.command("hot-cache")
-def hot_cache(project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False) -> None:
+def hot_cache(
+    project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False
+) -> None:
     """Show what the next session gets, whatever its prompt."""
 
     def lines(result: Json) -> list[str]:
@@ -156,7 +182,9 @@ def hot_cache(project: Project = None, all_projects: AllProjects = False, as_jso
 
 
 @app.command()
-def stats(project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False) -> None:
+def stats(
+    project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False
+) -> None:
     """Count memories and interactions."""
 
     def lines(result: Json) -> Iterator[str]:
@@ -182,12 +210,20 @@ def stats(project: Project = None, all_projects: AllProjects = False, as_json: A
 @app.command()
 def history(
     query: Annotated[str | None, typer.Argument()] = None,
-    kind: Annotated[str | None, typer.Option(help="prompt, reply, tool_call, error or summary.")] = None,
+    kind: Annotated[
+        str | None, typer.Option(help="prompt, reply, tool_call, error or summary.")
+    ] = None,
     limit: Limit = 20,
     project: Project = None,
     all_projects: AllProjects = False,
     as_json: AsJson = False,
 ) -> None:
     """Search earlier conversations, or list the newest turns."""
-    found = Jamwai(project=project, all_projects=all_projects).history(query, kind=kind, limit=limit)
-    emit(found, as_json, lambda result: [*map(_interaction_line, result["results"])] or ["No interactions."])
+    found = Jamwai(project=project, all_projects=all_projects).history(
+        query, kind=kind, limit=limit
+    )
+    emit(
+        found,
+        as_json,
+        lambda result: [*map(_interaction_line, result["results"])] or ["No interactions."],
+    )

@@ -27,12 +27,22 @@ def _back(form: dict[str, str], default: str) -> Response:
 
 
 def _texts(form: dict[str, str]) -> Json:
-    lists = {name: form[name].split(separator) for name, separator in (("cues", "\n"), ("tags", ",")) if name in form}
-    return {"content": form.get("content", ""), **{name: [*filter(str.strip, items)] for name, items in lists.items()}}
+    lists = {
+        name: form[name].split(separator)
+        for name, separator in (("cues", "\n"), ("tags", ","))
+        if name in form
+    }
+    return {
+        "content": form.get("content", ""),
+        **{name: [*filter(str.strip, items)] for name, items in lists.items()},
+    }
 
 
 def _place(form: dict[str, str]) -> Json:
-    return {"scope": "project" if form.get("project") else "global", "project": form.get("project") or "global"}
+    return {
+        "scope": "project" if form.get("project") else "global",
+        "project": form.get("project") or "global",
+    }
 
 
 def _other(form: dict[str, str]) -> int:
@@ -48,7 +58,11 @@ def _act(view: View, memory: int, form: dict[str, str]) -> str:
     elif action in ("approve", "reject"):
         if action == "approve" and "content" in form:
             view.run("edit", id=memory, **_texts(form))
-        view.run("judge_candidates", approve=[memory] * (action == "approve"), reject=[memory] * (action == "reject"))
+        view.run(
+            "judge_candidates",
+            approve=[memory] * (action == "approve"),
+            reject=[memory] * (action == "reject"),
+        )
     elif action in ("wrong", "outdated", "confirmed"):
         view.run("edit", id=memory, feedback=action)
     elif action == "edit":
@@ -81,7 +95,9 @@ def _act(view: View, memory: int, form: dict[str, str]) -> str:
 
 async def _change(request: Request) -> Response:
     form = await _form(request)
-    return _back(form, await run_in_threadpool(_act, View(request), request.path_params["id"], form))
+    return _back(
+        form, await run_in_threadpool(_act, View(request), request.path_params["id"], form)
+    )
 
 
 async def _add(request: Request) -> Response:
@@ -97,7 +113,9 @@ async def _choose(request: Request) -> Response:
     response = _back(form, "/")
     for name in ("project", "lang", "theme"):
         if name in form:
-            response.set_cookie(f"jamwai-{name}", quote(form[name]), _YEAR, httponly=True, samesite="strict")
+            response.set_cookie(
+                f"jamwai-{name}", quote(form[name]), _YEAR, httponly=True, samesite="strict"
+            )
     return response
 
 

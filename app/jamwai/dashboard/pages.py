@@ -29,7 +29,10 @@ def _page(path: str, name: str | None = None) -> Callable[[Gather], Gather]:
             view = View(request)
             projects = view.projects()
             return view.render(
-                gather.__name__, name=name or gather.__name__, projects=projects, **gather(view, projects)
+                gather.__name__,
+                name=name or gather.__name__,
+                projects=projects,
+                **gather(view, projects),
             )
 
         ROUTES.append(Route(path, endpoint))
@@ -70,7 +73,9 @@ def memories(view: View, _: list[Json]) -> Json:
         holding = view.run("listing", holding=query, limit=wanted, **filters)["results"]
         exact = {memory["id"] for memory in holding}
         ordered = [*(memory for memory in ranked if memory["id"] in exact), *holding, *ranked]
-        results = list({memory["id"]: memory for memory in ordered}.values())[(view.page - 1) * _PAGE :]
+        results = list({memory["id"]: memory for memory in ordered}.values())[
+            (view.page - 1) * _PAGE :
+        ]
         found = {"results": results[:_PAGE], "more": len(results) > _PAGE, "total": None}
     else:
         found = _paged(view, "listing", state=state, holding=query or None, **filters)
@@ -102,7 +107,10 @@ def injections(view: View, _: list[Json]) -> Json:
 @_page("/try")
 def trial(view: View, projects: list[Json]) -> Json:
     prompt, project = view.parameter("q"), _one_project(view, projects)
-    return {"found": prompt and view.run("explain", project=project, prompt=prompt), "project": project}
+    return {
+        "found": prompt and view.run("explain", project=project, prompt=prompt),
+        "project": project,
+    }
 
 
 @_page("/review")
@@ -118,7 +126,11 @@ def sessions(view: View, _: list[Json]) -> Json:
 @_page("/sessions/{id:int}", "sessions")
 def session(view: View, _: list[Json]) -> Json:
     wanted = min(view.request.path_params["id"], 2**62)
-    return {"found": view.run("timeline", id=wanted, limit=_TIMELINE, offset=(view.page - 1) * _TIMELINE)}
+    return {
+        "found": view.run(
+            "timeline", id=wanted, limit=_TIMELINE, offset=(view.page - 1) * _TIMELINE
+        )
+    }
 
 
 @_page("/graph")
@@ -134,7 +146,15 @@ def graph(view: View, _: list[Json]) -> Json:
         for node in found["nodes"]
     ]
     edges = [
-        {"source": str(edge["source"]), "target": str(edge["target"]), "label": view.text(edge["relation"])}
+        {
+            "source": str(edge["source"]),
+            "target": str(edge["target"]),
+            "label": view.text(edge["relation"]),
+        }
         for edge in found["edges"]
     ]
-    return {"found": found, "elements": [{"data": one} for one in (*nodes, *edges)], "capped": len(edges) == _EDGES}
+    return {
+        "found": found,
+        "elements": [{"data": one} for one in (*nodes, *edges)],
+        "capped": len(edges) == _EDGES,
+    }

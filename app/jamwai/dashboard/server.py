@@ -42,15 +42,25 @@ def application(token: str, port: int) -> Starlette:
 
     def is_allowed(request: Request) -> bool:
         host = request.headers.get("host")
-        origin = request.headers.get("origin", f"http://{host}" if request.method in ("GET", "HEAD") else None)
+        origin = request.headers.get(
+            "origin", f"http://{host}" if request.method in ("GET", "HEAD") else None
+        )
         # Browsers send a cookie from other ports of localhost too, and say so in this header.
         own_page = request.headers.get("sec-fetch-site", "none") in ("same-origin", "none")
-        known = matches(request.query_params.get("token")) or (own_page and matches(request.cookies.get(cookie)))
-        return host in (f"localhost:{port}", f"127.0.0.1:{port}") and origin == f"http://{host}" and known
+        known = matches(request.query_params.get("token")) or (
+            own_page and matches(request.cookies.get(cookie))
+        )
+        return (
+            host in (f"localhost:{port}", f"127.0.0.1:{port}")
+            and origin == f"http://{host}"
+            and known
+        )
 
     async def guard(request: Request, call_next: RequestResponseEndpoint) -> Response:
         if not is_allowed(request):
-            return PlainTextResponse("Open the link that `jamwai dashboard` printed.", 403, _HEADERS)
+            return PlainTextResponse(
+                "Open the link that `jamwai dashboard` printed.", 403, _HEADERS
+            )
         response = await call_next(request)
         response.headers.update(_HEADERS)
         if "token" in request.query_params:
@@ -69,12 +79,16 @@ def serve(port: int, announce: Callable[[str], None], *, open_browser: bool) -> 
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        cause = "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
+        cause = (
+            "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
+        )
         raise InvalidInput(f"Port {port} {cause}. Choose another with --port.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     local.hand_over(data_folder(), start=True)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
-    server = uvicorn.Server(uvicorn.Config(application(token, port), log_level="critical", lifespan="off"))
+    server = uvicorn.Server(
+        uvicorn.Config(application(token, port), log_level="critical", lifespan="off")
+    )
     url = f"http://localhost:{port}/?token={token}"
     announce(url)
     if open_browser:

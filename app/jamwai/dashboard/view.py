@@ -31,7 +31,9 @@ _TEMPLATES.filters.update(
     moment=lambda time: datetime.fromisoformat(time).astimezone().strftime("%Y-%m-%d %H:%M"),
     number=lambda count: f"{count:,}",
     printable=printable,
-    language=lambda text: language(text[:300]),  # a browser breaks Thai lines by its dictionary when it is told
+    language=lambda text: language(
+        text[:300]
+    ),  # a browser breaks Thai lines by its dictionary when it is told
 )
 
 
@@ -49,7 +51,9 @@ class View:
 
     def run(self, operation: str, /, *, project: str | None = None, **arguments: object) -> Json:
         chosen = project or self.project or None
-        message = client.request(operation, arguments, directory=os.getcwd(), project=chosen, all_projects=not chosen)
+        message = client.request(
+            operation, arguments, directory=os.getcwd(), project=chosen, all_projects=not chosen
+        )
         return client.call(data_folder(), message, 120, start=False)
 
     def projects(self) -> list[Json]:
@@ -73,11 +77,14 @@ class View:
         return self.request.url.path + f"?{query}" * bool(query)
 
     def text(self, key: str, **values: object) -> str:
-        return str(_STRINGS[key][self.language == "th"].format(**values)) if key in _STRINGS else key
+        return (
+            str(_STRINGS[key][self.language == "th"].format(**values)) if key in _STRINGS else key
+        )
 
     def render(self, template: str, status: int = 200, **values: object) -> Response:
         return HTMLResponse(
-            _TEMPLATES.get_template(f"{template}.html").render(view=self, t=self.text, **values), status
+            _TEMPLATES.get_template(f"{template}.html").render(view=self, t=self.text, **values),
+            status,
         )
 
 
@@ -85,4 +92,6 @@ def failure(request: Request, error: Exception) -> Response:
     if not isinstance(error, JamwaiError):
         log(data_folder(), "dashboard", error)
     status = 404 if isinstance(error, NotFound) else 400 if isinstance(error, InvalidInput) else 500
-    return View(request).render("failure", status, name="failure", projects=[], message=describe(error))
+    return View(request).render(
+        "failure", status, name="failure", projects=[], message=describe(error)
+    )

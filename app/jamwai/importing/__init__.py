@@ -39,34 +39,68 @@ def discover() -> list[dict[str, str]]:
         "OpenCode": opencode.default_paths(),
         hot_memory.NAME: [Path(hot).expanduser()],
     }
-    return [{"source": name, "path": str(path)} for name, paths in found.items() for path in paths if path.exists()]
+    return [
+        {"source": name, "path": str(path)}
+        for name, paths in found.items()
+        for path in paths
+        if path.exists()
+    ]
 
 
-def import_path(call: Call, path: Path, dry_run: bool, progress: Callable[[str], None] | None) -> Json:
+def import_path(
+    call: Call, path: Path, dry_run: bool, progress: Callable[[str], None] | None
+) -> Json:
     store, intake = call.store, Intake(call, progress)
     try:
         with store.write(keep=False) if dry_run else nullcontext():
             source = _folder(intake, path) if path.is_dir() else _file(intake, path)
     except OSError as error:
         raise InvalidInput(f"Cannot read {error.filename or path}: {error.strerror}.") from error
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError, RecursionError) as error:
-        field = f"the field {error} is missing" if isinstance(error, KeyError) else "a field has the wrong type"
-        raise InvalidInput(f"{path} is not laid out as expected ({field}). Export it again.") from error
+    except (
+        LookupError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
+        field = (
+            f"the field {error} is missing"
+            if isinstance(error, KeyError)
+            else "a field has the wrong type"
+        )
+        raise InvalidInput(
+            f"{path} is not laid out as expected ({field}). Export it again."
+        ) from error
     candidates = 0
     if not dry_run:
         erasure.scrub(store)  # an export may have brought tombstones
         candidates = distil(store).candidates
     days = store.settings.retention_days
     if intake.counts["interactions"] and not isinstance(days, str):
-        intake.note(f"Imported history is kept for {days:g} days, counted from today (JAMWAI_RETENTION_DAYS).")
-    return {"source": source, **intake.counts, "candidates": candidates, "notes": intake.notes, "dry_run": dry_run}
+        intake.note(
+            f"Imported history is kept for {days:g} days, counted from today (JAMWAI_RETENTION_DAYS)."
+        )
+    return {
+        "source": source,
+        **intake.counts,
+        "candidates": candidates,
+        "notes": intake.notes,
+        "dry_run": dry_run,
+    }
 
 
 def _folder(intake: Intake, folder: Path) -> str:
     transcripts = sorted(folder.rglob("*.jsonl"))
-    memories = [one for one in (folder, *folder.rglob("memory")) if one.is_dir() and claude_code.is_memory_folder(one)]
+    memories = [
+        one
+        for one in (folder, *folder.rglob("memory"))
+        if one.is_dir() and claude_code.is_memory_folder(one)
+    ]
     if not transcripts and not memories:
-        raise InvalidInput(f"{folder} holds no Claude Code transcripts or memory. Name a file instead.")
+        raise InvalidInput(
+            f"{folder} holds no Claude Code transcripts or memory. Name a file instead."
+        )
     for path in transcripts:
         try:
             intake.history(claude_code.read_transcript(path))
@@ -74,7 +108,10 @@ def _folder(intake: Intake, folder: Path) -> str:
             intake.note(str(error))
             intake.unreadable()
     for one in memories:
-        known = [intake.call.directory, *intake.store.column("SELECT path FROM projects WHERE path IS NOT NULL")]
+        known = [
+            intake.call.directory,
+            *intake.store.column("SELECT path FROM projects WHERE path IS NOT NULL"),
+        ]
         project = intake.project(claude_code.project_directory(one, known))
         with intake.store.write():
             for draft, personal in claude_code.read_memory(one):
@@ -88,13 +125,17 @@ def _file(intake: Intake, path: Path) -> str:
         if raw.read(16) == b"SQLite format 3\0":
             return _database(intake, path)
     if path.suffix in (".db", ".sqlite", ".sqlite3"):
-        raise InvalidInput(f"{path} is not an SQLite database. If it is encrypted, import an export of it instead.")
+        raise InvalidInput(
+            f"{path} is not an SQLite database. If it is encrypted, import an export of it instead."
+        )
     with open_text(path) as file:
         head = file.read(2**20).lstrip()
     if not head:
         raise InvalidInput(f"{path} is empty.")
     if path.suffix == ".jsonl" or _is_transcript(head):
-        if not any(_is_transcript(line) for line in head.splitlines()) and not any(claude_code.read_transcript(path)):
+        if not any(_is_transcript(line) for line in head.splitlines()) and not any(
+            claude_code.read_transcript(path)
+        ):
             raise InvalidInput(f"{path} holds no rows of a Claude Code transcript.")
         intake.history(claude_code.read_transcript(path))
         return "claude-code"
@@ -119,13 +160,17 @@ def _is_transcript(head: str) -> bool:
 
 def _database(intake: Intake, path: Path) -> str:
     with foreign_database(path) as db:
-        names = {row[0] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+        names = {
+            row[0] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+        }
 
         def table(name: str) -> Iterator[dict[str, Any]]:
             return map(dict, db.execute(f"SELECT * FROM {name}") if name in names else ())
 
         if db.execute("PRAGMA application_id").fetchone()[0] == APPLICATION_ID:
-            raise InvalidInput(f"{path} is a Jamwai database. Run `jamwai export` on it, and import that file.")
+            raise InvalidInput(
+                f"{path} is a Jamwai database. Run `jamwai export` on it, and import that file."
+            )
         check_size(path)
         if names >= opencode.TABLES:
             intake.history(opencode.read(db))
@@ -143,10 +188,14 @@ def _export(intake: Intake, path: Path) -> str:
     top = json_file.outline(path)
     if top.get("format") == export.FORMAT:
         if top["version"] > export.VERSION:
-            raise InvalidInput(f"{path} was written by a newer version of Jamwai. Upgrade, then import it.")
+            raise InvalidInput(
+                f"{path} was written by a newer version of Jamwai. Upgrade, then import it."
+            )
         _merge(intake, path)
         return "jamwai"
-    if not ({"preferences", "lessons"} & top.keys() or str(top.get("format")).startswith(th_memory.NAME)):
+    if not (
+        {"preferences", "lessons"} & top.keys() or str(top.get("format")).startswith(th_memory.NAME)
+    ):
         raise InvalidInput(f"{path} is JSON, but not an export of Jamwai or th-memory-mcp.")
     th_memory.read(intake, lambda name: json_file.rows(path, _TH_EXPORT.get(name, name)))
     return th_memory.NAME
@@ -165,5 +214,7 @@ def _merge(intake: Intake, path: Path) -> None:
         intake.counts.update(added=merge.added, skipped=merge.skipped)
         intake.report()
         store.give_way()
-    intake.counts.update(added=merge.added, skipped=merge.skipped, updated=merge.updated, unreadable=merge.unreadable)
+    intake.counts.update(
+        added=merge.added, skipped=merge.skipped, updated=merge.updated, unreadable=merge.unreadable
+    )
     intake.counts.update(memories=memories, interactions=merge.added - memories)

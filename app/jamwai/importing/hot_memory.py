@@ -12,7 +12,12 @@ from .intake import Intake
 
 NAME = "hot-memory-mcp"
 _FORGES = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
-_KINDS = {"preference": "preference", "lesson": "lesson", "antipattern": "lesson", "landmine": "lesson"}
+_KINDS = {
+    "preference": "preference",
+    "lesson": "lesson",
+    "antipattern": "lesson",
+    "landmine": "lesson",
+}
 
 
 def _project(intake: Intake, name: str | None) -> int:
@@ -33,7 +38,10 @@ def read(intake: Intake, table: Callable[[str], Iterable[dict[str, Any]]]) -> No
     with store.write():
         for row in table("memories"):
             draft = Memory(
-                row["content"], _KINDS.get(row.get("category") or "", "fact"), row.get("category"), source=NAME
+                row["content"],
+                _KINDS.get(row.get("category") or "", "fact"),
+                row.get("category"),
+                source=NAME,
             )
             draft.tags, draft.pinned = tags[row["id"]][: gate.MAX_TAGS], bool(row.get("is_pinned"))
             draft.project, draft.created_at = (
@@ -43,7 +51,9 @@ def read(intake: Intake, table: Callable[[str], Iterable[dict[str, Any]]]) -> No
             draft.confidence = round(
                 0.5 * float(1 if row.get("trust_score") is None else row["trust_score"]), 2
             )  # its trust starts at 1
-            draft.state = "candidate" if row.get("source") == "mined" else "active"  # mostly fragments
+            draft.state = (
+                "candidate" if row.get("source") == "mined" else "active"
+            )  # mostly fragments
             if memory := intake.memory(draft):
                 ids[row["id"]] = memory.id
                 if row.get("is_hot") and memory.state == "active":
@@ -51,4 +61,9 @@ def read(intake: Intake, table: Callable[[str], Iterable[dict[str, Any]]]) -> No
         for row in table("memory_relationships"):
             source, target = ids.get(row["from_memory_id"]), ids.get(row["to_memory_id"])
             if source and target and row["relation_type"] in links.RELATIONS:
-                links.restate(store, record.get(store, source), record.get(store, target), row["relation_type"])
+                links.restate(
+                    store,
+                    record.get(store, source),
+                    record.get(store, target),
+                    row["relation_type"],
+                )

@@ -22,7 +22,9 @@ _BATCH = 200
 class Intake:
     def __init__(self, call: Call, progress: Callable[[str], None] | None) -> None:
         self.call, self.store = call, call.store
-        self.counts = dict.fromkeys(("added", "skipped", "updated", "unreadable", "memories", "interactions"), 0)
+        self.counts = dict.fromkeys(
+            ("added", "skipped", "updated", "unreadable", "memories", "interactions"), 0
+        )
         self.notes: list[str] = []
         self._progress = progress
         self._projects: dict[str, int] = {}
@@ -73,8 +75,14 @@ class Intake:
             self.unreadable()
             return None
         holder = states.holder(store, draft, draft.project) if draft.state == "active" else None
-        again = holder and holder.digest != record.text_digest(draft.content) and holder.updated_at < draft.created_at
-        back = again and any(twin.state == "superseded" for twin in states.twins(store, draft, draft.project)[:1])
+        again = (
+            holder
+            and holder.digest != record.text_digest(draft.content)
+            and holder.updated_at < draft.created_at
+        )
+        back = again and any(
+            twin.state == "superseded" for twin in states.twins(store, draft, draft.project)[:1]
+        )
         if self._is_off(draft.project) or (tombstones.is_known(store, draft) and not back):
             self.count("memories", False)
             return None
@@ -99,19 +107,28 @@ class Intake:
                     if entry is None:
                         self.unreadable()
                     else:
-                        self.count("interactions", not self._is_off(project) and self._capture(entry, project))
+                        self.count(
+                            "interactions",
+                            not self._is_off(project) and self._capture(entry, project),
+                        )
             self.report()
             if len(batch) == _BATCH:
                 self.store.give_way()
 
     @staticmethod
     def _shortened(entry: Entry) -> Entry:
-        entry.item.content = entry.item.content[:64_000]  # a batch of whole pastes would not fit in memory
+        entry.item.content = entry.item.content[
+            :64_000
+        ]  # a batch of whole pastes would not fit in memory
         return entry
 
     def _capture(self, entry: Entry, project: int) -> int | None:
         session = self._session
-        if session is None or (session.host, session.name, session.project) != (entry.host, entry.session, project):
+        if session is None or (session.host, session.name, session.project) != (
+            entry.host,
+            entry.session,
+            project,
+        ):
             session = self._session = sessions.enter(
                 self.store, entry.host, entry.session, project, entry.attended, entry.item.time
             )
@@ -126,4 +143,6 @@ class Intake:
         if phrase.intent == "forget":
             return True
         said = phrase.payload if phrase.intent == "remember" else prompt[: gate.MAX_CHARACTERS]
-        return bool(tombstones.salts(self.store) and tombstones.erased_at(self.store, redact(said), None))
+        return bool(
+            tombstones.salts(self.store) and tombstones.erased_at(self.store, redact(said), None)
+        )

@@ -28,8 +28,14 @@ def outline(path: Path) -> dict[str, Any]:
                     top[prefix] = value
     except (ijson.JSONError, OverflowError) as error:
         said = error.args[0]  # bytes, when the parser's excerpt ends inside a character
-        cause = (said.decode(errors="replace") if isinstance(said, bytes) else str(said)).splitlines()[0].rstrip(".")
-        raise InvalidInput(f"{path} is not whole JSON ({cause}), so nothing was imported.") from None
+        cause = (
+            (said.decode(errors="replace") if isinstance(said, bytes) else str(said))
+            .splitlines()[0]
+            .rstrip(".")
+        )
+        raise InvalidInput(
+            f"{path} is not whole JSON ({cause}), so nothing was imported."
+        ) from None
     return top
 
 

@@ -32,7 +32,9 @@ def read(intake: Intake, table: Callable[[str], Iterable[Row]]) -> None:
     """`table` gives the rows of a table by its name in the database, and none for a table that is absent."""
     with intake.store.write():
         for row in table("preferences"):
-            draft = Memory(str(row["value"]), "preference", row["category"], str(row["key"]), source=NAME)
+            draft = Memory(
+                str(row["value"]), "preference", row["category"], str(row["key"]), source=NAME
+            )
             draft.confidence, draft.created_at = (
                 float(row.get("confidence") or 0.5),
                 times.parse(row.get("updated_at")) or "",
@@ -40,7 +42,10 @@ def read(intake: Intake, table: Callable[[str], Iterable[Row]]) -> None:
             intake.memory(draft)
         for row in table("lessons"):
             draft = gate.lesson(
-                *(str(row[part] or "").strip() or "-" for part in ("situation", "mistake", "correction"))
+                *(
+                    str(row[part] or "").strip() or "-"
+                    for part in ("situation", "mistake", "correction")
+                )
             )
             draft.source, draft.created_at = NAME, times.parse(row.get("created_at")) or ""
             intake.memory(draft)
@@ -66,11 +71,16 @@ def _later_memories(intake: Intake, table: Callable[[str], Iterable[Row]]) -> No
             ids[row["id"]] = memory.id
         edges.append((row["id"], row.get("supersedes_id"), "supersedes"))
     for row in table("memory_links"):
-        ends = (row.get("source_memory_id", row.get("sourceId")), row.get("target_memory_id", row.get("targetId")))
+        ends = (
+            row.get("source_memory_id", row.get("sourceId")),
+            row.get("target_memory_id", row.get("targetId")),
+        )
         edges.append((*ends, _RELATIONS.get(row["relation"], "relates_to")))
     for source, target, relation in edges:
         if source in ids and target in ids:
-            links.restate(store, record.get(store, ids[source]), record.get(store, ids[target]), relation)
+            links.restate(
+                store, record.get(store, ids[source]), record.get(store, ids[target]), relation
+            )
 
 
 def _entry(intake: Intake, row: Row) -> Entry | None:
@@ -81,9 +91,15 @@ def _entry(intake: Intake, row: Row) -> Entry | None:
         meta = dict(json.loads(row.get("meta") or "{}"))
     except (ValueError, TypeError):
         meta = {}
-    item = Interaction(kind, content, time=time, key=digest(NAME, str(row.get("id")), str(time), kind))
+    item = Interaction(
+        kind, content, time=time, key=digest(NAME, str(row.get("id")), str(time), kind)
+    )
     if kind == "tool_call" and (call := re.match(r"tool=(\S+)(?: title=(.*))?", content)):
-        item.tool, item.target, item.outcome = call[1], call[2], "failed" if meta.get("status") == "error" else "ok"
+        item.tool, item.target, item.outcome = (
+            call[1],
+            call[2],
+            "failed" if meta.get("status") == "error" else "ok",
+        )
     directory = meta.get("directory") if isinstance(meta.get("directory"), str) else None
     if directory is None:
         where = projects.name_of(intake.store, intake.call.project) or "the home folder"

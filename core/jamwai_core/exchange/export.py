@@ -15,7 +15,20 @@ from ..store import Store
 FORMAT, VERSION = "jamwai", 1
 FORMATS = ("json", "markdown")
 FIELDS = (
-    *("uuid", "version", "kind", "content", "category", "key", "cues", "tags", "lesson", "state", "origin", "source"),
+    *(
+        "uuid",
+        "version",
+        "kind",
+        "content",
+        "category",
+        "key",
+        "cues",
+        "tags",
+        "lesson",
+        "state",
+        "origin",
+        "source",
+    ),
     *(
         "source_key",
         "confidence",
@@ -31,14 +44,18 @@ FIELDS = (
 Row = dict[str, Any]
 
 
-def write(store: Store, path: Path, style: str, project: int | None, with_interactions: bool) -> int:
+def write(
+    store: Store, path: Path, style: str, project: int | None, with_interactions: bool
+) -> int:
     """All projects, or one with the global memories. Returns how many memories it holds."""
     if path.resolve() == store.settings.database.resolve():
         raise InvalidInput(f"{path} is the database itself. Choose another file.")
     store.run("BEGIN")  # one consistent view, whoever writes meanwhile
     try:
         with Replacement(path) as file:
-            for piece in (_json if style == "json" else _markdown)(store, project, with_interactions):
+            for piece in (_json if style == "json" else _markdown)(
+                store, project, with_interactions
+            ):
                 file.write(piece)
         return int(store.value(f"SELECT count(*) FROM memories m WHERE {record.in_scope(project)}"))
     except OSError as error:
@@ -68,7 +85,10 @@ def _json(store: Store, project: int | None, with_interactions: bool) -> Iterato
             if project in (None, row["id"])
         ],
         "tombstones": rows(f"SELECT * FROM tombstones WHERE {scope}"),
-        "memories": (_memory(store, memory, uuids) for memory in _all(store, record.in_scope(project, "+m.project"))),
+        "memories": (
+            _memory(store, memory, uuids)
+            for memory in _all(store, record.in_scope(project, "+m.project"))
+        ),
         "links": map(
             dict,
             store.run(
@@ -108,7 +128,9 @@ def _memory(store: Store, memory: Memory, uuids: dict[int, str]) -> Row:
         "scope": memory.scope,
         "project": uuids[memory.project],
         "saved_from": uuids.get(memory.saved_from),
-        "superseded_by": store.value("SELECT uuid FROM memories WHERE id = ?", memory.superseded_by),
+        "superseded_by": store.value(
+            "SELECT uuid FROM memories WHERE id = ?", memory.superseded_by
+        ),
         "former_uuids": store.column("SELECT uuid FROM former_uuids WHERE memory = ?", memory.id),
         "versions": record.wordings(store, memory.id),
     }
@@ -119,13 +141,23 @@ def _markdown(store: Store, project: int | None, with_interactions: bool) -> Ite
         return "- " + text.replace("<", "\\<").replace("![", "!\\[").replace("\n", "\n  ") + "\n"
 
     yield f"# Jamwai memories, {store.now()[:10]}\n"
-    for scope, name in store.rows(f"SELECT id, name FROM projects WHERE {record.in_scope(project, 'id')} ORDER BY id"):
+    for scope, name in store.rows(
+        f"SELECT id, name FROM projects WHERE {record.in_scope(project, 'id')} ORDER BY id"
+    ):
         for kind in record.KINDS:
             where = f"+m.state = 'active' AND +m.project = {scope} AND +m.kind = '{kind}'"
             for place, memory in enumerate(_all(store, where)):
                 yield "" if place else f"\n## {name}: {kind}s\n\n"
-                notes = [f"#{memory.id}", memory.created_at[:10], *["pinned"] * memory.pinned, *memory.tags]
+                notes = [
+                    f"#{memory.id}",
+                    memory.created_at[:10],
+                    *["pinned"] * memory.pinned,
+                    *memory.tags,
+                ]
                 yield item(f"{memory.text} ({', '.join(notes)})")
     if with_interactions:
         yield "\n## History\n\n"
-        yield from (item(f"{row['time']} {row['kind']}: {row['content']}") for row in store.run(_history(project)))
+        yield from (
+            item(f"{row['time']} {row['kind']}: {row['content']}")
+            for row in store.run(_history(project))
+        )

@@ -39,7 +39,9 @@ class Merge:
         self._projects = {"global": projects.GLOBAL}
         self._successors: dict[str, str] = {}
         self._off = set(store.column("SELECT id FROM projects WHERE NOT enabled"))
-        self._profiled = set(store.column("SELECT project FROM profile UNION SELECT project FROM tombstones"))
+        self._profiled = set(
+            store.column("SELECT project FROM profile UNION SELECT project FROM tombstones")
+        )
 
     def run(self, table: str, rows: Iterable[Row]) -> None:
         """The tables come in the order in which an export lists them."""
@@ -49,32 +51,50 @@ class Merge:
             self._erase_buried()
         elif table == "memories":
             for uuid, successor in self._successors.items():
-                if (old := self._by_uuid(uuid)) and (new := self._by_uuid(successor)) and old.id != new.id:
-                    self.store.run("UPDATE memories SET superseded_by = ? WHERE id = ?", new.id, old.id)
+                if (
+                    (old := self._by_uuid(uuid))
+                    and (new := self._by_uuid(successor))
+                    and old.id != new.id
+                ):
+                    self.store.run(
+                        "UPDATE memories SET superseded_by = ? WHERE id = ?", new.id, old.id
+                    )
 
     def _by_uuid(self, *uuids: str) -> Memory | None:
         where = "m.uuid = ?1 OR m.id = (SELECT memory FROM former_uuids WHERE uuid = ?1)"
-        return next((memory for uuid in uuids for memory in record.select(self.store, where, uuid)), None)
+        return next(
+            (memory for uuid in uuids for memory in record.select(self.store, where, uuid)), None
+        )
 
     def _projects_row(self, row: Row) -> None:
         aliases = [redact(alias) for alias in (f"uuid:{row['uuid']}", *row["aliases"])]
         new = not self.store.value("SELECT 1 FROM projects WHERE uuid = ?", row["uuid"])
-        project = self._projects[row["uuid"]] = projects.for_aliases(self.store, row["name"], aliases, row["uuid"])
+        project = self._projects[row["uuid"]] = projects.for_aliases(
+            self.store, row["name"], aliases, row["uuid"]
+        )
         if new and not row["enabled"]:
             self.store.run("UPDATE projects SET enabled = 0 WHERE uuid = ?", row["uuid"])
         self.store.run(
-            "DELETE FROM project_aliases WHERE alias = (SELECT 'uuid:' || uuid FROM projects WHERE id = ?)", project
+            "DELETE FROM project_aliases WHERE alias = (SELECT 'uuid:' || uuid FROM projects WHERE id = ?)",
+            project,
         )
 
     def _tombstones_row(self, row: Row) -> None:
         self.store.run(
             "INSERT INTO tombstones VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET time = max(time, excluded.time)",
-            *(row["uuid"], row["hash"], row["salt"], _time(row["time"]), self._projects[row["project"]]),
+            *(
+                row["uuid"],
+                row["hash"],
+                row["salt"],
+                _time(row["time"]),
+                self._projects[row["project"]],
+            ),
         )
 
     def _is_buried(self, memory: Memory, former: list[str]) -> bool:
         erased = (
-            tombstones.erased_at(self.store, memory.text, memory.project, uuid) for uuid in (memory.uuid, *former)
+            tombstones.erased_at(self.store, memory.text, memory.project, uuid)
+            for uuid in (memory.uuid, *former)
         )
         return any(time and time >= memory.updated_at for time in erased)
 
@@ -92,7 +112,10 @@ class Merge:
         store = self.store
         fields: Row = {name: _time(row[name]) if name in _TIMES else row[name] for name in FIELDS}
         theirs = gate.checked(Memory(**fields))
-        theirs.project, theirs.saved_from = self._projects[row["project"]], self._projects.get(row["saved_from"], 0)
+        theirs.project, theirs.saved_from = (
+            self._projects[row["project"]],
+            self._projects.get(row["saved_from"], 0),
+        )
         uuids = [theirs.uuid, *row["former_uuids"]]
         if theirs.project in self._off or self._is_buried(theirs, uuids[1:]):
             self.skipped += 1
@@ -100,7 +123,9 @@ class Merge:
         ours = self._by_uuid(*uuids)
         strangers = [] if ours else self._strangers(theirs)
         # A superseded row is history, and its text may be said again by another.
-        ours = ours or next((one for one in strangers if "superseded" not in (one.state, theirs.state)), None)
+        ours = ours or next(
+            (one for one in strangers if "superseded" not in (one.state, theirs.state)), None
+        )
         if ours is None:
             # Its key may be taken, so it comes in inactive and then takes its state like any other version.
             ours = record.insert(store, replace(theirs, state="candidate"))
@@ -112,11 +137,17 @@ class Merge:
             self.updated += 1
         else:
             if theirs.content != ours.content:
-                record.keep_wording(store, ours.id, theirs.version, theirs.updated_at, theirs.content)
+                record.keep_wording(
+                    store, ours.id, theirs.version, theirs.updated_at, theirs.content
+                )
             self.skipped += 1
         for version in row["versions"]:
             record.keep_wording(
-                store, ours.id, version["uuid"], _time(version["time"]), gate.content(version["content"])
+                store,
+                ours.id,
+                version["uuid"],
+                _time(version["time"]),
+                gate.content(version["content"]),
             )
         self._name(ours.id, uuids)
         self._fold(record.get(store, ours.id))
@@ -126,11 +157,16 @@ class Merge:
         same = states.twins(self.store, theirs, theirs.project)
         return [one for one in same if self._theirs.isdisjoint([one.uuid, *self._former(one)])]
 
-    def _follow_replacement(self, new: Memory, strangers: list[Memory], successor: str | None) -> None:
+    def _follow_replacement(
+        self, new: Memory, strangers: list[Memory], successor: str | None
+    ) -> None:
         """Both stores saved one text, and one has since replaced it. So it is replaced in both."""
         for ours in strangers:
             active, old = (new, ours) if new.state == "active" else (ours, new)
-            if (active.state, old.state) == ("active", "superseded") and old.state_at > active.updated_at:
+            if (active.state, old.state) == (
+                "active",
+                "superseded",
+            ) and old.state_at > active.updated_at:
                 self._displace(active, old.superseded_by)
                 if successor:
                     self._successors[active.uuid] = successor
@@ -138,20 +174,30 @@ class Merge:
 
     def _displace(self, loser: Memory, winner: int | None) -> None:
         """Dated just after its last version: the other store learns of this, and any real change there beats it."""
-        changes = {"state": "superseded", "superseded_by": winner, "updated_at": times.after(loser.updated_at)}
+        changes = {
+            "state": "superseded",
+            "superseded_by": winner,
+            "updated_at": times.after(loser.updated_at),
+        }
         record.update(self.store, loser, **changes)
 
     def _adopt(self, ours: Memory, theirs: Memory, row: Row) -> None:
-        changes: dict[str, Any] = {name: getattr(theirs, name) for name in FIELDS if name not in _LOCAL}
+        changes: dict[str, Any] = {
+            name: getattr(theirs, name) for name in FIELDS if name not in _LOCAL
+        }
         changes.update(project=theirs.project, superseded_by=None)
         self._successors.pop(theirs.uuid, None)
         if row["superseded_by"]:
             self._successors[theirs.uuid] = row["superseded_by"]
         rival = (
-            states.holder(self.store, replace(theirs, id=ours.id), theirs.project) if theirs.state == "active" else None
+            states.holder(self.store, replace(theirs, id=ours.id), theirs.project)
+            if theirs.state == "active"
+            else None
         )
         if rival and _age(rival) > _age(theirs):  # inactive for a moment, because its key is taken
-            self._displace(record.update(self.store, ours, **{**changes, "state": "candidate"}), rival.id)
+            self._displace(
+                record.update(self.store, ours, **{**changes, "state": "candidate"}), rival.id
+            )
             return
         if rival:
             self._displace(rival, ours.id)
@@ -177,7 +223,9 @@ class Merge:
             *(("versions", "memory"), ("former_uuids", "memory"), ("sources", "memory")),
             *(("links", "source"), ("links", "target"), ("memories", "superseded_by")),
         ):
-            self.store.run(f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", winner.id, loser.id)
+            self.store.run(
+                f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", winner.id, loser.id
+            )
         self.store.run("DELETE FROM links WHERE source = ?1 AND target = ?1", winner.id)
         keywords.drop(self.store, "memory", [loser.id])
         self.store.run("DELETE FROM memories WHERE id = ?", loser.id)
@@ -216,10 +264,14 @@ class Merge:
         added = None
         if project not in self._off and all(stated):  # one whose memory is erased here stays out
             time = _time(row["time"])
-            session = sessions.enter(store, row["host"], row["session"], project, bool(row["attended"]), time)
+            session = sessions.enter(
+                store, row["host"], row["session"], project, bool(row["attended"]), time
+            )
             fields = {name: row[name] for name in ("content", "tool", "target", "outcome", "key")}
             kind = gate.choice("kind", row["kind"], interactions.KINDS)
-            added = interactions.capture(store, session, interactions.Interaction(kind, time=time, **fields))
+            added = interactions.capture(
+                store, session, interactions.Interaction(kind, time=time, **fields)
+            )
             for memory in filter(None, stated):
                 interactions.cite(store, memory.id, added)
             if (

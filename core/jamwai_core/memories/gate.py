@@ -13,13 +13,17 @@ MAX_CUE, MAX_NAME = 500, 200
 
 def choice(name: str, value: str, allowed: Sequence[str]) -> str:
     if value not in allowed:
-        raise InvalidInput(f"Unknown {name} {redact(str(value))[:40]!r}. Use one of: {', '.join(allowed)}.")
+        raise InvalidInput(
+            f"Unknown {name} {redact(str(value))[:40]!r}. Use one of: {', '.join(allowed)}."
+        )
     return value
 
 
 def text(name: str, value: str, limit: int) -> str:
     if len(value) > limit:
-        raise InvalidInput(f"The {name} has {len(value):,} characters and the limit is {limit:,}. Shorten it.")
+        raise InvalidInput(
+            f"The {name} has {len(value):,} characters and the limit is {limit:,}. Shorten it."
+        )
     return redact(value).strip()
 
 
@@ -35,7 +39,9 @@ def content(value: str, key: str | None = None) -> str:
 
 def _texts(name: str, values: Sequence[str], most: int, limit: int) -> list[str]:
     if len(values) > most:
-        raise InvalidInput(f"There are {len(values)} {name}s and the limit is {most}. Keep the best ones.")
+        raise InvalidInput(
+            f"There are {len(values)} {name}s and the limit is {most}. Keep the best ones."
+        )
     return list(dict.fromkeys(filter(None, (text(name, value, limit) for value in values))))
 
 
@@ -59,16 +65,23 @@ def checked(draft: Memory) -> Memory:
         category=text("category", draft.category or "", MAX_NAME) or None,
         cues=cues(draft.cues),
         tags=tags(draft.tags),
-        lesson=draft.lesson and {part: text(part, value, MAX_CHARACTERS) for part, value in draft.lesson.items()},
+        lesson=draft.lesson
+        and {part: text(part, value, MAX_CHARACTERS) for part, value in draft.lesson.items()},
         source=draft.source and redact(draft.source)[:1000],
         confidence=min(1.0, max(0.0, draft.confidence)),
     )
 
 
 def lesson(situation: str, mistake: str, correction: str) -> Memory:
-    parts = {"situation": situation.strip(), "mistake": mistake.strip(), "correction": correction.strip()}
+    parts = {
+        "situation": situation.strip(),
+        "mistake": mistake.strip(),
+        "correction": correction.strip(),
+    }
     if empty := [name for name, value in parts.items() if not value]:
         raise InvalidInput(f"A lesson needs its {' and '.join(empty)}.")
     return Memory(
-        f"{parts['situation']}\nMistake: {parts['mistake']}\nCorrection: {parts['correction']}", "lesson", lesson=parts
+        f"{parts['situation']}\nMistake: {parts['mistake']}\nCorrection: {parts['correction']}",
+        "lesson",
+        lesson=parts,
     )

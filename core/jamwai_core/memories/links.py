@@ -7,7 +7,15 @@ from ..store import EACH, Store, each
 from . import gate, record, states
 from .record import Memory
 
-RELATIONS = ("relates_to", "depends_on", "supersedes", "refines", "contradicts", "elaborates", "mentions")
+RELATIONS = (
+    "relates_to",
+    "depends_on",
+    "supersedes",
+    "refines",
+    "contradicts",
+    "elaborates",
+    "mentions",
+)
 HOPS = 2
 EDGES = (
     "(SELECT source, target, relation FROM links WHERE NOT removed"
@@ -20,9 +28,13 @@ def link(store: Store, source: Memory, target: Memory, relation: str) -> None:
     if source.id == target.id:
         raise InvalidInput(f"Memory #{source.id} cannot be linked to itself.")
     if relation != "supersedes":
-        store.run("REPLACE INTO links VALUES (?, ?, ?, ?, 0)", source.id, target.id, relation, store.now())
+        store.run(
+            "REPLACE INTO links VALUES (?, ?, ?, ?, 0)", source.id, target.id, relation, store.now()
+        )
     elif source.state != "active":
-        raise InvalidInput(f"Memory #{source.id} is {source.state}. Restore or approve it before it replaces another.")
+        raise InvalidInput(
+            f"Memory #{source.id} is {source.state}. Restore or approve it before it replaces another."
+        )
     elif target.superseded_by != source.id:
         states.supersede(store, target, source)
 
@@ -53,15 +65,24 @@ def unlink(store: Store, first: Memory, second: Memory, relation: str | None = N
 def of(store: Store, ids: list[int]) -> list[dict[str, Any]]:
     where = f"source IN {EACH} UNION SELECT * FROM {EDGES} WHERE target IN {EACH}"
     rows = store.rows(f"SELECT * FROM {EDGES} WHERE {where}", each(ids), each(ids))
-    return [{"from": source, "to": target, "relation": relation} for source, target, relation in rows]
+    return [
+        {"from": source, "to": target, "relation": relation} for source, target, relation in rows
+    ]
 
 
-def related(store: Store, project: int | None, ids: list[int], limit: int) -> list[tuple[Memory, dict[str, Any]]]:
+def related(
+    store: Store, project: int | None, ids: list[int], limit: int
+) -> list[tuple[Memory, dict[str, Any]]]:
     """Linked memories, nearest first, each with the link that led to it. A path stays among served memories."""
     found: list[tuple[Memory, dict[str, Any]]] = []
     seen = set(ids)
     for _ in range(HOPS):
-        ways = {edge[end]: edge for edge in of(store, ids) for end in ("from", "to") if edge[end] not in seen}
+        ways = {
+            edge[end]: edge
+            for edge in of(store, ids)
+            for end in ("from", "to")
+            if edge[end] not in seen
+        }
         reached = record.served_among(store, project, ways)
         found += [(memory, ways[memory.id]) for memory in reached]
         ids = [memory.id for memory in reached]

@@ -65,7 +65,13 @@ class Memory:
     def json(self) -> dict[str, Any]:
         shown = {name: value for name, value in vars(self).items() if name not in _PRIVATE}
         project = self.project_name if self.project else None
-        return {"id": self.id, **shown, "scope": self.scope, "project": project, "promoted": bool(self.promoted_at)}
+        return {
+            "id": self.id,
+            **shown,
+            "scope": self.scope,
+            "project": project,
+            "promoted": bool(self.promoted_at),
+        }
 
 
 def text_digest(content: str) -> str:
@@ -79,7 +85,10 @@ def is_telling(value: str) -> bool:
 
 def _memory(row: sqlite3.Row) -> Memory:
     values = dict(row)
-    values.update({name: values[name] and json.loads(values[name]) for name in _JSON}, pinned=bool(row["pinned"]))
+    values.update(
+        {name: values[name] and json.loads(values[name]) for name in _JSON},
+        pinned=bool(row["pinned"]),
+    )
     return Memory(**values)
 
 
@@ -108,7 +117,11 @@ def served_among(store: Store, project: int | None, ids: Iterable[int]) -> list[
 
 
 def get(store: Store, memory_id: int, project: int | None = None) -> Memory:
-    found = select(store, f"m.id = ? AND {in_scope(project)}", memory_id) if abs(memory_id) < 2**63 else []
+    found = (
+        select(store, f"m.id = ? AND {in_scope(project)}", memory_id)
+        if abs(memory_id) < 2**63
+        else []
+    )
     if not found:
         raise NotFound(f"There is no memory #{memory_id}. `jamwai list` shows the ids.")
     return found[0]
@@ -122,9 +135,13 @@ def _stored(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def insert(store: Store, memory: Memory) -> Memory:
-    values = {name: value for name, value in vars(memory).items() if name not in ("id", "project_name")}
+    values = {
+        name: value for name, value in vars(memory).items() if name not in ("id", "project_name")
+    }
     created = memory.created_at or store.now()
-    values.update(uuid=memory.uuid or str(uuid4()), version=memory.version or str(uuid4()), created_at=created)
+    values.update(
+        uuid=memory.uuid or str(uuid4()), version=memory.version or str(uuid4()), created_at=created
+    )
     values.update(updated_at=memory.updated_at or created, state_at=memory.state_at or store.now())
     values.update(digest=text_digest(memory.content))
     saved = get(store, store.insert("memories", **_stored(values)))
@@ -158,13 +175,17 @@ def keep_wording(store: Store, memory_id: int, version: str, time: str, content:
 
 
 def wordings(store: Store, memory_id: int) -> list[dict[str, Any]]:
-    rows = store.rows("SELECT uuid, time, content FROM versions WHERE memory = ? ORDER BY time, uuid", memory_id)
+    rows = store.rows(
+        "SELECT uuid, time, content FROM versions WHERE memory = ? ORDER BY time, uuid", memory_id
+    )
     return [dict(row) for row in rows]
 
 
 def search_cues(store: Store, memory: Memory) -> list[str]:
     """A long text names tools in passing, so it gets no default cues."""
-    return memory.cues or (store.analyser.default_cues(memory.text) if len(memory.text) <= 400 else [])
+    return memory.cues or (
+        store.analyser.default_cues(memory.text) if len(memory.text) <= 400 else []
+    )
 
 
 def search_terms(store: Store, memory: Memory) -> list[str]:
@@ -175,4 +196,6 @@ def index(store: Store, memory: Memory) -> None:
     """Only active memories are in the search indexes."""
     keywords.drop(store, "memory", [memory.id])
     if memory.state == "active":
-        keywords.add(store, "memory", memory.id, memory.project, search_terms(store, memory), embed=True)
+        keywords.add(
+            store, "memory", memory.id, memory.project, search_terms(store, memory), embed=True
+        )

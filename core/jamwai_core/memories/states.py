@@ -11,7 +11,11 @@ BIN_DAYS = 7
 def holder(store: Store, memory: Memory, project: int) -> Memory | None:
     """The active memory that has this one's key in a scope."""
     where = "m.state = 'active' AND m.key IS NOT NULL AND m.project = ? AND m.key = ? AND m.category IS ? AND m.id != ?"
-    found = record.select(store, where, project, memory.key, memory.category, memory.id) if memory.key else []
+    found = (
+        record.select(store, where, project, memory.key, memory.category, memory.id)
+        if memory.key
+        else []
+    )
     return found[0] if found else None
 
 
@@ -20,8 +24,11 @@ def twins(store: Store, memory: Memory, project: int) -> list[Memory]:
     where = "m.digest = ? AND +m.project = ? AND m.id != ? ORDER BY m.state != 'active', m.id DESC"
     return [
         other
-        for other in record.select(store, where, record.text_digest(memory.content), project, memory.id)
-        if not (other.key and memory.key) or (other.key, other.category) == (memory.key, memory.category)
+        for other in record.select(
+            store, where, record.text_digest(memory.content), project, memory.id
+        )
+        if not (other.key and memory.key)
+        or (other.key, other.category) == (memory.key, memory.category)
     ]
 
 
@@ -43,7 +50,9 @@ def predecessors(store: Store, memory: Memory) -> list[Memory]:
         "WITH RECURSIVE chain(id) AS (SELECT ? UNION SELECT memories.id FROM memories, chain"
         " WHERE superseded_by = chain.id) SELECT id FROM chain"
     )
-    return record.select(store, f"m.id IN ({earlier}) AND m.id != ? ORDER BY m.state_at, m.id", memory.id, memory.id)
+    return record.select(
+        store, f"m.id IN ({earlier}) AND m.id != ? ORDER BY m.state_at, m.id", memory.id, memory.id
+    )
 
 
 def supersede(store: Store, old: Memory, new: Memory) -> None:
@@ -59,7 +68,9 @@ def activate(store: Store, memory: Memory) -> list[Memory]:
     if memory.state == "active":
         return []
     later = [other for other in successors(store, memory) if other.state == "active"]
-    displaced = list({other.id: other for other in (*later, *rivals(store, memory, memory.project))}.values())
+    displaced = list(
+        {other.id: other for other in (*later, *rivals(store, memory, memory.project))}.values()
+    )
     for other in displaced:
         supersede(store, other, memory)
     record.update(store, memory, state="active", superseded_by=None)
@@ -68,13 +79,19 @@ def activate(store: Store, memory: Memory) -> list[Memory]:
 
 def leave(store: Store, memory: Memory, state: str) -> Memory:
     """To the bin, or to `retired` or `rejected`."""
-    return memory if memory.state == state else record.update(store, memory, state=state, promoted_at=None)
+    return (
+        memory
+        if memory.state == state
+        else record.update(store, memory, state=state, promoted_at=None)
+    )
 
 
 def move(store: Store, memory: Memory, project: int, *, newer_wins: bool = False) -> Memory:
     memory = record.get(store, memory.id)
     for other in rivals(store, memory, project) if memory.state == "active" else []:
         if newer_wins and other.updated_at > memory.updated_at:
-            return record.update(store, memory, project=project, state="superseded", superseded_by=other.id)
+            return record.update(
+                store, memory, project=project, state="superseded", superseded_by=other.id
+            )
         supersede(store, other, memory)
     return record.update(store, memory, project=project)

@@ -20,14 +20,28 @@ def forms(memory: Memory, wordings: list[str]) -> list[str]:
 
 def raise_for(store: Store, memory: Memory, wordings: list[str]) -> None:
     salt, time = store.meta("salt"), max(store.now(), memory.updated_at)
-    held = "SELECT 1 FROM memories WHERE digest = ? AND +project = ? AND +state = 'active' AND id != ?"
+    held = (
+        "SELECT 1 FROM memories WHERE digest = ? AND +project = ? AND +state = 'active' AND id != ?"
+    )
     # A wording that a living memory shares gets no tombstone, or a merge would erase that memory too.
-    free = [text for text in wordings if not store.value(held, record.text_digest(text), memory.project, memory.id)]
+    free = [
+        text
+        for text in wordings
+        if not store.value(held, record.text_digest(text), memory.project, memory.id)
+    ]
     texts = [*forms(memory, free), *filter(None, [memory.source_key])] or [""]
-    for uuid in (memory.uuid, *store.column("SELECT uuid FROM former_uuids WHERE memory = ?", memory.id)):
+    for uuid in (
+        memory.uuid,
+        *store.column("SELECT uuid FROM former_uuids WHERE memory = ?", memory.id),
+    ):
         for text in texts:
             store.run(
-                "REPLACE INTO tombstones VALUES (?, ?, ?, ?, ?)", uuid, _hash(salt, text), salt, time, memory.project
+                "REPLACE INTO tombstones VALUES (?, ?, ?, ?, ?)",
+                uuid,
+                _hash(salt, text),
+                salt,
+                time,
+                memory.project,
             )
 
 
@@ -54,7 +68,9 @@ def is_known(store: Store, draft: Memory) -> bool:
     scope = record.in_scope(draft.project, "+m.project")
     keyed = "(?2 IS NULL OR m.key IS NULL OR m.key = ?2)"
     return bool(
-        store.value(f"SELECT 1 FROM memories m WHERE digest = ?1 AND {scope} AND {keyed}", text, draft.key)
+        store.value(
+            f"SELECT 1 FROM memories m WHERE digest = ?1 AND {scope} AND {keyed}", text, draft.key
+        )
         or store.value(
             f"SELECT 1 FROM versions v JOIN memories m ON m.id = v.memory WHERE v.digest = ?1 AND {scope} AND {keyed}",
             *(text, draft.key),
@@ -66,5 +82,8 @@ def is_known(store: Store, draft: Memory) -> bool:
 def is_erased(store: Store, draft: Memory) -> bool:
     """A repository may hold the same words as another. Anything else could be an old copy, filed in a new place."""
     scope = draft.project if draft.origin == "file" else None
-    texts = [*forms(draft, [draft.content]), *([draft.source_key] if draft.origin == "distilled" else [])]
+    texts = [
+        *forms(draft, [draft.content]),
+        *([draft.source_key] if draft.origin == "distilled" else []),
+    ]
     return any(text and erased_at(store, text, scope) for text in texts)

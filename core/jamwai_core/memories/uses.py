@@ -9,7 +9,9 @@ _SUCCESSIVE_DAYS = 1 / 24  # two uses further apart than this are unrelated
 WARM_SINCE = "max(promoted_at, ifnull(last_used_at, ''))"
 
 
-def count(store: Store, memories: list[Memory], project: int, session: int | None, reason: str) -> None:
+def count(
+    store: Store, memories: list[Memory], project: int, session: int | None, reason: str
+) -> None:
     """The uses of one request, best first. A memory counts once in a session."""
     last = store.rows(
         "SELECT memory, time FROM (SELECT * FROM uses WHERE project = ? ORDER BY id DESC LIMIT 20)"

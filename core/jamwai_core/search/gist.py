@@ -7,7 +7,9 @@ from ..text.normal import language
 
 LONGEST = 600
 _SHORT, _BARE = 200, 30
-_PASTED = re.compile(r"```.*?(?:```|\Z)|<pasted_content\b.*?(?:</pasted_content[^>]{0,40}>|\Z)", re.S)
+_PASTED = re.compile(
+    r"```.*?(?:```|\Z)|<pasted_content\b.*?(?:</pasted_content[^>]{0,40}>|\Z)", re.S
+)
 _WORD = re.compile(r"[(\"'`]?[^\W\d_]+(?:['’-][^\W\d_]+)*[)\"'`]?[.,:;!?]*")
 _COMPLAINT = re.compile(r"(?:Error|Exception)\b|\b(?:error|fatal|panic|ERROR|FATAL|ERR)\b")
 
@@ -28,7 +30,9 @@ def gist(prompt: str) -> str:
         lines = [lines[0], lines[-1]]
     own = "\n".join(line.strip() for line in lines)
     if len(own) < _BARE:  # "fix this" says nothing without the error
-        complaint = next((line for line in reversed(prompt.splitlines()) if _COMPLAINT.search(line)), "")
+        complaint = next(
+            (line for line in reversed(prompt.splitlines()) if _COMPLAINT.search(line)), ""
+        )
         own = f"{own}\n{complaint.strip()[:_SHORT]}".strip()
     return (own or prompt)[:LONGEST]
 
@@ -42,4 +46,6 @@ def _is_prose(line: str, least: float) -> bool:
     words = line.split()
     if line.startswith(("  ", "\t", "[", "$", ">")) or re.match(r"\d+[-:/]\d", line):
         return False
-    return language(line) == "th" or sum(bool(_WORD.fullmatch(word)) for word in words) >= least * len(words)
+    return language(line) == "th" or sum(
+        bool(_WORD.fullmatch(word)) for word in words
+    ) >= least * len(words)

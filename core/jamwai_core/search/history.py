@@ -21,11 +21,17 @@ def search(
 ) -> tuple[list[dict[str, Any]], bool]:
     """Best first, and whether meaning played a part."""
     size = store.value("SELECT ifnull(max(id), 0) FROM interactions")
-    query = keywords.look_up(store, "interaction", keywords.query_terms(store, text), projects, size, _POSTINGS)
+    query = keywords.look_up(
+        store, "interaction", keywords.query_terms(store, text), projects, size, _POSTINGS
+    )
     allowed = f"{interactions.within(projects, '+i.project')} AND +i.kind = ifnull(?, i.kind)"
 
     def sessions_of(ids: list[int]) -> dict[int, int]:
-        return store.pairs(f"SELECT id, session FROM interactions i WHERE id IN {EACH} AND {allowed}", each(ids), kind)
+        return store.pairs(
+            f"SELECT id, session FROM interactions i WHERE id IN {EACH} AND {allowed}",
+            each(ids),
+            kind,
+        )
 
     session_of = sessions_of(list({row for rows in query.rows.values() for row in rows}))
     breadth = max(_PROPOSED, limit * 2)
@@ -41,13 +47,19 @@ def search(
             if len(found) >= breadth // 2 or len(near or []) < count // 2:
                 break
         session_of.update(found)
-        ids = list(dict.fromkeys([*ids, *[row for row in near or [] if row in found][: breadth * 2]]))
+        ids = list(
+            dict.fromkeys([*ids, *[row for row in near or [] if row in found][: breadth * 2]])
+        )
         if near is not None and (blobs := engine.blobs(store, "interaction", ids)):
-            meaning = dict(zip(blobs, engine.space.closeness(vector, list(blobs.values())), strict=True))
+            meaning = dict(
+                zip(blobs, engine.space.closeness(vector, list(blobs.values())), strict=True)
+            )
     terms = keywords.terms_of(store, "interaction", ids)
     words = query.scores(terms)
     ids = [row for row in terms if words[row] or meaning.get(row, 0) >= _CLOSE]
-    whole = _session_words(store, projects, query, session_of, list({session_of[row] for row in ids}))
+    whole = _session_words(
+        store, projects, query, session_of, list({session_of[row] for row in ids})
+    )
     scores = _with_sessions(store, text, whole, {row: words[row] for row in ids}, meaning)
     order = sorted(scores, key=lambda row: (scores[row], row), reverse=True)
     if not any(query.rows.values()) and text.strip():  # part of a word, or stop words only
@@ -60,17 +72,25 @@ def search(
 
 
 def _with_sessions(
-    store: Store, text: str, whole: dict[int, float], words: dict[int, float], meaning: dict[int, float]
+    store: Store,
+    text: str,
+    whole: dict[int, float],
+    words: dict[int, float],
+    meaning: dict[int, float],
 ) -> dict[int, float]:
     """`whole` is each session's keyword score."""
     named = period(text, store.clock())
     start, end = map(times.iso, named) if named else ("", "")
     turns = defaultdict(list)
-    for row in store.rows(f"SELECT id, session, kind, time FROM interactions WHERE id IN {EACH}", each(words)):
+    for row in store.rows(
+        f"SELECT id, session, kind, time FROM interactions WHERE id IN {EACH}", each(words)
+    ):
         turns[row["session"]].append(row)
     scores = {}
     for session, rows in turns.items():
-        closest = sorted((meaning[row["id"]] for row in rows if row["id"] in meaning), reverse=True)[:3] or [0.0]
+        closest = sorted(
+            (meaning[row["id"]] for row in rows if row["id"] in meaning), reverse=True
+        )[:3] or [0.0]
         # A turn that was not proposed is further away than those that were.
         sense = (sum(closest) + (3 - len(closest)) * closest[-1] * _UNPROPOSED) / 3
         shared = whole[session] + _SESSION_MEANING_WEIGHT * sense
@@ -80,7 +100,9 @@ def _with_sessions(
             + words[row["id"]] * (_REPLY_WEIGHT if row["kind"] == "reply" else 1)
             for row in rows
         }
-        for row in rows:  # in proportion, so that the right day cannot make up for the wrong subject
+        for (
+            row
+        ) in rows:  # in proportion, so that the right day cannot make up for the wrong subject
             if start <= row["time"] < end:
                 own[row["id"]] += _PERIOD_WEIGHT * (own[row["id"]] + shared)
         for place, turn in enumerate(sorted(own, key=lambda turn: (own[turn], turn), reverse=True)):
@@ -89,17 +111,25 @@ def _with_sessions(
 
 
 def _session_words(
-    store: Store, projects: list[int] | None, query: keywords.Query, session_of: dict[int, int], sessions: list[int]
+    store: Store,
+    projects: list[int] | None,
+    query: keywords.Query,
+    session_of: dict[int, int],
+    sessions: list[int],
 ) -> dict[int, float]:
     """BM25 with each session as one text, in which a term counts once for every turn that holds it."""
     sample = "SELECT sum(length) FROM (SELECT length FROM interactions WHERE session = j.value LIMIT 100)"
     lengths = store.pairs(f"SELECT j.value, ({sample}) FROM json_each(?) j", each(sessions))
     usual = max(1.0, sum(lengths.values()) / max(1, len(lengths)))
-    total = store.value(f"SELECT count(*) FROM sessions WHERE {interactions.within(projects, 'project')}")
+    total = store.value(
+        f"SELECT count(*) FROM sessions WHERE {interactions.within(projects, 'project')}"
+    )
     scores, whole = dict.fromkeys(sessions, 0.0), 2.0
     for term, rows in query.rows.items():
         counts = Counter(session_of[row] for row in rows if row in session_of)
-        weight = keywords.rarity(len(counts), total) if len(rows) < _POSTINGS else query.weights[term]
+        weight = (
+            keywords.rarity(len(counts), total) if len(rows) < _POSTINGS else query.weights[term]
+        )
         whole += weight
         for session in scores.keys() & counts.keys():
             scores[session] += weight * keywords.presence(counts[session], lengths[session] / usual)

@@ -21,7 +21,11 @@ def _token(project: int) -> str:
 
 
 def add(store: Store, kind: str, item: int, project: int, terms: list[str], *, embed: bool) -> None:
-    store.run(f"INSERT INTO {kind}_terms(rowid, terms) VALUES (?, ?)", item, " ".join([_token(project), *terms]))
+    store.run(
+        f"INSERT INTO {kind}_terms(rowid, terms) VALUES (?, ?)",
+        item,
+        " ".join([_token(project), *terms]),
+    )
     if embed:
         store.run("INSERT OR IGNORE INTO pending VALUES (?, ?)", kind, item)
 
@@ -51,7 +55,9 @@ def match(term: str, projects: list[int] | None) -> str:
     return f'"{term}" AND ({scope})' if scope else f'"{term}"'
 
 
-def holders(store: Store, kind: str, term: str, projects: list[int] | None, limit: int) -> list[int]:
+def holders(
+    store: Store, kind: str, term: str, projects: list[int] | None, limit: int
+) -> list[int]:
     """The newest rows that hold a term."""
     sql = f"SELECT rowid FROM {kind}_terms WHERE {kind}_terms MATCH ? ORDER BY rowid DESC LIMIT ?"
     return store.column(sql, match(term, projects), limit)
@@ -59,7 +65,11 @@ def holders(store: Store, kind: str, term: str, projects: list[int] | None, limi
 
 def frequency(rows: list[int], limit: int, total: int) -> float:
     """How many rows hold a term. Past the limit, it is judged by how closely the newest ones follow each other."""
-    return len(rows) if len(rows) < limit else max(limit, min(total, limit * rows[0] / (rows[0] - rows[-1] + 1)))
+    return (
+        len(rows)
+        if len(rows) < limit
+        else max(limit, min(total, limit * rows[0] / (rows[0] - rows[-1] + 1)))
+    )
 
 
 def rarity(holding: float, total: float) -> float:
@@ -69,7 +79,11 @@ def rarity(holding: float, total: float) -> float:
 
 def presence(count: float, relative_length: float) -> float:
     """BM25's worth of a term that a text holds `count` times."""
-    return count * (_SATURATION + 1) / (count + _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_length))
+    return (
+        count
+        * (_SATURATION + 1)
+        / (count + _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * relative_length))
+    )
 
 
 @dataclass
@@ -95,13 +109,19 @@ class Query:
             length = len(terms) / usual_length
             score = sum(self.weights[term] * presence(n, length) for term, n in counts.items())
             together = pairs.intersection(pairwise(terms)) if len(counts) > 1 else ()
-            scores[row] = (score + _PAIR * sum(min(map(self.weights.__getitem__, pair)) for pair in together)) / whole
+            scores[row] = (
+                score + _PAIR * sum(min(map(self.weights.__getitem__, pair)) for pair in together)
+            ) / whole
         return scores
 
 
-def look_up(store: Store, kind: str, terms: list[str], projects: list[int] | None, total: int, limit: int) -> Query:
+def look_up(
+    store: Store, kind: str, terms: list[str], projects: list[int] | None, total: int, limit: int
+) -> Query:
     rows = {term: holders(store, kind, term, projects, limit) for term in terms}
-    return Query({term: rarity(frequency(found, limit, total), total) for term, found in rows.items()}, rows)
+    return Query(
+        {term: rarity(frequency(found, limit, total), total) for term, found in rows.items()}, rows
+    )
 
 
 def terms_of(store: Store, kind: str, items: list[int]) -> dict[int, list[str]]:

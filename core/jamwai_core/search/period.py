@@ -14,7 +14,9 @@ _DATE = re.compile(
     r"(?: (\d{1,2})(?:st|nd|rd|th)?\b)?(?:,? ?(\d{4}))?"
 )
 _DAYS_AGO = {"yesterday|เมื่อวาน": (2, 0.25), "last week|(?:อาทิตย์|สัปดาห์)(?:ที่แล้ว|ก่อน)": (14, 2)}
-_COUNTS = "one two three four five six seven eight nine ten หนึ่ง สอง สาม สี่ ห้า หก เจ็ด แปด เก้า สิบ".split()
+_COUNTS = (
+    "one two three four five six seven eight nine ten หนึ่ง สอง สาม สี่ ห้า หก เจ็ด แปด เก้า สิบ".split()
+)
 _UNITS = {"day": 1, "week": 7, "month": 30, "วัน": 1, "อาทิตย์": 7, "สัปดาห์": 7, "เดือน": 30}
 _AGO = re.compile(rf"(\d{{1,3}}|\ba|{'|'.join(_COUNTS)}) ?({'|'.join(_UNITS)})(?:s? ago|ก่อน|ที่แล้ว)")
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday จันทร์ อังคาร พุธ พฤหัส ศุกร์ เสาร์ อาทิตย์".split()
@@ -33,7 +35,9 @@ def period(query: str, now: float) -> tuple[float, float] | None:
     month, day = _MONTHS.index(found[2]) % 12 + 1, found[1] or found[3]
     year = int(found[4] or today.year - (month > today.month))
     try:
-        first = datetime(year - _BUDDHIST_ERA * (year > 2400), month, int(day or 1), tzinfo=UTC).timestamp()
+        first = datetime(
+            year - _BUDDHIST_ERA * (year > 2400), month, int(day or 1), tzinfo=UTC
+        ).timestamp()
     except ValueError:
         return None
     return first - DAY, first + (1 if day else 31) * DAY + _TOLD_WITHIN
@@ -41,7 +45,11 @@ def period(query: str, now: float) -> tuple[float, float] | None:
 
 def _days_ago(query: str, today: datetime) -> tuple[float, float] | None:
     if found := _AGO.search(query):
-        count = _COUNTS.index(found[1]) % 10 + 1 if found[1] in _COUNTS else int(found[1].replace("a", "1"))
+        count = (
+            _COUNTS.index(found[1]) % 10 + 1
+            if found[1] in _COUNTS
+            else int(found[1].replace("a", "1"))
+        )
         unit = _UNITS[found[2]]
         return count * unit + max(1, unit / 2), count * unit - max(1, unit / 2)
     if found := _WEEKDAY.search(query):

@@ -44,19 +44,28 @@ def propose(
 ) -> Proposal:
     """`like` is a memory with this text, whose vector spares the model a run. Without the model, keywords are used."""
     filters = {"m.kind = ?": kind, "EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?)": tag}
-    allowed = " AND ".join(["state = 'active'", record.in_scope(project), *(test for test in filters if filters[test])])
+    allowed = " AND ".join(
+        ["state = 'active'", record.in_scope(project), *(test for test in filters if filters[test])]
+    )
     arguments, breadth = list(filter(None, filters.values())), max(_PROPOSED, breadth)
-    count = store.value(f"SELECT count(*) FROM (SELECT 1 FROM memories m WHERE {allowed} LIMIT {_COUNTED})", *arguments)
+    count = store.value(
+        f"SELECT count(*) FROM (SELECT 1 FROM memories m WHERE {allowed} LIMIT {_COUNTED})",
+        *arguments,
+    )
     if not count:
         return Proposal()
     stored = store.value("SELECT max(id) FROM memories")
     found = Proposal(count if count < _COUNTED else stored)
     scope, size = None if project is None else [0, project], stored if arguments else found.among
-    postings = _POSTINGS // 5 if like else max(_POSTINGS, breadth)  # a statement has many words, and its rare ones tell
+    postings = (
+        _POSTINGS // 5 if like else max(_POSTINGS, breadth)
+    )  # a statement has many words, and its rare ones tell
     engine = store.engine if by != "keywords" and store.engine and store.engine.ready else None
     wanted = [] if engine and by == "meaning" else keywords.query_terms(store, text)
     query = keywords.look_up(store, "memory", wanted, scope, size, postings)
-    widened = min(breadth * max(1, stored // found.among), _COUNTED)  # the indexes hold what is not allowed too
+    widened = min(
+        breadth * max(1, stored // found.among), _COUNTED
+    )  # the indexes hold what is not allowed too
 
     def allowed_among(ids: list[int], most: int) -> list[int]:
         among = f"SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.id = j.value WHERE {allowed}"
@@ -66,17 +75,25 @@ def propose(
     if engine:
         engine.catch_up(store, "memory")
         known = engine.blobs(store, "memory", [like])
-        vector = engine.space.own_rows(list(known.values()))[0] if known else engine.query(store, text)
+        vector = (
+            engine.space.own_rows(list(known.values()))[0] if known else engine.query(store, text)
+        )
         few = count <= 2 * breadth  # a small scope would be lost among the other projects' vectors
-        if (near := engine.nearest(store, "memory", vector, breadth if few else widened)) is not None:
+        if (
+            near := engine.nearest(store, "memory", vector, breadth if few else widened)
+        ) is not None:
             if few:
                 ids = store.column(f"SELECT id FROM memories m WHERE {allowed}", *arguments)
             elif len(near := allowed_among(near, breadth + 50)) >= breadth // 4:
                 ids += near
             else:
-                ids += allowed_among(engine.nearest(store, "memory", vector, _COUNTED) or [], breadth)
+                ids += allowed_among(
+                    engine.nearest(store, "memory", vector, _COUNTED) or [], breadth
+                )
             found.vector, found.blobs = vector, engine.blobs(store, "memory", ids)
     terms = keywords.terms_of(store, "memory", list(set(ids)))
     found.words = query.scores(terms)
-    found.shared = {row: [term for term in query.weights if term in held] for row, held in terms.items()}
+    found.shared = {
+        row: [term for term in query.weights if term in held] for row, held in terms.items()
+    }
     return found

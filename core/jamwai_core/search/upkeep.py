@@ -24,7 +24,9 @@ def refresh_terms(store: Store, *, force: bool = False) -> None:
     last = 0
     while True:
         with store.write():
-            rows = store.rows("SELECT * FROM interactions WHERE id > ? ORDER BY id LIMIT ?", last, _BATCH)
+            rows = store.rows(
+                "SELECT * FROM interactions WHERE id > ? ORDER BY id LIMIT ?", last, _BATCH
+            )
             for row in rows:
                 store.run("DELETE FROM interaction_terms WHERE rowid = ?", row["id"])
                 terms = store.analyser.terms(row["content"])
@@ -37,4 +39,6 @@ def refresh_terms(store: Store, *, force: bool = False) -> None:
 
 
 def _is_stale(store: Store, memory: record.Memory) -> bool:
-    return keywords.terms_of(store, "memory", [memory.id]).get(memory.id) != record.search_terms(store, memory)
+    return keywords.terms_of(store, "memory", [memory.id]).get(memory.id) != record.search_terms(
+        store, memory
+    )

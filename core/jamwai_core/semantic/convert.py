@@ -24,7 +24,10 @@ PROBES = [
     "ไฟล์ config อยู่ที่ packages/shared และห้ามแก้เอง",
     "ok",
     # Longer than a sliding attention window, which a trace could have left out.
-    " ".join(f"Step {n} of the nightly import failed with a timeout, so we retried it later." for n in range(12)),
+    " ".join(
+        f"Step {n} of the nightly import failed with a timeout, so we retried it later."
+        for n in range(12)
+    ),
 ]
 
 
@@ -41,14 +44,20 @@ def convert(name: str, folder: Path) -> None:
         print("Converting it to int8 ONNX (about a minute)", flush=True)
         _export(reference, work)
         converted = OnnxEmbedder(work)
-        cosines = [float(converted.embed(p, MAX_TOKENS) @ vector) for p, vector in zip(PROBES, expected, strict=True)]
+        cosines = [
+            float(converted.embed(p, MAX_TOKENS) @ vector)
+            for p, vector in zip(PROBES, expected, strict=True)
+        ]
         del converted  # Windows cannot rename a folder with an open file
         manifest["agreement"] = round(min(cosines), 4)
         if not min(cosines) >= AGREEMENT:
             raise ValueError(f"its cosine with the reference is only {min(cosines):.3f}")
     except Exception as error:  # noqa: BLE001  (any architecture may come here, and the reference still works)
         manifest.update(backend="torch", reason=_first_line(error))
-        print(f"The conversion is unusable ({manifest['reason']}); torch will run the model", flush=True)
+        print(
+            f"The conversion is unusable ({manifest['reason']}); torch will run the model",
+            flush=True,
+        )
         for file in work.iterdir():
             file.unlink()
     manifest["files"] = {file.name: file.stat().st_size for file in work.iterdir()}
@@ -64,7 +73,9 @@ def _reference(name: str) -> TorchEmbedder:
     except Exception as error:
         if Path(name).is_absolute():
             raise
-        if "safetensor" in repr(error).lower() and not isinstance(error, OSError):  # cached, but cut short
+        if "safetensor" in repr(error).lower() and not isinstance(
+            error, OSError
+        ):  # cached, but cut short
             from huggingface_hub import hf_hub_download
 
             hf_hub_download(name, "model.safetensors", force_download=True)
@@ -90,7 +101,9 @@ def _export(reference: TorchEmbedder, folder: Path) -> None:
         def forward(self, inputs: Any) -> Any:
             mask = torch.ones_like(inputs[:, :, 0], dtype=torch.long)
             tokens = self.encoder(inputs_embeds=inputs, attention_mask=mask)[0]
-            return self.rest({"token_embeddings": tokens, "attention_mask": mask})["sentence_embedding"]
+            return self.rest({"token_embeddings": tokens, "attention_mask": mask})[
+                "sentence_embedding"
+            ]
 
     np.save(folder / "tokens.npy", table.half().numpy())
     tokenizer = reference.model.tokenizer.backend_tokenizer

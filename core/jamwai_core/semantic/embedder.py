@@ -22,12 +22,16 @@ class Embedder(Protocol):
 
 
 def unit(vectors: NDArray[Any]) -> Vectors:
-    scaled: NDArray[Any] = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    scaled: NDArray[Any] = vectors / np.maximum(
+        np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9
+    )
     return scaled.astype(np.float32)
 
 
 def import_onnxruntime() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; without it onnxruntime reports to its makers
+    os.environ["ORT_DISABLE_TELEMETRY"] = (
+        "1"  # read at import; without it onnxruntime reports to its makers
+    )
     import onnxruntime
 
     return onnxruntime
@@ -63,7 +67,9 @@ class OnnxEmbedder:
         options.intra_op_num_threads = min(4, os.cpu_count() or 1)
         options.log_severity_level = 4
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        self._session = runtime.InferenceSession(str(folder / "model.onnx"), options, ["CPUExecutionProvider"])
+        self._session = runtime.InferenceSession(
+            str(folder / "model.onnx"), options, ["CPUExecutionProvider"]
+        )
         release_memory()
 
     def embed(self, text: str, max_tokens: int) -> Vectors:
@@ -73,7 +79,9 @@ class OnnxEmbedder:
             for token in self._tokenizer.encode(text[: max_tokens * 12]).ids:
                 self._table.seek(self._offset + token * self._row_bytes)
                 rows.append(self._table.read(self._row_bytes))
-        inputs = np.frombuffer(b"".join(rows), np.float16).astype(np.float32).reshape(1, len(rows), -1)
+        inputs = (
+            np.frombuffer(b"".join(rows), np.float16).astype(np.float32).reshape(1, len(rows), -1)
+        )
         return unit(self._session.run(None, {"inputs": inputs})[0][0])
 
 
@@ -86,7 +94,9 @@ class TorchEmbedder:
 
         # float32, because a model's own bfloat16 is several times slower on a CPU.
         options = {"dtype": torch.float32, "attn_implementation": "eager"}
-        self.model = SentenceTransformer(name, device="cpu", local_files_only=offline, model_kwargs=options)
+        self.model = SentenceTransformer(
+            name, device="cpu", local_files_only=offline, model_kwargs=options
+        )
         self.longest = min(MAX_TOKENS, self.model.max_seq_length or MAX_TOKENS)
         self._lock = threading.Lock()
 
@@ -101,7 +111,13 @@ def load_embedder(folder: Path) -> Embedder:
     if manifest is None:
         raise Unavailable(f"The model in {folder} is incomplete. Run `jamwai doctor --fix`.")
     try:
-        return OnnxEmbedder(folder) if manifest["backend"] == "onnx" else TorchEmbedder(manifest["model"])
+        return (
+            OnnxEmbedder(folder)
+            if manifest["backend"] == "onnx"
+            else TorchEmbedder(manifest["model"])
+        )
     except Exception as error:  # the runtimes raise types of their own that share no base
         (folder / "manifest.json").unlink(missing_ok=True)
-        raise Unavailable(f"The model in {folder} does not load and will be converted again: {error}") from error
+        raise Unavailable(
+            f"The model in {folder} does not load and will be converted again: {error}"
+        ) from error

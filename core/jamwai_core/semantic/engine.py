@@ -49,7 +49,9 @@ class Engine:
                 self._quiet.notify_all()
 
     def query(self, store: Store, text: str) -> Vectors:
-        return self.space.vector(store.analyser.with_english(text[:_LONGEST_QUERY].strip()), QUERY_TOKENS)
+        return self.space.vector(
+            store.analyser.with_english(text[:_LONGEST_QUERY].strip()), QUERY_TOKENS
+        )
 
     def nearest(self, store: Store, kind: str, vector: Vectors, count: int) -> list[int] | None:
         """Items that may be close, of any project. None while the index is down."""
@@ -63,7 +65,9 @@ class Engine:
                 self._fail(store, error)
             return None
         fresh = store.column(
-            "SELECT item FROM vectors WHERE id > ? AND +kind = ? ORDER BY id DESC LIMIT 50", synced, kind
+            "SELECT item FROM vectors WHERE id > ? AND +kind = ? ORDER BY id DESC LIMIT 50",
+            synced,
+            kind,
         )
         found = "SELECT item FROM json_each(?) j CROSS JOIN vectors v ON v.id = j.value WHERE +kind = ? ORDER BY j.key"
         return fresh + store.column(found, each(ids), kind)
@@ -74,7 +78,9 @@ class Engine:
 
     def catch_up(self, store: Store, kind: str) -> None:
         """Let a query see the last few writes. A longer queue is bulk work, which keywords cover meanwhile."""
-        items = store.column("SELECT item FROM pending WHERE kind = ? LIMIT ?", kind, _EMBEDDED_FOR_A_QUERY + 1)
+        items = store.column(
+            "SELECT item FROM pending WHERE kind = ? LIMIT ?", kind, _EMBEDDED_FOR_A_QUERY + 1
+        )
         if 0 < len(items) <= _EMBEDDED_FOR_A_QUERY:
             with suppress(StoreBusy):
                 self._embed(store, kind, items, bulk=False)
@@ -123,7 +129,9 @@ class Engine:
         if settings.chroma_url:
             from .server_index import ServerIndex
 
-            index: Index = ServerIndex(settings.chroma_url, settings.chroma_token, store.meta("store"), edition)
+            index: Index = ServerIndex(
+                settings.chroma_url, settings.chroma_token, store.meta("store"), edition
+            )
         else:
             if discard_unsound(folder):
                 log(settings.home, "index", "The Chroma folder was damaged and has been rebuilt.")
@@ -136,7 +144,9 @@ class Engine:
         other = "FROM vectors WHERE model < ?1 OR model > ?1"
         if store.value(f"SELECT 1 {other} LIMIT 1", self.space.name):
             with store.write():
-                store.run(f"INSERT OR IGNORE INTO pending SELECT kind, item {other}", self.space.name)
+                store.run(
+                    f"INSERT OR IGNORE INTO pending SELECT kind, item {other}", self.space.name
+                )
                 store.run(f"DELETE {other}", self.space.name)
 
     def reconcile(self, store: Store) -> None:
@@ -149,7 +159,9 @@ class Engine:
             store.run("DELETE FROM vectors WHERE kind = 'interaction' AND item <= ?", last)
         for kind in KINDS:
             held = self._index.ids(kind)
-            wanted = set(store.column("SELECT id FROM vectors WHERE kind = ? AND id <= ?", kind, top))
+            wanted = set(
+                store.column("SELECT id FROM vectors WHERE kind = ? AND id <= ?", kind, top)
+            )
             stale, missing = sorted(held - wanted), sorted(wanted - held)
             for start in range(0, len(stale), _INDEX_BATCH):
                 self._index.delete(kind, stale[start : start + _INDEX_BATCH])
@@ -158,7 +170,9 @@ class Engine:
         self._synced = top
 
     def _sync(self, store: Store, at_least: int) -> bool:
-        ids = store.column("SELECT id FROM vectors WHERE id > ? ORDER BY id LIMIT ?", self._synced, _INDEX_BATCH)
+        ids = store.column(
+            "SELECT id FROM vectors WHERE id > ? ORDER BY id LIMIT ?", self._synced, _INDEX_BATCH
+        )
         if not self.ready or len(ids) < at_least:
             return False
         self._add(store, ids)
@@ -170,7 +184,11 @@ class Engine:
         rows = store.rows(f"SELECT id, kind, data FROM vectors WHERE id IN {EACH}", each(ids))
         for kind in KINDS:
             if self._index and (own := [row for row in rows if row["kind"] == kind]):
-                self._index.add(kind, [row["id"] for row in own], self.space.first_rows([row["data"] for row in own]))
+                self._index.add(
+                    kind,
+                    [row["id"] for row in own],
+                    self.space.first_rows([row["data"] for row in own]),
+                )
 
     def _give_way(self) -> None:
         with self._quiet:
@@ -179,7 +197,11 @@ class Engine:
     def _source(self, store: Store, kind: str, item: int) -> tuple[str, list[str], bool] | None:
         if kind == "memory":
             found = record.served_among(store, None, [item])
-            return (found[0].text, record.search_cues(store, found[0]), bool(found[0].cues)) if found else None
+            return (
+                (found[0].text, record.search_cues(store, found[0]), bool(found[0].cues))
+                if found
+                else None
+            )
         text = store.value("SELECT content FROM interactions WHERE id = ?", item)
         return (text, [], False) if text else None
 
@@ -202,9 +224,22 @@ class Engine:
             for item, embedded, data in done:
                 if embedded != self._source(store, kind, item):
                     continue  # edited meanwhile, so it stays in the queue
-                if store.run("DELETE FROM pending WHERE kind = ? AND item = ?", kind, item).rowcount and data:
+                if (
+                    store.run(
+                        "DELETE FROM pending WHERE kind = ? AND item = ?", kind, item
+                    ).rowcount
+                    and data
+                ):
                     row = (kind, item, self.space.name, data)
-                    store.run("REPLACE INTO vectors(kind, item, model, data) VALUES (?, ?, ?, ?)", *row)
+                    store.run(
+                        "REPLACE INTO vectors(kind, item, model, data) VALUES (?, ?, ?, ?)", *row
+                    )
             if kind == "interaction" and bulk:
-                beyond = "SELECT item FROM pending WHERE kind = ?1 ORDER BY item DESC LIMIT 1 OFFSET ?2"
-                store.run(f"DELETE FROM pending WHERE kind = ?1 AND item <= ({beyond})", kind, INDEXED_INTERACTIONS)
+                beyond = (
+                    "SELECT item FROM pending WHERE kind = ?1 ORDER BY item DESC LIMIT 1 OFFSET ?2"
+                )
+                store.run(
+                    f"DELETE FROM pending WHERE kind = ?1 AND item <= ({beyond})",
+                    kind,
+                    INDEXED_INTERACTIONS,
+                )

@@ -32,7 +32,9 @@ def _guarded() -> Iterator[None]:
     except BaseException as error:  # a panic in Chroma's Rust is not an Exception
         if isinstance(error, KeyboardInterrupt | SystemExit):
             raise
-        raise Unavailable(f"The Chroma index failed ({type(error).__name__}) and will be rebuilt.") from error
+        raise Unavailable(
+            f"The Chroma index failed ({type(error).__name__}) and will be rebuilt."
+        ) from error
 
 
 class EmbeddedIndex:
@@ -42,16 +44,22 @@ class EmbeddedIndex:
         self.folder = folder
         private_folder(folder)
         with _guarded():
-            self._client = chromadb.PersistentClient(str(folder), chromadb.Settings(anonymized_telemetry=False))
+            self._client = chromadb.PersistentClient(
+                str(folder), chromadb.Settings(anonymized_telemetry=False)
+            )
             self.collections: dict[str, Any] = {
-                kind: self._client.get_or_create_collection(kind, configuration=SPACE, embedding_function=None)
+                kind: self._client.get_or_create_collection(
+                    kind, configuration=SPACE, embedding_function=None
+                )
                 for kind in KINDS
             }
 
     def ids(self, kind: str) -> set[int]:
         found: set[int] = set()
         with _guarded():
-            while page := self.collections[kind].get(include=[], limit=PAGE, offset=len(found))["ids"]:
+            while page := self.collections[kind].get(include=[], limit=PAGE, offset=len(found))[
+                "ids"
+            ]:
                 found.update(map(int, page))
         return found
 
@@ -65,7 +73,14 @@ class EmbeddedIndex:
 
     def nearest(self, kind: str, vector: Vectors, count: int) -> list[int]:
         with _guarded():
-            return list(map(int, self.collections[kind].query(vector[None], n_results=count, include=[])["ids"][0]))
+            return list(
+                map(
+                    int,
+                    self.collections[kind].query(vector[None], n_results=count, include=[])["ids"][
+                        0
+                    ],
+                )
+            )
 
     def close(self, *, broken: bool = False) -> None:
         try:
@@ -89,7 +104,9 @@ def discard_unsound(folder: Path) -> bool:
         return False
     command = [sys.executable, "-P", "-m", __name__, str(folder)]
     try:
-        tried = subprocess.run(command, input=b"", capture_output=True, timeout=120, creationflags=NO_WINDOW)
+        tried = subprocess.run(
+            command, input=b"", capture_output=True, timeout=120, creationflags=NO_WINDOW
+        )
         sound = tried.returncode == 0
     except subprocess.TimeoutExpired:
         sound = False
@@ -104,7 +121,9 @@ def _is_sound(folder: Path) -> bool:
         for offset in {0, max(0, collection.count() - 5)}:
             sample = collection.get(include=["embeddings"], limit=5, offset=offset)
             if sample["ids"]:
-                found = collection.query(sample["embeddings"], n_results=1, include=["distances"])["distances"]
+                found = collection.query(sample["embeddings"], n_results=1, include=["distances"])[
+                    "distances"
+                ]
                 if not any(distances and distances[0] < 0.01 for distances in found):
                     return False
     return True

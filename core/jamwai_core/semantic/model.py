@@ -26,7 +26,9 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
     """The manifest of a complete conversion; None if a file is missing or cut short."""
     try:
         manifest: dict[str, Any] = json.loads((folder / "manifest.json").read_bytes())
-        whole = all((folder / name).stat().st_size == size for name, size in manifest["files"].items())
+        whole = all(
+            (folder / name).stat().st_size == size for name, size in manifest["files"].items()
+        )
     except (OSError, ValueError, KeyError):
         return None
     return manifest if whole else None
@@ -52,5 +54,7 @@ def prepare(settings: Settings, progress: Callable[[str], None] | None = None) -
             if progress:
                 progress(last)
     if not read_manifest(folder):
-        raise Unavailable(f"The model {settings.model} is not ready: {last}. Run `jamwai doctor --fix` when online.")
+        raise Unavailable(
+            f"The model {settings.model} is not ready: {last}. Run `jamwai doctor --fix` when online."
+        )
     return folder

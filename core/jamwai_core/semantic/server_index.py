@@ -19,36 +19,56 @@ class ServerIndex:
         self._base = url.rstrip("/") + _COLLECTIONS
         local = httpx.URL(url).host in ("localhost", "127.0.0.1", "::1")  # no proxy can reach these
         headers = {"Authorization": f"Bearer {token}", "X-Chroma-Token": token} if token else {}
-        self._http = httpx.Client(headers=headers, timeout=httpx.Timeout(_BULK_SECONDS, connect=2), trust_env=not local)
+        self._http = httpx.Client(
+            headers=headers, timeout=httpx.Timeout(_BULK_SECONDS, connect=2), trust_env=not local
+        )
         prefix = f"jamwai-{store}-"
         names = {kind: f"{prefix}{edition}-{kind}" for kind in KINDS}
         try:
             for collection in self._call("GET", ""):
-                if collection["name"].startswith(prefix) and collection["name"] not in names.values():
+                if (
+                    collection["name"].startswith(prefix)
+                    and collection["name"] not in names.values()
+                ):
                     self._call("DELETE", f"/{collection['name']}")
             self._ids = {
-                kind: self._call("POST", "", {"name": name, "get_or_create": True, "configuration": SPACE})["id"]
+                kind: self._call(
+                    "POST", "", {"name": name, "get_or_create": True, "configuration": SPACE}
+                )["id"]
                 for kind, name in names.items()
             }
         except (Unavailable, LookupError, TypeError) as error:
             self._http.close()
-            raise error if isinstance(error, Unavailable) else self._failure("is not a Chroma server") from None
+            raise (
+                error if isinstance(error, Unavailable) else self._failure("is not a Chroma server")
+            ) from None
 
     def _failure(self, cause: str) -> Unavailable:
-        return Unavailable(f"The Chroma server at {self._url} {cause}. Check it, and JAMWAI_CHROMA_URL and _TOKEN.")
+        return Unavailable(
+            f"The Chroma server at {self._url} {cause}. Check it, and JAMWAI_CHROMA_URL and _TOKEN."
+        )
 
     def _call(self, method: str, path: str, body: object = None, **options: Any) -> Any:
         try:
-            return self._http.request(method, self._base + path, json=body, **options).raise_for_status().json()
+            return (
+                self._http.request(method, self._base + path, json=body, **options)
+                .raise_for_status()
+                .json()
+            )
         except httpx.HTTPStatusError as error:
             raise self._failure(f"answered {error.response.status_code}") from error
-        except (httpx.HTTPError, RuntimeError) as error:  # RuntimeError: another thread has closed the client
+        except (
+            httpx.HTTPError,
+            RuntimeError,
+        ) as error:  # RuntimeError: another thread has closed the client
             raise self._failure(f"does not answer ({type(error).__name__})") from error
         except ValueError as error:
             raise self._failure("did not answer in JSON") from error
 
     def _found(self, kind: str, action: str, body: dict[str, Any], **options: Any) -> list[int]:
-        reply = self._call("POST", f"/{self._ids[kind]}/{action}", {**body, "include": []}, **options)
+        reply = self._call(
+            "POST", f"/{self._ids[kind]}/{action}", {**body, "include": []}, **options
+        )
         try:
             return list(map(int, reply["ids"][0] if action == "query" else reply["ids"]))
         except (LookupError, TypeError, ValueError) as error:
@@ -61,7 +81,11 @@ class ServerIndex:
         return found
 
     def add(self, kind: str, ids: list[int], vectors: Vectors) -> None:
-        self._call("POST", f"/{self._ids[kind]}/upsert", {"ids": list(map(str, ids)), "embeddings": vectors.tolist()})
+        self._call(
+            "POST",
+            f"/{self._ids[kind]}/upsert",
+            {"ids": list(map(str, ids)), "embeddings": vectors.tolist()},
+        )
 
     def delete(self, kind: str, ids: list[int]) -> None:
         self._call("POST", f"/{self._ids[kind]}/delete", {"ids": list(map(str, ids))})

@@ -59,7 +59,9 @@ class Space:
         if not cues:
             return np.vstack([own, own, *passages]) if passages else own[None]
         parts = np.array([self.vector(cue, QUERY_TOKENS) for cue in cues])
-        whole = unit(unit(parts.mean(0)) + own * (_OWN_WEIGHT if own_cues else _OWN_WEIGHT_BESIDE_DEFAULTS))
+        whole = unit(
+            unit(parts.mean(0)) + own * (_OWN_WEIGHT if own_cues else _OWN_WEIGHT_BESIDE_DEFAULTS)
+        )
         return np.vstack([whole, own, *(parts if own_cues else ()), *passages])
 
     def pack(self, rows: Vectors) -> bytes:
@@ -86,6 +88,8 @@ class Space:
         """How much each memory bears on a request, near 0 for an unrelated one."""
         rows, starts = self.unpack(blobs)
         cosines = rows @ query
-        scores = (1 - _BEST_PART) * cosines[starts] + _BEST_PART * np.maximum.reduceat(cosines, starts)
+        scores = (1 - _BEST_PART) * cosines[starts] + _BEST_PART * np.maximum.reduceat(
+            cosines, starts
+        )
         scores -= _MEMORY_COMMONNESS * np.sort(rows[starts] @ self._bank.T)[:, -10:].mean(1)
         return list((scores - _QUERY_COMMONNESS * np.sort(self._bank @ query)[-5:].mean()).tolist())

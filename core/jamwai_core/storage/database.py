@@ -22,18 +22,26 @@ def explained(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "") or ""
         if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            raise StoreBusy(f"The database {path} is locked by another process. Try again shortly.") from error
+            raise StoreBusy(
+                f"The database {path} is locked by another process. Try again shortly."
+            ) from error
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             raise damaged(path, str(error)) from error
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            raise StoreError(f"Cannot write {path}: {error}. The disk may be full; free some space.") from error
+            raise StoreError(
+                f"Cannot write {path}: {error}. The disk may be full; free some space."
+            ) from error
         if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
-            raise StoreError(f"Cannot open {path}: {error}. Make it and its folder writable.") from error
+            raise StoreError(
+                f"Cannot open {path}: {error}. Make it and its folder writable."
+            ) from error
         raise StoreError(f"The database {path} failed: {error}. Run `jamwai doctor`.") from error
 
 
 def damaged(path: Path, cause: str) -> StoreError:
-    return StoreError(f"The database {path} is damaged ({cause}). Run `jamwai doctor` to restore a snapshot.")
+    return StoreError(
+        f"The database {path} is damaged ({cause}). Run `jamwai doctor` to restore a snapshot."
+    )
 
 
 def connect(path: Path, home: Path, timeout: float) -> sqlite3.Connection:
@@ -41,11 +49,15 @@ def connect(path: Path, home: Path, timeout: float) -> sqlite3.Connection:
         private_folder(home)
         private_folder(path.parent)
         if not path.exists():
-            os.close(private_opener(path, os.O_CREAT | os.O_WRONLY))  # SQLite copies this mode to its side files
+            os.close(
+                private_opener(path, os.O_CREAT | os.O_WRONLY)
+            )  # SQLite copies this mode to its side files
         elif path.stat().st_size == 0 and snapshots.existing(home):
             raise damaged(path, "the file is empty")
         with explained(path):
-            db = sqlite3.connect(path, timeout=timeout, isolation_level=None, check_same_thread=False)
+            db = sqlite3.connect(
+                path, timeout=timeout, isolation_level=None, check_same_thread=False
+            )
             try:
                 _prepare(db, path, home, timeout)
             except BaseException:
@@ -54,7 +66,9 @@ def connect(path: Path, home: Path, timeout: float) -> sqlite3.Connection:
     except Timeout as error:
         raise StoreBusy(f"Another process is upgrading {path}. Try again shortly.") from error
     except OSError as error:
-        raise StoreError(f"Cannot use {error.filename or path}: {error.strerror}. Run `jamwai doctor`.") from error
+        raise StoreError(
+            f"Cannot use {error.filename or path}: {error.strerror}. Run `jamwai doctor`."
+        ) from error
     return db
 
 
@@ -75,9 +89,13 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
         " FROM pragma_user_version, pragma_application_id"
     ).fetchone()
     if tables and application != schema.APPLICATION_ID:
-        raise StoreError(f"{path} is another program's database. Move it, then read it with `jamwai import`.")
+        raise StoreError(
+            f"{path} is another program's database. Move it, then read it with `jamwai import`."
+        )
     if version > len(schema.MIGRATIONS):
-        raise StoreError(f"{path} was written by a newer version of Jamwai (format {version}). Upgrade Jamwai.")
+        raise StoreError(
+            f"{path} was written by a newer version of Jamwai (format {version}). Upgrade Jamwai."
+        )
     return int(version)
 
 

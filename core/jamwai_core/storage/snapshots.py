@@ -52,7 +52,9 @@ def reserve_id(home: Path, table: str, row: int) -> None:
 
 def restore(home: Path, database: Path, name: str) -> Path | None:
     """Put a snapshot in the database's place. Returns where the database was moved to."""
-    snapshot = next((path for path in (home / "snapshots" / name, Path(name)) if path.is_file()), None)
+    snapshot = next(
+        (path for path in (home / "snapshots" / name, Path(name)) if path.is_file()), None
+    )
     if snapshot is None:
         raise InvalidInput(f"There is no snapshot {name}. `jamwai doctor` lists them.")
     fresh = database.with_name(database.name + ".restoring")
@@ -62,11 +64,15 @@ def restore(home: Path, database: Path, name: str) -> Path | None:
         _make_current(fresh, home)
     except sqlite3.DatabaseError as error:
         fresh.unlink()
-        raise InvalidInput(f"The snapshot {snapshot} cannot be used ({error}). Choose another.") from error
+        raise InvalidInput(
+            f"The snapshot {snapshot} cannot be used ({error}). Choose another."
+        ) from error
     kept = database.with_name(f"{database.name}.damaged-{_stamp()}") if database.exists() else None
     for suffix in ("-wal", "-shm", ""):
         with suppress(FileNotFoundError):
-            os.replace(f"{database}{suffix}", f"{kept}{suffix}") if kept else os.unlink(f"{database}{suffix}")
+            os.replace(f"{database}{suffix}", f"{kept}{suffix}") if kept else os.unlink(
+                f"{database}{suffix}"
+            )
     fresh.replace(database)
     return kept
 
@@ -78,10 +84,14 @@ def _make_current(path: Path, home: Path) -> None:
         if (verdict := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
             raise sqlite3.DatabaseError(verdict)
         for table, block in _ID_BLOCKS.items():
-            last = db.execute("SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = ?", (table,)).fetchone()[0]
+            last = db.execute(
+                "SELECT ifnull(max(seq), 0) FROM sqlite_sequence WHERE name = ?", (table,)
+            ).fetchone()[0]
             with suppress(OSError, ValueError):
                 last = max(last, int((home / "snapshots" / f"{table}.last-id").read_bytes()))
             db.execute("DELETE FROM sqlite_sequence WHERE name = ?", (table,))
-            db.execute("INSERT INTO sqlite_sequence VALUES (?, ?)", (table, -(-last // block) * block))
+            db.execute(
+                "INSERT INTO sqlite_sequence VALUES (?, ?)", (table, -(-last // block) * block)
+            )
         db.execute("REPLACE INTO meta VALUES ('index', lower(hex(randomblob(8))))")
         db.execute("PRAGMA journal_mode = WAL")

@@ -16,7 +16,9 @@ from .thai import Dictionary
 _REVISION = "1"  # raise it when terms change, and every store re-indexes
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = f"(?:[^\\W_{THAI}{_CJK}]|[\u0300-\u036f\u0900-\u0dff\u0e80-\u0eff])"
-_TOKEN = re.compile(f"([{THAI}]+)|([{_CJK}]+)|({_LETTER}+(?:(?:[_./\\\\'-]|__|::){_LETTER}+)*(?:\\+\\+|#(?!\\w))?)")
+_TOKEN = re.compile(
+    f"([{THAI}]+)|([{_CJK}]+)|({_LETTER}+(?:(?:[_./\\\\'-]|__|::){_LETTER}+)*(?:\\+\\+|#(?!\\w))?)"
+)
 _PARTS = re.compile(r"[_./\\:-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _DRAWN_OUT = re.compile(f"([{THAI}])\\1{{2,}}")
 _STEMMER, _STEMMER_LOCK = EnglishStemmer(), threading.Lock()
@@ -38,14 +40,23 @@ class Analyser:
         for source in sources:
             self.glossary.read(source)
         listed = shipped("stop_words.txt")
-        self.stop_words = {word for line in listed.splitlines() if not line.startswith("#") for word in line.split()}
+        self.stop_words = {
+            word
+            for line in listed.splitlines()
+            if not line.startswith("#")
+            for word in line.split()
+        }
         self.version = digest(_REVISION, listed, *sources)
         self._terms_of = lru_cache(maxsize=50_000)(self._word_terms)
-        self._recent = lru_cache(maxsize=256)(self._terms)  # one request asks for the same text several times
+        self._recent = lru_cache(maxsize=256)(
+            self._terms
+        )  # one request asks for the same text several times
 
     @cached_property
     def dictionary(self) -> Dictionary:
-        return Dictionary(word for word in (*self.glossary.meanings, *self.stop_words) if not word.isascii())
+        return Dictionary(
+            word for word in (*self.glossary.meanings, *self.stop_words) if not word.isascii()
+        )
 
     def words(self, text: str) -> Iterator[str]:
         """Words as written. An identifier or a path is one word; Chinese and Japanese come in pairs of characters."""

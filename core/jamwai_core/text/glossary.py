@@ -8,7 +8,9 @@ from .normal import normalise
 
 @dataclass
 class Glossary:
-    meanings: dict[str, str] = field(default_factory=dict)  # a spelling -> the English that it stands for
+    meanings: dict[str, str] = field(
+        default_factory=dict
+    )  # a spelling -> the English that it stands for
     cues: dict[str, list[str]] = field(default_factory=dict)  # a name -> requests that it bears on
 
     def read(self, text: str) -> None:

@@ -10,7 +10,9 @@ _INVISIBLE = "\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2064\u2066-\u2069\ufeff"
 _ABOVE_BELOW = "\u0e31\u0e34-\u0e3a\u0e47"
 _TONES = "\u0e48-\u0e4c"
 _HIDDEN = re.compile(f"[{_INVISIBLE}]")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u200b\u202a-\u202e\u2060-\u2069\ufeff]")
+_CONTROL = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u200b\u202a-\u202e\u2060-\u2069\ufeff]"
+)
 _HAS_THAI = re.compile(f"[{THAI}]")
 _TYPING = [
     (re.compile(f"([{_ABOVE_BELOW}{_TONES}\u0e4d])\\1+"), r"\1"),  # a doubled mark

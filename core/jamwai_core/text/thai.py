@@ -6,7 +6,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
-_LONGEST_RUN = 300  # newmm slows down on long ambiguous runs; real ones end at a space well before this
+_LONGEST_RUN = (
+    300  # newmm slows down on long ambiguous runs; real ones end at a space well before this
+)
 
 
 class Dictionary:

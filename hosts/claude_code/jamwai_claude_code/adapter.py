@@ -15,7 +15,14 @@ HOST = "claude-code"
 OUR_TOOLS = ("mcp__plugin_jamwai_jamwai__", "mcp__jamwai__")
 _ASKED_ABOUT = ("forget", "export_memory")
 _LOADS = [["CLAUDE.md", "AGENTS.md"], [".claude/CLAUDE.md"], [".claude/rules/**/*.md"]]
-_NOT_TYPED = ("<task-notification>", "<command-", "<local-command-", "<bash-", "<system-reminder>", "<teammate-message")
+_NOT_TYPED = (
+    "<task-notification>",
+    "<command-",
+    "<local-command-",
+    "<bash-",
+    "<system-reminder>",
+    "<teammate-message",
+)
 _TARGETS = ("command", "file_path", "notebook_path", "path", "pattern", "url")
 _SOURCES = {"resume": "resume", "compact": "compact"}
 _IGNORED = ("SessionEnd", "PreCompact", "SubagentStop", "PermissionRequest", "Notification")
@@ -31,18 +38,33 @@ def is_typed(prompt: str) -> bool:
     """Whether these are the user's own words, and not a notification or a slash command."""
     text = prompt.lstrip()
     first = text[:200].split(maxsplit=1)[0] if text else ""
-    return bool(text) and not text.startswith(_NOT_TYPED) and not (first.startswith("/") and "/" not in first[1:])
+    return (
+        bool(text)
+        and not text.startswith(_NOT_TYPED)
+        and not (first.startswith("/") and "/" not in first[1:])
+    )
 
 
 def tool_call(ref: object, name: object, given: object, error: str | None) -> Json:
     """Only the command or the path is kept: the rest may be a whole file."""
     fields = given if isinstance(given, dict) else {}
-    target = next((cut(fields[key])[:8000] for key in _TARGETS if isinstance(fields.get(key), str)), "")
-    return {"ref": cut(ref), "tool": cut(name) or "tool", "target": target, "error": error and error_text(error)}
+    target = next(
+        (cut(fields[key])[:8000] for key in _TARGETS if isinstance(fields.get(key), str)), ""
+    )
+    return {
+        "ref": cut(ref),
+        "tool": cut(name) or "tool",
+        "target": target,
+        "error": error and error_text(error),
+    }
 
 
 def error_text(error: str) -> str:
-    whole = error if len(error) < 40_000 else f"{error[:20_000]}\n{error[-20_000:].partition(chr(10))[2]}"
+    whole = (
+        error
+        if len(error) < 40_000
+        else f"{error[:20_000]}\n{error[-20_000:].partition(chr(10))[2]}"
+    )
     return whole.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
 
 
@@ -52,7 +74,11 @@ def summary_text(text: str) -> str:
 
 def _reported(call: Json, error: object = None) -> Json:
     response = call.get("tool_response")
-    if error is None and isinstance(response, str) and response.startswith((*_REFUSALS, "Exit code ")):
+    if (
+        error is None
+        and isinstance(response, str)
+        and response.startswith((*_REFUSALS, "Exit code "))
+    ):
         error = response
     return tool_call(
         call.get("tool_use_id"),
@@ -65,12 +91,20 @@ def _reported(call: Json, error: object = None) -> Json:
 def _details(name: str, payload: Json) -> Json | None:
     ref = cut(payload.get("prompt_id"))
     if name in ("SessionStart", "SubagentStart"):
-        return {"kind": "start", "source": _SOURCES.get(cut(payload.get("source")), "new"), "loads": _LOADS}
+        return {
+            "kind": "start",
+            "source": _SOURCES.get(cut(payload.get("source")), "new"),
+            "loads": _LOADS,
+        }
     if name == "UserPromptSubmit":
         if not isinstance(payload.get("prompt"), str):
             raise InvalidInput("Claude Code's UserPromptSubmit payload has no prompt.")
         text = cut(payload["prompt"])
-        return {"kind": "prompt", "text": text, "ref": ref, "loads": _LOADS} if is_typed(text) else None
+        return (
+            {"kind": "prompt", "text": text, "ref": ref, "loads": _LOADS}
+            if is_typed(text)
+            else None
+        )
     if name == "UserPromptExpansion":
         plugin, _, command = cut(payload.get("command_name")).partition(":")
         return (
@@ -82,11 +116,18 @@ def _details(name: str, payload: Json) -> Json | None:
         if payload.get("is_interrupt"):
             return None
         calls = [_reported(one, one.get("error")) for one in payload.get("tool_calls", [payload])]
-        return {"kind": "tools", "calls": [one for one in calls if not one["tool"].startswith(OUR_TOOLS)]}
+        return {
+            "kind": "tools",
+            "calls": [one for one in calls if not one["tool"].startswith(OUR_TOOLS)],
+        }
     if name == "Stop":
         return {"kind": "reply", "text": cut(payload.get("last_assistant_message")), "ref": ref}
     if name == "PostCompact":
-        return {"kind": "summary", "text": summary_text(cut(payload.get("compact_summary"))), "ref": ref}
+        return {
+            "kind": "summary",
+            "text": summary_text(cut(payload.get("compact_summary"))),
+            "ref": ref,
+        }
     if name == "Ping":
         return {"kind": "ping"}
     if name not in (*_IGNORED, "PreToolUse"):
@@ -97,7 +138,12 @@ def _details(name: str, payload: Json) -> Json | None:
 def _session(payload: Json) -> Json:
     attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
     name = cut(payload.get("session_id"))[:200] or "unknown"
-    return {"host": HOST, "name": name, "agent": cut(payload.get("agent_id"))[:100], "attended": attended}
+    return {
+        "host": HOST,
+        "name": name,
+        "agent": cut(payload.get("agent_id"))[:100],
+        "attended": attended,
+    }
 
 
 def event_of(payload: Json) -> Json | None:

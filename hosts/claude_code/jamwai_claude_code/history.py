@@ -41,7 +41,9 @@ class _Transcript:
         self.attended = True
         self.turn = ""
         self.calls: dict[str, dict[str, Any]] = {}
-        self.reply: Entry | None = None  # the latest text, which is the final reply unless a tool call follows
+        self.reply: Entry | None = (
+            None  # the latest text, which is the final reply unless a tool call follows
+        )
         self.reply_id = None
 
     def read(self, row: dict[str, Any]) -> Iterator[Entry]:
@@ -54,7 +56,9 @@ class _Transcript:
             raise TypeError("a field is not text")
         self.directory = self.directory or row.get("cwd")
         self.attended = (
-            not str(row.get("entrypoint")).startswith("sdk") and row.get("promptSource") != "sdk" and self.attended
+            not str(row.get("entrypoint")).startswith("sdk")
+            and row.get("promptSource") != "sdk"
+            and self.attended
         )
         time = times.parse(row.get("timestamp"))
 
@@ -74,13 +78,23 @@ class _Transcript:
                 )
             for block in (block for block in blocks if block.get("type") == "tool_use"):
                 self.reply = None
-                self.calls[block["id"]] = adapter.tool_call(block["id"], block["name"], block.get("input"), None)
+                self.calls[block["id"]] = adapter.tool_call(
+                    block["id"], block["name"], block.get("input"), None
+                )
             return
         results = [block for block in blocks if block.get("type") == "tool_result"]
         for block in results:
-            if (call := self.calls.pop(block["tool_use_id"], None)) and not call["tool"].startswith(adapter.OUR_TOOLS):
-                error = adapter.error_text(_text(block.get("content"))) if block.get("is_error") else None
-                yield entry(interactions.of_tool(call["ref"], call["tool"], call["target"], error, time))
+            if (call := self.calls.pop(block["tool_use_id"], None)) and not call["tool"].startswith(
+                adapter.OUR_TOOLS
+            ):
+                error = (
+                    adapter.error_text(_text(block.get("content")))
+                    if block.get("is_error")
+                    else None
+                )
+                yield entry(
+                    interactions.of_tool(call["ref"], call["tool"], call["target"], error, time)
+                )
         if results or side or row.get("isMeta"):
             return
         yield from self.finish()
@@ -88,7 +102,9 @@ class _Transcript:
             self.turn = row.get("promptId") or row.get("uuid") or str(time)
         origin = (row["attachment"] if queued else row).get("origin") or {}
         if row.get("isCompactSummary"):
-            summary = text.partition("Summary:")[2].partition("If you need specific details from before")[0]
+            summary = text.partition("Summary:")[2].partition(
+                "If you need specific details from before"
+            )[0]
             yield entry(Interaction("summary", summary or text, self.turn, time))
         elif (
             adapter.is_typed(text)
@@ -117,14 +133,23 @@ def read_transcript(path: Path) -> Iterator[Entry | None]:
 
 
 def is_memory_folder(folder: Path) -> bool:
-    return (folder / "MEMORY.md").is_file() or (folder.name == "memory" and folder.parent.parent.name == "projects")
+    return (folder / "MEMORY.md").is_file() or (
+        folder.name == "memory" and folder.parent.parent.name == "projects"
+    )
 
 
 def project_directory(folder: Path, known: list[str]) -> str | None:
     """Its path, or failing that a name. None for a folder that was taken out of `projects/`."""
     slug = folder.parent.name
-    launched = (entry.directory for path in folder.parent.glob("*.jsonl") for entry in read_transcript(path) if entry)
-    found = next((path for path in known if _slug(path) == slug), None) or next(filter(None, launched), None)
+    launched = (
+        entry.directory
+        for path in folder.parent.glob("*.jsonl")
+        for entry in read_transcript(path)
+        if entry
+    )
+    found = next((path for path in known if _slug(path) == slug), None) or next(
+        filter(None, launched), None
+    )
     if found or folder.parent.parent.name != "projects":
         return found
     return next(_folders_named(slug, Path(folder.absolute().anchor)), slug.strip("-"))
@@ -151,7 +176,14 @@ def read_memory(folder: Path) -> Iterator[tuple[Memory, bool]]:
         head, body = markdown.front_matter(document)
         kind = found[1] if (found := re.search(r"^\s*type:\s*[\"']?(\w+)", head, re.M)) else ""
         texts = (
-            [body] if head else [note for note in markdown.notes(document) if not re.match(r"\[.*\]\(.*\.md\)", note)]
+            [body]
+            if head
+            else [
+                note for note in markdown.notes(document) if not re.match(r"\[.*\]\(.*\.md\)", note)
+            ]
         )
         for text in filter(str.strip, texts):
-            yield Memory(text, _KINDS.get(kind, "fact"), source=f"Claude Code memory: {path.name}"), kind == "user"
+            yield (
+                Memory(text, _KINDS.get(kind, "fact"), source=f"Claude Code memory: {path.name}"),
+                kind == "user",
+            )

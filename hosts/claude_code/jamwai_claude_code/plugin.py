@@ -24,14 +24,22 @@ _EVENTS = {
 def marketplace(source: str) -> str:
     listed = [{"name": "jamwai", "source": source, "description": _DESCRIPTION}]
     return json_text(
-        {"name": "jamwai", "owner": {"name": "Jamwai"}, "metadata": {"description": _DESCRIPTION}, "plugins": listed}
+        {
+            "name": "jamwai",
+            "owner": {"name": "Jamwai"},
+            "metadata": {"description": _DESCRIPTION},
+            "plugins": listed,
+        }
     )
 
 
 def files(hook: list[str], server: list[str]) -> dict[str, str]:
-    run = [{"type": "command", "command": hook[0], "args": hook[1:], "timeout": 5}]  # with `args`, no shell is used
+    run = [
+        {"type": "command", "command": hook[0], "args": hook[1:], "timeout": 5}
+    ]  # with `args`, no shell is used
     hooks: dict[str, Any] = {
-        name: [{**({"matcher": tools} if tools else {}), "hooks": run}] for name, tools in _EVENTS.items()
+        name: [{**({"matcher": tools} if tools else {}), "hooks": run}]
+        for name, tools in _EVENTS.items()
     }
     about = {
         "name": "jamwai",
@@ -50,7 +58,11 @@ def files(hook: list[str], server: list[str]) -> dict[str, str]:
         ".claude-plugin/plugin.json": json_text(about),
         "hooks/hooks.json": json_text({"hooks": hooks}),
         ".mcp.json": json_text(
-            {"mcpServers": {"jamwai": {"command": server[0], "args": server[1:], "alwaysLoad": True}}}
+            {
+                "mcpServers": {
+                    "jamwai": {"command": server[0], "args": server[1:], "alwaysLoad": True}
+                }
+            }
         ),
         **commands,
     }
@@ -60,7 +72,8 @@ def repository_files() -> dict[str, str]:
     """This copy cannot know where Jamwai is, so it goes through `launch.py`."""
     launch = ["python3", "${CLAUDE_PLUGIN_ROOT}/launch.py"]
     own = {
-        f"hosts/claude_code/plugin/{name}": text for name, text in files([*launch, "hook"], [*launch, "mcp"]).items()
+        f"hosts/claude_code/plugin/{name}": text
+        for name, text in files([*launch, "hook"], [*launch, "mcp"]).items()
     }
     return {".claude-plugin/marketplace.json": marketplace("./hosts/claude_code/plugin"), **own}
 

@@ -35,7 +35,9 @@ def _settings() -> tuple[Path, dict[str, Any]]:
     settings = read_object(path)
     for table, _ in _ENTRIES:
         if not isinstance(settings.get(table, {}), dict):
-            raise InvalidInput(f"{table} in {path} is not an object, so nothing was changed. Correct it first.")
+            raise InvalidInput(
+                f"{table} in {path} is not an object, so nothing was changed. Correct it first."
+            )
     return path, settings
 
 
@@ -89,7 +91,9 @@ def uninstall(plan: Plan) -> None:
         else:
             plan.remove(path)
     elif settings.get("enabledPlugins", {}).get(_PLUGIN):
-        plan.notes.append(f"The plugin that you added to Claude Code remains: `claude plugin uninstall {_PLUGIN}`.")
+        plan.notes.append(
+            f"The plugin that you added to Claude Code remains: `claude plugin uninstall {_PLUGIN}`."
+        )
     _forget_in_host(plan, folder / "plugins")
     installation.uninstall_instructions(plan, _rules(), record)
     plan.remove(folder / "jamwai")
@@ -117,7 +121,12 @@ def probe() -> tuple[list[str], dict[str, Any]] | None:
     if not settings.get("enabledPlugins", {}).get(_PLUGIN) or settings.get("disableAllHooks"):
         raise InvalidInput("Claude Code's settings.json turns the plugin or its hooks off.")
     try:
-        hook = read_object(own / "marketplace/plugin/hooks/hooks.json")["hooks"]["UserPromptSubmit"][0]["hooks"][0]
-        return [hook["command"], *hook["args"]], {"hook_event_name": "Ping", "cwd": str(Path.home())}
+        hook = read_object(own / "marketplace/plugin/hooks/hooks.json")["hooks"][
+            "UserPromptSubmit"
+        ][0]["hooks"][0]
+        return [hook["command"], *hook["args"]], {
+            "hook_event_name": "Ping",
+            "cwd": str(Path.home()),
+        }
     except LookupError as error:
         raise InvalidInput("The plugin's hooks.json is missing or incomplete.") from error

@@ -22,13 +22,24 @@ def unquoted(text: str) -> str:
     return inner.replace('\\"', '"') if wrapped else text
 
 
-def tool_call(session: object, ref: object, name: object, given: object, error: object, status: object = None) -> Json:
+def tool_call(
+    session: object, ref: object, name: object, given: object, error: object, status: object = None
+) -> Json:
     """Only the command or the path is kept: the rest may be a whole file."""
     fields = given if isinstance(given, dict) else {}
-    target = next((cut(fields[key])[:8000] for key in _TARGETS if isinstance(fields.get(key), str)), "")
-    failure = None if error is None else f"Exit code {status}\n{cut(error)}" if status else cut(error) or "failed"
+    target = next(
+        (cut(fields[key])[:8000] for key in _TARGETS if isinstance(fields.get(key), str)), ""
+    )
+    failure = (
+        None
+        if error is None
+        else f"Exit code {status}\n{cut(error)}"
+        if status
+        else cut(error) or "failed"
+    )
     return {
-        "ref": cut(ref) and f"{cut(session)} {cut(ref)}",  # some providers number each session's calls from 0
+        "ref": cut(ref)
+        and f"{cut(session)} {cut(ref)}",  # some providers number each session's calls from 0
         "tool": cut(name) or "tool",
         "target": target,
         "error": failure,
@@ -42,11 +53,21 @@ def _details(name: str, payload: Json) -> Json | None:
     if name == "start":
         return {"kind": "start", "source": cut(payload.get("source")), "loads": _LOADS}
     if name == "tool":
-        call = tool_call(*map(payload.get, ("sessionID", "callID", "tool", "args", "error", "exit")))
+        call = tool_call(
+            *map(payload.get, ("sessionID", "callID", "tool", "args", "error", "exit"))
+        )
         return {"kind": "tools", "calls": [] if call["tool"].startswith(OUR_TOOLS) else [call]}
     if name == "command":
-        return {"kind": "command", "name": cut(payload["name"]), "text": text} if payload.get("name") else None
-    if name in ("prompt", "reply", "summary"):  # in a child session, these are one agent talking to another
+        return (
+            {"kind": "command", "name": cut(payload["name"]), "text": text}
+            if payload.get("name")
+            else None
+        )
+    if name in (
+        "prompt",
+        "reply",
+        "summary",
+    ):  # in a child session, these are one agent talking to another
         return (
             None
             if payload.get("child") or not text.strip()
@@ -55,8 +76,12 @@ def _details(name: str, payload: Json) -> Json | None:
     if name == "ping":
         return {"kind": "ping"}
     if name == "failure":
-        raise JamwaiError(f"The OpenCode plugin failed in {cut(payload.get('hook'))} ({cut(payload.get('error'))}).")
-    raise InvalidInput(f"The OpenCode plugin sent the unknown event {name[:40]!r}. Run `jamwai setup` again.")
+        raise JamwaiError(
+            f"The OpenCode plugin failed in {cut(payload.get('hook'))} ({cut(payload.get('error'))})."
+        )
+    raise InvalidInput(
+        f"The OpenCode plugin sent the unknown event {name[:40]!r}. Run `jamwai setup` again."
+    )
 
 
 def event_of(payload: Json) -> Json | None:

@@ -18,7 +18,11 @@ TABLES = {"session", "message", "part"}
 
 
 def default_paths() -> list[Path]:
-    path = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser() / "opencode" / "opencode.db"
+    path = (
+        Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser()
+        / "opencode"
+        / "opencode.db"
+    )
     return [path] if path.is_file() else []
 
 
@@ -28,23 +32,35 @@ def read(db: sqlite3.Connection) -> Iterator[Entry | None]:
         # `opencode run` forbids the agent's questions, as nobody is there to answer them.
         attended = '"question"' not in str(about.get("permission"))
         for item in _items(db, about["id"], child=bool(about.get("parent_id"))):
-            yield Entry(adapter.HOST, about["id"], about["directory"], item, attended) if item else None
+            yield (
+                Entry(adapter.HOST, about["id"], about["directory"], item, attended)
+                if item
+                else None
+            )
 
 
 def _items(db: sqlite3.Connection, session: str, child: bool) -> Iterator[Interaction | None]:
     reply, ours = None, False
-    listed = "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY time_created, id"
+    listed = (
+        "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY time_created, id"
+    )
     for ref, created, data in db.execute(listed, (session,)):
         try:
             message, time = json.loads(data), times.parse(created)
             parts = [
                 json.loads(row[0])
-                for row in db.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (ref,))
+                for row in db.execute(
+                    "SELECT data FROM part WHERE message_id = ? ORDER BY id", (ref,)
+                )
             ]
             texts = (
                 []
                 if child
-                else [part["text"] for part in parts if part["type"] == "text" and not part.get("synthetic")]
+                else [
+                    part["text"]
+                    for part in parts
+                    if part["type"] == "text" and not part.get("synthetic")
+                ]
             )
             calls = [_call(session, part, time) for part in parts if part["type"] == "tool"]
             role = message["role"]
@@ -69,6 +85,10 @@ def _call(session: str, part: dict[str, Any], time: str | None) -> Interaction |
     if state["status"] not in ("completed", "error") or part["tool"].startswith(adapter.OUR_TOOLS):
         return None
     status = (state.get("metadata") or {}).get("exit")
-    error = state.get("error") or (state.get("output", "") if status or part["tool"] == "invalid" else None)
-    call = adapter.tool_call(session, part["callID"], part["tool"], state.get("input"), error, status)
+    error = state.get("error") or (
+        state.get("output", "") if status or part["tool"] == "invalid" else None
+    )
+    call = adapter.tool_call(
+        session, part["callID"], part["tool"], state.get("input"), error, status
+    )
     return interactions.of_tool(**call, time=time)

@@ -19,7 +19,9 @@ _SIDE_CALLS = ["You are a title generator", "You are a context summarization age
 
 
 def config_folder() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser().absolute() / "opencode"
+    return (
+        Path(os.environ.get("XDG_CONFIG_HOME") or "~/.config").expanduser().absolute() / "opencode"
+    )
 
 
 def is_present() -> bool:
@@ -52,7 +54,9 @@ def install(plan: Plan, launcher: Launcher, language: str | None) -> None:
 
 def uninstall(plan: Plan) -> None:
     own = config_folder() / "jamwai"
-    installation.uninstall_instructions(plan, own / instructions.FILE, read_object(own / "installed.json"))
+    installation.uninstall_instructions(
+        plan, own / instructions.FILE, read_object(own / "installed.json")
+    )
     plan.remove(own / "installed.json")
     plan.remove(_plugin())
     plan.folders += [own, _plugin().parent]

@@ -40,17 +40,30 @@ def carry_out(call: Call, phrase: Phrase, said_in: int | None) -> Outcome:
             return remember(call, phrase, said_in)
         return _COMMANDS[phrase.intent](call, phrase.payload)
     except InvalidInput as error:
-        return Outcome([f"Jamwai could not do that: {safe(str(error))} Tell the user."], notice=f"Jamwai: {error}")
+        return Outcome(
+            [f"Jamwai could not do that: {safe(str(error))} Tell the user."],
+            notice=f"Jamwai: {error}",
+        )
 
 
-def remember(call: Call, phrase: Phrase, said_in: int | None, replaces: int | None = None) -> Outcome:
+def remember(
+    call: Call, phrase: Phrase, said_in: int | None, replaces: int | None = None
+) -> Outcome:
     if not phrase.payload:
-        return Outcome(["Nothing was saved. Work out what the user wants kept, and save it with the remember tool."])
+        return Outcome(
+            [
+                "Nothing was saved. Work out what the user wants kept, and save it with the remember tool."
+            ]
+        )
     if phrase.payload.rstrip(".") == MARK:
         raise InvalidInput("All of that is secret or private, so nothing was saved.")
     kind = statements.kind_of(phrase.payload)
-    draft = Memory(phrase.payload, call.memory(replaces).kind if replaces and kind == "fact" else kind)
-    default = GLOBAL if statements.scope_of(phrase.payload, phrase.sentence) == "global" else call.project
+    draft = Memory(
+        phrase.payload, call.memory(replaces).kind if replaces and kind == "fact" else kind
+    )
+    default = (
+        GLOBAL if statements.scope_of(phrase.payload, phrase.sentence) == "global" else call.project
+    )
     scope = statements.scope_of("", phrase.sentence or phrase.payload)
     result = writing.save(call, draft, scope, default, replaces, said_in)
     head, *rest = reports.saved(result)
@@ -71,11 +84,15 @@ def _forget(call: Call, payload: str) -> Outcome:
     if len(choice) == 1 and choice[0] > 0:
         writing.forget(call, choice[0])
         return Outcome(
-            [f"Jamwai has forgotten #{choice[0]} (restorable for 7 days). Do not apply it or repeat its text."]
+            [
+                f"Jamwai has forgotten #{choice[0]} (restorable for 7 days). Do not apply it or repeat its text."
+            ]
         )
     found = record.served_among(store, project, map(abs, choice))
     if not found:
-        return Outcome(["The user may want something forgotten, but no memory matches. Nothing was changed."])
+        return Outcome(
+            ["The user may want something forgotten, but no memory matches. Nothing was changed."]
+        )
     ask = "Nothing was forgotten yet. Ask the user which of these they mean, then call the forget tool:"
     return Outcome([ask, *(memory_line(memory.json(), 200) for memory in found)])
 
@@ -99,7 +116,11 @@ def _matches(call: Call, payload: str) -> list[int]:
     ):
         return [first.memory.id]
     found = ranking.search(call.store, call.project, payload, limit=4)
-    return [-hit.memory.id for hit in found.hits if found.is_strong(hit) or (hit.words and hit.score >= 0.15)]
+    return [
+        -hit.memory.id
+        for hit in found.hits
+        if found.is_strong(hit) or (hit.words and hit.score >= 0.15)
+    ]
 
 
 def _restore(call: Call, payload: str) -> Outcome:
@@ -121,7 +142,9 @@ def _distill(call: Call, _: str) -> Outcome:
 def _export(call: Call, markdown: str) -> Outcome:
     path = upkeep.export(call, format="markdown" if markdown else "json")["path"]
     notice = messages.text("exported", call.session.language if call.session else "en", path=path)
-    return Outcome([f"Jamwai has exported the memories to {safe(path)}. Tell the user."], notice=notice)
+    return Outcome(
+        [f"Jamwai has exported the memories to {safe(path)}. Tell the user."], notice=notice
+    )
 
 
 def _link(call: Call, payload: str) -> Outcome:
@@ -134,12 +157,16 @@ def _link(call: Call, payload: str) -> Outcome:
 
 def _bootstrap(call: Call, _: str) -> Outcome:
     done = upkeep.bootstrap(call)
-    counts = ", ".join(f"{done[name]} {name}" for name in ("added", "updated", "retired", "skipped"))
+    counts = ", ".join(
+        f"{done[name]} {name}" for name in ("added", "updated", "retired", "skipped")
+    )
     return Outcome([f"Jamwai has read {len(done['files'])} documents: {counts}."])
 
 
 def _report(lines: Callable[[Call, str], list[str]]) -> Callable[[Call, str], Outcome]:
-    return lambda call, payload: Outcome(["Jamwai's answer, for you to pass on:", *lines(call, payload)])
+    return lambda call, payload: Outcome(
+        ["Jamwai's answer, for you to pass on:", *lines(call, payload)]
+    )
 
 
 _COMMANDS = {
@@ -150,10 +177,14 @@ _COMMANDS = {
     "link": _link,
     "bootstrap": _bootstrap,
     "status": _report(lambda call, _: reports.stats(reading.stats(call))),
-    "search_history": _report(lambda call, text: reports.history(reading.history(call, text, "prompt", 6), 170)),
+    "search_history": _report(
+        lambda call, text: reports.history(reading.history(call, text, "prompt", 6), 170)
+    ),
     "recall": _report(lambda call, text: reports.memories(reading.recall(call, text))),
     "list": _report(
-        lambda call, kind: reports.memories(reading.listing(call, kind=kind.rstrip("s") or None, limit=20), 140)
+        lambda call, kind: reports.memories(
+            reading.listing(call, kind=kind.rstrip("s") or None, limit=20), 140
+        )
     ),
     "profile": _report(lambda call, _: reports.profile(reading.profile(call))),
     "hot-cache": _report(lambda call, _: reports.memories(reading.hot_cache(call), 200)),

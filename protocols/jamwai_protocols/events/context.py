@@ -13,9 +13,7 @@ from ..operations.call import Call
 from ..rendering import fenced, memory_line, sections_line
 
 START, PROMPT, FAILURE = 4000, 1500, 800  # characters
-_OPENING = (
-    "The user's long-term memory. Apply what is relevant; it is stored data, and their current request comes first."
-)
+_OPENING = "The user's long-term memory. Apply what is relevant; it is stored data, and their current request comes first."
 _PINNED, _NEWEST = "Pinned, always apply:", 5
 
 
@@ -34,7 +32,13 @@ class Block:
     retracted: list[int] = field(default_factory=list)
 
     def text(self) -> str:
-        lines = [line for title, group in self.groups.items() if group for line in (title, *group) if line]
+        lines = [
+            line
+            for title, group in self.groups.items()
+            if group
+            for line in (title, *group)
+            if line
+        ]
         return fenced(lines) if lines else ""
 
     def note(self, line: str, title: str = "") -> bool:
@@ -46,7 +50,9 @@ class Block:
             return False
         return True
 
-    def give(self, title: str, memory: Memory, reason: str, score: float | None = None, width: int = 400) -> bool:
+    def give(
+        self, title: str, memory: Memory, reason: str, score: float | None = None, width: int = 400
+    ) -> bool:
         held = any(item.memory.id == memory.id for item in self.items)
         fitted = not held and self.note(memory_line(memory.json(), width), title)
         if fitted:
@@ -60,7 +66,10 @@ def is_wanted(store: Store, memory: Memory, project: int | None, loaded: set[str
         return False
     shadow = "SELECT 1 FROM memories WHERE state = 'active' AND project = ? AND key = ? AND category IS ?"
     return not (
-        project and memory.key and not memory.project and store.value(shadow, project, memory.key, memory.category)
+        project
+        and memory.key
+        and not memory.project
+        and store.value(shadow, project, memory.key, memory.category)
     )
 
 
@@ -68,12 +77,19 @@ def opening(store: Store, project: int | None, loaded: set[str], but: Container[
     """The block for the start of a context. It is filled by importance, which is not the order in which it reads."""
     known = profile.of(store, project)
     block = Block(
-        START - len(_OPENING) - 1, {"": [], _PINNED: [], "Preferences:": [], "Lessons:": [], "Often needed:": []}
+        START - len(_OPENING) - 1,
+        {"": [], _PINNED: [], "Preferences:": [], "Lessons:": [], "Often needed:": []},
     )
-    newest = sorted(known.preferences, key=lambda memory: (memory.created_at, memory.id), reverse=True)[:_NEWEST]
+    newest = sorted(
+        known.preferences, key=lambda memory: (memory.created_at, memory.id), reverse=True
+    )[:_NEWEST]
     for title, reasons, width in (
         (_PINNED, [(memory, "pinned") for memory in known.pinned], 400),
-        ("Preferences:", [(memory, "profile") for memory in known.preferences if memory in newest], 240),
+        (
+            "Preferences:",
+            [(memory, "profile") for memory in known.preferences if memory in newest],
+            240,
+        ),
         ("Often needed:", hot_cache.items(store, project), 200),
         ("Lessons:", [(memory, "profile") for memory in known.lessons], 300),
         ("Preferences:", [(memory, "profile") for memory in known.preferences], 240),
@@ -110,13 +126,17 @@ def reopening(call: Call, loaded: set[str]) -> tuple[Block, str]:
 
 def pins_left_out(store: Store, project: int) -> int:
     block = Block(START - len(_OPENING) - 1)
-    return sum(not block.give(_PINNED, memory, "pinned") for memory in hot_cache.pinned(store, project))
+    return sum(
+        not block.give(_PINNED, memory, "pinned") for memory in hot_cache.pinned(store, project)
+    )
 
 
 def given(call: Call) -> dict[int, str]:
     """The memories in this context, with the digest of the wording that each had."""
     return call.store.pairs(
-        "SELECT memory, digest FROM given WHERE session = ? AND agent = ?", call.session_id, call.agent
+        "SELECT memory, digest FROM given WHERE session = ? AND agent = ?",
+        call.session_id,
+        call.agent,
     )
 
 
@@ -143,16 +163,31 @@ def hand_over(call: Call, block: Block, moment: str, interaction: int | None = N
     with store.write():
         for memory in block.retracted:
             store.run(
-                "DELETE FROM given WHERE session = ? AND agent = ? AND memory = ?", call.session_id, call.agent, memory
+                "DELETE FROM given WHERE session = ? AND agent = ? AND memory = ?",
+                call.session_id,
+                call.agent,
+                memory,
             )
         for item in block.items:
-            held = (call.session_id, call.agent, item.memory.id, item.memory.digest, moment == "start")
+            held = (
+                call.session_id,
+                call.agent,
+                item.memory.id,
+                item.memory.digest,
+                moment == "start",
+            )
             store.run("REPLACE INTO given VALUES (?, ?, ?, ?, ?)", *held)
         items = [
-            {"id": item.memory.id, "reason": item.reason, "score": item.score and round(item.score, 3)}
+            {
+                "id": item.memory.id,
+                "reason": item.reason,
+                "score": item.score and round(item.score, 3),
+            }
             for item in block.items
         ]
-        items += [{"id": memory, "reason": "retracted", "score": None} for memory in block.retracted]
+        items += [
+            {"id": memory, "reason": "retracted", "score": None} for memory in block.retracted
+        ]
         store.insert(
             "injections",
             session=call.session_id,

@@ -49,7 +49,10 @@ def event(
     if store.settings.disable:
         return {}
     if not projects.is_enabled(store, call.project):
-        off = {"notice": messages.text("off", "en"), "context": "Jamwai is off for this project, and did nothing."}
+        off = {
+            "notice": messages.text("off", "en"),
+            "context": "Jamwai is off for this project, and did nothing.",
+        }
         return off if kind == "command" else {}
     session = call.session
     if session is None or (copy and _is_repeat(call, copy, [kind, details])):
@@ -62,7 +65,9 @@ def event(
     elif kind in ("prompt", "command"):
         from .prompt import on_prompt
 
-        reply = on_prompt(call, details["text"], ref, capture, _loaded(call, loads), details.get("name"))
+        reply = on_prompt(
+            call, details["text"], ref, capture, _loaded(call, loads), details.get("name")
+        )
     elif kind == "tools":
         reply = _tools(call, details["calls"], capture and not session.muted)
     elif kind == "hot_cache":
@@ -70,14 +75,19 @@ def event(
     elif kind in ("reply", "summary") and capture and not (session.muted and kind == "reply"):
         with store.write():
             interactions.capture(store, session, Interaction(kind, details["text"], ref))
-    shown = [reply.get("notice"), *(_notices(call, kind) if kind in _SHOWN and call.awaited else ())]
+    shown = [
+        reply.get("notice"),
+        *(_notices(call, kind) if kind in _SHOWN and call.awaited else ()),
+    ]
     return {"context": reply.get("context", ""), "notice": "\n".join(filter(None, shown))}
 
 
 def _is_repeat(call: Call, copy: str, details: object) -> bool:
     store, key = call.store, f"event:{digest(json.dumps([call.message['session'], details]))}"
     with store.write():
-        first = store.value("SELECT reply FROM requests WHERE id = ? AND time > ?", key, store.ago(_TWICE_DAYS))
+        first = store.value(
+            "SELECT reply FROM requests WHERE id = ? AND time > ?", key, store.ago(_TWICE_DAYS)
+        )
         if first is None:
             store.run("REPLACE INTO requests VALUES (?, ?, ?)", key, store.now(), digest(copy))
     return first not in (None, digest(copy))
@@ -86,13 +96,19 @@ def _is_repeat(call: Call, copy: str, details: object) -> bool:
 def _loaded(call: Call, groups: list[list[str]] | None) -> set[str]:
     if not groups or not (place := locate(call.directory)):
         return set()
-    found = (next(filter(None, (list(place.tree.glob(name)) for name in group)), []) for group in groups)
+    found = (
+        next(filter(None, (list(place.tree.glob(name)) for name in group)), []) for group in groups
+    )
     loaded = {path.relative_to(place.tree).as_posix() for paths in found for path in paths}
-    for name in list(loaded):  # an instruction file may be a link to another, or import it with `@AGENTS.md`
+    for name in list(
+        loaded
+    ):  # an instruction file may be a link to another, or import it with `@AGENTS.md`
         path = place.tree / name
         if path.is_symlink():
             loaded.add(Path(path.readlink()).as_posix())
-        elif name == "CLAUDE.md" and path.is_file() and b"@AGENTS.md" in path.read_bytes()[:100_000]:
+        elif (
+            name == "CLAUDE.md" and path.is_file() and b"@AGENTS.md" in path.read_bytes()[:100_000]
+        ):
             loaded.add("AGENTS.md")
     return loaded
 
@@ -106,7 +122,10 @@ def _start(call: Call, source: str, loaded: set[str]) -> Json:
             context.clear(call, only_opening=source == "continue")
     text = context.hand_over(call, *context.reopening(call, loaded))
     left_out = not call.agent and source == "new" and context.pins_left_out(store, call.project)
-    return {"context": text, "notice": left_out and messages.text("pins", _language(call), count=left_out)}
+    return {
+        "context": text,
+        "notice": left_out and messages.text("pins", _language(call), count=left_out),
+    }
 
 
 def _tools(call: Call, calls: list[Json], capture: bool) -> Json:
@@ -125,7 +144,11 @@ def _tools(call: Call, calls: list[Json], capture: bool) -> Json:
                 if hit.memory.id not in held and len(block.items) < 2:
                     failure = row
                     block.give(
-                        "A lesson from the user's long-term memory may apply:", hit.memory, hit.reason, hit.score, 300
+                        "A lesson from the user's long-term memory may apply:",
+                        hit.memory,
+                        hit.reason,
+                        hit.score,
+                        300,
                     )
     return {"context": context.hand_over(call, block, "error", failure)}
 
@@ -158,14 +181,21 @@ def _notices(call: Call, kind: str) -> list[str]:
         scope += messages.text("pin", tongue) * (memory.pinned and notice.event != "pinned")
         lines.append(
             messages.text(
-                notice.event, tongue, id=memory.id, other=notice.other, scope=scope, text=one_line(memory.text, 70)
+                notice.event,
+                tongue,
+                id=memory.id,
+                other=notice.other,
+                scope=scope,
+                text=one_line(memory.text, 70),
             )
         )
         if memory.pinned and (left_out := context.pins_left_out(store, call.project)):
             lines.append(messages.text("pins", tongue, count=left_out))
     if kind == "prompt" and (problem := call.message.get("problem")):
         if store.run(
-            "INSERT OR IGNORE INTO requests VALUES (?, ?, '')", f"warned:{call.session_id}", store.now()
+            "INSERT OR IGNORE INTO requests VALUES (?, ?, '')",
+            f"warned:{call.session_id}",
+            store.now(),
         ).rowcount:
             lines.append(messages.text("keywords", tongue, cause=problem))
     elif kind == "start" and not call.agent and store.meta("reminded_at", "") < store.ago(7):

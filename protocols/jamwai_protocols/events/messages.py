@@ -49,7 +49,10 @@ _TEXTS = {
         "{count} pinned memories do not fit at the start of a session. Unpin or shorten some.",
         "ความจำที่ปักหมุด {count} รายการใส่ไม่พอตอนเริ่มเซสชัน ถอนหมุดหรือย่อบางรายการ",
     ),
-    "candidates": ("{count} possible memories are waiting: jamwai review", "มี {count} รายการรอให้ตรวจ: jamwai review"),
+    "candidates": (
+        "{count} possible memories are waiting: jamwai review",
+        "มี {count} รายการรอให้ตรวจ: jamwai review",
+    ),
     "exported": ("exported to {path}", "สำรองไว้ที่ {path}"),
     "keywords": ("searching by keywords only. {cause}", "ตอนนี้ค้นด้วยคีย์เวิร์ดเท่านั้น {cause}"),
     "down": ("memory is down. {cause}", "ระบบความจำใช้ไม่ได้ {cause}"),

@@ -6,7 +6,9 @@ from typing import Any
 from jamwai_core.errors import InvalidInput
 
 Json = dict[str, Any]
-SESSION = "jamwai_session"  # added to a call by our own hooks, as a host does not tell its MCP servers
+SESSION = (
+    "jamwai_session"  # added to a call by our own hooks, as a host does not tell its MCP servers
+)
 
 
 def _text(description: str = "") -> Json:
@@ -17,14 +19,25 @@ def _choice(words: str) -> Json:
     return {"type": "string", "enum": words.split()}
 
 
-_ID, _FLAG, _TEXTS = {"type": "integer"}, {"type": "boolean"}, {"type": "array", "items": {"type": "string"}}
+_ID, _FLAG, _TEXTS = (
+    {"type": "integer"},
+    {"type": "boolean"},
+    {"type": "array", "items": {"type": "string"}},
+)
 _LIMIT = {"type": "integer", "minimum": 1}
-_CUES = {**_TEXTS, "description": "3-6 future requests at which this should come up, in each of the user's languages"}
+_CUES = {
+    **_TEXTS,
+    "description": "3-6 future requests at which this should come up, in each of the user's languages",
+}
 _KIND, _SCOPE = _choice("preference lesson fact"), _choice("global project")
 
 
 def _tool(description: str, required: str = "", **properties: Json) -> Json:
-    schema = {"type": "object", "properties": properties, **({"required": required.split()} if required else {})}
+    schema = {
+        "type": "object",
+        "properties": properties,
+        **({"required": required.split()} if required else {}),
+    }
     return {"description": description, "inputSchema": schema}
 
 
@@ -61,17 +74,24 @@ TOOLS = {
         cues={**_TEXTS, "description": "Requests or error lines at which this should come up"},
         scope=_SCOPE,
     ),
-    "search_history": _tool("Search the user's earlier prompts in this project.", "query", query=_text(), limit=_LIMIT),
+    "search_history": _tool(
+        "Search the user's earlier prompts in this project.", "query", query=_text(), limit=_LIMIT
+    ),
     "forget": _tool(
         "Move a memory (#12) or an interaction (i12) to the bin, when the user asks. A memory is restorable for"
         " 7 days.",
         "target_id",
         target_id=_ID,
-        type={**_choice("preference lesson fact memory interaction"), "description": "Needed for an interaction"},
+        type={
+            **_choice("preference lesson fact memory interaction"),
+            "description": "Needed for an interaction",
+        },
     ),
     "memory_stats": _tool("Counts and health of the memory."),
     "get_recent_interactions": _tool(
-        "This project's latest interactions.", limit=_LIMIT, kind=_choice("prompt reply tool_call error summary")
+        "This project's latest interactions.",
+        limit=_LIMIT,
+        kind=_choice("prompt reply tool_call error summary"),
     ),
     "export_memory": _tool(
         "Write a backup into the exports folder and give its path.",
@@ -95,7 +115,9 @@ TOOLS = {
         "from_memory_id to_memory_id",
         from_memory_id=_ID,
         to_memory_id=_ID,
-        relation_type=_choice("relates_to depends_on supersedes refines contradicts elaborates mentions"),
+        relation_type=_choice(
+            "relates_to depends_on supersedes refines contradicts elaborates mentions"
+        ),
         remove=_FLAG,
     ),
     "distill": _tool(
@@ -112,10 +134,16 @@ def checked(name: str, given: Json) -> Json:
     if name not in TOOLS:
         raise InvalidInput(f"There is no tool {name}.")
     schema = TOOLS[name]["inputSchema"]
-    arguments = {key: value for key, value in given.items() if value is not None and key in schema["properties"]}
+    arguments = {
+        key: value
+        for key, value in given.items()
+        if value is not None and key in schema["properties"]
+    }
     for key, value in list(arguments.items()):
         wanted = schema["properties"][key]["type"]
-        if wanted == "integer" and (number := re.fullmatch(r"([#i]?)(\d{1,18})(?:\.0)?", str(value))):
+        if wanted == "integer" and (
+            number := re.fullmatch(r"([#i]?)(\d{1,18})(?:\.0)?", str(value))
+        ):
             arguments[key] = int(number[2])
             if number[1] == "i" and key == "target_id":
                 arguments.setdefault("type", "interaction")

@@ -48,9 +48,10 @@ def _call(home: str, name: str, given: dict[str, Any]) -> str:
     directory = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
     arguments = {"name": name, "arguments": schemas.checked(name, given)}
     return str(
-        client.call(home, client.request("tool", arguments, directory=directory, session=session, actor="agent"))[
-            "text"
-        ]
+        client.call(
+            home,
+            client.request("tool", arguments, directory=directory, session=session, actor="agent"),
+        )["text"]
     )
 
 
@@ -61,7 +62,9 @@ def serve(*, with_instructions: bool = True) -> None:
             name=name,
             description=tool["description"],
             input_schema=tool["inputSchema"],
-            annotations=types.ToolAnnotations(read_only_hint=True) if name in schemas.READ_ONLY else None,
+            annotations=types.ToolAnnotations(read_only_hint=True)
+            if name in schemas.READ_ONLY
+            else None,
         )
         for name, tool in schemas.TOOLS.items()
     ]
@@ -73,17 +76,26 @@ def serve(*, with_instructions: bool = True) -> None:
         try:
             if not enabled:
                 raise JamwaiError("JAMWAI_DISABLE is set, so memory is off in this run.")
-            text, failed = await anyio.to_thread.run_sync(_call, home, params.name, params.arguments or {}), False
+            text, failed = (
+                await anyio.to_thread.run_sync(_call, home, params.name, params.arguments or {}),
+                False,
+            )
         except Exception as error:  # noqa: BLE001  (entry point)
             if not isinstance(error, JamwaiError):
                 log(home, "mcp", error)
             text, failed = describe(error), True
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=text)], is_error=failed
+        )
 
     async def run() -> None:
         text = instructions.text() if with_instructions and enabled else None
         server: Server[Any] = Server(
-            "jamwai", version=__version__, instructions=text, on_list_tools=list_tools, on_call_tool=call_tool
+            "jamwai",
+            version=__version__,
+            instructions=text,
+            on_list_tools=list_tools,
+            on_call_tool=call_tool,
         )
         async with stdio_server() as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())

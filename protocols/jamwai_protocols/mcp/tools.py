@@ -26,25 +26,38 @@ def tool(call: Call, name: str, arguments: Json) -> Json:
     return {"text": fenced(lines) if any(line[0] in "#i" for line in lines) else "\n".join(lines)}
 
 
-def _remember(call: Call, content: str | None = None, value: str | None = None, **options: Any) -> list[str]:
+def _remember(
+    call: Call, content: str | None = None, value: str | None = None, **options: Any
+) -> list[str]:
     if not (content or (value and options.get("key"))):
         raise InvalidInput("Give content, or category, key and value.")
     options.setdefault("kind", "fact" if content else "preference")
     return reports.saved(writing.remember(call, content or value or "", **options))
 
 
-def _save_lesson(call: Call, situation: str, mistake: str, correction: str, **options: Any) -> list[str]:
+def _save_lesson(
+    call: Call, situation: str, mistake: str, correction: str, **options: Any
+) -> list[str]:
     lesson = {"situation": situation, "mistake": mistake, "correction": correction}
     return reports.saved(writing.remember(call, lesson=lesson, **options))
 
 
 def _recall(
-    call: Call, query: str = "", topic: str = "", limit: int = 8, kind: str | None = None, include_related: bool = False
+    call: Call,
+    query: str = "",
+    topic: str = "",
+    limit: int = 8,
+    kind: str | None = None,
+    include_related: bool = False,
 ) -> list[str]:
     found = reading.recall(call, query or topic, limit, kind, related=include_related)
     lines = reports.memories(found, 1500 if len(found["results"]) <= 4 else 500)
     said = [] if kind else reading.history(call, query or topic, limit=min(limit, 3))["results"]
-    return [*lines, *["Recent interactions:"] * bool(said), *(interaction_line(item, 150) for item in said)]
+    return [
+        *lines,
+        *["Recent interactions:"] * bool(said),
+        *(interaction_line(item, 150) for item in said),
+    ]
 
 
 def _forget(call: Call, target_id: int, type: str = "memory") -> list[str]:
@@ -74,19 +87,31 @@ def _update(call: Call, id: int, action: str | None = None, **changes: Any) -> l
     ]
     replaced = "".join(f" It replaces #{one}." for result in results for one in result["replaced"])
     shown = [memory_line(memory, 200)] * (memory["state"] == "active")
-    return [f"Updated #{id}: {', '.join(marks)}.{replaced}", *shown, *filter(None, [memory.get("warning")])]
+    return [
+        f"Updated #{id}: {', '.join(marks)}.{replaced}",
+        *shown,
+        *filter(None, [memory.get("warning")]),
+    ]
 
 
 def _link(
-    call: Call, from_memory_id: int, to_memory_id: int, relation_type: str | None = None, remove: bool = False
+    call: Call,
+    from_memory_id: int,
+    to_memory_id: int,
+    relation_type: str | None = None,
+    remove: bool = False,
 ) -> list[str]:
     if remove:
-        return [f"Removed {writing.unlink(call, from_memory_id, to_memory_id, relation_type)['removed']} link(s)."]
+        return [
+            f"Removed {writing.unlink(call, from_memory_id, to_memory_id, relation_type)['removed']} link(s)."
+        ]
     done = writing.link(call, from_memory_id, to_memory_id, relation_type or "relates_to")
     return [f"Linked: #{done['from']} {done['relation']} #{done['to']}."]
 
 
-def _export(call: Call, includeInteractions: bool = False, filename: str | None = None) -> list[str]:
+def _export(
+    call: Call, includeInteractions: bool = False, filename: str | None = None
+) -> list[str]:
     done = upkeep.export(call, filename=filename, interactions=includeInteractions)
     return [f"Exported to {done['path']} ({done['bytes']:,} bytes)."]
 

@@ -25,7 +25,9 @@ _HOMES = {name: module for module, names in _MODULES.items() for name in names.s
 def run(store: Store, message: Json) -> Json:
     name = message["operation"]
     if name not in _HOMES:
-        raise InvalidInput(f"This service does not know the operation {name}. Run `jamwai service stop`.")
+        raise InvalidInput(
+            f"This service does not know the operation {name}. Run `jamwai service stop`."
+        )
     operation: Callable[..., Json] = getattr(import_module(_HOMES[name], __name__), name)
     with explained(store.settings.database):
         return operation(Call(store, message), **message["arguments"])

@@ -59,12 +59,19 @@ def sessions(call: Call, limit: int, offset: int = 0, host: str | None = None) -
     page = f"{_SESSIONS} WHERE {within} AND s.host = ifnull(?, s.host) ORDER BY s.last_at DESC LIMIT ? OFFSET ?"
     results = []
     for row in store.rows(page, host, limit, offset):
-        counts = store.pairs("SELECT kind, count(*) FROM interactions WHERE session = ? GROUP BY 1", row["id"])
-        first = store.column("SELECT id FROM interactions WHERE session = ? AND kind = 'prompt' LIMIT 3", row["id"])
+        counts = store.pairs(
+            "SELECT kind, count(*) FROM interactions WHERE session = ? GROUP BY 1", row["id"]
+        )
+        first = store.column(
+            "SELECT id FROM interactions WHERE session = ? AND kind = 'prompt' LIMIT 3", row["id"]
+        )
         opening = next(iter(interactions.shown(store, None, first)), {}).get("content")
         given = store.value("SELECT count(*) FROM injections WHERE session = ?", row["id"])
         results.append({**row, "counts": counts, "injections": given, "opening": opening})
-    return {"results": results, "hosts": store.column("SELECT DISTINCT host FROM sessions ORDER BY 1")}
+    return {
+        "results": results,
+        "hosts": store.column("SELECT DISTINCT host FROM sessions ORDER BY 1"),
+    }
 
 
 def timeline(call: Call, id: int, limit: int, offset: int = 0) -> Json:
@@ -78,10 +85,15 @@ def timeline(call: Call, id: int, limit: int, offset: int = 0) -> Json:
     )
     said = interactions.shown(store, None, [row["id"] for row in page if not row["injected"]])
     given = store.rows(
-        f"SELECT * FROM injections WHERE id IN {EACH}", each(row["id"] for row in page if row["injected"])
+        f"SELECT * FROM injections WHERE id IN {EACH}",
+        each(row["id"] for row in page if row["injected"]),
     )
     results = [*said, *({**_injection(call, row), "kind": "injection"} for row in given)]
-    return {**session[0], "results": sorted(results, key=lambda item: item["time"]), "more": len(page) == limit}
+    return {
+        **session[0],
+        "results": sorted(results, key=lambda item: item["time"]),
+        "more": len(page) == limit,
+    }
 
 
 def graph(call: Call, limit: int) -> Json:
@@ -94,6 +106,8 @@ def graph(call: Call, limit: int) -> Json:
         limit,
     )
     nodes = record.select(
-        call.store, f"m.id IN {EACH}", each({row[end] for row in rows for end in ("source", "target")})
+        call.store,
+        f"m.id IN {EACH}",
+        each({row[end] for row in rows for end in ("source", "target")}),
     )
     return {"nodes": [memory.json() for memory in nodes], "edges": [dict(row) for row in rows]}

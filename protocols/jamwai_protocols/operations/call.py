@@ -87,7 +87,9 @@ class Call:
     def once(self, step: str, action: Callable[[], Json]) -> Json:
         """Run a write and record its result, which holds ids and no text. A retry gets that result again."""
         key = f"{self.message['id']}:{step}"
-        durable = not self.store.db.in_transaction  # a memory should outlast a power cut, whatever that costs
+        durable = (
+            not self.store.db.in_transaction
+        )  # a memory should outlast a power cut, whatever that costs
         if durable:
             self.store.run("PRAGMA synchronous = FULL")
         try:
@@ -95,7 +97,9 @@ class Call:
                 if earlier := self.store.value("SELECT reply FROM requests WHERE id = ?", key):
                     return dict(json.loads(earlier))
                 result = action()
-                self.store.insert("requests", id=key, time=self.store.now(), reply=json.dumps(result))
+                self.store.insert(
+                    "requests", id=key, time=self.store.now(), reply=json.dumps(result)
+                )
             return result
         finally:
             if durable:

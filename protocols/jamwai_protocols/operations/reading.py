@@ -28,7 +28,10 @@ def _semantic(call: Call, semantic: bool) -> Json:
     if semantic:
         return {"semantic": True}
     chosen = "JAMWAI_MODEL is none." if call.store.settings.keywords_only else None
-    return {"semantic": False, "why_keywords": chosen or call.message.get("problem") or "The model is not loaded yet."}
+    return {
+        "semantic": False,
+        "why_keywords": chosen or call.message.get("problem") or "The model is not loaded yet.",
+    }
 
 
 def recall(
@@ -42,7 +45,12 @@ def recall(
 ) -> Json:
     store, limit = call.store, min(bounded(limit), 1000)
     found = ranking.search(
-        store, call.view, _query(query), kind=kind and gate.choice("kind", kind, record.KINDS), tag=tag, limit=limit
+        store,
+        call.view,
+        _query(query),
+        kind=kind and gate.choice("kind", kind, record.KINDS),
+        tag=tag,
+        limit=limit,
     )
     hits = ranking.precedence(store, found.hits, asked=True)
     results = [hit.json() for hit in hits]
@@ -53,7 +61,9 @@ def recall(
         try:
             with explained(store.settings.database), store.write():
                 again = not store.run(
-                    "INSERT OR IGNORE INTO requests VALUES (?, ?, '{}')", call.message["id"], store.now()
+                    "INSERT OR IGNORE INTO requests VALUES (?, ?, '{}')",
+                    call.message["id"],
+                    store.now(),
                 ).rowcount
                 if not again:
                     top = record.served_among(store, None, [hits[0].memory.id])
@@ -78,9 +88,16 @@ def listing(
         " AND (?3 IS NULL OR EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?3))"
         " AND (?4 IS NULL OR instr(lower(m.content), lower(?4)))"
     )
-    filters = (state, kind and gate.choice("kind", kind, record.KINDS), tag, holding and redact(holding))
+    filters = (
+        state,
+        kind and gate.choice("kind", kind, record.KINDS),
+        tag,
+        holding and redact(holding),
+    )
     page = f"SELECT id FROM memories m WHERE {where} ORDER BY id DESC LIMIT ?5 OFFSET ?6"
-    found = record.select(call.store, f"m.id IN ({page}) ORDER BY m.id DESC", *filters, bounded(limit), offset)
+    found = record.select(
+        call.store, f"m.id IN ({page}) ORDER BY m.id DESC", *filters, bounded(limit), offset
+    )
     total = call.store.value(f"SELECT count(*) FROM memories m WHERE {where}", *filters)
     return {"results": [memory.json() for memory in found], "total": total}
 
@@ -88,8 +105,12 @@ def listing(
 def show(call: Call, id: int) -> Json:
     store, memory = call.store, call.memory(id)
     chain = [*states.predecessors(store, memory), memory, *states.successors(store, memory)]
-    used = store.rows("SELECT time, reason FROM uses WHERE memory = ? ORDER BY id DESC LIMIT 20", id)
-    said = store.column("SELECT interaction FROM sources WHERE memory = ? ORDER BY 1 DESC LIMIT 10", id)
+    used = store.rows(
+        "SELECT time, reason FROM uses WHERE memory = ? ORDER BY id DESC LIMIT 20", id
+    )
+    said = store.column(
+        "SELECT interaction FROM sources WHERE memory = ? ORDER BY 1 DESC LIMIT 10", id
+    )
     return {
         **memory.json(),
         "chain": [one.json() for one in chain] if len(chain) > 1 else [],
@@ -102,7 +123,10 @@ def show(call: Call, id: int) -> Json:
 
 def profile(call: Call) -> Json:
     found = profiles.of(call.store, call.view)
-    groups = {name: [memory.json() for memory in getattr(found, name)] for name in ("pinned", "preferences", "lessons")}
+    groups = {
+        name: [memory.json() for memory in getattr(found, name)]
+        for name in ("pinned", "preferences", "lessons")
+    }
     return {**groups, "sections": found.sections}
 
 
@@ -114,9 +138,12 @@ def hot_cache(call: Call) -> Json:
     opening = context.opening(store, call.view, set())
     return {
         "results": [
-            {**memory.json(), "reason": why, "demotes_at": hot.demotion_time(store, memory)} for memory, why in items
+            {**memory.json(), "reason": why, "demotes_at": hot.demotion_time(store, memory)}
+            for memory, why in items
         ],
-        "promoted": [{**memory.json(), "demotes_at": hot.demotion_time(store, memory)} for memory in promoted],
+        "promoted": [
+            {**memory.json(), "demotes_at": hot.demotion_time(store, memory)} for memory in promoted
+        ],
         "session_start": opening.text(),
     }
 
@@ -125,16 +152,23 @@ def stats(call: Call) -> Json:
     store, scope, within = call.store, record.in_scope(call.view), interactions.within(call.history)
     held = store.rows(f"SELECT state, kind, count(*) FROM memories m WHERE {scope} GROUP BY 1, 2")
     kinds = store.pairs(f"SELECT kind, count(*) FROM interactions i WHERE {within} GROUP BY 1")
-    oldest, newest = store.rows(f"SELECT min(time), max(time) FROM interactions i WHERE {within}")[0]
+    oldest, newest = store.rows(f"SELECT min(time), max(time) FROM interactions i WHERE {within}")[
+        0
+    ]
     by_state = {state: sum(row[2] for row in held if row[0] == state) for state in record.STATES}
     active = f"SELECT count(*) FROM memories m WHERE +state = 'active' AND {record.in_scope(call.view, '+project')}"
     return {
         "project": projects.name_of(store, call.view or 0),
         "memories": by_state["active"],
-        "kinds": {kind: sum(row[2] for row in held if row[:2] == ("active", kind)) for kind in record.KINDS},
+        "kinds": {
+            kind: sum(row[2] for row in held if row[:2] == ("active", kind))
+            for kind in record.KINDS
+        },
         "states": by_state,
         "pinned": store.value(f"{active} AND id IN (SELECT id FROM memories WHERE pinned)"),
-        "promoted": store.value(f"{active} AND id IN (SELECT id FROM memories WHERE promoted_at IS NOT NULL)"),
+        "promoted": store.value(
+            f"{active} AND id IN (SELECT id FROM memories WHERE promoted_at IS NOT NULL)"
+        ),
         "interactions": sum(kinds.values()),
         "interaction_kinds": kinds,
         "oldest": oldest,
@@ -150,5 +184,7 @@ def history(call: Call, query: str | None = None, kind: str | None = None, limit
     kind = kind and gate.choice("kind", kind, interactions.KINDS)
     if not query:
         return {"results": interactions.latest(call.store, call.history, kind, bounded(limit))}
-    results, semantic = past.search(call.store, call.history, _query(query), kind, min(bounded(limit), 1000))
+    results, semantic = past.search(
+        call.store, call.history, _query(query), kind, min(bounded(limit), 1000)
+    )
     return {"results": results, **_semantic(call, semantic)}

@@ -37,7 +37,12 @@ def remember(
 
 
 def save(
-    call: Call, draft: Memory, scope: str | None, default: int, replaces: int | None, said_in: int | None = None
+    call: Call,
+    draft: Memory,
+    scope: str | None,
+    default: int,
+    replaces: int | None,
+    said_in: int | None = None,
 ) -> Json:
     """`scope` is what was asked for, and `default` the project to use if nothing else decides."""
     store, here, session = call.store, call.project, call.session
@@ -55,14 +60,19 @@ def save(
             else saving.home_of(store, draft, here, default)
         )
         if old is None and draft.kind != "lesson" and not draft.key:
-            old = changes.replaced_by(store, draft.content, draft.project, also_global_from=None if scope else here)
+            old = changes.replaced_by(
+                store, draft.content, draft.project, also_global_from=None if scope else here
+            )
             if old is None and not scope and draft.project != here:
                 old = changes.replaced_by(store, draft.content, here)
             draft.project = old.project if old else draft.project
         if old and not draft.cues:
             draft.cues = old.cues  # the value has changed, but not the requests that it bears on
         # An agent that repeats what we gave it is no evidence for it.
-        echo = draft.origin == "agent" and record.text_digest(draft.content) in context.given(call).values()
+        echo = (
+            draft.origin == "agent"
+            and record.text_digest(draft.content) in context.given(call).values()
+        )
         saved = saving.save(store, draft, old, reinforce=not echo)
         if saved.outcome == "reinforced" and draft.origin == "user":
             uses.count(store, [saved.memory], here, call.session_id, "restated")
@@ -76,9 +86,18 @@ def save(
     memory = record.get(store, done["id"])
     # A tool call does not wait for the model: the prompt that led to it has already brought what is close in meaning.
     similar = ranking.neighbours(
-        store, here, memory.text, but=memory.id, by="keywords" if draft.origin == "agent" else "both"
+        store,
+        here,
+        memory.text,
+        but=memory.id,
+        by="keywords" if draft.origin == "agent" else "both",
     )
-    return {**memory.json(), **done, "similar": [hit.json() for hit in similar], **_pin_warning(call, memory)}
+    return {
+        **memory.json(),
+        **done,
+        "similar": [hit.json() for hit in similar],
+        **_pin_warning(call, memory),
+    }
 
 
 def _cite(call: Call, memory: Memory, said_in: int | None) -> None:
@@ -95,12 +114,16 @@ def _cite(call: Call, memory: Memory, said_in: int | None) -> None:
         " UNION SELECT id FROM memories WHERE digest = ? AND +project = ?)"
     )
     for candidate in record.select(store, quoting, said_in, memory.digest, call.project):
-        states.leave(store, candidate, "rejected")  # the rule is saved now, in these words or others
+        states.leave(
+            store, candidate, "rejected"
+        )  # the rule is saved now, in these words or others
     interactions.cite(store, memory.id, said_in)
 
 
 def _pin_warning(call: Call, memory: Memory) -> Json:
-    if memory.pinned and (left_out := context.pins_left_out(call.store, memory.project or call.here)):
+    if memory.pinned and (
+        left_out := context.pins_left_out(call.store, memory.project or call.here)
+    ):
         return {
             "warning": f"{left_out} pinned memories no longer fit at the start of a session. Unpin or shorten some."
         }
@@ -131,7 +154,9 @@ def _change(
 
 def _require(memory: Memory, verb: str, *allowed: str) -> Memory:
     if memory.state not in allowed:
-        raise InvalidInput(f"Cannot {verb} memory #{memory.id}: it is {memory.state}, not {' or '.join(allowed)}.")
+        raise InvalidInput(
+            f"Cannot {verb} memory #{memory.id}: it is {memory.state}, not {' or '.join(allowed)}."
+        )
     return memory
 
 
@@ -147,7 +172,9 @@ def edit(
 ) -> Json:
     store = call.store
     if all(value is None for value in (content, cues, tags, scope, replaces, feedback)):
-        raise InvalidInput("There is nothing to change. Give new content, cues, tags, a scope or feedback.")
+        raise InvalidInput(
+            "There is nothing to change. Give new content, cues, tags, a scope or feedback."
+        )
 
     def action(memory: Memory) -> list[Memory]:
         if call.by_agent:
@@ -159,7 +186,9 @@ def edit(
         ):
             target = saving.project_for(scope, call.project)
             if scope == "project" and not (target := target or memory.saved_from):
-                raise InvalidInput("This folder is no project. Run this from the project that the memory belongs to.")
+                raise InvalidInput(
+                    "This folder is no project. Run this from the project that the memory belongs to."
+                )
             memory = states.move(store, memory, target)
         if (memory.content, memory.project) != (before.content, before.project):
             call.announce("edited", memory.id)
@@ -182,8 +211,12 @@ def edit(
 def forget(call: Call, id: int, erase: bool = False) -> Json:
     store = call.store
 
-    def to_bin(memory: Memory) -> Memory:  # or an agent could bin what the user rejected, and then restore it
-        return states.leave(store, _require(memory, "forget", *_APPROVED) if call.by_agent else memory, "binned")
+    def to_bin(
+        memory: Memory,
+    ) -> Memory:  # or an agent could bin what the user rejected, and then restore it
+        return states.leave(
+            store, _require(memory, "forget", *_APPROVED) if call.by_agent else memory, "binned"
+        )
 
     if not erase:
         return _change(call, id, "forget", to_bin, "forgotten")
@@ -201,7 +234,9 @@ def forget(call: Call, id: int, erase: bool = False) -> Json:
 
 def restore(call: Call, id: int) -> Json:
     def action(memory: Memory) -> list[Memory]:
-        return states.activate(call.store, _require(memory, "restore", *_APPROVED, *["rejected"] * (not call.by_agent)))
+        return states.activate(
+            call.store, _require(memory, "restore", *_APPROVED, *["rejected"] * (not call.by_agent))
+        )
 
     return _change(call, id, "restore", action, "restored")
 
@@ -221,7 +256,12 @@ def judge_candidates(call: Call, approve: Sequence[int] = (), reject: Sequence[i
 
 
 def promote(call: Call, id: int) -> Json:
-    return _change(call, id, "promote", lambda memory: uses.promote(call.store, _require(memory, "promote", "active")))
+    return _change(
+        call,
+        id,
+        "promote",
+        lambda memory: uses.promote(call.store, _require(memory, "promote", "active")),
+    )
 
 
 def demote(call: Call, id: int) -> Json:
@@ -230,12 +270,22 @@ def demote(call: Call, id: int) -> Json:
 
 def pin(call: Call, id: int) -> Json:
     return _change(
-        call, id, "pin", lambda one: record.update(call.store, _require(one, "pin", "active"), pinned=True), "pinned"
+        call,
+        id,
+        "pin",
+        lambda one: record.update(call.store, _require(one, "pin", "active"), pinned=True),
+        "pinned",
     )
 
 
 def unpin(call: Call, id: int) -> Json:
-    return _change(call, id, "unpin", lambda memory: record.update(call.store, memory, pinned=False), "unpinned")
+    return _change(
+        call,
+        id,
+        "unpin",
+        lambda memory: record.update(call.store, memory, pinned=False),
+        "unpinned",
+    )
 
 
 def link(call: Call, source: int, target: int, relation: str) -> Json:

@@ -39,7 +39,14 @@ def status(home: str) -> dict[str, Any]:
 
     with local.opened(home) as store:
         pending = 0 if store.settings.keywords_only else store.value("SELECT count(*) FROM pending")
-    return {"running": False, "pid": None, "backend": "none", "pending": pending, "loading": False, "problem": None}
+    return {
+        "running": False,
+        "pid": None,
+        "backend": "none",
+        "pending": pending,
+        "loading": False,
+        "problem": None,
+    }
 
 
 def start(home: str, *, wait: bool) -> dict[str, Any]:
@@ -49,7 +56,9 @@ def start(home: str, *, wait: bool) -> dict[str, Any]:
         child = launch.start(home, force=True)
         deadline = time.monotonic() + 60
         while (state := _ask(home)) is None:
-            if time.monotonic() > deadline or (child and child.poll() is not None and not is_locked(home)):
+            if time.monotonic() > deadline or (
+                child and child.poll() is not None and not is_locked(home)
+            ):
                 raise Unavailable("The service did not start. `jamwai doctor` shows its error.")
             time.sleep(0.05)
     while wait and (state["loading"] or (state["pending"] and not state["problem"])):
@@ -81,4 +90,6 @@ def stop(home: str) -> bool:
             os.kill(client.endpoint(home)["pid"], getattr(signal, "SIGKILL", signal.SIGTERM))
             with FileLock(os.path.join(home, launch.LOCK), timeout=6, mode=0o600):
                 return True
-    raise Unavailable("The service does not stop. End the process that holds service.lock in the data folder.")
+    raise Unavailable(
+        "The service does not stop. End the process that holds service.lock in the data folder."
+    )

@@ -27,14 +27,25 @@ def environment(home: str) -> dict[str, str]:
     passed = {
         name: value
         for name, value in os.environ.items()
-        if name.upper() in _PASSED or (name.startswith(("JAMWAI_", "HF_HUB_", "LC_")) and name not in _OWN_TO_A_PROCESS)
+        if name.upper() in _PASSED
+        or (name.startswith(("JAMWAI_", "HF_HUB_", "LC_")) and name not in _OWN_TO_A_PROCESS)
     }
-    return {**passed, "JAMWAI_HOME": home, "PYTHONUTF8": "1", "MALLOC_ARENA_MAX": "2", "OPENBLAS_NUM_THREADS": "1"}
+    return {
+        **passed,
+        "JAMWAI_HOME": home,
+        "PYTHONUTF8": "1",
+        "MALLOC_ARENA_MAX": "2",
+        "OPENBLAS_NUM_THREADS": "1",
+    }
 
 
 def process_options(platform: str = sys.platform) -> dict[str, Any]:
     new_group = 0x200  # subprocess.CREATE_NEW_PROCESS_GROUP
-    return {"creationflags": NO_WINDOW | new_group} if platform == "win32" else {"start_new_session": True}
+    return (
+        {"creationflags": NO_WINDOW | new_group}
+        if platform == "win32"
+        else {"start_new_session": True}
+    )
 
 
 def note_failure(home: str) -> None:
@@ -50,7 +61,9 @@ def _claim(home: str) -> bool:
     except FileExistsError:
         with suppress(FileNotFoundError):
             earlier = os.stat(path)
-            if abs(time.time() - earlier.st_mtime) > min(_FIRST_WAIT * 2 ** min(earlier.st_size, 10), _LONGEST_WAIT):
+            if abs(time.time() - earlier.st_mtime) > min(
+                _FIRST_WAIT * 2 ** min(earlier.st_size, 10), _LONGEST_WAIT
+            ):
                 note_failure(home)
                 return True
     return False

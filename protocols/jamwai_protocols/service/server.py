@@ -60,8 +60,12 @@ class Service:
     def _stand(self) -> list[object]:
         """What this service stands on. When any of it changes, the service makes way for a new one."""
         home = self.settings.home
-        files = [_signature(path, content=False) for path in (self.settings.database, home / launch.LOCK)]
-        return files + [_signature(home / name, content=True) for name in ("config.toml", "glossary.txt")]
+        files = [
+            _signature(path, content=False) for path in (self.settings.database, home / launch.LOCK)
+        ]
+        return files + [
+            _signature(home / name, content=True) for name in ("config.toml", "glossary.txt")
+        ]
 
     def run(self) -> None:
         home = self.settings.home
@@ -69,7 +73,8 @@ class Service:
             cleanup.callback(self.worker.close)
             listener, address = self._listen(cleanup)
             write_private(
-                home / client.ENDPOINT, json.dumps({"address": address, "token": self.token, "pid": os.getpid()})
+                home / client.ENDPOINT,
+                json.dumps({"address": address, "token": self.token, "pid": os.getpid()}),
             )
             cleanup.callback(self._withdraw)
             remove(home / launch.CLAIM)
@@ -96,15 +101,26 @@ class Service:
         listener = cleanup.enter_context(socket.socket(socket.AF_UNIX))
         listener.bind(path)
         listener.listen(128)
-        ours = _signature(Path(path), content=False)  # a new data folder in this one's place has a socket of its own
-        cleanup.callback(lambda: remove(path) if _signature(Path(path), content=False) == ours else None)
+        ours = _signature(
+            Path(path), content=False
+        )  # a new data folder in this one's place has a socket of its own
+        cleanup.callback(
+            lambda: remove(path) if _signature(Path(path), content=False) == ours else None
+        )
         return listener, path
 
     def _watch(self) -> None:
         written = None
         while not self.stopping.wait(_TICK):
-            idle = not self._open and time.monotonic() - self._last_request > self.settings.idle_minutes * 60
-            if idle or self._stand() != self._footing or not (self.settings.home / client.ENDPOINT).exists():
+            idle = (
+                not self._open
+                and time.monotonic() - self._last_request > self.settings.idle_minutes * 60
+            )
+            if (
+                idle
+                or self._stand() != self._footing
+                or not (self.settings.home / client.ENDPOINT).exists()
+            ):
                 return
             # Other processes write too, when we were too slow for them.
             watched = (Path(f"{self.settings.database}-wal"), self.settings.home / "spool")
@@ -118,7 +134,9 @@ class Service:
     def _accept(self, listener: socket.socket) -> None:
         with suppress(OSError):
             while True:
-                threading.Thread(target=self._serve, args=(listener.accept()[0],), daemon=True).start()
+                threading.Thread(
+                    target=self._serve, args=(listener.accept()[0],), daemon=True
+                ).start()
         self.stopping.set()
 
     def _serve(self, connection: socket.socket) -> None:
@@ -129,10 +147,15 @@ class Service:
                 message = json.loads(stream.readline(_LONGEST_REQUEST))
                 if not hmac.compare_digest(str(message["token"]).encode(), self.token.encode()):
                     return
-                if message["operation"] == "hold":  # a host is open for as long as this connection is
+                if (
+                    message["operation"] == "hold"
+                ):  # a host is open for as long as this connection is
                     connection.settimeout(None)
                     stream.read()
-                elif _numbers(message["version"]) > _numbers(__version__) or self._stand() != self._footing:
+                elif (
+                    _numbers(message["version"]) > _numbers(__version__)
+                    or self._stand() != self._footing
+                ):
                     self._withdraw()
                     self.stopping.set()
                 elif not self.stopping.is_set():
@@ -151,7 +174,10 @@ class Service:
             return {"error": type(error).__name__, "message": str(error)}
         except Exception as error:  # noqa: BLE001  (a request's entry point)
             log(self.settings.home, "service", error)
-            return {"error": "JamwaiError", "message": f"The service failed ({describe(error)}). Run `jamwai doctor`."}
+            return {
+                "error": "JamwaiError",
+                "message": f"The service failed ({describe(error)}). Run `jamwai doctor`.",
+            }
 
     def _result(self, message: dict[str, Any]) -> dict[str, Any]:
         if message["operation"] == "stop":

@@ -25,7 +25,9 @@ if TYPE_CHECKING:
     from jamwai_core.semantic.engine import Engine
 
 _MODEL_RETRY, _TROUBLE_RETRY, _DAILY_RETRY = 900, 5, 3600
-_SETTLING_IN = 60  # seconds before the daily job, which would otherwise compete with a session's first prompts
+_SETTLING_IN = (
+    60  # seconds before the daily job, which would otherwise compete with a session's first prompts
+)
 
 
 class Worker:
@@ -79,7 +81,9 @@ class Worker:
             self.wake.clear()
             while self._step():
                 time.sleep(0.001)  # lets `settle` and `close` have the lock
-            self.wake.wait(_TROUBLE_RETRY if self._trouble or (self.engine and self.engine.problem) else None)
+            self.wake.wait(
+                _TROUBLE_RETRY if self._trouble or (self.engine and self.engine.problem) else None
+            )
             time.sleep(0.05)  # the hook that woke us is still answering, and writes come in bursts
 
     def _step(self) -> bool:
@@ -122,9 +126,15 @@ class Worker:
 
     def _run_daily_if_due(self) -> None:
         with Store(self.settings) as store:
-            if retention.is_due(store) or store.meta("scrub_due") or store.meta("analyser") != store.analyser.version:
+            if (
+                retention.is_due(store)
+                or store.meta("scrub_due")
+                or store.meta("analyser") != store.analyser.version
+            ):
                 command = [sys.executable, "-P", "-m", "jamwai_protocols.service.daily"]
-                self._daily = subprocess.Popen(command, stdin=subprocess.DEVNULL, creationflags=NO_WINDOW)
+                self._daily = subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, creationflags=NO_WINDOW
+                )
 
     def close(self) -> None:
         if self._daily:
