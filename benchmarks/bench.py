@@ -1,4 +1,4 @@
-"""What the benchmarks share: a scratch user, a store that is searched in this process, and the way figures print."""
+"""What the benchmarks share: a scratch user, a store in this process, and how figures print."""
 
 import gzip
 import json
@@ -61,17 +61,13 @@ def space(model: str) -> Space:
 
 
 class Warm(Days):
-    """The service's operations, engine and Chroma in this process, with the model's vectors cached between runs."""
+    """The service's work in this process, with the model's vectors cached between runs."""
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
         settings = self.store.settings
-        self.store.engine = None if settings.keywords_only else Engine(space(settings.model))
+        self.engine = None if settings.keywords_only else Engine(space(settings.model))
         self.settle()
-
-    def settle(self) -> None:
-        while self.store.engine and self.store.engine.work(self.store):
-            pass
 
 
 @contextmanager
@@ -80,8 +76,8 @@ def warm(**settings: object) -> Iterator[Warm]:
         opened = Warm(world)
         with opened.store:
             yield opened
-            if opened.store.engine:
-                opened.store.engine.close()
+            if opened.engine:
+                opened.engine.close()
 
 
 def transcript_row(

@@ -1,4 +1,4 @@
-"""Whether `history` finds the right conversation, after `import` has read it as Claude Code transcripts."""
+"""Whether `history` finds the right conversation, once imported as Claude Code transcripts."""
 
 import json
 import re

@@ -124,7 +124,7 @@ def sizes(data: Path) -> None:
 
 
 def injections(data: Path, sample: Path | None) -> None:
-    """On real prompts from other projects. Whether an injection was of use has to be judged by reading it."""
+    """On real prompts from other projects. Only reading an injection tells if it was of use."""
     memories = rows(data / "coding/recall.jsonl")
     prompts = [row["text"] for row in rows(data / "dev_prompts/prompts.jsonl")]
     with warm() as store:

@@ -52,7 +52,8 @@ def main() -> None:
     options = parser.parse_args()
     data, peer = options.data.resolve(), options.peer and options.peer.absolute()
     print(
-        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}"
+        f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores,"
+        f" Python {platform.python_version()}"
     )
     for name in options.only:
         print(f"\n{name}", flush=True)

@@ -14,8 +14,11 @@ import numpy as np
 
 from bench import rows, scratch, show, space, transcript_row
 from crashes import Storm
-from jamwai_core import interactions, projects, sessions
+from jamwai_core import meta, project_identity
+from jamwai_core.history import capture, sessions
+from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import links, record
+from jamwai_core.memories.memory import Draft, Kind
 from jamwai_core.semantic.embedder import unit
 from jamwai_core.semantic.engine import INDEXED_INTERACTIONS
 from jamwai_core.semantic.space import QUERY_TOKENS
@@ -35,7 +38,8 @@ _PAGES = (
     *("/review", "/sessions", "/sessions/1", "/graph"),
 )
 _MEASURE = (
-    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+    "import resource, subprocess, sys;"
+    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024)"
 )
 
@@ -60,14 +64,14 @@ def _fill(
     statement = _shuffler(statements(data))
     sentence = _shuffler([row["text"] for row in rows(data / "dev_prompts/prompts.jsonl")])
     with Days(world).store as store, store.write():
-        store.clock, project = time.time, projects.resolve(store, world.shop)
+        store.clock, project = time.time, project_identity.resolve(store, world.shop)
         earlier = None
         for number in range(memories):
             memory = record.insert(
-                store, record.Memory(statement(), record.KINDS[number % 3], project=project)
+                store, Draft(statement(), list(Kind)[number % 3], project=project)
             )
             if earlier and number % 10 == 0:
-                links.link(store, memory, earlier, "relates_to")
+                links.link(store, memory, earlier, links.Relation.RELATES_TO)
             earlier = memory
         for number in range(turns):
             if number % 100 == 0:
@@ -76,15 +80,20 @@ def _fill(
                     store, "claude-code", f"filler{number}", project, time=began
                 )
             if (step := 0 if only_prompts else number % 5) < 2:
-                item = interactions.Interaction(
-                    ("prompt", "reply")[step], sentence(), str(number), began
+                item = capture.Interaction(
+                    list(InteractionKind)[step], sentence(), str(number), began
                 )
             else:
                 failure = sentence() if number % 50 == 4 else None
-                item = interactions.of_tool(
-                    str(number), "Bash", f"pytest tests/test_{number % 997}.py", failure, began
+                item = capture.of_tool(
+                    str(number),
+                    "Bash",
+                    "shell",
+                    f"pytest tests/test_{number % 997}.py",
+                    failure,
+                    began,
                 )
-            interactions.capture(store, current, item)
+            capture.capture(store, current, item)
 
 
 def _make_up_vectors(world: World, data: Path) -> None:
@@ -93,7 +102,7 @@ def _make_up_vectors(world: World, data: Path) -> None:
         model, chance = space(store.settings.model), np.random.default_rng(0)
         real = np.array([model.vector(text, QUERY_TOKENS) for text in statements(data)[:500]])
         for kind, most in (("memory", -1), ("interaction", INDEXED_INTERACTIONS)):
-            for item in store.column(
+            for item in store.numbers(
                 "SELECT item FROM pending WHERE kind = ? ORDER BY item DESC LIMIT ?", kind, most
             ):
                 blend = model.pack(
@@ -101,9 +110,9 @@ def _make_up_vectors(world: World, data: Path) -> None:
                 )
                 store.insert("vectors", kind=kind, item=item, model=model.name, data=blend)
         store.run("DELETE FROM pending")
-        store.set_meta("analyser", store.analyser.version)
-        store.set_meta(
-            "maintained_at", store.now()
+        meta.put(store, "analyser", store.analyser.version)
+        meta.put(
+            store, "maintained_at", store.now()
         )  # or the daily job would run beside the measurement
 
 
@@ -169,7 +178,8 @@ def bulk(data: Path) -> None:
         with scratch(model="none") as world:
             _fill(world, data, 0, turns, only_prompts=only_prompts)
             show(
-                f"distill {turns:,} interactions, {'all' if only_prompts else 'a fifth'} of them prompts",
+                f"distill {turns:,} interactions,"
+                f" {'all' if only_prompts else 'a fifth'} of them prompts",
                 _cost(world, "distill"),
             )
     sentence, size = _shuffler([row["text"] for row in rows(data / "dev_prompts/prompts.jsonl")]), 0

@@ -1,4 +1,4 @@
-"""Speed and memory, beside hot-memory-mcp when its environment is given. Linux only: memory is read from /proc."""
+"""Speed and memory, beside hot-memory-mcp if it is given. Linux only, as it reads /proc."""
 
 import json
 import os
@@ -126,7 +126,7 @@ def session(world: World, *command: object) -> Iterator[Session]:
 def _over_mcp(
     world: World, data: Path, command: list[object], settle: Callable[[], int]
 ) -> dict[str, Any]:
-    """`settle` waits for background work, and gives the megabytes of any process that the sessions share."""
+    """`settle` waits for background work, and gives the megabytes of any shared process."""
     texts, prompts, figures = statements(data), short_prompts(data), {}
     with session(world, *command) as first:
         for text in texts[:1000]:

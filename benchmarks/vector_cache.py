@@ -18,7 +18,8 @@ class CachedEmbedder:
         CACHE.mkdir(exist_ok=True)
         self.db = sqlite3.connect(CACHE / f"{folder.name}.db", timeout=60, isolation_level=None)
         self.db.executescript(
-            "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF; CREATE TABLE IF NOT EXISTS v(key PRIMARY KEY, data)"
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=OFF;"
+            " CREATE TABLE IF NOT EXISTS v(key PRIMARY KEY, data)"
         )
 
     def embed(self, text: str, max_tokens: int) -> Vectors:

@@ -1,4 +1,4 @@
-"""What the rules make of a sentence: phrases, standing rules, and statements that replace one another."""
+"""What the rules make of a sentence: phrases, standing rules, and replacements."""
 
 import re
 from pathlib import Path

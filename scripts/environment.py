@@ -1,4 +1,4 @@
-"""Making a virtual environment that holds Jamwai. It runs before anything is installed, so: standard library only."""
+"""Making a virtual environment that holds Jamwai, with only the standard library."""
 
 import os
 import subprocess
@@ -10,7 +10,8 @@ CPU_TORCH = "https://download.pytorch.org/whl/cpu"
 
 if sys.version_info < (3, 11):  # noqa: UP036
     sys.exit(
-        f"Jamwai needs Python 3.11 or later, and this is {sys.version.split()[0]}. Run this with a newer one."
+        f"Jamwai needs Python 3.11 or later, and this is {sys.version.split()[0]}."
+        f" Run this with a newer one."
     )
 
 
@@ -36,13 +37,14 @@ def create(folder: Path) -> Path:
         sys.executable, "-m", "venv", "--clear", folder
     ):
         sys.exit(
-            f"Cannot make an environment in {folder}. On Debian and Ubuntu, install python3-venv first."
+            f"Cannot make an environment in {folder}."
+            f" On Debian and Ubuntu, install python3-venv first."
         )
     return python
 
 
 def install(python: Path, *requirements: object) -> None:
-    # From the repository, and by a relative name: pip splits this option's value at spaces when it builds.
+    # By a relative name, because pip splits this option's value at spaces when it builds.
     run(python, "-m", "pip", "install", "--quiet", "-c", "constraints.txt", *requirements, cwd=ROOT)
 
 
@@ -60,5 +62,6 @@ def install_torch(python: Path) -> None:
         return
     if not succeeds(*pip, "--retries", "1", "--timeout", "20", "--index-url", CPU_TORCH, pinned):
         print(
-            "PyTorch's CPU index cannot be reached, so pip's own index decides, which may mean the large build."
+            "PyTorch's CPU index cannot be reached, so pip's own index decides,"
+            " which may mean the large build."
         )

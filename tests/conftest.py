@@ -5,7 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from fake_embedder import FakeEmbedder
+from jamwai_core.semantic.engine import Engine
 from jamwai_core.semantic.model import prepare
+from jamwai_core.semantic.space import Space
 from jamwai_core.settings import DEFAULT_MODEL, SMALL_MODEL, load_settings
 from jamwai_protocols.service import control
 from world import ROOT, Days, World
@@ -67,11 +70,14 @@ def world(tmp_path, monkeypatch):
 def _fake_schedulers(folder):
     folder.mkdir()
     scripts = {
-        "crontab": 'if [ "$1" = -l ]; then cat "$HOME/crontab" 2>/dev/null; else cat > "$HOME/crontab"; fi',
+        "crontab": (
+            'if [ "$1" = -l ]; then cat "$HOME/crontab" 2>/dev/null; else cat > "$HOME/crontab"; fi'
+        ),
         "systemctl": 'echo "$@" >> "$HOME/calls"; test -e "$HOME/has-systemd"',
         "launchctl": 'echo "$@" >> "$HOME/calls"',
         "schtasks": (
-            'case $1 in /Create) echo "$@" > "$HOME/task";; /Delete) rm "$HOME/task";; *) test -e "$HOME/task";; esac'
+            'case $1 in /Create) echo "$@" > "$HOME/task";; /Delete) rm "$HOME/task";;'
+            ' *) test -e "$HOME/task";; esac'
         ),
     }
     for name, body in scripts.items():
@@ -84,6 +90,26 @@ def days(world):
     clocked = Days(world)
     with clocked.store:
         yield clocked
+
+
+@pytest.fixture(scope="session")
+def fake_space():
+    return Space(FakeEmbedder(), "fake")
+
+
+@pytest.fixture
+def meaning(days, fake_space):
+    """Has `days` search by meaning too, with real Chroma and a fake model."""
+    days.engine = Engine(fake_space)
+    days.settle()
+    yield
+    days.engine.close()
+
+
+@pytest.fixture(params=["keywords", "meaning"])
+def either_way(request):
+    if request.param == "meaning":
+        request.getfixturevalue("meaning")
 
 
 def _use_model(monkeypatch, name):

@@ -28,10 +28,11 @@ _HANDSHAKE = [
     },
     {"method": "notifications/initialized"},
 ]
-# A process with one migration more than the others would lock them out, so migrations get a database of their own.
+# A process with one migration more would lock the others out, so it gets a database of its own.
 _MIGRATE = (
     "import sys; from jamwai import Jamwai; from jamwai_core.storage import schema\n"
-    "step = 'CREATE TABLE t{0} AS WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 30000)"
+    "step = 'CREATE TABLE t{0} AS WITH RECURSIVE n(i) AS"
+    " (SELECT 1 UNION ALL SELECT i + 1 FROM n LIMIT 30000)"
     " SELECT i FROM n'\n"
     "schema.MIGRATIONS += [step.format(n) for n in range(int(sys.argv[2]))]\n"
     "print(Jamwai(sys.argv[1], service=False).remember(sys.argv[3])['id'])"

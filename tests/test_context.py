@@ -1,16 +1,23 @@
 """What reaches the model, and when: the opening block, the hot cache, prompts and failures."""
 
 import re
+from itertools import count
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from world import contents
+
+# These hold whichever way memories are ranked.
+EITHER_WAY = pytest.mark.usefixtures("either_way")
 
 
 def ids(text):
     return [int(found) for found in re.findall(r"^#(\d+) ", text, re.M)]
 
 
+@EITHER_WAY
 def test_a_memory_is_given_once_in_a_context_and_again_after_compaction(days):
     days.save("Invoices are rendered by zephyrpdf")
     assert [ids(days.say(f"invoices are rendered badly {n}")[0]) for n in range(20)] == [[1]] + [
@@ -20,6 +27,7 @@ def test_a_memory_is_given_once_in_a_context_and_again_after_compaction(days):
     assert ids(days.event("start", agent="helper")[0]) == [1]
 
 
+@EITHER_WAY
 def test_what_was_given_and_no_longer_holds_is_retracted_once(days):
     memory = days.save("Invoices are rendered by zephyrpdf")
     days.say("how are invoices rendered")
@@ -68,6 +76,7 @@ def test_the_user_is_told_when_pins_outgrow_the_budget(days):
     assert "do not fit" in days.event("start")[1]
 
 
+@EITHER_WAY
 def test_fifty_echoed_injections_change_nothing(days):
     texts = ["I prefer early returns", "Never deploy on Fridays"]
     for text in texts:
@@ -83,6 +92,7 @@ def test_fifty_echoed_injections_change_nothing(days):
     assert not any("jamwai-memory" in text for text in contents(days.do("history")))
 
 
+@EITHER_WAY
 def test_sixty_days_in_two_projects(days, world):
     blog = world.repository("blog")
     migrate, seed = (
@@ -140,12 +150,14 @@ def test_promotion_is_capped_and_pins_stay(days):
     ids=["log", "traceback", "fence"],
 )
 @pytest.mark.parametrize("layout", ["{0}\n{1}", "{1}\n{0}"])
+@EITHER_WAY
 def test_what_is_pasted_neither_hides_a_request_nor_passes_for_one(days, pasted, layout):
     days.save("Invoices are rendered by zephyrpdf")
     days.save("The cart worker runs one job at a time")
     assert ids(days.say(layout.format("why are the invoices rendered badly?", pasted))[0]) == [1]
 
 
+@EITHER_WAY
 def test_recall_puts_the_best_answer_before_newer_ones_like_it(days):
     saved = [
         days.save(f"The {name} service listens on a port of its own")
@@ -173,6 +185,7 @@ def test_of_two_close_memories_the_projects_comes_first_then_the_newer(days):
     assert ids(days.say("format code")[0]) == [new, old, shared]
 
 
+@EITHER_WAY
 def test_a_plain_prompt_can_replace_a_memory_and_history_marks_the_old_one(days):
     days.say("จำไว้ว่าโปรเจกต์นี้ใช้ pnpm")
     assert days.say("should we use bun instead of pnpm?", "two")[1] == ""
@@ -207,6 +220,7 @@ def test_the_hot_cache_hook_prints_only_changes_unless_forced(world):
         ("We use Tailwind for styling", "use a plain style attribute instead of tailwind", False),
     ],
 )
+@EITHER_WAY
 def test_what_a_prompt_replaces(days, world, old, said, replaced):
     days.save(old, kind="preference")
     days.say(said)
@@ -216,6 +230,7 @@ def test_what_a_prompt_replaces(days, world, old, said, replaced):
     ]
 
 
+@EITHER_WAY
 def test_forgotten_and_reworded_text_does_not_come_back_through_history_or_topics(days):
     for session in "abc":
         days.say("the dingo merger closes soon", session)
@@ -241,10 +256,15 @@ def test_every_save_is_shown_however_many(days):
         ("10 days ago", 10),
         ("three weeks ago", 21),
         ("สิบวันก่อน", 10),
+        ("twenty-one days ago", 21),
+        ("ยี่สิบเอ็ดวันก่อน", 21),
+        ("eleven days ago", 10),
+        ("สิบเอ็ดวันก่อน", 10),
         ("last Tuesday", 3),
         ("in December", 21),
     ],
 )
+@EITHER_WAY
 def test_history_puts_first_the_time_that_a_query_names(days, when, days_ago):
     days.wait(-21)  # the clock starts on Friday 15 January
     for ago, gap in ((21, 11), (10, 7), (3, 2), (1, 1), (0, 0)):
@@ -256,6 +276,7 @@ def test_history_puts_first_the_time_that_a_query_names(days, when, days_ago):
 
 
 @pytest.mark.parametrize("source", ["resume", "continue"])
+@EITHER_WAY
 def test_a_resumed_context_is_not_given_again_what_it_holds(days, source):
     days.save("Sign replies with marmoset", kind="preference")
     days.save("Invoices are rendered by zephyrpdf")
@@ -266,3 +287,39 @@ def test_a_resumed_context_is_not_given_again_what_it_holds(days, source):
     assert sorted(ids(days.event("start", source=source)[0])) == (
         [3] if source == "resume" else [1, 3]
     )
+
+
+def test_a_resumed_context_gets_a_rewording_of_the_same_length_only_once(days):
+    days.save("Sign replies with marmoset", kind="preference")
+    days.start("one")
+    days.do("edit", id=1, content="Sign replies with capybara")
+    told = days.event("start", source="resume")[0] + days.say("carry on")[0]
+    assert (told.count("capybara"), "Reworded" in told) == (1, True)
+
+
+@EITHER_WAY
+def test_explain_and_the_hook_agree_in_a_new_context(days):
+    words = st.sampled_from("invoices render cart redis deploy staging lint ภาษี คูปอง".split())
+    sentences = st.lists(words, min_size=1, max_size=5).map(" ".join)
+    sessions = count()
+
+    @settings(max_examples=40)
+    @given(sentences, st.booleans(), sentences)
+    def check(memory, pin, prompt):
+        days.save(memory, pin=pin)
+        days.settle()
+        explained = days.do("explain", prompt=prompt)
+        told = days.say(prompt, f"s{next(sessions)}")[0]
+        assert told == explained["context"]
+        relevant = told.partition("apply if relevant:")[2].partition("Often needed:")[0]
+        assert ids(relevant) == [one["id"] for one in explained["results"]]
+
+    check()
+
+
+@EITHER_WAY
+def test_explain_gives_the_hooks_memories_for_a_phrase_and_then_a_task(days):
+    days.save("Invoices are rendered by zephyrpdf")
+    prompt = "Remember that the queue is sqs. Now fix how the invoices are rendered, please"
+    assert [one["id"] for one in days.do("explain", prompt=prompt)["results"]] == [1]
+    assert ids(days.say(prompt)[0]) == [2, 1]

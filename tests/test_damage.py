@@ -48,7 +48,8 @@ def test_a_corrupt_database_is_kept_and_a_snapshot_restored(world, damage):
 def test_a_full_or_read_only_disk_gives_a_clear_message(world, spoil, mend, cause):
     """On a small file system of the test's own, in a mount namespace that ends with it."""
     script = (
-        f'mount -t tmpfs -o size=3m none "$D" || exit 77; $J remember first; {spoil}; $J remember second; {mend}; $J'
+        f'mount -t tmpfs -o size=3m none "$D" || exit 77; $J remember first; {spoil};'
+        f" $J remember second; {mend}; $J"
         " remember third; $J list"
     )
     world.data.mkdir()

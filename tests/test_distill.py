@@ -42,7 +42,10 @@ def test_a_rule_typed_in_two_attended_sessions_is_activated_and_announced(days):
 @pytest.mark.parametrize("erase", [False, True])
 def test_a_rejected_or_erased_candidate_never_returns(days, erase):
     days.say(RULE)
-    days.do("forget", id=1, erase=True) if erase else days.do("judge_candidates", reject=[1])
+    if erase:
+        days.do("erase", id=1)
+    else:
+        days.do("judge_candidates", rejected=[1])
     for session in "ab":
         days.say("we never commit to main here!", session)
     days.do("distill")
@@ -73,7 +76,7 @@ def test_a_failure_then_a_related_success_is_a_candidate_lesson(days):
     [lesson] = candidates(days)
     assert "--legacy-peer-deps" in lesson["lesson"]["correction"]
     assert lesson["cues"] == ["npm ERR! ERESOLVE unable to resolve dependency tree"]
-    days.do("judge_candidates", approve=[lesson["id"]])
+    days.do("judge_candidates", approved=[lesson["id"]])
     assert "--legacy-peer-deps" in days.shell(
         "npm install react", "npm ERR! ERESOLVE unable to resolve dependency tree", "two"
     )
@@ -178,3 +181,15 @@ def test_schedule(world, scheduler):
     assert written.count(str(world.data)) == 1
     assert not schedule.off(platform)["enabled"]
     assert (world.home / "crontab").read_text("utf-8") == own
+
+
+def test_conflicts_alone_are_fenced_like_any_stored_text(days):
+    for version in ("3.9", "3.12"):
+        days.save(f"The API targets Python {version}", cues=["which python"])
+    assert days.tool("distill").startswith("<jamwai-memory>")
+
+
+def test_a_candidate_that_is_marked_wrong_leaves_the_review(days):
+    days.say(RULE)
+    days.tool("update_memory", id=1, feedback="wrong")
+    assert (candidates(days), days.show(1)["state"]) == ([], "rejected")

@@ -2,14 +2,11 @@
 
 import re
 
-import typer
-
+import interface
 from jamwai import Jamwai
-from jamwai.cli import data, machine, memories, views  # noqa: F401  (they register their commands)
-from jamwai.cli.base import app
 from jamwai_core.settings import Settings
 from jamwai_protocols import instructions
-from jamwai_protocols.mcp.schemas import TOOLS
+from jamwai_protocols.tools.schemas import TOOLS
 from world import ROOT
 
 
@@ -27,21 +24,13 @@ def quoted(cell):
     return re.findall(r"`([^`]+)`", cell)
 
 
-def commands(group=None, prefix=""):
-    for name, command in (group or typer.main.get_command(app)).commands.items():
-        if hasattr(command, "commands"):
-            yield from commands(command, f"{name} ")
-        else:
-            shown = (option for option in command.params if not getattr(option, "hidden", False))
-            yield (
-                prefix + name,
-                {
-                    flag
-                    for one in shown
-                    for flag in one.opts + one.secondary_opts
-                    if flag[:2] == "--"
-                },
-            )
+def commands():
+    for name, parameters in interface.commands():
+        shown = (one for one in parameters if not getattr(one, "hidden", False))
+        yield (
+            name,
+            {flag for one in shown for flag in one.opts + one.secondary_opts if flag[:2] == "--"},
+        )
 
 
 def test_every_command_and_flag():
@@ -66,9 +55,7 @@ def test_every_tool_and_argument():
         quoted(name)[0]: set(quoted(arguments))
         for name, arguments in table("commands.md", "MCP tools")
     }
-    assert documented == {
-        name: set(tool["inputSchema"]["properties"]) for name, tool in TOOLS.items()
-    }
+    assert documented == {name: set(tool.model_fields) for name, tool in TOOLS.items()}
 
 
 def test_every_setting_and_its_default():

@@ -33,7 +33,7 @@ def fill(days):
     days.do("promote", id=new)
     days.tool("save_lesson", situation="tests", mistake="network", correction="mock it")
     days.do("forget", id=days.save("in the bin"))
-    days.do("forget", id=days.save("erased for good"), erase=True)
+    days.do("erase", id=days.save("erased for good"))
     days.do("distill")
     return old
 
@@ -64,7 +64,7 @@ def test_a_tombstone_beats_only_older_versions_and_the_loser_is_history(world, d
         days.save(text)
     send(days, other, path)
     for memory in (1, 2):
-        days.do("forget", id=memory, erase=True)
+        days.do("erase", id=memory)
     days.do("edit", id=3, content="the earlier edit")
     other.wait(1)
     other.do("edit", id=2, content="edited later")
@@ -86,7 +86,7 @@ def test_a_tombstone_beats_only_older_versions_and_the_loser_is_history(world, d
 def test_a_merge_respects_what_each_store_did_to_equal_texts(world, days):
     other, path = Days(world, world.home / "other"), world.home / "x.json"
     days.save("Use npm")
-    days.do("forget", id=days.save("no", key="semicolons"), erase=True)
+    days.do("erase", id=days.save("no", key="semicolons"))
     first = days.save("zebra")
     days.save("zebra", replaces=days.save("yak", replaces=first))
     days.do("forget", id=first)
@@ -140,7 +140,7 @@ def test_two_machines_converge_whatever_each_did(world):
                 "save": ("remember", {"content": f"text {word}"}),
                 "key": ("remember", {"content": f"value {word}", "key": "k"}),
                 "edit": ("edit", {"id": memory, "content": f"text {word}"}),
-                "erase": ("forget", {"id": memory, "erase": True}),
+                "erase": ("erase", {"id": memory}),
                 "replace": ("remember", {"content": f"text {word}", "replaces": memory}),
             }.get(action, (action, {"id": memory}))
             with suppress(InvalidInput):

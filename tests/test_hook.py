@@ -4,14 +4,16 @@ import json
 import os
 import signal
 import subprocess
+import time
 
 import pytest
 
+from jamwai_protocols import delivery, payloads
 from world import BIN, contents
 
 
 def survives(world, stdin, host="claude-code", **env):
-    """The hook's own watchdog ends it within three seconds, and says so in the log if it had to."""
+    """The hook's own watchdog ends it within three seconds, and logs it if it had to."""
     done = world.run("jamwai-hook", host, stdin=stdin, **env)
     assert done.returncode == 0
     assert "gave up" not in world.log()
@@ -174,3 +176,12 @@ def test_two_sessions_may_use_the_same_call_id(world):
         payload = {**call, "sessionID": session, "directory": str(world.shop)}
         world.run("jamwai-hook", "opencode", stdin=json.dumps(payload).encode())
     assert world.api().stats()["interactions"] == 2
+
+
+def test_a_call_that_is_about_to_run_is_never_spooled_or_decided_by_a_failure(world):
+    world.data.mkdir()
+    (world.data / "memory.db").write_bytes(b"garbage" * 999)
+    event = {"kind": "before_tool", "call": payloads.tool_call("shell", "Bash", command="make")}
+    envelope = {"event": event, "directory": str(world.shop), "session": {"host": "a", "name": "s"}}
+    assert "decision" not in delivery.deliver(str(world.data), envelope, time.time())
+    assert not (world.data / "spool").exists()

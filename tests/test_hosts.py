@@ -1,4 +1,4 @@
-"""What the model receives from the real hosts. The home folder's name holds a space and Thai letters."""
+"""What the model receives from the real hosts. The home's name holds a space and Thai."""
 
 import json
 

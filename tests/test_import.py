@@ -73,7 +73,8 @@ def test_a_file_that_the_host_loads_is_not_injected_again(world):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp874"])
 def test_notes_read_the_same_however_they_were_saved(world, encoding):
-    text = "# Notes\r\n\r\n- ห้ามดีพลอยวันศุกร์\r\n\r\n\r\n* Use __init__ files\r\n\r\nplain line one\r\nplain line two\r\n"
+    text = "# Notes\r\n\r\n- ห้ามดีพลอยวันศุกร์\r\n\r\n\r\n* Use __init__ files\r\n\r\n"
+    text += "plain line one\r\nplain line two\r\n"
     (path := world.home / "notes.txt").write_bytes(text.encode(encoding))
     assert world.api().import_from(path, dry_run=True)["added"] == 4
     assert [world.api().import_from(path)["added"] for _ in range(2)] == [4, 0]
@@ -146,9 +147,12 @@ def test_opencode_history(world):
         world.home / "opencode.db",
         f"""CREATE TABLE credential(secret); INSERT INTO credential VALUES ('walruskey');
         CREATE TABLE session(id, parent_id, directory, time_created);
-        CREATE TABLE message(id, session_id, time_created, data); CREATE TABLE part(id, message_id, session_id, data);
-        INSERT INTO session VALUES ('s', NULL, '{world.shop}', 1), ('child', 's', '{world.shop}', 2);
-        INSERT INTO message VALUES ('m1', 's', 1700000000000, '{{"role": "user"}}'), ('m2', 's', 1700000001000, 'torn'),
+        CREATE TABLE message(id, session_id, time_created, data);
+        CREATE TABLE part(id, message_id, session_id, data);
+        INSERT INTO session VALUES ('s', NULL, '{world.shop}', 1),
+            ('child', 's', '{world.shop}', 2);
+        INSERT INTO message VALUES ('m1', 's', 1700000000000, '{{"role": "user"}}'),
+            ('m2', 's', 1700000001000, 'torn'),
             ('m3', 'child', 1700000002000, '{{"role": "user"}}');
         INSERT INTO part VALUES ('p1', 'm1', 's', '{{"type": "text", "text": "แก้บั๊กตะกร้า"}}'),
             ('p2', 'm1', 's', '{{"type": "text", "text": "ours", "synthetic": true}}'),
@@ -255,7 +259,8 @@ def test_hot_memory(world):
             (2, 'Carts are in memcached', 'manual', 0, 0, 'github/team/carts', NULL),
             (3, 'Be brief', 'manual', 0, 0, NULL, NULL),
             (4, 'A blog fact', 'manual', 0, 0, 'local/blog', NULL);
-        INSERT INTO memory_tags VALUES (1, 'cache'); INSERT INTO audit_log VALUES ('forgotten walrus');
+        INSERT INTO memory_tags VALUES (1, 'cache');
+        INSERT INTO audit_log VALUES ('forgotten walrus');
         INSERT INTO memory_relationships VALUES (1, 2, 'supersedes'), (1, 3, 'relates_to');""",
     )
     assert [world.api().import_from(path)["added"] for _ in range(2)] == [4, 0]
@@ -336,7 +341,8 @@ def test_one_odd_row_is_skipped_and_the_rest_is_read(world, odd):
 
 
 def test_wrapped_prose_is_one_note(world):
-    text = "{braces} stay on the line\n\nThe office VPN drops after eight hours, so long jobs\nmust run inside tmux.\n"
+    text = "{braces} stay on the line\n\n"
+    text += "The office VPN drops after eight hours, so long jobs\nmust run inside tmux.\n"
     (path := world.home / "notes.md").write_text(text, "utf-8")
     assert world.api().import_from(path)["added"] == 2
 
@@ -352,3 +358,38 @@ def test_a_value_that_comes_back_in_a_later_export_is_the_active_one(world):
         (path := world.home / "th.json").write_text(json.dumps({"preferences": [row]}), "utf-8")
         world.api().import_from(path)
         assert contents(world.api().list()) == [value]
+
+
+def test_text_that_moves_to_another_file_takes_its_source_along(world, days):
+    (world.shop / "CLAUDE.md").write_text(text := "Invoices are rendered by zephyrpdf.", "utf-8")
+    days.do("bootstrap")
+    (world.shop / "CLAUDE.md").write_text("Carts are kept in redis for a day.", "utf-8")
+    (world.shop / "README.md").write_text(text, "utf-8")
+    days.do("bootstrap")
+    assert "from README.md" in days.say("how are invoices rendered", loads=[["CLAUDE.md"]])[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Перед каждым коммитом запускайте линтер и все тесты", "cp1251"),
+        ("Le café du déploiement est fermé à Noël, déjà prévu", "cp1252"),
+        ("ใช้ pnpm เท่านั้น", "cp874"),
+        ("ใช้ pnpm เท่านั้น", "utf-16-be"),
+        ("ใช้ pnpm เท่านั้น", "utf-32"),
+    ],
+)
+def test_notes_in_other_scripts_and_encodings(world, text, encoding):
+    (path := world.home / "notes.txt").write_bytes(text.encode(encoding))
+    world.api().import_from(path)
+    assert contents(world.api().list()) == [text]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le"])
+def test_a_transcript_reads_the_same_however_it_was_saved(world, encoding):
+    row = {"type": "user", "sessionId": "s", "cwd": str(world.shop), "message": {"content": "แก้บั๊ก"}}
+    (path := world.home / "a.jsonl").write_text(
+        json.dumps(row, ensure_ascii=False) + "\n", encoding
+    )
+    world.api().import_from(path)
+    assert contents(world.api().history()) == ["แก้บั๊ก"]

@@ -156,10 +156,35 @@ def test_a_value_that_differs_only_in_case_is_a_new_value_for_its_key(world):
 
 def test_an_agent_cannot_bring_back_what_the_user_rejected(days):
     days.say("never push straight to main")
-    days.do("judge_candidates", reject=[1])
+    days.do("judge_candidates", rejected=[1])
     for name, arguments in (
         ("update_memory", {"id": 1, "action": "restore"}),
         ("forget", {"target_id": 1}),
     ):
         with pytest.raises(InvalidInput, match="rejected"):
             days.tool(name, **arguments)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda days: days.tool("update_memory", id=2, content="The queue is kafka"),
+        lambda days: days.tool("update_memory", id=1, action="approve", cues=["push"]),
+        lambda days: days.do("judge_candidates", approved=[1]),
+        lambda days: days.tool("forget", target_id="i1"),
+        lambda days: days.say("forget #2"),
+        lambda days: days.say("never push straight to main", "two"),
+    ],
+)
+def test_a_change_is_synced_to_disk_before_it_is_acknowledged(days, change):
+    days.say("never push straight to main")
+    days.save("The queue is sqs")
+    statements, level, levels = [], "NORMAL", set()
+    days.store.db.set_trace_callback(statements.append)
+    change(days)
+    for statement in statements:
+        if statement.startswith("PRAGMA synchronous"):
+            level = statement.split()[-1]
+        elif statement.startswith(("UPDATE memories", "UPDATE interactions")):
+            levels.add(level)
+    assert levels == {"FULL"}

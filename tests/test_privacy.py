@@ -5,10 +5,11 @@ import os
 
 import pytest
 
+from jamwai_core.memories.memory import text_digest
 from jamwai_core.redact import redact
 from world import contents
 
-# Invented, and assembled here so that no scanner takes them for real. {} is the part that must not be stored.
+# Invented, and assembled here so that no scanner takes them for real. {} must not be stored.
 FORMS = [
     *(
         "sk-ant-" + "api03-{}{}",
@@ -118,12 +119,8 @@ def test_erasing_takes_inactive_copies_and_spares_what_only_shares_a_short_value
     days.say(text)
     days.say("no worries, no rush", folder=blog)
     first = days.save(text, kind="preference")
-    days.do(
-        "forget",
-        id=days.save(text, replaces=days.save("any day will do", replaces=first)),
-        erase=True,
-    )
-    days.do("forget", id=days.save("no", key="semicolons"), erase=True)
+    days.do("erase", id=days.save(text, replaces=days.save("any day will do", replaces=first)))
+    days.do("erase", id=days.save("no", key="semicolons"))
     assert world.files_holding("zebrafish") == []
     assert contents(days.do("history", blog)) == ["no worries, no rush"]
     row = {
@@ -186,7 +183,8 @@ async def test_thirty_secrets_by_every_way_in_are_in_no_byte(world, days):
 
 
 def test_a_private_span_stays_hidden_when_a_document_is_split_up(world):
-    text = "- It has a <private>walrus\n- second walrus\n\nthird walrus</private> code.\n\nAnd one <private>open walrus"
+    text = "- It has a <private>walrus\n- second walrus\n\nthird walrus</private> code.\n\n"
+    text += "And one <private>open walrus"
     for name in ("README.md", "notes.md"):
         (world.shop / name).write_text(text, "utf-8")
     assert world.api().bootstrap()["added"]
@@ -212,7 +210,7 @@ def test_erased_text_is_in_no_byte(world, days, way):
         assert "--yes" in world.run("jamwai", "project", "erase").stderr
         world.cli("project", "erase", "--yes")
     for memory in (2, 3) if way != "project" else ():
-        days.do("forget", id=memory, erase=way == "erase")
+        days.do("erase" if way == "erase" else "forget", id=memory)
     if way == "bin":
         days.wait(8)
         days.do("distill")
@@ -233,3 +231,34 @@ def test_capture_and_memory_can_be_switched_off_for_one_process(world):
     )
     world.prompt("this one is kept")
     assert contents(world.api().history()) == ["this one is kept"]
+
+
+@pytest.mark.parametrize("way", ["memory", "project"])
+def test_no_plain_hash_of_an_erased_memory_remains(world, days, way):
+    text = "Invoices are rendered by zephyrpdf"
+    days.save(text)
+    assert text in days.say("how are invoices rendered")[0]
+    assert world.files_holding(text_digest(text))
+    if way == "memory":
+        days.do("erase", id=1)
+        assert "disregard: #1" in days.say("carry on")[0]
+    else:
+        days.do("project_erase")
+    assert world.files_holding(text_digest(text)) == []
+
+
+@pytest.mark.parametrize("served", [False, True])
+def test_with_capture_off_in_the_file_a_busy_database_spools_nothing(world, days, served):
+    (world.data / "config.toml").write_text("capture = false", "utf-8")
+    if served:
+        world.serve()
+    with days.store.write():
+        assert "queued" not in world.prompt("the walrus merger is off")[1]
+        world.hook("Stop", last_assistant_message="noted, the walrus merger")
+        assert world.files_holding("walrus") == []
+
+
+def test_a_forgotten_interaction_is_shown_to_the_user(days):
+    days.say("the webhook retries twice")
+    days.tool("forget", target_id="i1")
+    assert "forgot i1" in days.event("notices")[1]

@@ -97,6 +97,13 @@ def test_the_index_heals_itself_and_drops_erased_vectors(world, small_model):
     assert finds_the_cat(world.api())
 
 
+def test_meaning_finds_what_shares_no_word(days, meaning):
+    days.save("Invoices")
+    days.save("Carts live in redis")
+    assert contents(days.do("recall", query="bills"))[0] == "Invoices"
+    assert "Invoices" in days.say("bills")[0]
+
+
 def test_a_new_model_indexes_again(world, small_model, default_model):
     fill(world, 70)
     assert world.cli("service", "start", "--wait", JAMWAI_MODEL=SMALL_MODEL)["model"] == SMALL_MODEL

@@ -13,8 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from jamwai_protocols import client
-from jamwai_protocols.service import launch
+from jamwai_protocols import client, launch
 from world import contents, until
 
 
@@ -74,13 +73,11 @@ def test_a_killed_or_hung_one_can_be_replaced(world, blow):
 
 
 @pytest.mark.anyio
-async def test_an_upgrade_or_new_settings_replace_it_under_a_live_session(world):
+async def test_an_upgrade_or_new_settings_replace_it_under_a_live_session(world, monkeypatch):
     def ask(version):
-        return client.call(
-            str(world.data),
-            {**client.request("listing", {}, directory=str(world.shop)), "version": version},
-            start=False,
-        )
+        with monkeypatch.context() as patch:
+            patch.setattr(client, "__version__", version)
+            return world.api().list()
 
     first = world.serve()["pid"]
     async with world.mcp() as session:
@@ -103,7 +100,8 @@ def test_a_failed_start_is_not_repeated_at_once(world):
 
 @pytest.mark.linux
 def test_without_unix_sockets_it_takes_loopback_and_a_token(world):
-    windows = "import socket; del socket.AF_UNIX; from jamwai_protocols.service.server import main; main()"
+    windows = "import socket; del socket.AF_UNIX\n"
+    windows += "from jamwai_protocols.service.server import main; main()"
     world.data.mkdir()
     with subprocess.Popen([sys.executable, "-c", windows]) as server:
         try:
@@ -120,19 +118,3 @@ def test_without_unix_sockets_it_takes_loopback_and_a_token(world):
         finally:
             server.kill()
     assert "creationflags" in launch.process_options("win32")
-
-
-def test_no_module_needs_a_posix_only_import():
-    check = (
-        "import importlib, pkgutil, re, pathlib\n"
-        "for name in 'jamwai jamwai_core jamwai_distill jamwai_protocols jamwai_claude_code jamwai_opencode'.split():\n"
-        "    for path in pathlib.Path(importlib.import_module(name).__path__[0]).rglob('*.py'):\n"
-        "        print(*re.findall(r'(?m)^\\s*(?:import|from) (\\w+)', path.read_text('utf-8')))"
-    )
-    imported = set(
-        subprocess.run([sys.executable, "-c", check], capture_output=True, check=True)
-        .stdout.decode()
-        .split()
-    )
-    assert "sqlite3" in imported
-    assert not imported & {"fcntl", "pwd", "grp", "resource", "termios", "pty", "syslog"}

@@ -16,11 +16,11 @@ from hypothesis.stateful import (
 )
 
 from jamwai import InvalidInput
-from jamwai_core.memories.links import RELATIONS
+from jamwai_core.memories.links import Relation
 from world import Days
 
 
-def test_only_active_memories_in_scope_are_served(world):
+def test_only_active_memories_in_scope_are_served(world):  # noqa: C901  (it counts the class's rules)
     folders = {"shop": world.shop, "blog": world.repository("blog")}
     places, serial = st.sampled_from(sorted(folders)), count()
 
@@ -65,13 +65,13 @@ def test_only_active_memories_in_scope_are_served(world):
                 "edit", place, id=memory, content=f"widget word{next(serial)}x", scope=scope
             )
 
-        @rule(source=ids, other=ids, relation=st.sampled_from(RELATIONS))
+        @rule(source=ids, other=ids, relation=st.sampled_from(Relation))
         def link(self, source, other, relation):
             self.attempt("link", source=source, target=other, relation=relation)
 
         @rule(memory=ids, erase=st.booleans())
         def forget(self, memory, erase):
-            self.attempt("forget", id=memory, erase=erase)
+            self.attempt("erase" if erase else "forget", id=memory)
             self.binned.add(memory)
 
         @rule(memory=ids)

@@ -140,3 +140,11 @@ def test_doctor_names_a_misspelt_setting_and_waits_for_a_service_that_is_leaving
     assert [one["detail"] for one in checks if one["status"] == "FAIL"] == [
         "config.toml has no setting retention_day"
     ]
+
+
+@pytest.mark.parametrize("key", ['"hot_cache_size"', "JAMWAI_HOT_CACHE_SIZE", "hot_cache_size"])
+def test_setup_replaces_a_setting_however_its_key_is_written(world, key):
+    world.data.mkdir()
+    (config := world.data / "config.toml").write_text(f"# mine\n{key} = 3\n", "utf-8")
+    world.cli("setup", "--host", "opencode", JAMWAI_HOT_CACHE_SIZE="7")
+    assert config.read_text("utf-8").startswith(f'# mine\n{key} = "7"\n')

@@ -215,7 +215,7 @@ def test_no_file_crashes_an_importer(world):
     ],
 )
 def test_work_grows_no_faster_than_the_text(piece):
-    """A ratio of processor time, which a slow or busy machine does not change: quadratic growth would give 64."""
+    """A ratio of processor time, which a busy machine does not change. Quadratic would be 64."""
 
     def cost(size):
         text = "remember " + piece * (size // len(piece))

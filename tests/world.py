@@ -1,4 +1,4 @@
-"""A scratch user: their own HOME, data folder and repositories, and the ways in that they have."""
+"""A scratch user: their own HOME, data folder and repositories, and their ways in."""
 
 import json
 import os
@@ -9,9 +9,11 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from jamwai import Jamwai
+from jamwai_core.history.capture import kind_by_name
+from jamwai_core.search.searcher import Searcher
 from jamwai_core.settings import load_settings
 from jamwai_core.store import Store
-from jamwai_protocols import client, operations
+from jamwai_protocols import client, dispatch, payloads
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sysconfig.get_path("scripts"))
@@ -81,7 +83,7 @@ class World:
         return self.cli("service", "start", "--wait")
 
     def hook(self, event, session="one", folder=None, env=None, **fields):
-        """The real hook, as Claude Code runs it. Returns what the model gets and what the user sees."""
+        """Run the real hook as Claude Code does. Returns what the model and the user get."""
         payload = {
             "hook_event_name": event,
             "session_id": session,
@@ -133,23 +135,28 @@ class Days:
     def __init__(self, world, data=None):
         self.world, self.time = world, 1_800_000_000.0
         self.store = Store(load_settings(data or world.data), clock=lambda: self.time)
+        self.engine = None
+
+    def settle(self):
+        """Do the service's background work."""
+        while self.engine and self.engine.work(self.store):
+            pass
 
     def wait(self, days):
         self.time += days * 86_400
 
     def do(self, operation, folder=None, caller=None, **arguments):
         self.time += 1
-        message = client.request(
-            operation, arguments, directory=str(folder or self.world.shop), **(caller or {})
-        )
-        return operations.run(self.store, message)
+        caller = {"directory": str(folder or self.world.shop), **(caller or {})}
+        message = client.request(operation, arguments, caller)
+        return json.loads(json.dumps(dispatch.run(Searcher(self.store, self.engine), message)))
 
     def event(self, kind, session="one", folder=None, attended=True, agent="", **details):
         caller = {
             "actor": "agent",
             "session": {"host": "test", "name": session, "attended": attended, "agent": agent},
         }
-        reply = self.do("event", folder, caller, kind=kind, **details)
+        reply = self.do("event", folder, caller, event={"kind": kind, **details})
         return reply.get("context", ""), reply.get("notice", "")
 
     def say(self, text, session="one", folder=None, **options):
@@ -159,9 +166,11 @@ class Days:
         return self.event("start", session, folder)[0]
 
     def shell(self, command, error=None, session="one"):
-        return self.event(
-            "tools", session, calls=[{"tool": "Bash", "target": command, "error": error}]
-        )[0]
+        return self.call("Bash", session, command=command, error=error)
+
+    def call(self, name, session="one", **details):
+        call = payloads.tool_call(kind_by_name(name), name, **details)
+        return self.event("tools", session, calls=[call])[0]
 
     def tool(self, name, folder=None, session=None, **arguments):
         caller = {"actor": "agent", "session": session and {"host": "test", "name": session}}

@@ -1,24 +1,50 @@
-"""The Python API. Each method is a command, and returns what that command prints with `--json`."""
+"""The Python API. Each method is a command, and returns the dict that it prints with `--json`."""
 
 from __future__ import annotations
 
-import builtins
 import os
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Self
 
 from jamwai_core.files import data_folder
-from jamwai_protocols import client
+from jamwai_protocols import catalogue
+from jamwai_protocols.runner import Runner
 
-Json = dict[str, Any]
+if TYPE_CHECKING:
+    from jamwai_core.memories.links import Edge
+    from jamwai_distill.retention import Maintained
+    from jamwai_distill.review import Pair
+    from jamwai_protocols.events.trial import Explained
+    from jamwai_protocols.operations import projects, reading, upkeep, writing
+
+    from .importing.intake import Imported
+
+    class Distilled(Maintained):
+        """What `distill` did, and what now awaits a judgement."""
+
+        waiting: int
+        conflicts: list[Pair]
+
+    class Reviewed(writing.Judged, upkeep.Review):
+        """What `review` judged, and what is still waiting."""
+
+
+_EVERYTHING = 1_000_000
+_LONGEST_PROMPT = 64_000
+
+
+def _texts(values: Sequence[str] | None) -> list[str] | None:
+    if values is None:
+        return None
+    return [values] if isinstance(values, str) else [*values]
 
 
 class Jamwai:
     """The memory as seen from one directory, which decides the project.
 
-    `project` names another project instead, and `all_projects` widens reading to every project.
-    With `service=False`, no background service is started; one that is running is still used.
+    Failures raise a `JamwaiError`.
     """
 
     def __init__(
@@ -30,34 +56,26 @@ class Jamwai:
         all_projects: bool = False,
         service: bool = True,
     ) -> None:
+        """Open nothing yet.
+
+        `home` is the data folder. `project` names another project than the directory's, and
+        `all_projects` widens reading to all. With `service=False` no background service is
+        started, though one that is running is still used.
+        """
         self.home = os.path.abspath(os.path.expanduser(home)) if home else data_folder()
         self.directory = os.path.abspath(directory or os.getcwd())
-        self._caller: Json = {
-            "directory": self.directory,
-            "project": project,
-            "all_projects": all_projects,
-        }
-        self._service = service
+        self._runner = Runner(
+            self.home,
+            {"directory": self.directory, "project": project, "all_projects": all_projects},
+            starts_service=service,
+        )
 
-    def __enter__(self) -> Jamwai:
+    def __enter__(self) -> Self:
+        """Allow `with Jamwai() as memory:`."""
         return self
 
     def __exit__(self, *_: object) -> None:
-        """Nothing is held open between calls."""
-
-    def _call(self, operation: str, /, **arguments: object) -> Json:
-        wanted = self._service and operation in ("remember", "recall", "explain", "history", "edit")
-        return client.call(
-            self.home, client.request(operation, arguments, **self._caller), 120, start=wanted
-        )
-
-    def _run_here(self, operation: str, /, **arguments: object) -> Json:
-        """Long work stays out of the service, where it would slow every prompt."""
-        from jamwai_protocols import local
-
-        result = local.run(self.home, client.request(operation, arguments, **self._caller))
-        local.hand_over(self.home, start=self._service and operation == "bootstrap")
-        return result
+        """Do nothing, as nothing is held open between calls."""
 
     def remember(
         self,
@@ -71,15 +89,19 @@ class Jamwai:
         scope: str | None = None,
         replaces: int | None = None,
         pin: bool = False,
-    ) -> Json:
-        return self._call(
-            "remember",
+    ) -> writing.Saved:
+        """Save a memory, and name close ones under `similar`.
+
+        The same text again reinforces it, and a new value for a `key` supersedes the old one.
+        """
+        return self._runner.run(
+            catalogue.REMEMBER,
             content=text,
             kind=kind,
             key=key,
             category=category,
-            cues=_texts(cues),
-            tags=_texts(tags),
+            cues=_texts(cues) or (),
+            tags=_texts(tags) or (),
             scope=scope,
             replaces=replaces,
             pin=pin,
@@ -93,18 +115,22 @@ class Jamwai:
         kind: str | None = None,
         tag: str | None = None,
         related: bool = False,
-    ) -> Json:
-        return self._call("recall", query=query, limit=limit, kind=kind, tag=tag, related=related)
+    ) -> reading.Recalled:
+        """Search memories, best first. `related` adds those within two links of a result."""
+        return self._runner.run(
+            catalogue.RECALL, query=query, limit=limit, kind=kind, tag=tag, related=related
+        )
 
     def list(
         self, *, state: str = "active", kind: str | None = None, limit: int | None = None
-    ) -> Json:
-        return self._call(
-            "listing", state=state, kind=kind, limit=1_000_000 if limit is None else limit
-        )
+    ) -> reading.Listed:
+        """List memories, newest first. `state` may also be "all"."""
+        limit = _EVERYTHING if limit is None else limit
+        return self._runner.run(catalogue.LISTING, state=state, kind=kind, limit=limit)
 
-    def show(self, id: int) -> Json:
-        return self._call("show", id=id)
+    def show(self, id: int) -> reading.Shown:
+        """Return one memory with its earlier wordings, links, uses and source prompts."""
+        return self._runner.run(catalogue.SHOW, id=id)
 
     def edit(
         self,
@@ -115,87 +141,119 @@ class Jamwai:
         tags: Sequence[str] | None = None,
         scope: str | None = None,
         feedback: str | None = None,
-    ) -> Json:
-        lists = {
-            name: _texts(given)
-            for name, given in (("cues", cues), ("tags", tags))
-            if given is not None
-        }
-        return self._call("edit", id=id, content=content, scope=scope, feedback=feedback, **lists)
+    ) -> writing.Changed:
+        """Change what is given. A list replaces the one that the memory had."""
+        return self._runner.run(
+            catalogue.EDIT,
+            id=id,
+            content=content,
+            cues=_texts(cues),
+            tags=_texts(tags),
+            scope=scope,
+            feedback=feedback,
+        )
 
-    def forget(self, id: int, *, erase: bool = False) -> Json:
-        return self._run_here("forget", id=id, erase=True) if erase else self._call("forget", id=id)
+    def forget(self, id: int, *, erase: bool = False) -> writing.Changed | upkeep.Erased:
+        """Move a memory to the bin for 7 days, or erase it from every file now."""
+        if erase:
+            return self._runner.run(catalogue.ERASE, id=id)
+        return self._runner.run(catalogue.FORGET, id=id)
 
-    def restore(self, id: int) -> Json:
-        return self._call("restore", id=id)
+    def restore(self, id: int) -> writing.Changed:
+        """Undo a forget or a replacement. What had taken its place is superseded."""
+        return self._runner.run(catalogue.RESTORE, id=id)
 
-    def promote(self, id: int) -> Json:
-        return self._call("promote", id=id)
+    def promote(self, id: int) -> writing.Changed:
+        """Put a memory in the hot cache until it goes unused."""
+        return self._runner.run(catalogue.PROMOTE, id=id)
 
-    def demote(self, id: int) -> Json:
-        return self._call("demote", id=id)
+    def demote(self, id: int) -> writing.Changed:
+        """Take a memory's promotion away."""
+        return self._runner.run(catalogue.DEMOTE, id=id)
 
-    def pin(self, id: int) -> Json:
-        return self._call("pin", id=id)
+    def pin(self, id: int) -> writing.Changed:
+        """Have a memory open every session."""
+        return self._runner.run(catalogue.PIN, id=id)
 
-    def unpin(self, id: int) -> Json:
-        return self._call("unpin", id=id)
+    def unpin(self, id: int) -> writing.Changed:
+        """Let a memory take its chance with the others again."""
+        return self._runner.run(catalogue.UNPIN, id=id)
 
-    def link(self, source: int, target: int, relation: str) -> Json:
-        return self._call("link", source=source, target=target, relation=relation)
+    def link(self, source: int, target: int, relation: str) -> Edge:
+        """Link two memories. With "supersedes", the source replaces the target."""
+        return self._runner.run(catalogue.LINK, source=source, target=target, relation=relation)
 
-    def unlink(self, source: int, target: int) -> Json:
-        return self._call("unlink", source=source, target=target)
+    def unlink(self, source: int, target: int) -> writing.Unlinked:
+        """Remove the links between two memories, in both directions."""
+        return self._runner.run(catalogue.UNLINK, source=source, target=target)
 
-    def explain(self, prompt: str) -> Json:
-        return self._call("explain", prompt=prompt[:64_000])
+    def explain(self, prompt: str) -> Explained:
+        """Show what a prompt would do in a new context, and why. It changes nothing."""
+        return self._runner.run(catalogue.EXPLAIN, prompt=prompt[:_LONGEST_PROMPT])
 
-    def profile(self) -> Json:
-        return self._call("profile")
+    def profile(self) -> reading.Profile:
+        """Return the pinned rules, top preferences, latest lessons and the distiller's counts."""
+        return self._runner.run(catalogue.PROFILE)
 
-    def hot_cache(self) -> Json:
-        return self._call("hot_cache")
+    def hot_cache(self) -> reading.HotCache:
+        """Return what is in the hot cache, and why."""
+        return self._runner.run(catalogue.HOT_CACHE)
 
-    def stats(self) -> Json:
-        return self._call("stats")
+    def stats(self) -> reading.Stats:
+        """Count memories and interactions."""
+        return self._runner.run(catalogue.STATS)
 
     def history(
         self, query: str | None = None, *, kind: str | None = None, limit: int = 20
-    ) -> Json:
-        return self._call("history", query=query, kind=kind, limit=limit)
+    ) -> reading.History:
+        """Search earlier interactions, or with no query, list the newest."""
+        return self._runner.run(catalogue.HISTORY, query=query, kind=kind, limit=limit)
 
-    def distill(self, *, dry_run: bool = False, retention_days: float | str | None = None) -> Json:
-        done = self._run_here("distill", dry_run=dry_run, retention_days=retention_days)
-        waiting = self._call("review")
+    def distill(
+        self, *, dry_run: bool = False, retention_days: float | str | None = None
+    ) -> Distilled:
+        """Learn from new interactions, then prune and erase what is past its time."""
+        done = self._runner.run(catalogue.DISTILL, dry_run=dry_run, retention_days=retention_days)
+        waiting = self._runner.run(catalogue.REVIEW)
         return {**done, "waiting": len(waiting["results"]), "conflicts": waiting["conflicts"]}
 
-    def review(self, *, approve: Sequence[int] = (), reject: Sequence[int] = ()) -> Json:
-        judged = (
-            self._call("judge_candidates", approve=[*approve], reject=[*reject])
-            if approve or reject
-            else {}
+    def review(self, *, approve: Sequence[int] = (), reject: Sequence[int] = ()) -> Reviewed:
+        """Judge candidates, and return those still waiting, with likely conflicts."""
+        judged: writing.Judged = {"approved": [], "rejected": []}
+        if approve or reject:
+            judged = self._runner.run(
+                catalogue.JUDGE_CANDIDATES, approved=[*approve], rejected=[*reject]
+            )
+        return {**judged, **self._runner.run(catalogue.REVIEW)}
+
+    def project_list(self) -> projects.Projects:
+        """List the known projects."""
+        return self._runner.run(catalogue.PROJECT_LIST)
+
+    def project_off(self, name: str | None = None) -> projects.Switched:
+        """Stop all capture, import and injection for a project, by default this one."""
+        return self._runner.run(catalogue.PROJECT_SWITCH, enabled=False, name=name)
+
+    def project_on(self, name: str | None = None) -> projects.Switched:
+        """Turn memory on again for a project, by default this one."""
+        return self._runner.run(catalogue.PROJECT_SWITCH, enabled=True, name=name)
+
+    def project_merge(self, source: str, target: str | None = None) -> projects.Merged:
+        """Move everything of one project into another, by default this one."""
+        return self._runner.run(catalogue.PROJECT_MERGE, source=source, target=target)
+
+    def project_erase(
+        self, name: str | None = None, *, dry_run: bool = False
+    ) -> projects.ProjectErased:
+        """Erase a project's memories and history from every file. This cannot be undone."""
+        return self._runner.run(catalogue.PROJECT_ERASE, name=name, dry_run=dry_run)
+
+    def bootstrap(self, directory: str | Path | None = None) -> upkeep.Bootstrapped:
+        """Learn a project's README, docs and rule files. A second run follows their changes."""
+        there = replace(
+            self._runner, caller={"directory": os.path.abspath(directory or self.directory)}
         )
-        return {**judged, **self._call("review")}
-
-    def project_list(self) -> Json:
-        return self._call("project_list")
-
-    def project_off(self, name: str | None = None) -> Json:
-        return self._call("project_switch", enabled=False, name=name)
-
-    def project_on(self, name: str | None = None) -> Json:
-        return self._call("project_switch", enabled=True, name=name)
-
-    def project_merge(self, source: str, target: str | None = None) -> Json:
-        return self._run_here("project_merge", source=source, target=target)
-
-    def project_erase(self, name: str | None = None, *, dry_run: bool = False) -> Json:
-        return self._run_here("project_erase", name=name, dry_run=dry_run)
-
-    def bootstrap(self, directory: str | Path | None = None) -> Json:
-        return Jamwai(self.home, directory or self.directory, service=self._service)._run_here(
-            "bootstrap"
-        )
+        return there.run(catalogue.BOOTSTRAP)
 
     def import_from(
         self,
@@ -203,26 +261,19 @@ class Jamwai:
         *,
         dry_run: bool = False,
         progress: Callable[[str], None] | None = None,
-    ) -> Json:
-        from jamwai_protocols import local
-        from jamwai_protocols.operations.call import Call
-
+    ) -> Imported:
+        """Import history, notes, an export or another tool's memories. Nothing is added twice."""
         from .importing import import_path
 
-        with local.opened(self.home) as store:
-            result = import_path(
-                Call(store, self._caller), Path(path).expanduser().absolute(), dry_run, progress
-            )
-        if not dry_run:
-            local.hand_over(self.home, start=self._service)
-        return result
+        return import_path(
+            self._runner, Path(path).expanduser().absolute(), progress, dry_run=dry_run
+        )
 
     def export(
         self, output: str | Path | None = None, *, interactions: bool = False, format: str = "json"
-    ) -> Json:
-        path = output and str(Path(output).expanduser().absolute())
-        return self._run_here("export", output=path, interactions=interactions, format=format)
-
-
-def _texts(values: Sequence[str]) -> builtins.list[str]:
-    return [values] if isinstance(values, str) else [*values]
+    ) -> upkeep.Exported:
+        """Write the memories to a file, by default in the data folder's `exports/`."""
+        path = str(Path(output).expanduser().absolute()) if output else None
+        return self._runner.run(
+            catalogue.EXPORT, output=path, interactions=interactions, format=format
+        )

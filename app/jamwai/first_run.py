@@ -1,4 +1,4 @@
-"""The steps of `scripts/install` that need Jamwai itself: fetching the model, and showing that it works."""
+"""The steps of `scripts/install` that need Jamwai: fetching the model, and trying it."""
 
 import io
 import os
@@ -53,7 +53,8 @@ def demonstrate() -> None:
     )
     print(f"    Saved:     {_MEMORY}\n    Prompt:    {_PROMPT}")
     print(
-        f"    Recalled:  {recalled} ({'by meaning and keywords' if found['semantic'] else 'by keywords only'})"
+        f"    Recalled:  {recalled}"
+        f" ({'by meaning and keywords' if found['semantic'] else 'by keywords only'})"
     )
 
 

@@ -1,4 +1,4 @@
-"""`jamwai-hook`: a payload on stdin, the host's answer on stdout. It always exits 0, and within three seconds."""
+"""`jamwai-hook`: a payload on stdin, an answer on stdout. It always exits 0, within 3 seconds."""
 
 from __future__ import annotations
 
@@ -11,12 +11,13 @@ import time
 from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder, switch
 from jamwai_protocols import delivery
+from jamwai_protocols.payloads import cut
+
+from . import hosts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jamwai_protocols.client import Json
-
-USAGE = "usage: jamwai-hook claude-code | opencode | hot-cache [--force]"
+    from jamwai_protocols.wire import Envelope, Json
 _LAST_MOMENT = 2.6
 
 
@@ -50,41 +51,37 @@ def _payload(data: bytes) -> Json:
     return payload
 
 
-def _hot_cache(home: str, force: bool, started: float) -> str:
+def _hot_cache(home: str, started: float, *, force: bool) -> str:
     data = _read_input(0.3)
     try:
         payload = _payload(data) if data.strip() else {}
     except InvalidInput as error:
         _log(home, error)
         payload = {}
-    directory = (
-        os.environ.get("CLAUDE_PROJECT_DIR") or delivery.cut(payload.get("cwd")) or os.getcwd()
-    )
-    session = {"host": "hot-cache", "name": delivery.cut(payload.get("session_id")) or "unnamed"}
-    reply = delivery.deliver(
-        home,
-        {"kind": "hot_cache", "force": force, "directory": directory, "session": session},
-        started,
-    )
+    envelope: Envelope = {
+        "event": {"kind": "hot_cache", "force": force},
+        "directory": hosts.launch_directory() or cut(payload.get("cwd")) or os.getcwd(),
+        "session": {"host": "hot-cache", "name": cut(payload.get("session_id")) or "unnamed"},
+    }
+    reply = delivery.deliver(home, envelope, started)
     return f"{reply['context']}\n" if reply.get("context") else ""
 
 
 def _answer(arguments: list[str], home: str, started: float) -> str:
     host = arguments[0] if arguments else ""
     if host == "hot-cache":
-        return _hot_cache(home, "--force" in arguments, started)
-    if host == "claude-code":
-        from jamwai_claude_code.adapter import event_of, output_of
-    elif host == "opencode":
-        from jamwai_opencode.adapter import event_of, output_of
-    else:
-        sys.stderr.write(USAGE + "\n")
+        return _hot_cache(home, started, force="--force" in arguments)
+    if host not in hosts.PACKAGES:
+        usage = f"usage: jamwai-hook {' | '.join(hosts.PACKAGES)} | hot-cache [--force]"
+        sys.stderr.write(f"{usage}\n")
         if host not in ("-h", "--help"):
-            raise InvalidInput(f"The hook was called wrongly; {USAGE}.")
+            raise InvalidInput(f"The hook was called wrongly; {usage}.")
         return ""
-    payload = _payload(_read_input(1))
-    event = event_of(payload)
-    output = output_of(payload, delivery.deliver(home, event, started) if event else {})
+    adapter, payload = hosts.adapter(host), _payload(_read_input(1))
+    envelope = adapter.envelope_of(payload)
+    output = adapter.output_of(
+        payload, delivery.deliver(home, envelope, started) if envelope else {}
+    )
     return json.dumps(output, ensure_ascii=False) + "\n" if output else ""
 
 
@@ -97,9 +94,8 @@ def _log(home: str, problem: str | BaseException) -> None:
 def _give_up(home: str) -> None:
     time.sleep(_LAST_MOMENT)
     try:
-        _thread.start_new_thread(
-            _log, (home, "The hook hung, and gave up.")
-        )  # the disk may be what hangs
+        # In a thread, as the disk may be what hangs.
+        _thread.start_new_thread(_log, (home, "The hook hung, and gave up."))
         time.sleep(0.1)
     finally:
         os._exit(0)
@@ -112,7 +108,7 @@ def main() -> None:
     home = data_folder()
     try:
         _thread.start_new_thread(_give_up, (home,))
-        if not switch("JAMWAI_DISABLE", False):
+        if not switch("JAMWAI_DISABLE"):
             sys.stdout.buffer.write(_answer(arguments, home, started).encode("utf-8", "replace"))
             sys.stdout.buffer.flush()
     except BaseException as error:  # noqa: BLE001  (entry point)

@@ -5,23 +5,21 @@ import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
-from jamwai_claude_code import setup as claude_code
+from jamwai_core.choices import choice, optional_choice
+from jamwai_core.config import config_with
 from jamwai_core.decoding import read_text
 from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder
-from jamwai_core.memories.gate import choice
-from jamwai_core.settings import Settings, config_with, load_settings
-from jamwai_core.storage.schema import APPLICATION_ID
-from jamwai_opencode import setup as opencode
+from jamwai_core.settings import Settings, load_settings
+from jamwai_core.storage.database import is_ours
 from jamwai_protocols import instructions
-from jamwai_protocols.installation import Host, Launcher, Plan
+from jamwai_protocols.installation import Change, Launcher, Plan
 from jamwai_protocols.service import control
 
-from . import schedule
+from . import hosts, schedule
 
-HOSTS: dict[str, Host] = {host.NAME: host for host in (claude_code, opencode)}
 _NOT_RECORDED = ("home", "capture", "disable")
 # The data folder may be one that holds other things too, so only these are ever erased from it.
 _OWN_FILES = (
@@ -46,7 +44,23 @@ _OWN_FILES = (
 )
 
 
-def for_other_clients(language: str | None) -> dict[str, Any]:
+class Server(TypedDict):
+    command: str
+    args: list[str]
+
+
+class ClientSetup(TypedDict):
+    mcpServers: dict[str, Server]
+    instructions: str
+
+
+class Uninstalled(TypedDict):
+    changes: list[Change]
+    erased: bool
+    remains: list[str]
+
+
+def for_other_clients(language: str | None) -> ClientSetup:
     command, *arguments = Launcher(Path(data_folder())).cli("mcp")
     text = instructions.text(choice("language", language or "en", instructions.LANGUAGES))
     return {"mcpServers": {"jamwai": {"command": command, "args": arguments}}, "instructions": text}
@@ -55,11 +69,10 @@ def for_other_clients(language: str | None) -> dict[str, Any]:
 def plan_setup(
     names: list[str] | None, language: str | None
 ) -> tuple[Plan, list[str], Path | None]:
-    """The plan, the hosts that it covers, and another program's database that is worth importing."""
-    settings, plan = load_settings(), Plan()
-    chosen = [choice("host", name, list(HOSTS)) for name in names or ()] or [
-        name for name, host in HOSTS.items() if host.is_present()
-    ]
+    """Return the plan, the hosts that it covers, and another program's database to import."""
+    settings, plan, known = load_settings(), Plan(), hosts.declared()
+    chosen = [choice("host", name, known) for name in names or ()]
+    chosen = chosen or [name for name, host in known.items() if host.setup.is_present()]
     values = {
         name: str(getattr(settings, name))
         for name in Settings.model_fields
@@ -81,26 +94,20 @@ def plan_setup(
     if values:
         config = settings.home / "config.toml"
         plan.write(config, config_with(read_text(config) if config.exists() else "", values))
+    tongue = optional_choice("language", language, instructions.LANGUAGES)
     for name in dict.fromkeys(chosen):
-        HOSTS[name].install(
-            plan,
-            Launcher(settings.home),
-            language and choice("language", language, instructions.LANGUAGES),
-        )
+        known[name].setup.install(plan, Launcher(settings.home), tongue)
     return plan, chosen, foreign
 
 
 def _is_foreign(path: Path) -> bool:
-    if not path.is_file() or not path.stat().st_size:
-        return False
-    with path.open("rb") as file:
-        return int.from_bytes(file.read(72)[68:]) != APPLICATION_ID
+    return path.is_file() and path.stat().st_size > 0 and not is_ours(path)
 
 
-def uninstall(erase: bool) -> dict[str, Any]:
+def uninstall(*, erase: bool) -> Uninstalled:
     plan, home = Plan(), Path(data_folder())
-    for host in HOSTS.values():
-        host.uninstall(plan)
+    for host in hosts.declared().values():
+        host.setup.uninstall(plan)
     changes = plan.described()
     plan.apply()
     schedule.off()
@@ -110,16 +117,16 @@ def uninstall(erase: bool) -> dict[str, Any]:
         settings = load_settings()
     if erase:
         _erase(home, settings)
-    remains = [
-        *plan.notes,
-        *[f"Your data, in {home}" + " (`jamwai uninstall --erase` erases it)" * (not erase)]
-        * home.exists(),
-    ]
+    remains = list(plan.notes)
+    if home.exists():
+        hint = "" if erase else " (`jamwai uninstall --erase` erases it)"
+        remains.append(f"Your data, in {home}{hint}")
     if settings and settings.db_path and settings.db_path.exists():
         remains.append(f"Your database, {settings.db_path}")
     if settings and settings.cache_dir.exists():
         remains.append(
-            f"Converted models, in {settings.cache_dir}, and their downloads in Hugging Face's cache"
+            f"Converted models, in {settings.cache_dir},"
+            f" and their downloads in Hugging Face's cache"
         )
     if settings and settings.chroma_url:
         remains.append("Vectors, without text, in the jamwai-* collections of your Chroma server")
@@ -135,8 +142,9 @@ def _erase(home: Path, settings: Settings | None) -> None:
     if settings and settings.db_path and not _is_foreign(settings.db_path):
         paths += [Path(f"{settings.db_path}{suffix}") for suffix in ("", "-wal", "-shm")]
     for path in paths:
-        shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(
-            missing_ok=True
-        )
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
     with suppress(OSError):
         home.rmdir()

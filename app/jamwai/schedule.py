@@ -1,4 +1,4 @@
-"""A daily `jamwai distill` by the system's scheduler: systemd or cron, launchd, or Windows' Task Scheduler."""
+"""A daily `jamwai distill` by systemd, cron, launchd or Windows' Task Scheduler."""
 
 import os
 import plistlib
@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol, TypedDict
 
 from jamwai_core.errors import Unavailable
 from jamwai_core.files import NO_WINDOW, data_folder, write_private
@@ -32,9 +32,15 @@ def _run(*command: str, text: str = "", check: bool = True) -> subprocess.Comple
         done = subprocess.CompletedProcess(command, 127, "", str(error))
     if check and done.returncode:
         raise Unavailable(
-            f"`{command[0]}` failed: {done.stderr.strip()[:200]}. The service distils daily without it."
+            f"`{command[0]}` failed: {done.stderr.strip()[:200]}."
+            " The service distils daily without it."
         )
     return done
+
+
+class Schedule(TypedDict):
+    enabled: bool
+    scheduler: str | None
 
 
 class Scheduler(Protocol):
@@ -69,7 +75,8 @@ class Systemd:
         write_private(
             self._unit("service"), f"{head}[Service]\nType=oneshot\nNice=10\nExecStart={line}\n"
         )
-        timer = f"[Timer]\nOnCalendar={_HOUR}:{_MINUTE}\nPersistent=true\n\n[Install]\nWantedBy=timers.target\n"
+        timer = f"[Timer]\nOnCalendar={_HOUR}:{_MINUTE}\nPersistent=true\n\n"
+        timer += "[Install]\nWantedBy=timers.target\n"
         write_private(self._unit("timer"), head + timer)
         _run("systemctl", "--user", "daemon-reload")
         _run("systemctl", "--user", "enable", "--now", f"{_NAME}.timer")
@@ -185,23 +192,24 @@ def _schedulers(platform: str) -> list[Scheduler]:
     )
 
 
-def status(platform: str = sys.platform) -> dict[str, Any]:
+def status(platform: str = sys.platform) -> Schedule:
     name = next((scheduler.name for scheduler in _schedulers(platform) if scheduler.is_on()), None)
     return {"enabled": name is not None, "scheduler": name}
 
 
-def on(platform: str = sys.platform) -> dict[str, Any]:
+def on(platform: str = sys.platform) -> Schedule:
     chosen = next((scheduler for scheduler in _schedulers(platform) if scheduler.is_usable()), None)
     if chosen is None:
         raise Unavailable(
-            "Found neither a systemd user session nor crontab. The service distils daily without them."
+            "Found neither a systemd user session nor crontab."
+            " The service distils daily without them."
         )
     off(platform)
     chosen.add(Launcher(Path(data_folder())).cli("distill", "--scheduled"))
     return status(platform)
 
 
-def off(platform: str = sys.platform) -> dict[str, Any]:
+def off(platform: str = sys.platform) -> Schedule:
     for scheduler in _schedulers(platform):
         if scheduler.is_on():
             scheduler.remove()

@@ -1,3 +1,3 @@
-"""Memories, interactions, text and search. Knows no host. Private: the public API is `jamwai.__all__`."""
+"""Memories, history, text and search. Knows no host. The public API is `jamwai.__all__`."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

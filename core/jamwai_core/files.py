@@ -74,7 +74,11 @@ def remove(path: StrPath) -> None:
         pass
 
 
-def switch(name: str, default: bool) -> bool:
-    """An on/off environment variable."""
-    value = os.environ.get(name, "").strip().lower()
-    return value not in ("0", "off", "false", "no", "n", "f") if value else default
+def is_on(value: str) -> bool:
+    return value.strip().lower() not in ("0", "off", "false", "no", "n", "f")
+
+
+def switch(name: str) -> bool | None:
+    """Read an on/off environment variable. None if it is not set."""
+    value = os.environ.get(name, "").strip()
+    return is_on(value) if value else None

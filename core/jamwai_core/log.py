@@ -17,7 +17,7 @@ def log_path(home: str | os.PathLike[str]) -> str:
 
 
 def describe(error: BaseException) -> str:
-    """Our own and the system's errors in full. Others by type and place, as their text may quote a user's."""
+    """Give our own and the system's errors in full. Others may quote a user, so only by place."""
     if isinstance(error, JamwaiError | OSError):
         return str(error) or type(error).__name__
     frames = traceback.extract_tb(error.__traceback__)[-3:]
@@ -29,7 +29,8 @@ def describe(error: BaseException) -> str:
 
 def log(home: str | os.PathLike[str], where: str, problem: str | BaseException) -> None:
     text = problem if isinstance(problem, str) else describe(problem)
-    line = f"{time.strftime('%Y-%m-%dT%H:%M:%SZ', time.gmtime())} {where}: {' '.join(redact(text).split())[:600]}\n"
+    now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    line = f"{now} {where}: {' '.join(redact(text).split())[:600]}\n"
     path = log_path(home)
     try:
         private_folder(os.path.dirname(path))

@@ -1,17 +1,32 @@
-"""Changes to memory that the user has not been shown yet. The next hook of that session or project shows them."""
+"""Changes that the user has not been shown yet. The next hook of that session or project does."""
 
 from dataclasses import dataclass
 
+from .history import sessions
 from .memories import record
-from .memories.record import Memory
+from .memories.memory import Memory
+from .ownership import CASCADES, Owner, sql
 from .store import Store
+
+_SCREENFUL = 20
+
+OWNER = Owner(
+    tables=("notices",),
+    erase_memory=CASCADES,
+    merge_memories=sql("UPDATE notices SET memory = :kept WHERE memory = :old"),
+    erase_project=sql("DELETE FROM notices WHERE project = :old"),
+    merge_projects=sql(
+        sessions.moving_to_twins("notices"),
+        "UPDATE notices SET project = :kept WHERE project = :old",
+    ),
+)
 
 
 @dataclass
 class Notice:
     event: str
-    memory: Memory
-    other: int | None  # the memory that it replaced
+    memory: Memory | None
+    other: int | None  # the memory that it replaced; or with no memory, an interaction
 
 
 def post(
@@ -19,7 +34,7 @@ def post(
     project: int,
     session: int | None,
     event: str,
-    memory: int,
+    memory: int | None,
     other: int | None = None,
 ) -> None:
     store.insert(
@@ -28,11 +43,13 @@ def post(
 
 
 def drain(store: Store, project: int, session: int) -> list[Notice]:
-    """What is beyond a screenful waits for the next hook."""
+    """Return and remove what is due. What is beyond a screenful waits for the next hook."""
     due = "FROM notices WHERE project = ? AND ifnull(session, ?2) = ?2"
-    rows = store.rows(
-        f"SELECT id, event, memory, other {due} ORDER BY id LIMIT 20", project, session
-    )
+    oldest = f"SELECT id, event, memory, other {due} ORDER BY id LIMIT {_SCREENFUL}"
+    rows = store.rows(oldest, project, session)
     if rows:
         store.run(f"DELETE {due} AND id <= ?3", project, session, rows[-1]["id"])
-    return [Notice(event, record.get(store, memory), other) for _, event, memory, other in rows]
+    return [
+        Notice(event, record.get(store, memory) if memory else None, other)
+        for _, event, memory, other in rows
+    ]

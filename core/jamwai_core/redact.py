@@ -1,4 +1,4 @@
-"""The write gate: text passes through `redact` before it reaches the database, the spool, a log or the model.
+"""The write gate: text passes `redact` before it reaches the database, a file or the model.
 
 Every pattern is anchored or bounded, so time grows only with the length of the text.
 """
@@ -6,6 +6,9 @@ Every pattern is anchored or bounded, so time grows only with the length of the 
 import re
 
 MARK = "[redacted]"
+# How long a value has to be, to be taken for a secret:
+_PLAIN, _PIN, _ODD, _TOKEN, _ANY_WORD = 3, 4, 6, 12, 20
+_PASSPHRASE_DASHES = 3
 
 _SURROGATES = re.compile("[\ud800-\udfff\x00]")
 _PRIVATE_TAG = re.compile(r"<(/?)private\s{0,4}>", re.I)
@@ -51,16 +54,21 @@ _PLACES = [
 _PASSWORD = r"passw(?:or)?d|passphrase|(?<![a-z])(?:pwd|(?<!st )(?<!nd )(?<!rd )(?<!xt )pass)"
 _LABEL = (
     rf"(?P<label>{_PASSWORD}|secret|token|credentials?"
-    r"|(?:api|access|secret|private|signing|encryption|account|auth|master|license|app|role)[ _-]?key)"
+    r"|(?:api|access|secret|private|signing|encryption|account|auth|master|license|app|role)"
+    r"[ _-]?key)"
 )
 _VALUE = r"(?P<value>\\?\"[^\"\n]{1,400}\"|'[^'\n]{1,400}'|`[^`\n]{1,400}`|[^\s\u0e00-\u0e7f]+)"
 _SIGN = (
-    r"\\?[\"']?\]?\*{0,2}(?:: ?\w{1,12}(?= ?=[^=>]))?[ \t]{0,8}"  # perhaps a quote, Markdown, or a type
+    # Perhaps a quote, Markdown, or a type.
+    r"\\?[\"']?\]?\*{0,2}(?:: ?\w{1,12}(?= ?=[^=>]))?[ \t]{0,8}"
     r"(?P<sign>:=|=>|=(?!=)|[:：](?!:))(?:\*\*(?= ))?[ \t]{0,8}"
 )
-_STAGE = r"key|base|id|value|prod|production|dev|development|staging|stage|stg|test|uat|qa|local|live|\d{1,2}"
+_STAGE = (
+    r"key|base|id|value|prod|production|dev|development|staging|stage|stg|test|uat|qa|local"
+    r"|live|\d{1,2}"
+)
 _ASSIGNED = re.compile(rf"{_LABEL}(?:[_-](?:{_STAGE})){{0,2}}{_SIGN}{_VALUE}", re.I)
-# A name that only hints at a secret, or a value that only stands beside its name. It has to look like one.
+# A name that only hints at a secret, or a value that only stands beside its name.
 _HINTED = re.compile(
     rf"(?P<label>{_PASSWORD}|secret|token|(?<=[a-z]_)(?<!cache_)(?<!public_)(?<!ency_)key)"
     r"(?:[_-](?!(?:file|path|dir|url|uri|name|header|field|type|prefix|version|regex)\b)[a-z0-9]{1,16}){0,3}"
@@ -77,7 +85,8 @@ _THAI = re.compile(
     r"(?P<label>รหัสผ่าน|รหัสลับ|พาส(?:เวิร์ด|เวิด|เวิร์ค|เวริด)?|โทเ[คก][็่]?น|คีย์|ซีเคร็?ท"
     r"|รหัส(?=\s?(?:คือ|:)| ?(?i:wi-?fi|db|ssh|vpn|admin|root|login|ไวไฟ))"
     r"|(?i:password|token|api key)(?= ?[\u0e01-\u0e2e]))"
-    r"(?:(?:[^\n:=]{0,40}?(?P<sign>คือ|เป็น|ว่า)|(?:[ \u0e00-\u0e7f]{0,20}|(?:ของ)? ?\w{1,20} ?)(?P<colon>[:=])))?"
+    r"(?:(?:[^\n:=]{0,40}?(?P<sign>คือ|เป็น|ว่า)"
+    r"|(?:[ \u0e00-\u0e7f]{0,20}|(?:ของ)? ?\w{1,20} ?)(?P<colon>[:=])))?"
     r"[ \t:]{0,4}" + _VALUE
 )
 _THAI_VALUE = re.compile(
@@ -97,7 +106,8 @@ _TERM = re.compile(
     r"(?i:argon2\w*|sha-?\d+|pbkdf2|base64|md5|utf-?8|[hre]s\d{3}|oauth2|aes-?\d+.*|\d+-?[a-z]{1,10})"
 )
 _FILE = re.compile(
-    r"(?!/(?=.*[A-Z].*[A-Z].*[A-Z])[A-Za-z0-9/]{39}$)[~.]{0,2}/[\w./-]*"  # base64 may begin with a slash too
+    # Base64 may begin with a slash too.
+    r"(?!/(?=.*[A-Z].*[A-Z].*[A-Z])[A-Za-z0-9/]{39}$)[~.]{0,2}/[\w./-]*"
     r"|[\w./-]*\.(?:env|json|ya?ml|toml|txt|md|pem|py|[jt]sx?)|https?://.*"
 )
 
@@ -148,9 +158,9 @@ def _labelled(pattern: re.Pattern[str], text: str) -> str:
     kept, position, start = [], 0, 0
     while found := pattern.search(text, start):
         raw = found["value"]
-        quoted = len(raw) > 2 and raw[-1] in "\"'`" and raw.lstrip("\\")[0] == raw[-1]
+        quoted = bool(raw[1:-1]) and raw[-1] in "\"'`" and raw.lstrip("\\")[0] == raw[-1]
         value = raw.strip("\\\"'`") if quoted else raw.rstrip(",;.)}]\"'`")
-        if value and _is_secret(found, value, quoted):
+        if value and _is_secret(found, value, quoted=quoted):
             begin = found.start("value") + raw.index(value)
             kept += [text[position:begin], MARK]
             position = start = begin + len(value)
@@ -160,8 +170,8 @@ def _labelled(pattern: re.Pattern[str], text: str) -> str:
     return "".join(kept) + text[position:]
 
 
-def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
-    """The plainer the label says that a value follows, the less the value has to look like a secret."""
+def _is_secret(found: re.Match[str], value: str, *, quoted: bool) -> bool:
+    """The plainer the label says that a value follows, the less it must look like a secret."""
     if _REFERENCE.fullmatch(value) or _ENV_NAME.fullmatch(value) or _FILE.fullmatch(value):
         return False
     label, parts = found["label"], found.groupdict()
@@ -176,7 +186,7 @@ def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
         bare = parts.get("sign") == "=" and found.string[found.start("sign") + 1] != " "
         ends_line = found.string[found.end() : found.end() + 1] in ("", "\n", "\r")
         plain = quoted or bare or (password and (ends_line or found.re is _FLAG))
-        return len(value) >= 3 and (plain or (odd and len(value) >= 6) or len(value) >= 20)
+        return len(value) >= (_PLAIN if plain else _ODD if odd else _ANY_WORD)
     if _TERM.fullmatch(value):
         return False
     if found.re is _HINTED:
@@ -187,12 +197,12 @@ def _is_secret(found: re.Match[str], value: str, quoted: bool) -> bool:
         )
         return mixed and len(value) >= (16 if label.lower() == "key" else 8)
     if password and (parts.get("sign") == "คือ" or parts.get("colon")):
-        return len(value) >= 4
+        return len(value) >= _PIN
     if password:
         stated = bool(re.search(r" (?:is|was|to|as|now):? |คือ|เป็น", found[0]))
         return (
             (odd and len(value) >= (4 if stated else 6))
             or (quoted and stated)
-            or value.count("-") >= 3
+            or value.count("-") >= _PASSPHRASE_DASHES
         )
-    return odd and len(value) >= 12 and not re.fullmatch(r"[a-z_]+\d?|[A-Za-z]+", value)
+    return odd and len(value) >= _TOKEN and not re.fullmatch(r"[a-z_]+\d?|[A-Za-z]+", value)

@@ -1,4 +1,4 @@
-"""What identifies the project that a folder belongs to. Git's files are read directly: this runs at every prompt."""
+"""What identifies a folder's project. This runs at every prompt, so it reads git's files itself."""
 
 import os
 import re

@@ -1,17 +1,15 @@
 """Settings: `JAMWAI_` variables, then `config.toml` in the data folder."""
 
-import json
 import math
 import os
-import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from platformdirs import user_cache_path
 from pydantic import Field, ValidationError, field_validator
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
-from .decoding import read_text
+from .config import read_config
 from .errors import InvalidInput
 from .files import data_folder
 
@@ -81,17 +79,6 @@ class Settings(BaseSettings):
         return self.model.lower() == "none"
 
 
-def read_config(home: Path) -> dict[str, Any]:
-    path = home / "config.toml"
-    if not path.exists():
-        return {}
-    try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise InvalidInput(f"{path} is not valid TOML ({error}). Correct or delete it.") from error
-    return {name.lower().removeprefix("jamwai_"): value for name, value in table.items()}
-
-
 def load_settings(home: str | Path | None = None) -> Settings:
     folder = Path(home or data_folder()).expanduser().absolute()
     try:
@@ -103,16 +90,3 @@ def load_settings(home: str | Path | None = None) -> Settings:
         cause = first["msg"].removeprefix("Value error, ")
         raise InvalidInput(f"Bad setting {name}: {cause}. Correct it in {place}.") from None
     return settings.model_copy(update={"home": folder})
-
-
-def config_with(text: str, values: dict[str, str]) -> str:
-    """`config.toml` with these values set, and the user's other lines as they were."""
-
-    def name(line: str) -> str:
-        return line.partition("=")[0].strip().lower().removeprefix("jamwai_")
-
-    lines = [line for line in text.splitlines() if name(line) not in values]
-    fresh = [
-        f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in sorted(values.items())
-    ]
-    return "\n".join([*fresh, *lines]) + "\n"

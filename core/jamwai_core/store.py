@@ -1,53 +1,49 @@
 """One connection to the database, with what every operation needs beside it."""
 
-from __future__ import annotations
-
 import json
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from functools import cached_property
+from typing import Self
 
 from . import times
 from .settings import Settings
 from .storage.database import connect
 from .text.analyser import Analyser, analyser_for
 
-if TYPE_CHECKING:
-    from .semantic.engine import Engine
-
 Clock = Callable[[], float]
+Value = str | int | float | bytes | None
 EACH = "(SELECT value FROM json_each(?))"  # for `IN {EACH}`, with `each(values)` as the argument
 
 
-def each(values: Iterable[object]) -> str:
+def each(values: Iterable[int | str]) -> str:
     return json.dumps(list(values))
 
 
 class Store:
-    """Used by one thread at a time. Without an engine, search is by keywords."""
+    """Used by one thread at a time. Only core gives it SQL."""
 
     def __init__(
         self, settings: Settings, *, clock: Clock = time.time, timeout: float = 30
     ) -> None:
         self.settings = settings
         self.clock = clock
-        self.engine: Engine | None = None
         self.db = connect(settings.database, settings.home, timeout)
-        self._analyser: Analyser | None = None
 
-    def __enter__(self) -> Store:
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self.db.close()
 
-    @property
+    @cached_property
     def analyser(self) -> Analyser:
-        if self._analyser is None:
-            self._analyser = analyser_for(self.settings.home)
-        return self._analyser
+        return analyser_for(self.settings.home)
 
     def now(self) -> str:
         return times.iso(self.clock())
@@ -55,37 +51,35 @@ class Store:
     def ago(self, days: float) -> str:
         return times.iso(self.clock() - days * times.DAY)
 
-    def run(self, sql: str, *arguments: object) -> sqlite3.Cursor:
+    def run(self, sql: str, *arguments: Value) -> sqlite3.Cursor:
         return self.db.execute(sql, arguments)
 
-    def rows(self, sql: str, *arguments: object) -> list[sqlite3.Row]:
+    def rows(self, sql: str, *arguments: Value) -> list[sqlite3.Row]:
         return self.db.execute(sql, arguments).fetchall()
 
-    def column(self, sql: str, *arguments: object) -> list[Any]:
-        return [row[0] for row in self.db.execute(sql, arguments)]
+    def numbers(self, sql: str, *arguments: Value) -> list[int]:
+        return [row[0] for row in self.rows(sql, *arguments)]
 
-    def pairs(self, sql: str, *arguments: object) -> dict[Any, Any]:
-        return {row[0]: row[1] for row in self.db.execute(sql, arguments)}
+    def texts(self, sql: str, *arguments: Value) -> list[str]:
+        return [row[0] for row in self.rows(sql, *arguments)]
 
-    def value(self, sql: str, *arguments: object) -> Any:
-        rows = self.rows(sql, *arguments)
-        return rows[0][0] if rows else None
+    def number(self, sql: str, *arguments: Value) -> int:
+        """Return the first value, or 0 if there is none."""
+        return next(iter(self.numbers(sql, *arguments)), 0) or 0
 
-    def insert(self, table: str, **values: object) -> int:
+    def text(self, sql: str, *arguments: Value) -> str | None:
+        return next(iter(self.texts(sql, *arguments)), None)
+
+    def exists(self, sql: str, *arguments: Value) -> bool:
+        return bool(self.rows(sql, *arguments))
+
+    def counts(self, sql: str, *arguments: Value) -> dict[str, int]:
+        return {row[0]: row[1] for row in self.rows(sql, *arguments)}
+
+    def insert(self, table: str, **values: Value) -> int:
         marks = ", ".join("?" * len(values))
-        return (
-            self.run(
-                f"INSERT INTO {table}({', '.join(values)}) VALUES ({marks})", *values.values()
-            ).lastrowid
-            or 0
-        )
-
-    def meta(self, key: str, default: Any = None) -> Any:
-        found = self.value("SELECT value FROM meta WHERE key = ?", key)
-        return default if found is None else found
-
-    def set_meta(self, key: str, value: object) -> None:
-        self.run("REPLACE INTO meta VALUES (?, ?)", key, value)
+        sql = f"INSERT INTO {table}({', '.join(values)}) VALUES ({marks})"
+        return self.run(sql, *values.values()).lastrowid or 0
 
     @contextmanager
     def write(self, *, keep: bool = True) -> Iterator[None]:
@@ -100,10 +94,28 @@ class Store:
                 done = True
         finally:
             if not done and self.db.in_transaction:
-                for statement in ("ROLLBACK",) if outer else ("ROLLBACK TO block", "RELEASE block"):
+                undo = ("ROLLBACK",) if outer else ("ROLLBACK TO block", "RELEASE block")
+                for statement in undo:
                     self.db.execute(statement)
 
+    @contextmanager
+    def write_durably(self) -> Iterator[None]:
+        """A write that outlasts a power cut. Inside another block, the outermost one decides."""
+        outer = not self.db.in_transaction
+        if outer:
+            self.db.execute("PRAGMA synchronous = FULL")
+        try:
+            with self.write():
+                yield
+        finally:
+            if outer:
+                self.db.execute("PRAGMA synchronous = NORMAL")
+
+    def wait_for_writers(self, seconds: float) -> None:
+        """Set how long a write waits for the lock before it fails as busy."""
+        self.db.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+
     def give_way(self) -> None:
-        """Between batches of long work: SQLite's lock is not fair, and a waiting hook polls for it."""
+        """Pause between batches of long work: SQLite's lock is not fair, and a hook polls."""
         if not self.db.in_transaction:
             time.sleep(0.025)

@@ -1,39 +1,46 @@
-"""A project's own documents as memories. They are marked as the file's words, never as the user's."""
+"""A project's own documents as memories. They are marked as the file's words, never the user's."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from jamwai_core.decoding import read_text
 from jamwai_core.errors import InvalidInput
-from jamwai_core.memories import gate, record, states, tombstones
-from jamwai_core.memories.record import Memory
+from jamwai_core.memories import gate, lookup, record, states, tombstones
+from jamwai_core.memories.memory import Draft, Memory, Origin, State, text_digest
 from jamwai_core.store import Store
 
 from . import markdown
 
-# Agents' instruction files first: a sentence that is also in the README then belongs to the file that a host loads.
+# Agents' instruction files come first, so that a sentence which is also in the README belongs to
+# the file that a host loads.
 _DOCUMENTS = (
-    *("CLAUDE.md", ".claude/CLAUDE.md", "AGENTS.md", "GEMINI.md", ".claude/rules/**/*.md"),
-    *(
-        ".cursorrules",
-        ".cursor/rules/**/*.md*",
-        ".github/copilot-instructions.md",
-        ".github/instructions/**/*.md",
-    ),
-    *(
-        "[Rr][Ee][Aa][Dd][Mm][Ee]*",
-        "CONTRIBUTING*",
-        "[Cc]ontributing.md",
-        ".github/CONTRIBUTING.md",
-        "ARCHITECTURE*",
-    ),
-    *("[Aa]rchitecture.md", "docs/**/*.md", "docs/**/*.mdx"),
-)
+    "CLAUDE.md .claude/CLAUDE.md AGENTS.md GEMINI.md .claude/rules/**/*.md .cursorrules"
+    " .cursor/rules/**/*.md* .github/copilot-instructions.md .github/instructions/**/*.md"
+    " [Rr][Ee][Aa][Dd][Mm][Ee]* CONTRIBUTING* [Cc]ontributing.md .github/CONTRIBUTING.md"
+    " ARCHITECTURE* [Aa]rchitecture.md docs/**/*.md docs/**/*.mdx"
+).split()
 _SUFFIXES = ("", ".md", ".mdx", ".mdc", ".markdown", ".txt")
 _LARGEST = 1_000_000
 _HELD, _GONE = "file:", "gone:"
+_REWORDED = 0.7  # texts that are this alike are one statement
+
+
+class Unread(TypedDict):
+    file: str
+    cause: str
+
+
+class Bootstrapped(TypedDict):
+    added: int
+    skipped: int
+    updated: int
+    retired: int
+    files: list[str]
+    unread: list[Unread]
 
 
 def _documents(root: Path) -> Iterator[Path]:
@@ -41,106 +48,69 @@ def _documents(root: Path) -> Iterator[Path]:
     for pattern in _DOCUMENTS:
         for path in sorted(root.glob(pattern)):
             real = path.resolve()
-            generated = "node_modules" in path.relative_to(
-                root
-            ).parts or path.stem.lower().startswith("changelog")
-            # A link must not lead the reader out of the repository.
+            vendored = "node_modules" in path.relative_to(root).parts
             if (
                 path.is_file()
                 and path.suffix.lower() in _SUFFIXES
-                and real.is_relative_to(root)
+                and real.is_relative_to(root)  # a link must not lead out of the repository
                 and real not in seen
-                and not generated
+                and not (vendored or path.stem.lower().startswith("changelog"))
             ):
                 seen.add(real)
                 yield path
 
 
-def bootstrap(store: Store, root: Path, project: int) -> dict[str, Any]:
-    result: dict[str, Any] = {
-        "added": 0,
-        "skipped": 0,
-        "updated": 0,
-        "retired": 0,
-        "files": [],
-        "unread": [],
-    }
-    drafts: dict[str, list[Memory]] = {}
+def bootstrap(store: Store, root: Path, project: int) -> Bootstrapped:
+    result = Bootstrapped(added=0, skipped=0, updated=0, retired=0, files=[], unread=[])
+    drafts: dict[str, list[Draft]] = {}
     for path in _documents(root):
         name = path.relative_to(root).as_posix()
         try:
             if path.stat().st_size > _LARGEST:
                 raise InvalidInput(f"{path} is over 1 MB.")
-            drafts[name] = [
-                _draft(found, name, project) for found in markdown.statements(read_text(path))
-            ]
+            found = markdown.statements(read_text(path))
+            drafts[name] = [_draft(statement, name, project) for statement in found]
             result["files"].append(name)
         except InvalidInput as error:
             result["unread"].append({"file": name, "cause": str(error)})
-    earlier = store.column(
-        "SELECT DISTINCT source FROM memories WHERE project = ? AND origin = 'file'", project
-    )
+    homes = {draft.source_key: name for name, own in reversed(drafts.items()) for draft in own}
     unread = {entry["file"] for entry in result["unread"]}
-    everywhere = {draft.source_key for own in drafts.values() for draft in own}
-    for name in dict.fromkeys([*drafts, *(name for name in earlier if name not in unread)]):
+    gone = defaultdict(list)
+    with store.write():
+        for memory in lookup.from_files(store, project):
+            if memory.source in unread:
+                continue
+            if memory.source_key not in homes:
+                gone[memory.source or ""].append(memory)
+            elif homes[memory.source_key] != memory.source:
+                record.update(store, memory, source=homes[memory.source_key])
+                result["updated"] += 1
+    for name in dict.fromkeys([*drafts, *gone]):
         with store.write():
-            _reconcile(store, project, name, drafts.get(name, []), everywhere, result)
+            _reconcile(store, drafts.get(name, []), gone[name], result)
         store.give_way()
     return result
 
 
-def _draft(statement: markdown.Statement, name: str, project: int) -> Memory:
-    content = (f"{statement.heading}: {statement.text}" if statement.heading else statement.text)[
-        : gate.MAX_CHARACTERS
-    ]
-    draft = gate.checked(
-        Memory(content, origin="file", source=name, project=project, saved_from=project)
-    )
-    draft.source_key = _HELD + record.text_digest(
-        draft.content
-    )  # of the file's text, which outlasts a user's edit
-    return draft
+def _draft(statement: markdown.Statement, name: str, project: int) -> Draft:
+    content = f"{statement.heading}: {statement.text}" if statement.heading else statement.text
+    draft = Draft(content[: gate.MAX_CHARACTERS], origin=Origin.FILE, source=name)
+    draft = gate.checked(replace(draft, project=project, saved_from=project))
+    # The key is of the file's text, so it outlasts a user's edit of the memory.
+    return replace(draft, source_key=_HELD + text_digest(draft.content))
 
 
-def _reconcile(
-    store: Store,
-    project: int,
-    name: str,
-    drafts: list[Memory],
-    everywhere: set[str | None],
-    result: dict[str, Any],
-) -> None:
-    own = record.select(
-        store,
-        "m.state = 'active' AND m.project = ? AND m.origin = 'file' AND m.source = ?",
-        project,
-        name,
-    )
-    gone = [memory for memory in own if memory.source_key not in everywhere]
+def _reconcile(store: Store, drafts: list[Draft], gone: list[Memory], result: Bootstrapped) -> None:
+    """Bring in one file's statements. `gone` are its memories whose text is in no file now."""
     for draft in drafts:
         key = draft.source_key or ""
-        known = record.select(
-            store,
-            "m.source_key IN (?, ?) AND +m.saved_from = ?",
-            key,
-            key.replace(_HELD, _GONE),
-            project,
-        )
-        if known and known[0].source_key != key and known[0].state == "retired":  # its text is back
-            states.activate(store, record.update(store, known[0], source_key=key, source=name))
+        known = lookup.saved_from_source(store, [key, key.replace(_HELD, _GONE)], draft.project)
+        if known and known.source_key != key and known.state is State.RETIRED:  # its text is back
+            states.activate(store, record.update(store, known, source_key=key, source=draft.source))
             result["added"] += 1
-            continue
-        if known:
+        elif known:
             result["skipped"] += 1
-            continue
-        before = max(gone, key=lambda memory: _likeness(memory, draft), default=None)
-        reworded = before is not None and _likeness(before, draft) >= 0.7
-        reverted = (
-            reworded
-            and not states.twins(store, draft, project)
-            and not tombstones.is_erased(store, draft)
-        )
-        if before and reverted:
+        elif before := _earlier_wording(store, draft, gone):
             gone.remove(before)
             record.update(store, before, content=draft.content, source_key=key)
             result["updated"] += 1
@@ -150,14 +120,17 @@ def _reconcile(
             record.insert(store, draft)
             result["added"] += 1
     for memory in gone:
-        record.update(
-            store,
-            memory,
-            state="retired",
-            source_key=(memory.source_key or "").replace(_HELD, _GONE),
-        )
+        key = (memory.source_key or "").replace(_HELD, _GONE)
+        record.update(store, memory, state=State.RETIRED, source_key=key)
     result["retired"] += len(gone)
 
 
-def _likeness(old: Memory, new: Memory) -> float:
-    return SequenceMatcher(None, old.content.split(), new.content.split()).quick_ratio()
+def _earlier_wording(store: Store, draft: Draft, gone: list[Memory]) -> Memory | None:
+    def likeness(old: Memory) -> float:
+        return SequenceMatcher(None, old.content.split(), draft.content.split()).quick_ratio()
+
+    before = max(gone, key=likeness, default=None)
+    if before is None or likeness(before) < _REWORDED:
+        return None
+    taken = states.twins(store, draft, draft.project) or tombstones.is_erased(store, draft)
+    return None if taken else before

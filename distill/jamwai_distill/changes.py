@@ -1,6 +1,6 @@
 """A statement that names the value it gives up, and the one memory that states that value."""
 
-from jamwai_core.memories.record import Memory
+from jamwai_core.memories.memory import Kind, Memory, Origin
 from jamwai_core.search import ranking
 from jamwai_core.store import Store
 
@@ -14,7 +14,10 @@ _LONGEST_PROMPT = 300
 def replaced_by(
     store: Store, statement: str, project: int, *, also_global_from: int | None = None
 ) -> Memory | None:
-    """`also_global_from`: with no match in the project, a global memory that was saved from there will do."""
+    """Return the one memory that states the value which a statement gives up.
+
+    With no match in the project, a global memory will do that was saved from `also_global_from`.
+    """
     said, rules = Utterance(statement), grammar()
     outright = rules.find("change", said.text)
     if not (found := outright or rules.find("contrast", said.text)):
@@ -36,8 +39,8 @@ def replaced_by(
             rules.without("denied", Utterance(memory.text.replace("`", "").replace('"', "")).text)
         )
         return (
-            memory.kind != "lesson"
-            and memory.origin != "file"
+            memory.kind is not Kind.LESSON
+            and memory.origin is not Origin.FILE
             and old <= stated
             and not (new and new <= stated)
         )
@@ -72,7 +75,7 @@ def replaced_by(
 
 
 def statement_in(said: Utterance) -> str | None:
-    """The sentence of an ordinary prompt that announces a change, as against asking for one edit."""
+    """Return the sentence of a prompt that announces a change, as against asking for one edit."""
     rules = grammar()
     for start, end in said.sentences() if len(said.source) <= _LONGEST_PROMPT else []:
         text = said.text[start:end]

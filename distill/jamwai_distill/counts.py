@@ -1,9 +1,9 @@
 """What one interaction adds to the profile."""
 
-import sqlite3
 from collections.abc import Iterator
 from itertools import pairwise
 
+from jamwai_core.history.interactions import InteractionKind, Stored
 from jamwai_core.text.analyser import Analyser
 from jamwai_core.text.normal import language
 
@@ -35,10 +35,11 @@ _CODE = {
 # What every developer asks for, which says nothing of a project.
 _COMMON = frozenset(
     (
-        "add fix change update check create write run see look help try work working file files code new redacted"
-        " erased เพิ่ม แก้ แก้ไข เขียน สร้าง ลอง ดู รัน ไฟล์ โค้ด ใหม่ เปลี่ยน"
+        "add fix change update check create write run see look help try work working file files"
+        " code new redacted erased เพิ่ม แก้ แก้ไข เขียน สร้าง ลอง ดู รัน ไฟล์ โค้ด ใหม่ เปลี่ยน"
     ).split()
 )
+_LONGEST_TOPIC = 30
 Count = tuple[str, str]  # section and item
 
 
@@ -57,19 +58,19 @@ def of_prompt(said: Utterance, analyser: Analyser) -> Iterator[Count]:
 
 def _is_topic(word: str, analyser: Analyser) -> bool:
     return (
-        1 < len(word) <= 30
+        1 < len(word) <= _LONGEST_TOPIC
         and not word[0].isdigit()
         and word not in analyser.stop_words
         and word not in _COMMON
     )
 
 
-def of_tool(row: sqlite3.Row) -> Iterator[Count]:
-    yield "activity", "errors" if row["kind"] == "error" else "tool calls"
-    if row["tool"]:
-        yield "tools", row["tool"].lower()
-    if row["tool"] in lessons.SHELLS:
-        if row["outcome"] == "ok" and (name := lessons.program(row["target"] or "")):
+def of_tool(row: Stored) -> Iterator[Count]:
+    yield "activity", "errors" if row.kind == InteractionKind.ERROR else "tool calls"
+    if row.tool:
+        yield "tools", row.tool.lower()
+    if row.tool_kind == "shell":
+        if row.outcome == "ok" and (name := lessons.program(row.target or "")):
             yield "commands", name
-    elif code := _CODE.get((row["target"] or "").rpartition(".")[2]):
+    elif code := _CODE.get((row.target or "").rpartition(".")[2]):
         yield "languages", code

@@ -1,4 +1,4 @@
-"""The rule files in `languages/`, compiled. Every language's rules apply to every text, as developers mix them."""
+"""The rule files in `languages/`. All of them apply to every text, as developers mix languages."""
 
 import re
 import tomllib
@@ -10,7 +10,8 @@ from typing import Any
 
 _FRAME = {
     "end": r"(?:[ ,]{0,2}(?:{tail})){0,6}(?: ?[.!?;…](?= |\n|$)|[ .!?~]{0,6}(?:\n|$)|(?=, | [—-] ))"
-    r"|(?: ?(?:{tail})){1,6}(?<=[ก-๎])(?= [ก-๎])",  # Thai ends a sentence with a particle and a space
+    # Thai ends a sentence with a particle and a space.
+    r"|(?: ?(?:{tail})){1,6}(?<=[ก-๎])(?= [ก-๎])",
     "pause": r"{end}|(?= [ก-๎])",
     "last": r"(?:[ ,]{0,2}(?:{tail})){0,6}\W{0,8}$",
     "clause": r"(?:^|[,.;:!—-] ?|(?<=[ก-๎]) )(?:(?:{lead})[ ,]{0,2}){0,3}",
@@ -64,7 +65,7 @@ class Grammar:
         )
 
     def compile(self, pattern: str) -> re.Pattern[str]:
-        """On first use, because a hook without the service has no time for rules that it does not need."""
+        """Compile on first use: a hook without the service has no time for unneeded rules."""
         if pattern not in self._compiled:
             self._compiled[pattern] = re.compile(self._expand(pattern))
         return self._compiled[pattern]

@@ -1,22 +1,26 @@
 """A command that failed, then a related one that worked, makes a candidate lesson."""
 
 import re
-import sqlite3
 from collections import deque
+from dataclasses import replace
 
-from jamwai_core import interactions
-from jamwai_core.memories import gate, record, tombstones
+from jamwai_core.history import interactions, sources
+from jamwai_core.history.interactions import Stored
+from jamwai_core.memories import gate, lookup, record, tombstones
+from jamwai_core.memories.memory import Origin, State
 from jamwai_core.store import Store
 from jamwai_core.text.normal import digest, one_line
 
-SHELLS = ("bash", "Bash", "PowerShell", "shell")
+_MOST_SESSIONS = 200  # whose recent commands are kept at hand
 _WITHIN = 6  # shell commands
 _LOOKING = re.compile(
-    r"(?:ls|cat|cd|echo|grep|rg|find|head|tail|pwd|which|sed|awk|wc|test|diff|git (?:status|diff|log|show))\b"
+    r"(?:ls|cat|cd|echo|grep|rg|find|head|tail|pwd|which|sed|awk|wc|test|diff"
+    r"|git (?:status|diff|log|show))\b"
 )
 _SETTING = re.compile(r"^(?:cd \S+ ?(?:&&|;) ?|\w+=\S* |sudo |time )+")
 _COMPLAINT = re.compile(
-    r"(?i)error|err!|fatal|fail|not found|no such|denied|cannot|can't|unable|invalid|unknown|missing|refused"
+    r"(?i)error|err!|fatal|fail|not found|no such|denied|cannot|can't|unable|invalid|unknown"
+    r"|missing|refused"
 )
 _TEST_FAILURE = re.compile(r"(?i)AssertionError|\b\d+ (?:tests? )?failed|^FAIL(?:ED)?\b", re.M)
 _VARYING = re.compile(
@@ -47,7 +51,7 @@ def signature(error: str) -> str:
 
 
 def query(command: str, error: str) -> str:
-    """What to look for a lesson by. The folders of a path would outweigh the words that matter."""
+    """Return what to look for a lesson by. A path's folders would outweigh the telling words."""
     return f"{one_line(_FOLDERS.sub('', command), 120)}\n{signature(_FOLDERS.sub('', error))}"
 
 
@@ -84,56 +88,50 @@ class Miner:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._recent: dict[int, deque[sqlite3.Row]] = {}
+        self._recent: dict[int, deque[Stored]] = {}
 
-    def read(self, row: sqlite3.Row) -> None:
-        if row["tool"] not in SHELLS or not row["target"]:
+    def read(self, row: Stored) -> None:
+        if row.tool_kind != "shell" or not row.target:
             return
         recent = self._recent_in(row)
-        if row["outcome"] == "ok" and program(row["target"]):
+        if row.outcome == "ok" and program(row.target):
             for earlier in reversed(recent):
-                if earlier["target"] == row["target"]:
+                command = earlier.target or ""
+                if command == row.target:
                     break  # the same command passes now, so what changed was the code
-                if (
-                    earlier["outcome"] == "failed"
-                    and program(earlier["target"])
-                    and _related(earlier["target"], row["target"])
-                ):
-                    self._propose(earlier, row)
-                    break
-                if earlier["outcome"] == "ok" and _related(earlier["target"], row["target"]):
+                if _related(command, row.target):
+                    if earlier.outcome == "failed" and program(command):
+                        self._propose(earlier, row)
                     break
         recent.append(row)
 
-    def _recent_in(self, row: sqlite3.Row) -> deque[sqlite3.Row]:
-        if row["session"] not in self._recent:
-            if len(self._recent) > 200:
+    def _recent_in(self, row: Stored) -> deque[Stored]:
+        if row.session not in self._recent:
+            if len(self._recent) > _MOST_SESSIONS:
                 self._recent.clear()
-            earlier = self.store.rows(
-                "SELECT * FROM interactions WHERE session = ? AND kind IN ('tool_call', 'error') AND +id < ?"
-                f" AND tool IN {SHELLS} AND target IS NOT NULL ORDER BY +id DESC LIMIT {_WITHIN}",
-                *(row["session"], row["id"]),
-            )
-            self._recent[row["session"]] = deque(reversed(earlier), _WITHIN)
-        return self._recent[row["session"]]
+            earlier = interactions.commands_before(self.store, row, _WITHIN)
+            self._recent[row.session] = deque(earlier, _WITHIN)
+        return self._recent[row.session]
 
-    def _propose(self, failed: sqlite3.Row, worked: sqlite3.Row) -> None:
-        error = failed["content"].partition("\n")[2]
+    def _propose(self, failed: Stored, worked: Stored) -> None:
+        store, error = self.store, failed.content.partition("\n")[2]
         cue = signature(error)
         if not cue or _TEST_FAILURE.search(error):
             return
-        before, after = one_line(failed["target"], 200), one_line(worked["target"], 200)
-        draft = gate.lesson(f"`{before}` failed: {cue}", f"running `{before}`", f"`{after}` worked")
-        draft.cues, draft.source = [cue], one_line(failed["content"], 300)
-        draft.origin, draft.state = "distilled", "candidate"
-        draft.project = draft.saved_from = failed["project"]
-        draft.source_key = f"lesson:{digest(cue, program(failed['target']) or '')}"
-        same = "SELECT 1 FROM memories WHERE source_key = ? AND +project IN (0, ?)"
-        if self.store.value(same, draft.source_key, draft.project) or tombstones.is_known(
-            self.store, draft
-        ):
+        before, after = one_line(failed.target or "", 200), one_line(worked.target or "", 200)
+        key = f"lesson:{digest(cue, program(failed.target or '') or '')}"
+        draft = replace(
+            gate.lesson(f"`{before}` failed: {cue}", f"running `{before}`", f"`{after}` worked"),
+            cues=[cue],
+            source=one_line(failed.content, 300),
+            source_key=key,
+            origin=Origin.DISTILLED,
+            state=State.CANDIDATE,
+            project=failed.project,
+            saved_from=failed.project,
+        )
+        if lookup.by_source_key(store, key, draft.project) or tombstones.is_known(store, draft):
             return
-        memory = record.insert(self.store, gate.checked(draft))
+        memory = record.insert(store, gate.checked(draft))
         for row in (failed, worked):
-            if self.store.value("SELECT 1 FROM interactions WHERE id = ?", row["id"]):
-                interactions.cite(self.store, memory.id, row["id"])
+            sources.cite(store, memory.id, row.id)

@@ -6,22 +6,29 @@ from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
+from mdit_py_plugins.front_matter import front_matter_plugin
 
 from jamwai_core.redact import without_private_spans
 
 _PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)\n---[ \t]*(?:\n|\Z)", re.S)
+# It only finds the block: YAML parsers reject Cursor's `globs: *.ts`.
+_FRONT_MATTER = MarkdownIt("zero").use(front_matter_plugin)
 _WRAP = re.compile(r"(?<=[^\n]{40}[^.!?\n])\n(?=[a-z])")
 _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
 _NO_KNOWLEDGE = re.compile(
-    r"(?i)\W*(?:(?:table of )?contents|toc|licen[cs]e|acknowledge?ments?|contributors|sponsors?|star history|credits"
-    r"|change ?log|badges|authors?|code of conduct|สารบัญ|สัญญาอนุญาต)\W*"
+    r"(?i)\W*(?:(?:table of )?contents|toc|licen[cs]e|acknowledge?ments?|contributors|sponsors?"
+    r"|star history|credits|change ?log|badges|authors?|code of conduct|สารบัญ|สัญญาอนุญาต)\W*"
 )
 _BOILERPLATE = re.compile(
-    r"(?i)this (?:file|document) (?:provides|contains|gives) (?:guidance|instructions|context)|thanks? (?:you )?for"
+    r"(?i)this (?:file|document) (?:provides|contains|gives) (?:guidance|instructions|context)"
+    r"|thanks? (?:you )?for"
 )
 _LONGEST, _SHORT_ITEM, _CODE_LINES = 700, 45, 8
+_FRAGMENT, _LONGEST_LEAD, _STATEMENT_AS_LEAD = 25, 160, 100  # characters
+_LEAST_WORDS, _LEAST_THAI_LETTERS, _LEAST_CHARACTERS = 3, 12, 15
+_LEAST_BESIDE_LINKS = 20
+_SHELLS = ("bash", "sh", "shell", "console", "zsh", "powershell")
 
 
 @dataclass
@@ -31,9 +38,12 @@ class Statement:
 
 
 def front_matter(document: str) -> tuple[str, str]:
-    """It and the rest."""
-    found = _FRONT_MATTER.match(document)
-    return (found[1], document[found.end() :]) if found else ("", document)
+    """Return a document's front matter, and the rest."""
+    text = document.lstrip()
+    for token in _FRONT_MATTER.parse(text)[:1] if text.startswith("---") else []:
+        if token.type == "front_matter" and token.map:
+            return token.content, "\n".join(text.split("\n")[token.map[1] :])
+    return "", document
 
 
 def _blocks(body: str) -> list[Node]:
@@ -45,7 +55,7 @@ def _body(document: str) -> str:
 
 
 def notes(document: str) -> Iterator[str]:
-    """A list of notes, as written: each list item is one, and so is each other line, unless it is wrapped prose."""
+    """Yield notes as written: each list item, and each other line unless it is wrapped prose."""
     body = _body(document)
     lines = body.split("\n")
     for block in _blocks(body):
@@ -90,55 +100,46 @@ def statements(document: str) -> Iterator[Statement]:
         heading = " > ".join(
             re.sub(r"^[^\w`]*(?:\d+[.)] )?", "", text).rstrip(":") for text in below_title[-2:]
         )
-        texts = list(_texts(block, lead)) or ([lead.rstrip(": ")] if len(lead) > 100 else [])
+        texts = list(_texts(block, lead)) or (
+            [lead.rstrip(": ")] if len(lead) > _STATEMENT_AS_LEAD else []
+        )
         yield from (Statement(heading, text) for text in texts if _is_whole(text))
         lead = ""
 
 
 def _texts(block: Node, lead: str) -> Iterator[str]:
     if block.type in _LISTS:
-        items = [item for item in block.children if not _is_signpost(item)]
-        texts = list(filter(None, map(_text, items)))
-        if block.type == "ordered_list" and sum(map(len, texts)) <= _LONGEST:
-            yield from _packed(
-                lead, [f"{place}. {text}" for place, text in enumerate(texts, 1)], " "
-            )
-        elif sum(map(len, texts)) <= _SHORT_ITEM * len(
-            texts
-        ):  # short items mean something only together
-            yield from _packed(lead, texts, "; ")
-        else:
-            yield from _packed(lead, [text for text in texts if len(text) < 25], "; ")
-            for text in (text for text in texts if len(text) >= 25):
-                yield from _packed(
-                    lead if len(lead) < 160 else "", re.split(r"(?<=[.;]) ", text), " "
-                )
+        yield from _items(block, lead)
     elif block.type == "table":
         rows = list(_rows(block))
-        short = sum(map(len, rows)) <= 2 * _SHORT_ITEM * len(rows)
-        yield from _packed(lead, rows, " | ") if short else (lead + row[:_LONGEST] for row in rows)
+        if sum(map(len, rows)) <= 2 * _SHORT_ITEM * len(rows):
+            yield from _packed(lead, rows, " | ")
+        else:
+            yield from (lead + row[:_LONGEST] for row in rows)
+    elif block.type == "fence" and block.info.strip() in _SHELLS:
+        groups = [group.strip() for group in block.content.split("\n\n")]
+        fitting = [group for group in groups if 0 < len(group) <= _LONGEST]
+        yield from _packed(f"{lead}\n" if lead else "", fitting, "\n")
     elif block.type in _CODE:
-        commands = block.type == "fence" and block.info.strip() in (
-            "bash",
-            "sh",
-            "shell",
-            "console",
-            "zsh",
-            "powershell",
-        )
-        if commands:
-            groups = [
-                group.strip()
-                for group in block.content.split("\n\n")
-                if 0 < len(group.strip()) <= _LONGEST
-            ]
-            yield from _packed(lead + "\n" * bool(lead), groups, "\n")
-        elif lead and (code := _text(block)):
+        if lead and (code := _text(block)):
             yield f"{lead.rstrip()}\n{code}"
     elif block.type in ("paragraph", "blockquote") and not _is_signpost(block):
-        yield from _packed(
-            "", re.split(r"(?<=[.!?]) (?=[A-Z`])|(?<=[ก-๎]) (?=[ก-๎])", _text(block)), " "
-        )
+        sentences = re.split(r"(?<=[.!?]) (?=[A-Z`])|(?<=[ก-๎]) (?=[ก-๎])", _text(block))
+        yield from _packed("", sentences, " ")
+
+
+def _items(block: Node, lead: str) -> Iterator[str]:
+    texts = [text for item in block.children if not _is_signpost(item) and (text := _text(item))]
+    length = sum(map(len, texts))
+    if block.type == "ordered_list" and length <= _LONGEST:
+        yield from _packed(lead, [f"{place}. {text}" for place, text in enumerate(texts, 1)], " ")
+    elif length <= _SHORT_ITEM * len(texts):  # short items mean something only together
+        yield from _packed(lead, texts, "; ")
+    else:
+        yield from _packed(lead, [text for text in texts if len(text) < _FRAGMENT], "; ")
+        for text in (text for text in texts if len(text) >= _FRAGMENT):
+            sentences = re.split(r"(?<=[.;]) ", text)
+            yield from _packed(lead if len(lead) < _LONGEST_LEAD else "", sentences, " ")
 
 
 def _packed(lead: str, parts: list[str], separator: str) -> Iterator[str]:
@@ -188,12 +189,19 @@ def _text(node: Node) -> str:
 def _is_signpost(node: Node) -> bool:
     """Badges, tables of contents and "see also": little is left without the links."""
     links = [_text(link) for link in node.walk() if link.type == "link"]
-    return (
-        bool(links)
-        and len(re.sub(r"\W", "", _text(node))) - len(re.sub(r"\W", "", "".join(links))) < 20
-    )
+    letters, linked = (len(re.sub(r"\W", "", text)) for text in (_text(node), "".join(links)))
+    return bool(links) and letters - linked < _LEAST_BESIDE_LINKS
 
 
 def _is_whole(text: str) -> bool:
-    enough = len(text.split()) >= 3 or len(re.findall("[ก-๎]", text)) >= 12 or "\n" in text
-    return enough and len(text) >= 15 and not text.endswith(":") and not _BOILERPLATE.match(text)
+    enough = (
+        len(text.split()) >= _LEAST_WORDS
+        or len(re.findall("[ก-๎]", text)) >= _LEAST_THAI_LETTERS
+        or "\n" in text
+    )
+    return (
+        enough
+        and len(text) >= _LEAST_CHARACTERS
+        and not text.endswith(":")
+        and not _BOILERPLATE.match(text)
+    )

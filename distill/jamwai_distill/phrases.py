@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import accumulate, islice
 
 from jamwai_core.text.analyser import Analyser
@@ -12,17 +13,29 @@ from .grammar import grammar
 from .utterance import MASK, Utterance
 
 _CLAUSE_BREAK = re.compile(
-    f"[.!?,;:] +|[,;]| (?:[—–-]+|<-+) |—| and (?=remember|please)| (?=so (?:forget|remember) )| (?=then )"
-    f"| (?=[{THAI}])|(?<=[{THAI}]) "
+    "[.!?,;:] +|[,;]| (?:[—–-]+|<-+) |—| and (?=remember|please)| (?=so (?:forget|remember) )"
+    f"| (?=then )| (?=[{THAI}])|(?<=[{THAI}]) "
 )
 _BULLET = re.compile(r"(?:[-*•]|\d[.)]) ")
 _QUOTES = "\"'`“‘«"
 _MOST_CLAUSES, _SHORT = 30, 100
+_LEAST_WORDS = 3  # of a statement that stands before "remember that"
+
+
+class Intent(StrEnum):
+    NONE = "none"
+    REMEMBER = "remember"
+    FORGET = "forget"
+    RESTORE = "restore"
+    DISTILL = "distill"
+    STATUS = "status"
+    EXPORT = "export"
+    SEARCH_HISTORY = "search_history"
 
 
 @dataclass
 class Phrase:
-    intent: str = "none"
+    intent: Intent = Intent.NONE
     payload: str = ""
     sentence: str = ""  # the whole command as the rules read it, which may name a scope
 
@@ -36,24 +49,28 @@ def recognise(prompt: str | Utterance, analyser: Analyser) -> Phrase:
         for intent, patterns in rules.commands(said.text).items():
             for pattern in patterns:
                 found = rules.compile(pattern).match(said.text, start)
-                if found and (phrase := _phrase(said, intent, found, line, clause, analyser)):
+                if found and (
+                    phrase := _phrase(said, Intent(intent), found, line, clause, analyser)
+                ):
                     return phrase
     return _mentioned(said.text)
 
 
 def _mentioned(text: str) -> Phrase:
-    """A short prompt that names our memory and one harmless thing to do with it needs no set wording."""
+    """A short prompt that names our memory, and a harmless thing to do, needs no set wording."""
     rules = grammar()
     if len(text) > _SHORT or not rules.find("own_memory", text) or rules.find("other_work", text):
         return Phrase()
     asked = [
-        intent for intent in ("distill", "status", "export") if rules.find(f"asks_{intent}", text)
+        intent
+        for intent in (Intent.DISTILL, Intent.STATUS, Intent.EXPORT)
+        if rules.find(f"asks_{intent}", text)
     ]
     return Phrase(asked[0]) if len(asked) == 1 else Phrase()
 
 
 def _starts(said: Utterance) -> Iterator[tuple[int, int, int]]:
-    """Where a command may begin: at a clause, and after each polite or filler word that opens it."""
+    """Yield where a command may begin: at a clause, and after each filler word that opens it."""
     lead = grammar().compile("(?:{lead})[ ,:!.-]{0,3}")
     for line, end in said.own_lines():
         bullet = _BULLET.match(said.text, line)
@@ -73,48 +90,48 @@ def _starts(said: Utterance) -> Iterator[tuple[int, int, int]]:
 
 
 def _phrase(
-    said: Utterance, intent: str, found: re.Match[str], line: int, clause: int, analyser: Analyser
+    said: Utterance,
+    intent: Intent,
+    found: re.Match[str],
+    line: int,
+    clause: int,
+    analyser: Analyser,
 ) -> Phrase | None:
     groups, rules = found.groupdict(), grammar()
-    if "rest" in groups:
-        start, end = found.end(), _statement_end(said.text, found.end())
-    elif "before" in groups:
-        start, end = line, clause
-        if said.text[found.start() :].rstrip().endswith("?") and not rules.find(
-            "politely", said.text[clause:]
-        ):
-            return None
-        if preamble := rules.find("preamble", said.text[start:end]):
-            start += preamble.end()
-    elif groups.get("payload"):
-        start, end = found.span("payload")
-    else:
+    if not (groups.keys() & {"rest", "before"} or groups.get("payload")):
         return Phrase(intent)
+    asked = bool(rules.find("politely", said.text[clause:]))
+    if "before" in groups and said.text.rstrip().endswith("?") and not asked:
+        return None
+    start, end = _payload_span(said, found, line, clause)
     read = said.text[start:end].strip()
-    asked = rules.find("politely", said.text[clause:])
     if not _breaks_between_words(said.text, start, analyser):
         return None
-    if rules.find(
-        f"doubt {intent}", read if intent == "remember" else said.text[start : found.end()]
-    ) and not (asked and intent == "remember"):
-        return None
-    whole = end >= len(said.text) and "rest" in groups
-    payload = said.original(start, None if whole else end).strip().lstrip(":,")
-    # What stands before a command ends in the dash or arrow that joins them. Elsewhere those are the user's words.
-    payload = payload.rstrip(",;—<- " if "before" in groups else ",;—").strip()
-    if intent == "remember":
-        if rules.compile("{last}").match(read) or rules.compile("(?:{lasting}){last}").match(read):
-            return None  # nothing to save, so it is the agent's to understand
-        if "before" in groups and len(list(analyser.words(payload))) < 3:
+    payload = said.original(start, None if end >= len(said.text) and "rest" in groups else end)
+    # What stands before a command ends in the dash or arrow that joins them.
+    payload = payload.strip().lstrip(":,").rstrip(",;—<- " if "before" in groups else ",;—").strip()
+    if intent is Intent.REMEMBER:
+        doubted = rules.find("doubt remember", read) and not asked
+        empty = rules.compile("(?:{lasting})?{last}").match(read)  # so the agent has to understand
+        brief = "before" in groups and len(list(analyser.words(payload))) < _LEAST_WORDS
+        if doubted or empty or brief:
             return None
         payload = payload.rstrip("?") if asked else payload
+    elif rules.find(f"doubt {intent}", said.text[start : found.end()]):
+        return None
     if set(read) == {MASK} and payload[:1] in _QUOTES and not payload.startswith("```"):
         payload = payload[1:-1]
-    return (
-        Phrase(intent, payload, said.text[min(start, clause) : max(end, found.end())])
-        if payload
-        else None
-    )
+    sentence = said.text[min(start, clause) : max(end, found.end())]
+    return Phrase(intent, payload, sentence) if payload else None
+
+
+def _payload_span(said: Utterance, found: re.Match[str], line: int, clause: int) -> tuple[int, int]:
+    if "rest" in found.groupdict():
+        return found.end(), _statement_end(said.text, found.end())
+    if "before" in found.groupdict():
+        preamble = grammar().find("preamble", said.text[line:clause])
+        return line + (preamble.end() if preamble else 0), clause
+    return found.span("payload")
 
 
 def _statement_end(text: str, start: int) -> int:

@@ -1,76 +1,70 @@
-"""What is waiting for a judgement: candidates, and memories that may repeat or contradict each other."""
+"""What awaits a judgement: candidates, and memories that may repeat or contradict each other."""
 
-from typing import Any
+from typing import Literal, TypedDict
 
-from jamwai_core.memories import links, record
-from jamwai_core.memories.record import Memory
+from jamwai_core import meta
+from jamwai_core.memories import links, lookup, record
+from jamwai_core.memories.memory import Memory, MemoryJson, State
 from jamwai_core.search import ranking
+from jamwai_core.search.searcher import Searcher
 from jamwai_core.store import Store
 
 from . import statements
 
 _COMPARED = 20  # the newest memories
-_SAME_SUBJECT, _SHARED_WORDS = 0.62, 0.4
+_SAME_SUBJECT, _SHARED_WORDS, _NEARLY_ALL_WORDS = 0.62, 0.4, 0.8
+Trouble = Literal["duplicate", "conflict"]
+
+
+class Pair(TypedDict):
+    kind: Trouble
+    newer: MemoryJson
+    older: MemoryJson
 
 
 def candidates(store: Store, project: int | None, limit: int) -> list[Memory]:
-    return record.select(
-        store,
-        f"m.state = 'candidate' AND {record.in_scope(project)} ORDER BY m.id DESC LIMIT ?",
-        limit,
-    )
+    return lookup.page(store, lookup.Filter(project, State.CANDIDATE), limit)[0]
 
 
 def without_cues(store: Store, project: int, limit: int) -> list[Memory]:
-    """A batch at a time: the next call goes on after this one, so those that the agent leaves block no others."""
-    where = "m.cues = '[]' AND NOT m.pinned ORDER BY m.id <= ?, m.id LIMIT ?"
-    found = record.served(store, project, where, store.meta(f"cued_to:{project}", 0), limit)
+    """Return the next batch, so that those which the agent leaves alone hold up no others."""
+    found = lookup.without_cues(store, project, meta.number(store, f"cued_to:{project}"), limit)
     if found:
-        store.set_meta(f"cued_to:{project}", found[-1].id)
+        meta.put(store, f"cued_to:{project}", found[-1].id)
     return found
 
 
-def conflicts(store: Store, project: int | None) -> list[dict[str, Any]]:
+def conflicts(searcher: Searcher, project: int | None) -> list[Pair]:
     """Pairs that someone has linked in any other way have been judged already."""
-    pairs: dict[frozenset[int], dict[str, Any]] = {}
-    for source, target in store.rows(
-        "SELECT source, target FROM links WHERE relation = 'contradicts' AND NOT removed"
-    ):
-        if len(both := record.served_among(store, project, (source, target))) == 2:
-            pairs[frozenset((source, target))] = _pair("conflict", *both)
-    newest = (
-        "SELECT id FROM memories m WHERE +state = 'active' AND origin != 'file' AND"
-        f" {record.in_scope(project, '+project')}"
-    )
-    for memory in record.served_among(
-        store, project, store.column(f"{newest} ORDER BY id DESC LIMIT ?", _COMPARED)
-    ):
-        judged = {edge[end] for edge in links.of(store, [memory.id]) for end in ("from", "to")}
-        ours = set(store.analyser.terms(memory.text))
+    store = searcher.store
+    pairs: dict[frozenset[int], Pair] = {}
+    for edge in links.contradictions(store):
+        match record.served_among(store, project, (edge["from"], edge["to"])):
+            case [first, second]:
+                pairs[frozenset((first.id, second.id))] = _pair("conflict", first, second)
+    for memory in lookup.newest_said(store, project, _COMPARED):
+        judged = {
+            end for edge in links.of(store, [memory.id]) for end in (edge["from"], edge["to"])
+        }
+        scope = memory.project or project
         for hit in ranking.neighbours(
-            store, memory.project or project, memory.text, but=memory.id, limit=2, by="meaning"
+            searcher, scope, memory.text, but=memory.id, limit=2, by="meaning"
         ):
-            theirs = set(store.analyser.terms(hit.memory.text))
-            shared = len(ours & theirs) / max(1, len(ours | theirs))
-            if hit.memory.id not in judged and (
-                shared >= _SHARED_WORDS or (hit.meaning or 0) >= _SAME_SUBJECT
-            ):
-                same = (
-                    len(
-                        {
-                            statements.essence(one.text, store.analyser)
-                            for one in (memory, hit.memory)
-                        }
-                    )
-                    == 1
-                )
-                pair = _pair(
-                    "duplicate" if same or shared > 0.8 else "conflict", memory, hit.memory
-                )
+            if hit.memory.id not in judged and (trouble := _trouble(store, memory, hit)):
+                pair = _pair(trouble, memory, hit.memory)
                 pairs.setdefault(frozenset((memory.id, hit.memory.id)), pair)
     return list(pairs.values())
 
 
-def _pair(kind: str, first: Memory, second: Memory) -> dict[str, Any]:
+def _trouble(store: Store, memory: Memory, hit: ranking.Hit) -> Trouble | None:
+    ours, theirs = (set(store.analyser.terms(one.text)) for one in (memory, hit.memory))
+    shared = len(ours & theirs) / max(1, len(ours | theirs))
+    if shared < _SHARED_WORDS and (hit.meaning or 0) < _SAME_SUBJECT:
+        return None
+    essences = {statements.essence(one.text, store.analyser) for one in (memory, hit.memory)}
+    return "duplicate" if len(essences) == 1 or shared > _NEARLY_ALL_WORDS else "conflict"
+
+
+def _pair(kind: Trouble, first: Memory, second: Memory) -> Pair:
     older, newer = sorted((first, second), key=lambda memory: (memory.created_at, memory.id))
     return {"kind": kind, "newer": newer.json(), "older": older.json()}

@@ -1,48 +1,44 @@
 """Standing rules become candidates. One typed in two attended sessions becomes a memory."""
 
-from jamwai_core import interactions, notices
-from jamwai_core.memories import gate, record, states, tombstones
-from jamwai_core.memories.record import Memory
+from jamwai_core import notices
+from jamwai_core.history import sources, witnesses
+from jamwai_core.memories import gate, lookup, record, states, tombstones
+from jamwai_core.memories.memory import Draft, Kind, Memory, Origin, State
 from jamwai_core.store import Store
 
 from . import statements
 
 _QUOTED = 300
+_SESSIONS_TO_STAND = 2
 
 
 def witness(
     store: Store, rule: str, prompt: str, interaction: int, session: int, project: int
 ) -> Memory | None:
-    """Safe to repeat for one prompt. Returns the memory that the rule now is, in whatever state."""
+    """Note that a rule was typed. Returns the memory that it now is, in whatever state.
+
+    It is safe to repeat for one prompt.
+    """
     key = f"rule:{statements.essence(rule, store.analyser)}"
-    known = record.select(store, "m.source_key = ? AND +m.project IN (0, ?)", key, project)
-    draft = gate.checked(
-        Memory(
+    memory = lookup.by_source_key(store, key, project)
+    if memory is None:
+        draft = Draft(
             rule,
-            "preference",
-            origin="distilled",
+            Kind.PREFERENCE,
+            origin=Origin.DISTILLED,
             source=prompt[:_QUOTED],
             source_key=key,
-            state="candidate",
+            state=State.CANDIDATE,
+            project=project,
+            saved_from=project,
         )
-    )
-    draft.project = draft.saved_from = project
-    if not known:
-        cited = store.value("SELECT 1 FROM sources WHERE interaction = ?", interaction)
-        if cited or tombstones.is_known(store, draft):
+        draft = gate.checked(draft)
+        if sources.stated_in(store, [interaction]) or tombstones.is_known(store, draft):
             return None
-        known = [record.insert(store, draft)]
-    memory = known[0]
-    interactions.cite(store, memory.id, interaction)
-    store.run(
-        "INSERT OR IGNORE INTO witnesses SELECT ?, id FROM sessions WHERE id = ? AND attended",
-        memory.id,
-        session,
-    )
-    if (
-        memory.state == "candidate"
-        and store.value("SELECT count(*) FROM witnesses WHERE memory = ?", memory.id) >= 2
-    ):
+        memory = record.insert(store, draft)
+    sources.cite(store, memory.id, interaction)
+    sessions = witnesses.add(store, memory.id, session)
+    if memory.state is State.CANDIDATE and sessions >= _SESSIONS_TO_STAND:
         approve(store, memory)
         notices.post(store, project, None, "learned", memory.id)
     return record.get(store, memory.id)

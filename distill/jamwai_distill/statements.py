@@ -1,5 +1,6 @@
-"""What a statement's wording says of it: its kind, its scope, and whether it is a rule that stands."""
+"""What a statement's wording says of it: its kind, its scope, and whether it is a standing rule."""
 
+from jamwai_core.memories.memory import Kind, Scope
 from jamwai_core.text.analyser import Analyser
 from jamwai_core.text.normal import digest
 
@@ -7,22 +8,23 @@ from .grammar import grammar
 from .utterance import MASK, Utterance
 
 _LONGEST_RULE = 300
+_ALL_ONE_RULE, _FRAGMENT, _EXASPERATION = 160, 30, 12  # characters
 _LONGEST_PROMPT = 700  # a long prompt is a task's specification, and its rules are that task's
 
 
-def kind_of(statement: str) -> str:
-    text = Utterance(statement).text
-    return next((kind for kind in ("lesson", "preference") if grammar().find(kind, text)), "fact")
+def kind_of(statement: str) -> Kind:
+    text, marked = Utterance(statement).text, (Kind.LESSON, Kind.PREFERENCE)
+    return next((kind for kind in marked if grammar().find(kind, text)), Kind.FACT)
 
 
-def scope_of(statement: str, sentence: str = "") -> str | None:
-    """None if the wording does not say."""
+def scope_of(statement: str, sentence: str = "") -> Scope | None:
+    """Return None if the wording does not say."""
     rules, text = grammar(), Utterance(statement).text
     if rules.find("everywhere", sentence or text):
-        return "global"
+        return Scope.GLOBAL
     if rules.find("here", sentence or text):
-        return "project"
-    return "global" if rules.find("personal", text) else None
+        return Scope.PROJECT
+    return Scope.GLOBAL if rules.find("personal", text) else None
 
 
 def applies_to_every_reply(statement: str) -> bool:
@@ -53,15 +55,13 @@ def standing_rule(said: Utterance) -> str | None:
             if turn and rules.find("standing", text[turn.end() :].lstrip())
             else text
         )
-        if (is_passing(lasting) and not (exasperated and exasperated.end() > 12)) or rules.find(
-            "not_standing", text
-        ):
-            continue
         if (
-            len(said.text) <= 160
-        ):  # its other sentences belong to the rule: "we don't use lodash. native only"
+            is_passing(lasting) and not (exasperated and exasperated.end() > _EXASPERATION)
+        ) or rules.find("not_standing", text):
+            continue
+        if len(said.text) <= _ALL_ONE_RULE:  # as in "we don't use lodash. native only"
             start, end = sentences[0][0], sentences[-1][1]
-        elif len(text) < 30:
+        elif len(text) < _FRAGMENT:
             start = sentences[max(0, place - 1)][0]
         preamble = rules.find("preamble", said.text[start:end])
         return said.original(start + (preamble.end() if preamble else 0), end).strip() or None

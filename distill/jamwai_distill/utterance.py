@@ -1,8 +1,10 @@
-"""A prompt as the rules read it: spelling unified, and whatever the user is only showing masked out."""
+"""A prompt as the rules read it: spelling unified, and what the user only shows masked out."""
 
 import re
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate
+
+from rapidfuzz.distance import OSA
 
 from jamwai_core.text.normal import normalise
 
@@ -11,7 +13,8 @@ from .grammar import grammar
 MASK = "\ufffc"
 READ = 2000  # characters; an instruction to us does not come later than this
 PASTED = re.compile(
-    r"<pasted_content\b.*?(?:</pasted_content[^>]{0,40}>|\Z)|<jamwai-memory>.*?(?:</jamwai-memory>|\Z)",
+    r"<pasted_content\b.*?(?:</pasted_content[^>]{0,40}>|\Z)"
+    r"|<jamwai-memory>.*?(?:</jamwai-memory>|\Z)",
     re.S,
 )
 _SHOWN = re.compile(
@@ -20,10 +23,12 @@ _SHOWN = re.compile(
     re.S | re.M,
 )
 _PIECE = re.compile(
-    r"[A-Za-z]+|เเ|[ \t\u00a0\r]+|.[\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u200b]*(?:(?<=[\u0e48-\u0e4d])า)?",
+    r"[A-Za-z]+|เเ|[ \t\u00a0\r]+"
+    r"|.[\u0e31\u0e33-\u0e3a\u0e47-\u0e4e\u200b]*(?:(?<=[\u0e48-\u0e4d])า)?",
     re.S,
 )
 _MANY_LINES = 5
+_SHORT_WORD = 4  # one slip turns a word this short into another real word
 
 
 class Utterance:
@@ -54,7 +59,11 @@ class Utterance:
         return self.source[self._origins[start] : None if end is None else self._origins[end]]
 
     def own_lines(self) -> list[tuple[int, int]]:
-        """A host does not always mark a paste. So the lines after a colon do not count, nor the middle of many."""
+        """Return the spans of the lines that the user wrote.
+
+        A host does not always mark a paste, so the lines after a colon do not count, nor the
+        middle of many.
+        """
         lines = [line.span() for line in re.finditer(r"[^\n]*\S[^\n]*", self.text)]
         for place, (start, end) in enumerate(lines):
             if self.text[start:end].rstrip().endswith(":"):
@@ -84,21 +93,9 @@ def _read(piece: str) -> str:
     word, rules = normalise(piece).lower(), grammar()
     if not word.isascii() or word in rules.other_words or word in rules.keywords:
         return word
-    slipped = (keyword for keyword in rules.keywords if len(word) > 4 and _one_slip(word, keyword))
+    slipped = (
+        keyword
+        for keyword in rules.keywords
+        if len(word) > _SHORT_WORD and OSA.distance(word, keyword) <= 1
+    )
     return str(rules.spellings.get(word) or next(slipped, word))
-
-
-def _one_slip(typed: str, word: str) -> bool:
-    """A letter dropped, added, changed, or swapped with the next."""
-    if abs(len(typed) - len(word)) > 1:
-        return False
-    same = next(
-        (place for place, pair in enumerate(zip(typed, word, strict=False)) if pair[0] != pair[1]),
-        None,
-    )
-    if same is None:
-        return True
-    ours, theirs = typed[same:], word[same:]
-    return (
-        ours[1:] in (theirs, theirs[1:]) or ours == theirs[1:] or ours == theirs[1::-1] + theirs[2:]
-    )

@@ -1,4 +1,4 @@
-"""Talking to the service. On the hook's warm path, so it imports only the standard library, and little of that."""
+"""Talking to the service. On the hook's warm path, so it imports as little as it can."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from jamwai_core import __version__, errors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Mapping
     from typing import Any
 
-    Json = dict[str, Any]
+    from .wire import Caller, Json, Request
 
 ENDPOINT = "service.json"
 
@@ -21,19 +22,20 @@ ENDPOINT = "service.json"
 class NoAnswer(Exception):
     """The service is not there, or not in time."""
 
-    def __init__(self, cause: str, running: bool = False) -> None:
+    def __init__(self, cause: str, *, running: bool = False) -> None:
         super().__init__(cause)
         self.running = running
 
 
-def request(operation: str, arguments: Json, **caller: object) -> Json:
-    """Its id lets it be sent again, or run in process, without writing twice."""
+def request(
+    operation: str, arguments: Mapping[str, object], caller: Caller | None = None
+) -> Request:
     return {
+        **(caller or {}),
         "id": os.urandom(12).hex(),
         "version": __version__,
         "operation": operation,
         "arguments": arguments,
-        **caller,
     }
 
 
@@ -46,7 +48,7 @@ def endpoint(home: str) -> Json:
         raise NoAnswer("it is not running") from error
 
 
-def connect(home: str, message: Json, timeout: float | None) -> _socket.socket:
+def connect(home: str, message: Request, timeout: float | None) -> _socket.socket:
     place = endpoint(home)
     address = place["address"]
     connection = _socket.socket(_socket.AF_INET if isinstance(address, int) else _socket.AF_UNIX)
@@ -62,7 +64,8 @@ def connect(home: str, message: Json, timeout: float | None) -> _socket.socket:
     return connection
 
 
-def send(home: str, message: Json, timeout: float | None) -> Json:
+def send(home: str, message: Request, timeout: float | None) -> Any:
+    """Return the operation's result, as it was parsed."""
     started = time.monotonic()
     connection = connect(home, message, timeout)
     received = [b""]
@@ -82,15 +85,4 @@ def send(home: str, message: Json, timeout: float | None) -> Json:
         connection.close()
     if "error" in reply:
         raise errors.BY_NAME.get(reply["error"], errors.JamwaiError)(reply["message"])
-    result: Json = reply["result"]
-    return result
-
-
-def call(home: str, message: Json, timeout: float = 20, start: bool = True) -> Json:
-    """By the service, or else in this process by keywords, with the service started for the next time."""
-    try:
-        return send(home, message, timeout)
-    except NoAnswer as silence:
-        from . import local
-
-        return local.run(home, message, start=start and not silence.running)
+    return reply["result"]

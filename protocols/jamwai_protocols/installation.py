@@ -1,24 +1,20 @@
-"""What every host's set-up shares: the commands to call, and changes that can be shown before they are made."""
+"""What every host's set-up shares: our commands, and changes that can be shown first."""
 
-import json
 import os
-import re
 import shutil
 import sys
 import sysconfig
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TypedDict
 
 from jamwai_core.decoding import read_text
-from jamwai_core.errors import InvalidInput
 from jamwai_core.files import write_private
 from jamwai_core.text.normal import digest
 
 from . import instructions
-
-_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
+from .wire import Json
 
 
 @dataclass(frozen=True)
@@ -28,7 +24,7 @@ class Launcher:
     home: Path
 
     def _command(self, script: str, module: str) -> list[str]:
-        path = Path(sysconfig.get_path("scripts"), script + ".exe" * (os.name == "nt"))
+        path = Path(sysconfig.get_path("scripts"), f"{script}.exe" if os.name == "nt" else script)
         return [str(path)] if path.exists() else [sys.executable, "-P", "-m", module]
 
     def cli(self, *arguments: str) -> list[str]:
@@ -38,11 +34,17 @@ class Launcher:
         return [*self._command("jamwai-hook", "jamwai.hook"), host, "--home", str(self.home)]
 
 
+class Change(TypedDict):
+    action: str
+    path: str
+
+
 @dataclass
 class Plan:
     changes: dict[Path, bytes | None] = field(default_factory=dict)  # None removes
     notes: list[str] = field(default_factory=list)
     folders: list[Path] = field(default_factory=list)  # removed afterwards if empty
+    bundles: list[Path] = field(default_factory=list)  # of many small files, which are not listed
 
     def write(self, path: Path, content: str | bytes) -> None:
         data = content.encode() if isinstance(content, str) else content
@@ -53,79 +55,31 @@ class Plan:
         if path.exists():
             self.changes[path] = None
 
-    def described(self) -> list[dict[str, str]]:
-        return [
-            {
-                "action": "remove" if data is None else "change" if path.exists() else "create",
-                "path": str(path),
-            }
-            for path, data in self.changes.items()
-        ]
+    def described(self) -> list[Change]:
+        return [{"action": self._action(path), "path": str(path)} for path in self.changes]
+
+    def _action(self, path: Path) -> str:
+        if self.changes[path] is None:
+            return "remove"
+        return "change" if path.exists() else "create"
 
     def apply(self) -> None:
         for path, data in self.changes.items():
-            if data is None:
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
-                continue
-            real = path.resolve()  # a link into someone's dotfiles stays a link
-            mode = real.stat().st_mode if real.exists() else 0o600
-            write_private(real, data.decode())
-            real.chmod(mode)
+            if data is not None:
+                real = path.resolve()  # a link into someone's dotfiles stays a link
+                mode = real.stat().st_mode if real.exists() else 0o600
+                write_private(real, data.decode())
+                real.chmod(mode)
+            elif path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
         for folder in self.folders:
             with suppress(OSError):
                 folder.rmdir()
 
 
-class Host(Protocol):
-    """A host package's `setup` module."""
-
-    NAME: str
-
-    def is_present(self) -> bool: ...
-    def install(self, plan: Plan, launcher: Launcher, language: str | None) -> None: ...
-    def uninstall(self, plan: Plan) -> None: ...
-    def probe(self) -> tuple[list[str], dict[str, Any]] | None:
-        """The installed hook's command, and a payload that pings through it. None if Jamwai is not set up there."""
-
-
-def layout_of(path: Path) -> dict[str, Any] | None:
-    """A JSON file with its strings emptied, from which `laid_out` gives the same bytes again."""
-    if not path.exists():
-        return None
-    text = path.read_bytes().decode("utf-8", "replace")
-    return {"frame": _STRING.sub('""', text), "escaped": "\\u" in text}
-
-
-def laid_out(value: dict[str, Any], layout: dict[str, Any] | None) -> str:
-    """In the old layout if that still fits."""
-    if layout:
-        strings = iter(_STRING.findall(json.dumps(value, ensure_ascii=layout["escaped"])))
-        text = _STRING.sub(lambda _: next(strings, '""'), layout["frame"])
-        with suppress(ValueError):
-            if json.loads(text.lstrip("\ufeff").strip() or "{}") == value:
-                return text
-    return json_text(value)
-
-
-def json_text(value: object) -> str:
-    return json.dumps(value, indent=2, ensure_ascii=False) + "\n"
-
-
-def read_object(path: Path) -> dict[str, Any]:
-    try:
-        found = json.loads(read_text(path).strip() or "{}") if path.exists() else {}
-    except ValueError as error:
-        raise InvalidInput(
-            f"{path} is not valid JSON ({error}), so nothing was changed. Correct it first."
-        ) from error
-    if not isinstance(found, dict):
-        raise InvalidInput(
-            f"{path} does not hold a JSON object, so nothing was changed. Correct it first."
-        )
-    return found
-
-
-def _is_edited(path: Path, record: dict[str, Any]) -> bool:
+def _is_edited(path: Path, record: Json) -> bool:
     ours = {
         record.get("instructions"),
         *(digest(instructions.text(one)) for one in instructions.LANGUAGES),
@@ -133,9 +87,7 @@ def _is_edited(path: Path, record: dict[str, Any]) -> bool:
     return path.exists() and digest(read_text(path)) not in ours
 
 
-def install_instructions(
-    plan: Plan, path: Path, record: dict[str, Any], language: str | None
-) -> None:
+def install_instructions(plan: Plan, path: Path, record: Json, language: str | None) -> None:
     """`record` remembers what we wrote, which tells an upgrade from a user's edit."""
     thai = (os.environ.get("LC_ALL") or os.environ.get("LANG") or "").startswith("th")
     record["language"] = language or record.get("language") or ("th" if thai else "en")
@@ -149,7 +101,7 @@ def install_instructions(
         record["instructions"] = digest(text)
 
 
-def uninstall_instructions(plan: Plan, path: Path, record: dict[str, Any]) -> None:
+def uninstall_instructions(plan: Plan, path: Path, record: Json) -> None:
     if _is_edited(path, record):
         plan.notes.append(f"Your edited {path} remains.")
     else:

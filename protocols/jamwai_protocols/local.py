@@ -1,16 +1,21 @@
 """Running a request in this process, on SQLite alone."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
+from jamwai_core.search.searcher import Searcher
 from jamwai_core.settings import load_settings
 from jamwai_core.storage.database import explained
 from jamwai_core.store import Store
 
-from . import client, operations, spool
-from .service import launch
+from . import client, dispatch, launch
+from .call import Call
+from .catalogue import EVENT
+from .wire import Envelope, Reply, Request
+
+_HOOK_PATIENCE = 0.6  # seconds, for the write lock
 
 
 @contextmanager
@@ -20,17 +25,24 @@ def opened(home: str | Path, timeout: float = 30) -> Iterator[Store]:
         yield store
 
 
-def run(home: str, message: dict[str, Any], *, start: bool = False) -> dict[str, Any]:
+def run(home: str, message: Request, *, start: bool = False) -> str:
+    """Return the result as JSON, as the service would send it."""
     with opened(home) as store:
-        spool.drain(store, operations.run)
-        result = operations.run(store, message)
+        dispatch.apply_spool(Searcher(store))
+        result = dispatch.run(Searcher(store), message)
         if start and not store.settings.keywords_only:
             launch.start(home)
-        return result
+        return json.dumps(result)
+
+
+def handle(home: str, message: Request, envelope: Envelope) -> Reply:
+    """For a hook, which has no time for the spool."""
+    with opened(home, _HOOK_PATIENCE) as store:
+        return EVENT.load()(Call(Searcher(store), message, message["id"]), event=envelope["event"])
 
 
 def hand_over(home: str, *, start: bool) -> None:
-    """After long work in this process: the service embeds what is new, and drops the vectors of what was erased."""
+    """After long work here, have the service embed what is new and drop what was erased."""
     try:
         client.send(home, client.request("settle", {}), 60)
     except client.NoAnswer as silence:

@@ -1,4 +1,4 @@
-"""Writes that missed a hook's deadline wait here, redacted, until the service or a command applies them."""
+"""Writes that missed a hook's deadline wait here, redacted, until they can be applied."""
 
 from __future__ import annotations
 
@@ -13,10 +13,12 @@ from jamwai_core.files import remove, write_private
 from jamwai_core.log import log
 from jamwai_core.redact import redact
 
-if TYPE_CHECKING:
-    from jamwai_core.store import Store
+from .payloads import tool_call
 
-_TEXTS = ("text", "target", "error")
+if TYPE_CHECKING:
+    from .wire import Json, Request
+
+_TEXTS = ("text", "command", "paths", "subject", "error")
 _LONGEST = 20_000
 
 
@@ -24,15 +26,13 @@ def _redacted(value: Any, name: str = "") -> Any:
     if isinstance(value, dict):
         return {key: _redacted(item, key) for key, item in value.items()}
     if isinstance(value, list):
-        return [_redacted(item) for item in value]
+        return [_redacted(item, name) for item in value]
     return redact(value[:_LONGEST]) if name in _TEXTS and isinstance(value, str) else value
 
 
-def put(home: str, message: dict[str, Any]) -> None:
-    name = f"{time.time_ns():020}-{message['id']}.json"
-    write_private(
-        os.path.join(home, "spool", name), json.dumps({**_redacted(message), "deadline": 0})
-    )
+def put(home: str, message: Request) -> None:
+    path = os.path.join(home, "spool", f"{time.time_ns():020}-{message['id']}.json")
+    write_private(path, json.dumps({**_redacted(message), "deadline": 0}))
 
 
 def waiting(home: str | os.PathLike[str]) -> list[str]:
@@ -41,15 +41,40 @@ def waiting(home: str | os.PathLike[str]) -> list[str]:
     return [os.path.join(folder, name) for name in sorted(names) if name.endswith(".json")]
 
 
-def drain(store: Store, run: Callable[[Store, dict[str, Any]], object]) -> None:
-    for path in waiting(store.settings.home):
+def _read(path: str) -> Request:
+    with open(path, "rb") as file:
+        message = json.load(file)
+    if "event" not in message["arguments"]:
+        message["arguments"] = {"event": _from_first_release(message["arguments"])}
+    request: Request = message
+    return request
+
+
+def _from_first_release(event: Json) -> Json:
+    """Version 0.1 gave a call only its tool's name and one target."""
+    from jamwai_core.history.capture import kind_by_name
+
+    calls = [
+        tool_call(
+            kind_by_name(old["tool"]),
+            old["tool"],
+            ref=old["ref"],
+            subject=old["target"],
+            error=old["error"],
+        )
+        for old in event.get("calls", ())
+    ]
+    return {**event, "calls": calls}
+
+
+def drain(home: str | os.PathLike[str], run: Callable[[Request], object]) -> None:
+    for path in waiting(home):
         try:
-            with open(path, "rb") as file:
-                run(store, json.load(file))
+            run(_read(path))
         except FileNotFoundError:
             continue  # another process has applied it
         except StoreError:
             return  # it keeps until the database can be written
-        except Exception as error:  # noqa: BLE001  (a request's entry point: one bad file must not hold up the rest)
-            log(store.settings.home, "spool", error)
+        except Exception as error:  # noqa: BLE001  (one bad file must not hold up the rest)
+            log(home, "spool", error)
         remove(path)

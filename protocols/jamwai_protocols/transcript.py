@@ -7,13 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from jamwai_core.errors import InvalidInput
-from jamwai_core.interactions import Interaction
+from jamwai_core.history.capture import Interaction, of_tool
+from jamwai_core.memories.memory import Draft
+
+from .wire import Json, ToolCall
+
+_SQLITE_MARK = b"SQLite format 3\0"
 
 
 @dataclass
 class Entry:
-    """A reader yields None in place of a row that is torn or unknown."""
-
     host: str
     session: str
     directory: str | None  # where the session was launched
@@ -21,9 +24,52 @@ class Entry:
     attended: bool = True
 
 
+@dataclass
+class Note:
+    """Something from a host's built-in memory."""
+
+    draft: Draft
+    directory: str | None  # of its project
+    personal: bool  # it is about the user rather than the project
+
+
+@dataclass
+class Unreadable:
+    """A row that is torn or unknown, or with a cause, a whole file."""
+
+    cause: str | None = None
+
+
+Found = Entry | Note | Unreadable
+
+
+def interaction_of(call: ToolCall, time: str | None = None) -> Interaction:
+    target = call["command"] or "\n".join(call["paths"]) or call["subject"]
+    return of_tool(call["ref"], call["name"], call["kind"], target, call["error"], time)
+
+
+def is_database(path: Path) -> bool:
+    if path.is_dir():
+        return False
+    with path.open("rb") as file:
+        return file.read(len(_SQLITE_MARK)) == _SQLITE_MARK
+
+
+def rows_of(db: sqlite3.Connection, table: str) -> Iterator[Json]:
+    """Yield no rows for a table that is absent."""
+    return map(dict, db.execute(f"SELECT * FROM {table}") if table in tables_of(db) else ())
+
+
+def tables_of(db: sqlite3.Connection) -> set[str]:
+    return {row[0] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
 @contextmanager
 def foreign_database(path: Path) -> Iterator[sqlite3.Connection]:
-    """Read-only, and without leaving files beside it. Rows that are still in its write-ahead log are seen."""
+    """Open another program's database read-only, and leave no files beside it.
+
+    Rows that are still in its write-ahead log are seen.
+    """
     live = Path(f"{path.resolve()}-wal").exists()
     try:
         with closing(

@@ -1,4 +1,4 @@
-"""The real Claude Code and OpenCode: our own npm copies, an environment built from nothing, and a mock model."""
+"""The real hosts: our own npm copies, an environment built from nothing, and a mock model."""
 
 import json
 import os

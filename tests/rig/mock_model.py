@@ -1,7 +1,8 @@
 """A scripted stand-in for the Anthropic Messages API, on loopback.
 
-Each request that offers tools takes the next step: {"text": ...} or {"tool": ..., "input": ...}. A step's "tokens"
-is the input size to report, and a large one makes the host compact. Other requests, such as for a title, take none.
+Each request that offers tools takes the next step: {"text": ...} or {"tool": ..., "input": ...}.
+A step's "tokens" is the input size to report, and a large one makes the host compact. Other
+requests, such as for a title, take none.
 """
 
 import json

@@ -1,4 +1,4 @@
-"""One turn of a real host. It must be started in a new network namespace, so that the host has only loopback."""
+"""One turn of a real host. Start it in a new network namespace, so that it has only loopback."""
 
 import fcntl
 import json

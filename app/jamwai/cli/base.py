@@ -1,11 +1,13 @@
 """What the commands share: the app, their common options, and how results are printed."""
 
+from __future__ import annotations
+
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -13,7 +15,11 @@ from jamwai_core import __version__
 from jamwai_core.errors import InvalidInput
 from jamwai_core.text.normal import one_line, printable
 
-Json = dict[str, Any]
+if TYPE_CHECKING:
+    from jamwai_core.memories.memory import MemoryJson
+    from jamwai_distill.review import Pair
+
+_REPORT_SECONDS = 5
 app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
@@ -42,7 +48,7 @@ Limit = Annotated[int, typer.Option(min=1, metavar="N", help="How many at most."
 Kind = Annotated[str | None, typer.Option(help="preference, lesson or fact.")]
 
 
-def _version(wanted: bool) -> None:
+def _version(wanted: bool) -> None:  # noqa: FBT001  (typer passes it by position)
     if wanted:
         print(f"jamwai {__version__}")
         raise typer.Exit
@@ -50,6 +56,7 @@ def _version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
+    *,
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Print the version.")
     ] = False,
@@ -57,25 +64,21 @@ def _root(
     """Long-term memory for coding agents, in Thai and English."""
 
 
-def emit(result: Json, as_json: bool, lines: Callable[[Json], Iterable[str]]) -> None:
-    """Stored text is printed as text: nothing in it can move the cursor or be read as markup."""
+def emit(result: Mapping[str, object], lines: Iterable[str], *, as_json: bool) -> None:
+    """Print a result. Nothing in stored text can move the cursor or be read as markup."""
     if as_json:
         document = json.dumps(result, ensure_ascii=False)
         print(re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", document))
         return
-    for line in lines(result):
+    for line in lines:
         print(printable(line))
-    for aside in (
-        result.get("warning"),
-        "results" in result
-        and result.get("why_keywords")
-        and f"Searched by keywords only. {result['why_keywords']}",
-    ):
-        if aside:
-            print(one_line(aside), file=sys.stderr)
+    if warning := result.get("warning"):
+        print(one_line(str(warning)), file=sys.stderr)
+    if "results" in result and (why := result.get("why_keywords")):
+        print(one_line(f"Searched by keywords only. {why}"), file=sys.stderr)
 
 
-def confirm(question: str, yes: bool) -> None:
+def confirm(question: str, *, yes: bool) -> None:
     """For what cannot be undone. An answer may be piped in; with none, nothing happens."""
     if not yes:
         print(f"{one_line(question)} [y/N] ", end="", file=sys.stderr, flush=True)
@@ -105,35 +108,36 @@ def progress(title: str) -> Iterator[Callable[[str], None]]:
     last = [time.monotonic()]
 
     def report(text: str) -> None:
-        if time.monotonic() - last[0] > 5:
+        if time.monotonic() - last[0] > _REPORT_SECONDS:
             last[0] = time.monotonic()
             print(f"{title}: {text}", file=sys.stderr)
 
     yield report
 
 
-def place_of(memory: Json) -> str:
+def place_of(memory: MemoryJson) -> str:
     return one_line(memory["project"] or "global")
 
 
-def memory_line(memory: Json, limit: int | None = 300) -> str:
-    marks = [
-        memory["kind"],
-        place_of(memory),
-        *(name for name in ("pinned", "promoted") if memory[name]),
-    ]
-    marks += [memory["state"]] * (memory["state"] != "active") + [f"from {memory['source']}"] * (
-        memory["origin"] == "file"
-    )
+def memory_line(memory: MemoryJson, limit: int | None = 300) -> str:
+    marks = [memory["kind"], place_of(memory)]
+    if memory["pinned"]:
+        marks.append("pinned")
+    if memory["promoted"]:
+        marks.append("promoted")
+    if memory["state"] != "active":
+        marks.append(memory["state"])
+    if memory["origin"] == "file":
+        marks.append(f"from {memory['source']}")
     text = f"{memory['key']}: {memory['content']}" if memory["key"] else memory["content"]
     return f"#{memory['id']:<4} {one_line(text, limit)}  ({one_line(', '.join(marks))})"
 
 
-def memory_lines(memories: list[Json], empty: str) -> list[str]:
+def memory_lines(memories: Sequence[MemoryJson], empty: str) -> list[str]:
     return [memory_line(memory) for memory in memories] or [empty]
 
 
-def conflict_lines(pairs: list[Json]) -> Iterator[str]:
+def conflict_lines(pairs: list[Pair]) -> Iterator[str]:
     for pair in pairs:
         newer, older = pair["newer"], pair["older"]
         yield from (
@@ -143,6 +147,6 @@ def conflict_lines(pairs: list[Json]) -> Iterator[str]:
             f"  {memory_line(older)}",
         )
         yield (
-            f"  Keep the newer: jamwai link {newer['id']} {older['id']} supersedes. Keep both: the same with"
-            " relates_to."
+            f"  Keep the newer: jamwai link {newer['id']} {older['id']} supersedes."
+            " Keep both: the same with relates_to."
         )

@@ -3,49 +3,69 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from jamwai_core.files import data_folder
 
-from .base import AsJson, DryRun, Json, Yes, app, confirm, emit, offer
+from .. import hosts
+from .base import AsJson, DryRun, Yes, app, confirm, emit, offer
 from .data import import_lines, run_import
+
+if TYPE_CHECKING:
+    from jamwai_protocols.installation import Change
+    from jamwai_protocols.service.control import Status
+
+    from ..schedule import Schedule
 
 service_app = typer.Typer(help="The background service that keeps the model warm.")
 schedule_app = typer.Typer(help="A daily distill by the system's scheduler.")
 app.add_typer(service_app, name="service")
 app.add_typer(schedule_app, name="schedule")
+_HOSTS = f"{', '.join(hosts.PACKAGES)}; those found by default. Repeatable."
 
 
-def _change_lines(result: Json) -> Iterator[str]:
+def _change_lines(changes: list["Change"], bundles: Sequence[Path] = ()) -> Iterator[str]:
     """A plugin is many small files, so those are counted."""
-    inside = os.path.join("jamwai", "marketplace", "")
-    plugin = [change for change in result["changes"] if inside in change["path"]]
-    yield from (
-        f"  {change['action']:<7}{change['path']}"
-        for change in result["changes"]
-        if change not in plugin
-    )
-    if plugin:
-        yield f"  write  {plugin[0]['path'].partition(inside)[0]}{inside} ({len(plugin)} plugin files)"
+    for change in changes:
+        if not any(Path(change["path"]).is_relative_to(bundle) for bundle in bundles):
+            yield f"  {change['action']:<7}{change['path']}"
+    for bundle in bundles:
+        if count := sum(Path(change["path"]).is_relative_to(bundle) for change in changes):
+            yield f"  write  {bundle}{os.sep} ({count} plugin files)"
+
+
+def _print_client_setup(language: str | None, *, as_json: bool) -> None:
+    from .. import installer
+
+    result = installer.for_other_clients(language)
+    lines = [
+        "MCP configuration:",
+        json.dumps({"mcpServers": result["mcpServers"]}, indent=2, ensure_ascii=False),
+        "",
+        "Instructions, for the client's rules or a project's AGENTS.md:",
+        result["instructions"],
+    ]
+    emit(result, lines, as_json=as_json)
+
+
+def _offer_import(foreign: Path, *, yes: bool) -> list[str]:
+    found = "MEMORY_DB_PATH holds another program's memories."
+    if yes or offer(f"{found} Import {foreign}?"):
+        return list(import_lines(run_import(foreign)))
+    return [f"{found} To bring them in: jamwai import {foreign}"]
 
 
 @app.command()
 def setup(
-    host: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME", help="claude-code or opencode; those found by default. Repeatable."
-        ),
-    ] = None,
+    *,
+    host: Annotated[list[str] | None, typer.Option(metavar="NAME", help=_HOSTS)] = None,
     dry_run: DryRun = False,
     show: Annotated[
-        bool,
-        typer.Option(
-            "--print", help="Print the configuration and instructions for any other MCP client."
-        ),
+        bool, typer.Option("--print", help="Print the configuration for any other MCP client.")
     ] = False,
     language: Annotated[
         str | None, typer.Option(help="en or th: the language of the agent's instructions.")
@@ -53,74 +73,47 @@ def setup(
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Install Jamwai into Claude Code and OpenCode."""
+    """Install Jamwai into the coding agents on this machine."""
     from .. import installer
 
     if show:
-        heads = (
-            "MCP configuration:",
-            "Instructions, for the client's rules or a project's AGENTS.md:",
-        )
-        emit(
-            installer.for_other_clients(language),
-            as_json,
-            lambda result: [
-                heads[0],
-                json.dumps({"mcpServers": result["mcpServers"]}, indent=2, ensure_ascii=False),
-                "",
-                heads[1],
-                result["instructions"],
-            ],
-        )
+        _print_client_setup(language, as_json=as_json)
         return
-    plan, hosts, foreign = installer.plan_setup(host, language)
-    result = {"hosts": hosts, "changes": plan.described(), "notes": plan.notes, "dry_run": dry_run}
-    if not as_json and plan.changes:
-        emit(
-            result,
-            False,
-            lambda result: [
-                "Setup would change:" if dry_run else "Setup will change:",
-                *_change_lines(result),
-            ],
-        )
+    plan, chosen, foreign = installer.plan_setup(host, language)
+    changes = plan.described()
+    if changes and not as_json:
+        head = "Setup would change:" if dry_run else "Setup will change:"
+        emit({}, [head, *_change_lines(changes, plan.bundles)], as_json=False)
     if not dry_run:
-        if plan.changes and not yes and sys.stdin.isatty() and not offer("Go on?"):
+        if changes and not yes and sys.stdin.isatty() and not offer("Go on?"):
             raise typer.Abort
         plan.apply()
-        if foreign and (
-            yes or offer(f"MEMORY_DB_PATH holds another program's memories. Import {foreign}?")
-        ):
-            plan.notes += import_lines(run_import(foreign))
-        elif foreign:
-            plan.notes.append(
-                f"MEMORY_DB_PATH holds another program's memories. To bring them in: jamwai import {foreign}"
-            )
-
-    def lines(_: Json) -> Iterator[str]:
-        yield from plan.notes
-        if not hosts:
-            yield (
-                "Found neither Claude Code nor OpenCode. Install one and run `jamwai setup` again, or see `jamwai"
-                " setup --print`."
-            )
-        elif not dry_run:
-            yield (
-                f"Jamwai is set up for {' and '.join(hosts)}."
-                f" {'It starts with the next session.' if plan.changes else 'Nothing needed changing.'}"
-            )
-        yield "Next: `jamwai bootstrap` in a project learns its docs, and `jamwai import` brings in your history."
-
-    emit(result, as_json, lines)
+        if foreign:
+            plan.notes += _offer_import(foreign, yes=yes)
+    lines = list(plan.notes)
+    if not chosen:
+        titles = ", ".join(one.title for one in hosts.declared().values())
+        lines.append(
+            f"Found none of these: {titles}. Install one and run `jamwai setup` again,"
+            " or see `jamwai setup --print`."
+        )
+    elif not dry_run:
+        effect = "It starts with the next session." if changes else "Nothing needed changing."
+        lines.append(f"Jamwai is set up for {' and '.join(chosen)}. {effect}")
+    lines.append(
+        "Next: `jamwai bootstrap` in a project learns its docs,"
+        " and `jamwai import` brings in your history."
+    )
+    result = {"hosts": chosen, "changes": changes, "notes": plan.notes, "dry_run": dry_run}
+    emit(result, lines, as_json=as_json)
 
 
 @app.command()
 def uninstall(
+    *,
     erase: Annotated[
         bool,
-        typer.Option(
-            "--erase", help="Also erase the data folder. It asks first only at a terminal."
-        ),
+        typer.Option("--erase", help="Also erase the data folder. It asks only at a terminal."),
     ] = False,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -128,22 +121,20 @@ def uninstall(
     """Take Jamwai out of the hosts. It stops the service and removes the schedule."""
     from .. import installer
 
+    everything = "every memory, with all history, snapshots and the exports folder"
     if erase and sys.stdin.isatty():
-        confirm("Erase every memory, with all history, snapshots and the exports folder?", yes)
-    emit(
-        installer.uninstall(erase),
-        as_json,
-        lambda result: [
-            *_change_lines(result),
-            *["Erased every memory, with all history, snapshots and the exports folder."] * erase,
-            "Jamwai is out of the hosts. What remains:",
-            *(f"  {line}" for line in result["remains"]),
-        ],
-    )
+        confirm(f"Erase {everything}?", yes=yes)
+    result = installer.uninstall(erase=erase)
+    lines = list(_change_lines(result["changes"]))
+    if erase:
+        lines.append(f"Erased {everything}.")
+    lines.append("Jamwai is out of the hosts. What remains:")
+    emit(result, [*lines, *(f"  {line}" for line in result["remains"])], as_json=as_json)
 
 
 @app.command()
 def doctor(
+    *,
     fix: Annotated[bool, typer.Option("--fix", help="Rebuild what can be rebuilt.")] = False,
     restore: Annotated[
         str | None,
@@ -152,19 +143,17 @@ def doctor(
     as_json: AsJson = False,
 ) -> None:
     """Check the store, the model, the service and each host's hook."""
-    from .. import doctor as checks
+    from ..doctor import examine
 
-    def lines(result: Json) -> Iterator[str]:
-        yield from result["done"]
-        for check in result["checks"]:
-            yield f"{check['status']:<5}{check['name']:<12}{check['detail']}"
-            yield from [f"{'':<17}→ {check['remedy']}"] * bool(check["remedy"])
-        yield from (f"{'':<17}{line}" for line in result["recent_errors"])
-
-    result = checks.examine(
-        fix=fix, restore=restore, progress=lambda text: print(text, file=sys.stderr)
+    result = examine(fix=fix, restore=restore, progress=lambda text: print(text, file=sys.stderr))
+    lines = list(result["done"])
+    for check in result["checks"]:
+        lines.append(f"{check['status']:<5}{check['name']:<12}{check['detail']}")
+        if check["remedy"]:
+            lines.append(f"{'':<17}→ {check['remedy']}")
+    emit(
+        result, [*lines, *(f"{'':<17}{line}" for line in result["recent_errors"])], as_json=as_json
     )
-    emit(result, as_json, lines)
     if not result["ok"]:
         failed = ", ".join(check["name"] for check in result["checks"] if check["status"] == "FAIL")
         print(
@@ -173,18 +162,17 @@ def doctor(
         raise typer.Exit(1)
 
 
-def _service_lines(state: Json) -> Iterator[str]:
-    backend = "loading the model" if state["loading"] else f"backend {state['backend']}"
-    yield (
-        f"Running (pid {state['pid']}), {backend}, {state['pending']} pending."
-        if state["running"]
-        else "Not running. It starts when it is needed."
-    )
-    yield from filter(None, [state["problem"]])
+def _show_service(state: "Status", *, as_json: bool) -> None:
+    line = "Not running. It starts when it is needed."
+    if state["running"]:
+        backend = "loading the model" if state["loading"] else f"backend {state['backend']}"
+        line = f"Running (pid {state['pid']}), {backend}, {state['pending']} pending."
+    emit(state, filter(None, [line, state["problem"]]), as_json=as_json)
 
 
 @service_app.command("start")
 def service_start(
+    *,
     wait: Annotated[
         bool, typer.Option("--wait", help="Return when the model is loaded and the queue is empty.")
     ] = False,
@@ -193,53 +181,61 @@ def service_start(
     """Start the service."""
     from jamwai_protocols.service import control
 
-    emit(control.start(data_folder(), wait=wait), as_json, _service_lines)
+    _show_service(control.start(data_folder(), wait=wait), as_json=as_json)
 
 
 @service_app.command("stop")
-def service_stop(as_json: AsJson = False) -> None:
+def service_stop(*, as_json: AsJson = False) -> None:
     """Stop the service."""
     from jamwai_protocols.service import control
 
-    emit(
-        {"stopped": control.stop(data_folder()), "running": False},
-        as_json,
-        lambda result: ["Stopped." if result["stopped"] else "It was not running."],
-    )
+    stopped = control.stop(data_folder())
+    line = "Stopped." if stopped else "It was not running."
+    emit({"stopped": stopped, "running": False}, [line], as_json=as_json)
 
 
 @service_app.command("status")
-def service_status(as_json: AsJson = False) -> None:
+def service_status(*, as_json: AsJson = False) -> None:
     """Show whether the service runs, and with which backend."""
     from jamwai_protocols.service import control
 
-    emit(control.status(data_folder()), as_json, _service_lines)
+    _show_service(control.status(data_folder()), as_json=as_json)
 
 
-def _schedule(action: str, summary: str) -> None:
-    @schedule_app.command(action, help=summary)
-    def command(as_json: AsJson = False) -> None:
-        from .. import schedule
-
-        idle = "No schedule. The service still distils when it is a day overdue."
-        emit(
-            getattr(schedule, action)(),
-            as_json,
-            lambda result: [
-                f"A daily distill is scheduled with {result['scheduler']}."
-                if result["enabled"]
-                else idle
-            ],
-        )
+def _show_schedule(state: "Schedule", *, as_json: bool) -> None:
+    line = "No schedule. The service still distils when it is a day overdue."
+    if state["enabled"]:
+        line = f"A daily distill is scheduled with {state['scheduler']}."
+    emit(state, [line], as_json=as_json)
 
 
-_schedule("on", "Schedule a daily distill.")
-_schedule("off", "Remove the schedule.")
-_schedule("status", "Show whether a distill is scheduled.")
+@schedule_app.command("on")
+def schedule_on(*, as_json: AsJson = False) -> None:
+    """Schedule a daily distill."""
+    from .. import schedule
+
+    _show_schedule(schedule.on(), as_json=as_json)
+
+
+@schedule_app.command("off")
+def schedule_off(*, as_json: AsJson = False) -> None:
+    """Remove the schedule."""
+    from .. import schedule
+
+    _show_schedule(schedule.off(), as_json=as_json)
+
+
+@schedule_app.command("status")
+def schedule_status(*, as_json: AsJson = False) -> None:
+    """Show whether a distill is scheduled."""
+    from .. import schedule
+
+    _show_schedule(schedule.status(), as_json=as_json)
 
 
 @app.command()
 def dashboard(
+    *,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
     browser: Annotated[bool, typer.Option(help="Open the link.")] = True,
     as_json: AsJson = False,
@@ -250,8 +246,8 @@ def dashboard(
     def announce(url: str) -> None:
         emit(
             {"url": url},
-            as_json,
-            lambda _: [f"The dashboard is at {url}", "Press Ctrl+C to stop it."],
+            [f"The dashboard is at {url}", "Press Ctrl+C to stop it."],
+            as_json=as_json,
         )
         sys.stdout.flush()
 
@@ -260,12 +256,13 @@ def dashboard(
 
 @app.command()
 def mcp(
+    *,
     instructions: Annotated[
         bool, typer.Option(help="Send the memory protocol as the server's instructions.")
     ] = True,
     as_json: AsJson = False,
 ) -> None:
     """Run the MCP server on stdio."""
-    from jamwai_protocols.mcp.server import serve
+    from jamwai_protocols.mcp_server import serve
 
-    serve(with_instructions=instructions)
+    serve(hosts.launch_directory() or os.getcwd(), with_instructions=instructions)

@@ -7,20 +7,19 @@ import sys
 from jamwai_core.errors import JamwaiError
 from jamwai_core.files import data_folder
 
+from .. import hosts
+
 
 def _run(arguments: list[str]) -> int:
-    if (
-        arguments[:1] == ["--home"] and arguments[1:]
-    ):  # written by `setup`, so that hosts and schedules find the store
+    # `setup` writes this option, so that hosts and schedules find the store.
+    if arguments[:1] == ["--home"] and arguments[1:]:
         os.environ["JAMWAI_HOME"] = os.environ.get("JAMWAI_HOME") or arguments[1]
         arguments = arguments[2:]
-    if arguments in (
-        ["mcp"],
-        ["mcp", "--no-instructions"],
-    ):  # a host is waiting, so typer is not loaded
-        from jamwai_protocols.mcp.server import serve
+    # A host is waiting, so typer is not loaded.
+    if arguments in (["mcp"], ["mcp", "--no-instructions"]):
+        from jamwai_protocols.mcp_server import serve
 
-        serve(with_instructions=arguments == ["mcp"])
+        serve(hosts.launch_directory() or os.getcwd(), with_instructions=arguments == ["mcp"])
         return 0
     import typer
 

@@ -1,7 +1,6 @@
 """Commands that change memories."""
 
-from collections.abc import Iterator
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,7 +9,6 @@ from .base import (
     AllProjects,
     AsJson,
     Id,
-    Json,
     Project,
     app,
     conflict_lines,
@@ -20,21 +18,31 @@ from .base import (
     place_of,
 )
 
+if TYPE_CHECKING:
+    from jamwai_protocols.operations.writing import Changed
+
 Cues = Annotated[
     list[str] | None,
     typer.Option("--cue", metavar="TEXT", help="A request at which it should come up. Repeatable."),
 ]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="NAME", help="Repeatable.")]
 Scope = Annotated[str | None, typer.Option(help="global or project.")]
+First = Annotated[int, typer.Argument(parser=memory_id, metavar="A")]
+Second = Annotated[int, typer.Argument(parser=memory_id, metavar="B")]
 
 
-def _replaced(result: Json) -> Iterator[str]:
-    return (f"It replaces #{one}. To undo: jamwai restore {one}" for one in result["replaced"])
+def _replaced(result: "Changed") -> list[str]:
+    return [f"It replaces #{one}. To undo: jamwai restore {one}" for one in result["replaced"]]
+
+
+def _show_changed(result: "Changed", *, as_json: bool) -> None:
+    emit(result, [memory_line(result), *_replaced(result)], as_json=as_json)
 
 
 @app.command()
 def remember(
     text: str,
+    *,
     kind: Annotated[
         str, typer.Option(help="preference (global by default), lesson or fact.")
     ] = "fact",
@@ -53,15 +61,6 @@ def remember(
     as_json: AsJson = False,
 ) -> None:
     """Save a memory."""
-
-    def lines(result: Json) -> Iterator[str]:
-        verb = "Reinforced" if result["outcome"] == "reinforced" else "Saved"
-        yield f"{verb} #{result['id']} ({result['kind']}, {place_of(result)}{', pinned' * result['pinned']})."
-        yield from _replaced(result)
-        if result["similar"]:
-            yield f"Close to these. If it replaces one: jamwai link {result['id']} ID supersedes"
-            yield from (f"  {memory_line(memory, 120)}" for memory in result["similar"][:3])
-
     saved = Jamwai(project=project).remember(
         text,
         kind=kind,
@@ -72,12 +71,19 @@ def remember(
         replaces=replaces,
         pin=pin,
     )
-    emit(saved, as_json, lines)
+    verb = "Reinforced" if saved["outcome"] == "reinforced" else "Saved"
+    marks = f"{saved['kind']}, {place_of(saved)}{', pinned' if saved['pinned'] else ''}"
+    lines = [f"{verb} #{saved['id']} ({marks}).", *_replaced(saved)]
+    if saved["similar"]:
+        lines.append(f"Close to these. If it replaces one: jamwai link {saved['id']} ID supersedes")
+        lines += [f"  {memory_line(memory, 120)}" for memory in saved["similar"][:3]]
+    emit(saved, lines, as_json=as_json)
 
 
 @app.command()
 def edit(
     id: Id,
+    *,
     content: Annotated[
         str | None, typer.Option(help="New wording. The old one is kept as history.")
     ] = None,
@@ -93,69 +99,74 @@ def edit(
     edited = Jamwai().edit(
         id, content=content, cues=cue or None, tags=tag or None, scope=scope, feedback=feedback
     )
-    emit(edited, as_json, lambda result: [memory_line(result)])
+    _show_changed(edited, as_json=as_json)
 
 
 @app.command()
 def forget(
     id: Id,
+    *,
     erase: Annotated[
         bool, typer.Option("--erase", help="Erase it from every file now. This cannot be undone.")
     ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Move a memory to the bin, where it stays for 7 days."""
+    result = Jamwai().forget(id, erase=erase)
     binned = f"Forgot #{id}. To undo within 7 days: jamwai restore {id}"
-    emit(
-        Jamwai().forget(id, erase=erase),
-        as_json,
-        lambda result: [f"Erased #{id}. {result['remains']}" if erase else binned],
-    )
+    emit(result, [f"Erased #{id}. {result.get('remains')}" if erase else binned], as_json=as_json)
 
 
 @app.command()
-def restore(id: Id, as_json: AsJson = False) -> None:
+def restore(id: Id, *, as_json: AsJson = False) -> None:
     """Undo a forget or a replacement."""
-    emit(Jamwai().restore(id), as_json, lambda result: [memory_line(result), *_replaced(result)])
-
-
-def _switch(name: str, summary: str) -> None:
-    @app.command(name, help=summary)
-    def command(id: Id, as_json: AsJson = False) -> None:
-        emit(getattr(Jamwai(), name)(id), as_json, lambda result: [memory_line(result)])
-
-
-_switch("promote", "Put a memory in the hot cache until it goes unused.")
-_switch("demote", "Take a memory's promotion away.")
-_switch("pin", "Give a memory at the start of every session.")
-_switch("unpin", "Stop giving a memory at the start of every session.")
-
-First = Annotated[int, typer.Argument(parser=memory_id, metavar="A")]
-Second = Annotated[int, typer.Argument(parser=memory_id, metavar="B")]
+    _show_changed(Jamwai().restore(id), as_json=as_json)
 
 
 @app.command()
-def link(source: First, target: Second, relation: str, as_json: AsJson = False) -> None:
-    """Link A to B. RELATION is relates_to, depends_on, supersedes, refines, contradicts, elaborates or mentions."""
-    emit(
-        Jamwai().link(source, target, relation),
-        as_json,
-        lambda _: [f"#{source} {relation} #{target}"],
-    )
+def promote(id: Id, *, as_json: AsJson = False) -> None:
+    """Put a memory in the hot cache until it goes unused."""
+    _show_changed(Jamwai().promote(id), as_json=as_json)
 
 
 @app.command()
-def unlink(source: First, target: Second, as_json: AsJson = False) -> None:
+def demote(id: Id, *, as_json: AsJson = False) -> None:
+    """Take a memory's promotion away."""
+    _show_changed(Jamwai().demote(id), as_json=as_json)
+
+
+@app.command()
+def pin(id: Id, *, as_json: AsJson = False) -> None:
+    """Give a memory at the start of every session."""
+    _show_changed(Jamwai().pin(id), as_json=as_json)
+
+
+@app.command()
+def unpin(id: Id, *, as_json: AsJson = False) -> None:
+    """Let a memory take its chance with the others again."""
+    _show_changed(Jamwai().unpin(id), as_json=as_json)
+
+
+@app.command()
+def link(source: First, target: Second, relation: str, *, as_json: AsJson = False) -> None:
+    """Link A to B.
+
+    RELATION is relates_to, depends_on, supersedes, refines, contradicts, elaborates or mentions.
+    """
+    result = Jamwai().link(source, target, relation)
+    emit(result, [f"#{source} {relation} #{target}"], as_json=as_json)
+
+
+@app.command()
+def unlink(source: First, target: Second, *, as_json: AsJson = False) -> None:
     """Remove the links between two memories."""
-    emit(
-        Jamwai().unlink(source, target),
-        as_json,
-        lambda result: [f"Links removed: {result['removed']}."],
-    )
+    result = Jamwai().unlink(source, target)
+    emit(result, [f"Links removed: {result['removed']}."], as_json=as_json)
 
 
 @app.command()
 def review(
+    *,
     approve: Annotated[
         list[int] | None, typer.Option(metavar="ID", help="Make a candidate a memory. Repeatable.")
     ] = None,
@@ -167,28 +178,16 @@ def review(
     as_json: AsJson = False,
 ) -> None:
     """Judge what the distiller found."""
-
-    def lines(result: Json) -> Iterator[str]:
-        yield from (
-            f"{verb.title()} #{memory['id']}."
-            for verb in ("approved", "rejected")
-            for memory in result.get(verb, ())
-        )
-        for memory in result["results"]:
-            yield memory_line(memory)
-            if memory["source"] and memory["source"] != memory["content"]:
-                yield f"      from: {' '.join(memory['source'].split())}"
-        yield (
-            "Judge them with --approve ID or --reject ID."
-            if result["results"]
-            else "No candidates are waiting."
-        )
-        yield from conflict_lines(result["conflicts"])
-
-    emit(
-        Jamwai(project=project, all_projects=all_projects).review(
-            approve=approve or (), reject=reject or ()
-        ),
-        as_json,
-        lines,
-    )
+    jamwai = Jamwai(project=project, all_projects=all_projects)
+    result = jamwai.review(approve=approve or (), reject=reject or ())
+    lines = [f"Approved #{memory['id']}." for memory in result["approved"]]
+    lines += [f"Rejected #{memory['id']}." for memory in result["rejected"]]
+    for memory in result["results"]:
+        lines.append(memory_line(memory))
+        if memory["source"] and memory["source"] != memory["content"]:
+            lines.append(f"      from: {' '.join(memory['source'].split())}")
+    if result["results"]:
+        lines.append("Judge them with --approve ID or --reject ID.")
+    else:
+        lines.append("No candidates are waiting.")
+    emit(result, [*lines, *conflict_lines(result["conflicts"])], as_json=as_json)

@@ -1,7 +1,7 @@
 """Commands that read."""
 
-from collections.abc import Iterator
-from typing import Annotated
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,7 +12,6 @@ from .base import (
     AllProjects,
     AsJson,
     Id,
-    Json,
     Kind,
     Limit,
     Project,
@@ -22,6 +21,11 @@ from .base import (
     memory_lines,
 )
 
+if TYPE_CHECKING:
+    from jamwai_core.history.reading import InteractionJson
+
+_EDGE = "#{from} {relation} #{to}"
+
 
 def _counts(table: dict[str, int]) -> str:
     return (
@@ -29,14 +33,19 @@ def _counts(table: dict[str, int]) -> str:
     )
 
 
-def _interaction_line(item: Json) -> str:
-    when = item["time"][:16].replace("T", " ")
-    return f"i{item['id']:<5} {when} {item['kind']:<9} {'(outdated) ' * item['outdated']}{one_line(item['content'], 200)}"
+def _interaction_line(item: "InteractionJson") -> str:
+    when, mark = item["time"][:16].replace("T", " "), "(outdated) " if item["outdated"] else ""
+    return f"i{item['id']:<5} {when} {item['kind']:<9} {mark}{one_line(item['content'], 200)}"
+
+
+def _beside(title: str, items: Sequence[str]) -> Iterator[str]:
+    return (f"{'' if place else title:<12}{one_line(item)}" for place, item in enumerate(items))
 
 
 @app.command()
 def recall(
     query: str,
+    *,
     limit: Limit = 8,
     kind: Kind = None,
     tag: Annotated[str | None, typer.Option(help="Only memories with this tag.")] = None,
@@ -46,23 +55,18 @@ def recall(
     as_json: AsJson = False,
 ) -> None:
     """Search memories, in any language."""
-
-    def lines(result: Json) -> Iterator[str]:
-        for memory in result["results"]:
-            yield memory_line(memory) + (
-                "  [#{from} {relation} #{to}]".format(**memory["via"]) if "via" in memory else ""
-            )
-        if not result["results"]:
-            yield "No memory matches."
-
-    found = Jamwai(project=project, all_projects=all_projects).recall(
-        query, limit=limit, kind=kind, tag=tag, related=related
-    )
-    emit(found, as_json, lines)
+    jamwai = Jamwai(project=project, all_projects=all_projects)
+    found = jamwai.recall(query, limit=limit, kind=kind, tag=tag, related=related)
+    lines = [
+        memory_line(memory) + (f"  [{_EDGE.format(**memory['via'])}]" if "via" in memory else "")
+        for memory in found["results"]
+    ]
+    emit(found, lines or ["No memory matches."], as_json=as_json)
 
 
 @app.command("list")
 def listing(
+    *,
     state: Annotated[
         str, typer.Option(help="active, candidate, rejected, superseded, retired, binned or all.")
     ] = "active",
@@ -76,140 +80,110 @@ def listing(
     as_json: AsJson = False,
 ) -> None:
     """List memories, newest first."""
-
-    def lines(result: Json) -> Iterator[str]:
-        yield from memory_lines(
-            result["results"],
-            "No memories. Tell your agent “remember that …”, or run `jamwai remember`.",
-        )
-        if more := result["total"] - len(result["results"]):
-            yield f"{more:,} more; raise --limit to see them."
-
-    found = Jamwai(project=project, all_projects=all_projects).list(
-        state=state, kind=kind, limit=limit or (None if as_json else 50)
-    )
-    emit(found, as_json, lines)
+    jamwai = Jamwai(project=project, all_projects=all_projects)
+    found = jamwai.list(state=state, kind=kind, limit=limit or (None if as_json else 50))
+    empty = "No memories. Tell your agent “remember that …”, or run `jamwai remember`."
+    lines = memory_lines(found["results"], empty)
+    if more := found["total"] - len(found["results"]):
+        lines.append(f"{more:,} more; raise --limit to see them.")
+    emit(found, lines, as_json=as_json)
 
 
 @app.command()
-def show(id: Id, as_json: AsJson = False) -> None:
+def show(id: Id, *, as_json: AsJson = False) -> None:
     """Show one memory with its source, history and links."""
-
-    def lines(memory: Json) -> Iterator[str]:
-        yield from (memory_line(memory, 60), "", memory["content"], "")
-        yield f"origin      {memory['origin']}{': ' + one_line(memory['source']) if memory['source'] else ''}"
-        yield f"saved       {memory['created_at'][:10]}, changed {memory['updated_at'][:10]}"
-        yield f"confidence  {memory['confidence']}, uses {memory['uses']}"
-        for title, items in (
-            ("cues", memory["cues"]),
-            ("tags", memory["tags"]),
-            ("chain", [memory_line(one, 120) for one in memory["chain"]]),
-            (
-                "earlier",
-                [f"{version['time'][:10]} {version['content']}" for version in memory["versions"]],
-            ),
-            ("links", ["#{from} {relation} #{to}".format(**edge) for edge in memory["links"]]),
-            ("said in", [_interaction_line(item) for item in memory["said_in"]]),
-        ):
-            yield from (
-                f"{'' if place else title:<12}{one_line(item)}" for place, item in enumerate(items)
-            )
-
-    emit(Jamwai().show(id), as_json, lines)
+    memory = Jamwai().show(id)
+    details = {
+        "origin": [": ".join(filter(None, [memory["origin"], memory["source"]]))],
+        "saved": [f"{memory['created_at'][:10]}, changed {memory['updated_at'][:10]}"],
+        "confidence": [f"{memory['confidence']}, uses {memory['uses']}"],
+        "cues": memory["cues"],
+        "tags": memory["tags"],
+        "chain": [memory_line(one, 120) for one in memory["chain"]],
+        "earlier": [f"{one['time'][:10]} {one['content']}" for one in memory["versions"]],
+        "links": [_EDGE.format(**edge) for edge in memory["links"]],
+        "said in": [_interaction_line(item) for item in memory["said_in"]],
+    }
+    lines = [memory_line(memory, 60), "", memory["content"], ""]
+    lines += [line for title, items in details.items() for line in _beside(title, items)]
+    emit(memory, lines, as_json=as_json)
 
 
 @app.command()
-def explain(prompt: str, project: Project = None, as_json: AsJson = False) -> None:
+def explain(prompt: str, *, project: Project = None, as_json: AsJson = False) -> None:
     """Show what a prompt would do, and why. It changes nothing."""
-
-    def lines(result: Json) -> Iterator[str]:
-        if not result["enabled"]:
-            yield "Memory is off for this project, so nothing would happen."
-        if result["intent"] != "none":
-            yield (
-                f"A command: {result['intent']}{' “' + one_line(result['payload']) + '”' if result['payload'] else ''}"
-            )
-        if result["standing_rule"] and result["intent"] == "none":
-            yield "It reads as a standing rule, and would become a candidate."
-        if result["replaces"]:
-            yield f"It would replace {memory_line(result['replaces'])}"
-        yield (
-            f"{'Would give' if result['results'] else 'No memory would be given'} (a score of {result['threshold']}"
-            " is needed)."
-        )
-        for title, memories in (("", result["results"]), ("Not given:", result["near_misses"][:3])):
-            yield from [title] * bool(title and memories)
-            yield from (
-                f"  {memory['score']:5.2f} {memory_line(memory, 120)} [{memory['reason']}]"
-                for memory in memories
-            )
-
-    emit(Jamwai(project=project).explain(prompt), as_json, lines)
+    result, lines = Jamwai(project=project).explain(prompt), []
+    if not result["enabled"]:
+        lines.append("Memory is off for this project, so nothing would happen.")
+    if result["intent"] != "none":
+        payload = f" “{one_line(result['payload'])}”" if result["payload"] else ""
+        lines.append(f"A command: {result['intent']}{payload}")
+    elif result["standing_rule"]:
+        lines.append("It reads as a standing rule, and would become a candidate.")
+    if result["replaces"]:
+        lines.append(f"It would replace {memory_line(result['replaces'])}")
+    head = "Would give" if result["results"] else "No memory would be given"
+    lines.append(f"{head} (a score of {result['threshold']} is needed).")
+    for title, memories in (("", result["results"]), ("Not given:", result["near_misses"][:3])):
+        if title and memories:
+            lines.append(title)
+        lines += [
+            f"  {one['score']:5.2f} {memory_line(one, 120)} [{one['reason']}]" for one in memories
+        ]
+    emit(result, lines, as_json=as_json)
 
 
 @app.command()
 def profile(
-    project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False
+    *, project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False
 ) -> None:
     """Show pinned rules, preferences, lessons and topics."""
-
-    def lines(result: Json) -> list[str]:
-        groups = [
-            [name.title(), *memory_lines(result[name], ""), ""]
-            for name in ("pinned", "preferences", "lessons")
-            if result[name]
-        ]
-        counted = [f"{name:<11}{_counts(items)}" for name, items in result["sections"].items()]
-        return [*(line for group in groups for line in group), *counted] or [
-            "The profile is empty."
-        ]
-
-    emit(Jamwai(project=project, all_projects=all_projects).profile(), as_json, lines)
+    result, lines = Jamwai(project=project, all_projects=all_projects).profile(), []
+    groups = {
+        "Pinned": result["pinned"],
+        "Preferences": result["preferences"],
+        "Lessons": result["lessons"],
+    }
+    for title, memories in groups.items():
+        if memories:
+            lines += [title, *map(memory_line, memories), ""]
+    lines += [f"{name:<11}{_counts(items)}" for name, items in result["sections"].items()]
+    emit(result, lines or ["The profile is empty."], as_json=as_json)
 
 
 @app.command("hot-cache")
 def hot_cache(
-    project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False
+    *, project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False
 ) -> None:
-    """Show what the next session gets, whatever its prompt."""
-
-    def lines(result: Json) -> list[str]:
-        return [f"{memory['reason']:<10}{memory_line(memory)}" for memory in result["results"]] or [
-            "The hot cache is empty."
-        ]
-
-    emit(Jamwai(project=project, all_projects=all_projects).hot_cache(), as_json, lines)
+    """Show the memories that are pinned or often needed."""
+    result = Jamwai(project=project, all_projects=all_projects).hot_cache()
+    lines = [f"{memory['reason']:<10}{memory_line(memory)}" for memory in result["results"]]
+    emit(result, lines or ["The hot cache is empty."], as_json=as_json)
 
 
 @app.command()
 def stats(
-    project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False
+    *, project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False
 ) -> None:
     """Count memories and interactions."""
-
-    def lines(result: Json) -> Iterator[str]:
-        yield (
-            "scope        "
-            f" {'all projects' if all_projects else one_line(result['project'] or 'this folder') + ' and global'}"
-        )
-        yield (
-            f"memories      {result['memories']:,} ({_counts(result['kinds'])}), {result['pinned']} pinned,"
-            f" {result['promoted']} promoted"
-        )
-        yield f"states        {_counts(result['states'])}"
-        yield f"interactions  {result['interactions']:,} ({_counts(result['interaction_kinds'])})"
-        yield f"database      {result['database']}, {result['bytes'] / 1e6:.1f} MB"
-        yield (
-            "search       "
-            f" {'meaning and keywords' if result['semantic'] else 'keywords only. ' + result['why_keywords']}"
-        )
-
-    emit(Jamwai(project=project, all_projects=all_projects).stats(), as_json, lines)
+    result = Jamwai(project=project, all_projects=all_projects).stats()
+    here, why = one_line(result["project"] or "this folder"), result.get("why_keywords")
+    lines = [
+        f"scope         {'all projects' if all_projects else f'{here} and global'}",
+        f"memories      {result['memories']:,} ({_counts(result['kinds'])}),"
+        f" {result['pinned']} pinned, {result['promoted']} promoted",
+        f"states        {_counts(result['states'])}",
+        f"interactions  {result['interactions']:,} ({_counts(result['interaction_kinds'])})",
+        f"database      {result['database']}, {result['bytes'] / 1e6:.1f} MB",
+        f"search        {f'keywords only. {why}' if why else 'meaning and keywords'}",
+    ]
+    emit(result, lines, as_json=as_json)
 
 
 @app.command()
 def history(
     query: Annotated[str | None, typer.Argument()] = None,
+    *,
     kind: Annotated[
         str | None, typer.Option(help="prompt, reply, tool_call, error or summary.")
     ] = None,
@@ -223,7 +197,5 @@ def history(
         query, kind=kind, limit=limit
     )
     emit(
-        found,
-        as_json,
-        lambda result: [*map(_interaction_line, result["results"])] or ["No interactions."],
+        found, [*map(_interaction_line, found["results"])] or ["No interactions."], as_json=as_json
     )

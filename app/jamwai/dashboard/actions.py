@@ -1,7 +1,8 @@
 """What the forms do. Each runs one operation, then goes back to a page."""
 
 import re
-from urllib.parse import parse_qsl, quote
+from typing import TypedDict
+from urllib.parse import quote
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -9,88 +10,116 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from jamwai_core.errors import InvalidInput
+from jamwai_protocols import catalogue
 
-from .view import Json, View
+from .view import View
 
+Form = dict[str, str]
 _YEAR = 365 * 86_400
+_ON_AN_ID = {
+    "pin": catalogue.PIN,
+    "unpin": catalogue.UNPIN,
+    "promote": catalogue.PROMOTE,
+    "demote": catalogue.DEMOTE,
+    "forget": catalogue.FORGET,
+    "restore": catalogue.RESTORE,
+}
 
 
-async def _form(request: Request) -> dict[str, str]:
-    fields = parse_qsl((await request.body()).decode(errors="replace"), keep_blank_values=True)
-    return {name: value.replace("\r\n", "\n") for name, value in fields}
+class Texts(TypedDict, total=False):
+    content: str
+    cues: list[str]
+    tags: list[str]
 
 
-def _back(form: dict[str, str], default: str) -> Response:
+async def _form(request: Request) -> Form:
+    async with request.form(max_files=0) as fields:
+        return {name: str(value).replace("\r\n", "\n") for name, value in fields.items()}
+
+
+def _back(form: Form, default: str) -> Response:
     """Only to a page of our own."""
     wanted = form.get("back", "")
     return RedirectResponse(wanted if re.fullmatch(r"/(?![/\\])[!-~]*", wanted) else default, 303)
 
 
-def _texts(form: dict[str, str]) -> Json:
-    lists = {
-        name: form[name].split(separator)
-        for name, separator in (("cues", "\n"), ("tags", ","))
-        if name in form
-    }
-    return {
-        "content": form.get("content", ""),
-        **{name: [*filter(str.strip, items)] for name, items in lists.items()},
-    }
+def _texts(form: Form) -> Texts:
+    texts: Texts = {"content": form.get("content", "")}
+    if "cues" in form:
+        texts["cues"] = [*filter(str.strip, form["cues"].split("\n"))]
+    if "tags" in form:
+        texts["tags"] = [*filter(str.strip, form["tags"].split(","))]
+    return texts
 
 
-def _place(form: dict[str, str]) -> Json:
-    return {
-        "scope": "project" if form.get("project") else "global",
-        "project": form.get("project") or "global",
-    }
+def _place(form: Form) -> tuple[str, str]:
+    """Return the project and the scope that a form chose."""
+    return (form["project"], "project") if form.get("project") else ("global", "global")
 
 
-def _other(form: dict[str, str]) -> int:
+def _other(form: Form) -> int:
     if not (found := re.fullmatch(r"#?(\d{1,18})", form.get("other", "").strip())):
         raise InvalidInput("An id is a number, such as 12.")
     return int(found[1])
 
 
-def _act(view: View, memory: int, form: dict[str, str]) -> str:
-    action, page = form.get("action", ""), f"/memories/{memory}"
-    if action in ("pin", "unpin", "promote", "demote", "forget", "restore"):
-        view.run(action, id=memory)
+def _act(view: View, memory: int, form: Form) -> str:
+    """Carry out a form's action, and return the page to go to."""
+    action, runner = form.get("action", ""), view.runner()
+    if action == "erase":
+        runner.run(catalogue.ERASE, id=memory)
+        return "/memories?erased=1"
+    if action == "replace":
+        return f"/memories/{_replace(view, memory, form.get('content', ''))}"
+    if action in _ON_AN_ID:
+        runner.run(_ON_AN_ID[action], id=memory)
     elif action in ("approve", "reject"):
-        if action == "approve" and "content" in form:
-            view.run("edit", id=memory, **_texts(form))
-        view.run(
-            "judge_candidates",
-            approve=[memory] * (action == "approve"),
-            reject=[memory] * (action == "reject"),
-        )
-    elif action in ("wrong", "outdated", "confirmed"):
-        view.run("edit", id=memory, feedback=action)
-    elif action == "edit":
-        view.run("edit", id=memory, **_texts(form))
-    elif action == "move":
-        view.run("edit", id=memory, **_place(form))
-    elif action == "replace":
-        old = view.run("show", id=memory)
-        new = view.run(
-            "remember",
-            content=form.get("content", ""),
-            kind=old["kind"],
-            tags=old["tags"],
-            cues=old["cues"],
-            replaces=memory,
-            project=old["project"] or "global",
-        )
-        page = f"/memories/{new['id']}"
+        _judge(view, memory, form)
     elif action == "link":
-        view.run("link", source=memory, target=_other(form), relation=form.get("relation", ""))
+        runner.run(
+            catalogue.LINK, source=memory, target=_other(form), relation=form.get("relation", "")
+        )
     elif action == "unlink":
-        view.run("unlink", source=memory, target=_other(form))
-    elif action == "erase":
-        view.run("forget", id=memory, erase=True)
-        page = "/memories?erased=1"
+        runner.run(catalogue.UNLINK, source=memory, target=_other(form))
+    else:
+        _edit(view, memory, form)
+    return f"/memories/{memory}"
+
+
+def _judge(view: View, memory: int, form: Form) -> None:
+    runner = view.runner()
+    if form["action"] == "reject":
+        runner.run(catalogue.JUDGE_CANDIDATES, rejected=[memory])
+        return
+    if "content" in form:
+        runner.run(catalogue.EDIT, id=memory, **_texts(form))
+    runner.run(catalogue.JUDGE_CANDIDATES, approved=[memory])
+
+
+def _edit(view: View, memory: int, form: Form) -> None:
+    action = form.get("action", "")
+    if action in ("wrong", "outdated", "confirmed"):
+        view.runner().run(catalogue.EDIT, id=memory, feedback=action)
+    elif action == "edit":
+        view.runner().run(catalogue.EDIT, id=memory, **_texts(form))
+    elif action == "move":
+        project, scope = _place(form)
+        view.runner(project).run(catalogue.EDIT, id=memory, scope=scope)
     else:
         raise InvalidInput("That is not an action on a memory.")
-    return page
+
+
+def _replace(view: View, memory: int, content: str) -> int:
+    old = view.runner().run(catalogue.SHOW, id=memory)
+    new = view.runner(old["project"] or "global").run(
+        catalogue.REMEMBER,
+        content=content,
+        kind=old["kind"],
+        tags=old["tags"],
+        cues=old["cues"],
+        replaces=memory,
+    )
+    return new["id"]
 
 
 async def _change(request: Request) -> Response:
@@ -102,8 +131,10 @@ async def _change(request: Request) -> Response:
 
 async def _add(request: Request) -> Response:
     form = await _form(request)
+    project, scope = _place(form)
+    runner, kind = View(request).runner(project), form.get("kind", "fact")
     saved = await run_in_threadpool(
-        View(request).run, "remember", kind=form.get("kind", "fact"), **_texts(form), **_place(form)
+        lambda: runner.run(catalogue.REMEMBER, kind=kind, scope=scope, **_texts(form))
     )
     return RedirectResponse(f"/memories/{saved['id']}", 303)
 

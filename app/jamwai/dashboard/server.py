@@ -1,4 +1,4 @@
-"""The dashboard's server: loopback only, and closed to anyone without the token from its start-up link."""
+"""The dashboard's server: loopback only, and closed to anyone without its link's token."""
 
 import errno
 import hmac
@@ -25,8 +25,9 @@ from jamwai_protocols import local
 from . import actions, pages, view
 
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self';"
-    " connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self';"
+    " img-src 'self'; connect-src 'self'; form-action 'self'; base-uri 'none';"
+    " frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",

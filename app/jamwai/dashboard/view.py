@@ -1,10 +1,9 @@
-"""What every page shares: the chosen project, language and theme, and the way to the operations."""
+"""What every page shares: the chosen project, language and theme, and the way to operations."""
 
 import os
 import tomllib
 from datetime import datetime
 from pathlib import Path
-from typing import Any
 from urllib.parse import unquote, urlencode
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -15,9 +14,11 @@ from jamwai_core.errors import InvalidInput, JamwaiError, NotFound
 from jamwai_core.files import data_folder
 from jamwai_core.log import describe, log
 from jamwai_core.text.normal import language, printable
-from jamwai_protocols import client
+from jamwai_protocols import catalogue
+from jamwai_protocols.operations.projects import ProjectRow
+from jamwai_protocols.runner import Runner
 
-Json = dict[str, Any]
+_LONGEST_NUMBER = 7  # digits
 _HERE = Path(__file__).parent
 _STRINGS = tomllib.loads((_HERE / "strings.toml").read_text(encoding="utf-8"))
 _TEMPLATES = Environment(
@@ -31,9 +32,8 @@ _TEMPLATES.filters.update(
     moment=lambda time: datetime.fromisoformat(time).astimezone().strftime("%Y-%m-%d %H:%M"),
     number=lambda count: f"{count:,}",
     printable=printable,
-    language=lambda text: language(
-        text[:300]
-    ),  # a browser breaks Thai lines by its dictionary when it is told
+    # A browser breaks Thai lines by its dictionary when it is told the language.
+    language=lambda text: language(text[:300]),
 )
 
 
@@ -49,17 +49,19 @@ class View:
         value = self.request.query_params.get(name) or self.request.cookies.get(f"jamwai-{name}")
         return value if value in allowed else None
 
-    def run(self, operation: str, /, *, project: str | None = None, **arguments: object) -> Json:
+    def runner(self, project: str | None = None) -> Runner:
+        """For the chosen project unless another is named, and with none chosen, for all."""
         chosen = project or self.project or None
-        message = client.request(
-            operation, arguments, directory=os.getcwd(), project=chosen, all_projects=not chosen
+        return Runner(
+            data_folder(),
+            {"directory": os.getcwd(), "project": chosen, "all_projects": not chosen},
+            starts_service=False,
         )
-        return client.call(data_folder(), message, 120, start=False)
 
-    def projects(self) -> list[Json]:
+    def projects(self) -> list[ProjectRow]:
         """Also drops a chosen project that has since been merged away."""
         chosen, self.project = self.project, ""
-        found: list[Json] = self.run("project_list")["results"]
+        found = self.runner().run(catalogue.PROJECT_LIST)["results"]
         self.project = chosen if any(row["name"] == chosen for row in found) else ""
         return found
 
@@ -69,12 +71,12 @@ class View:
     @property
     def page(self) -> int:
         text = self.parameter("page")
-        return max(1, int(text)) if text.isdecimal() and len(text) < 8 else 1
+        return max(1, int(text)) if text.isdecimal() and len(text) <= _LONGEST_NUMBER else 1
 
     def url(self, **changes: object) -> str:
         kept = {name: value for name, value in self.request.query_params.items() if name != "token"}
         query = urlencode({**kept, **changes})
-        return self.request.url.path + f"?{query}" * bool(query)
+        return f"{self.request.url.path}?{query}" if query else self.request.url.path
 
     def text(self, key: str, **values: object) -> str:
         return (

@@ -2,21 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any
 
 from jamwai_core import projects, times
-from jamwai_core.memories import gate, links, record, uses
-from jamwai_core.memories.record import Memory
+from jamwai_core.memories import gate, links, uses
+from jamwai_core.memories.links import Relation
+from jamwai_core.memories.memory import Draft, Kind, State
+from jamwai_protocols.wire import Json
 
 from .intake import Intake
 
 NAME = "hot-memory-mcp"
 _FORGES = {"github": "github.com", "gitlab": "gitlab.com", "bitbucket": "bitbucket.org"}
 _KINDS = {
-    "preference": "preference",
-    "lesson": "lesson",
-    "antipattern": "lesson",
-    "landmine": "lesson",
+    "preference": Kind.PREFERENCE,
+    "lesson": Kind.LESSON,
+    "antipattern": Kind.LESSON,
+    "landmine": Kind.LESSON,
 }
 
 
@@ -30,40 +31,32 @@ def _project(intake: Intake, name: str | None) -> int:
     return projects.for_aliases(intake.store, remote, [f"remote:{remote}"])
 
 
-def read(intake: Intake, table: Callable[[str], Iterable[dict[str, Any]]]) -> None:
+def read(intake: Intake, table: Callable[[str], Iterable[Json]]) -> None:
     store, ids = intake.store, {}
     tags = defaultdict(list)
     for row in table("memory_tags"):
         tags[row["memory_id"]].append(row["tag"])
     with store.write():
         for row in table("memories"):
-            draft = Memory(
+            trust = 1 if row.get("trust_score") is None else float(row["trust_score"])
+            draft = Draft(
                 row["content"],
-                _KINDS.get(row.get("category") or "", "fact"),
+                _KINDS.get(row.get("category") or "", Kind.FACT),
                 row.get("category"),
+                tags=tags[row["id"]][: gate.MAX_TAGS],
                 source=NAME,
+                # What it mined is mostly fragments.
+                state=State.CANDIDATE if row.get("source") == "mined" else State.ACTIVE,
+                confidence=round(trust / 2, 2),  # its trust starts at 1
+                pinned=bool(row.get("is_pinned")),
+                project=_project(intake, row.get("project_id")),
+                created_at=times.parse(row.get("created_at")),
             )
-            draft.tags, draft.pinned = tags[row["id"]][: gate.MAX_TAGS], bool(row.get("is_pinned"))
-            draft.project, draft.created_at = (
-                _project(intake, row.get("project_id")),
-                times.parse(row.get("created_at")) or "",
-            )
-            draft.confidence = round(
-                0.5 * float(1 if row.get("trust_score") is None else row["trust_score"]), 2
-            )  # its trust starts at 1
-            draft.state = (
-                "candidate" if row.get("source") == "mined" else "active"
-            )  # mostly fragments
             if memory := intake.memory(draft):
                 ids[row["id"]] = memory.id
-                if row.get("is_hot") and memory.state == "active":
+                if row.get("is_hot") and memory.is_active:
                     uses.promote(store, memory)
         for row in table("memory_relationships"):
             source, target = ids.get(row["from_memory_id"]), ids.get(row["to_memory_id"])
-            if source and target and row["relation_type"] in links.RELATIONS:
-                links.restate(
-                    store,
-                    record.get(store, source),
-                    record.get(store, target),
-                    row["relation_type"],
-                )
+            if source and target and row["relation_type"] in list(Relation):
+                links.restate(store, source, target, Relation(row["relation_type"]))

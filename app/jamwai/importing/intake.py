@@ -1,148 +1,181 @@
-"""Where every importer's rows go in: each once, through the write gate, and never what was erased."""
+"""Where every importer's rows go in: each once, through the write gate, and never if erased."""
 
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import islice
 from pathlib import PureWindowsPath
+from typing import Literal, TypedDict
 
-from jamwai_core import interactions, projects, sessions
+from jamwai_core import project_identity, projects
 from jamwai_core.errors import InvalidInput
+from jamwai_core.history import sessions
+from jamwai_core.history.capture import capture
+from jamwai_core.history.interactions import InteractionKind
+from jamwai_core.history.sessions import Session
 from jamwai_core.memories import gate, record, states, tombstones
-from jamwai_core.memories.record import Memory
+from jamwai_core.memories.memory import Draft, Memory, Origin, State, text_digest
 from jamwai_core.redact import redact
-from jamwai_core.sessions import Session
 from jamwai_distill import phrases
-from jamwai_protocols.operations.call import Call
-from jamwai_protocols.transcript import Entry
+from jamwai_distill.phrases import Intent
+from jamwai_protocols.call import Call
+from jamwai_protocols.transcript import Entry, Found, Note, Unreadable
 
-_BATCH = 200
+BATCH = 200
+_MOST_NOTES = 20
+_LONGEST = 64_000  # characters of an entry: a batch of whole pastes would not fit in memory
+
+
+class Imported(TypedDict):
+    source: str
+    added: int
+    skipped: int
+    updated: int
+    unreadable: int
+    memories: int
+    interactions: int
+    candidates: int
+    notes: list[str]
+    dry_run: bool
 
 
 class Intake:
-    def __init__(self, call: Call, progress: Callable[[str], None] | None) -> None:
+    def __init__(
+        self, call: Call, progress: Callable[[str], None] | None, *, dry_run: bool
+    ) -> None:
         self.call, self.store = call, call.store
-        self.counts = dict.fromkeys(
-            ("added", "skipped", "updated", "unreadable", "memories", "interactions"), 0
+        self.result = Imported(
+            source="",
+            added=0,
+            skipped=0,
+            updated=0,
+            unreadable=0,
+            memories=0,
+            interactions=0,
+            candidates=0,
+            notes=[],
+            dry_run=dry_run,
         )
-        self.notes: list[str] = []
         self._progress = progress
         self._projects: dict[str, int] = {}
         self._session: Session | None = None
 
-    def count(self, table: str, added: object) -> None:
-        self.counts["added" if added else "skipped"] += 1
-        self.counts[table] += bool(added)
+    def count(self, table: Literal["memories", "interactions"], *, added: bool) -> None:
+        if added:
+            self.result["added"] += 1
+            self.result[table] += 1
+        else:
+            self.result["skipped"] += 1
 
-    def unreadable(self) -> None:
-        self.counts["skipped"] += 1
-        self.counts["unreadable"] += 1
+    def unreadable(self, cause: str | None = None) -> None:
+        self.result["skipped"] += 1
+        self.result["unreadable"] += 1
+        if cause:
+            self.note(cause)
 
     def note(self, text: str) -> None:
-        if text not in self.notes and len(self.notes) < 20:
-            self.notes.append(text)
+        notes = self.result["notes"]
+        if text not in notes and len(notes) < _MOST_NOTES:
+            notes.append(text)
 
     def report(self) -> None:
         if self._progress:
-            self._progress(f"{self.counts['added']:,} added, {self.counts['skipped']:,} skipped")
+            self._progress(f"{self.result['added']:,} added, {self.result['skipped']:,} skipped")
 
     def project(self, directory: str | None) -> int:
         if not directory:
             return self.call.project
         if directory not in self._projects:
-            # A name, or a path of another system, must not be read as a folder below this one.
-            self._projects[directory] = (
-                projects.resolve(self.store, directory)
-                if os.path.isabs(directory)
-                else projects.for_name(self.store, PureWindowsPath(directory).name or directory)
-            )
+            if os.path.isabs(directory):
+                project = project_identity.resolve(self.store, directory)
+            else:  # a name, or another system's path, is no folder below this one
+                project = projects.for_name(
+                    self.store, PureWindowsPath(directory).name or directory
+                )
+            self._projects[directory] = project
         return self._projects[directory]
 
     def _is_off(self, project: int) -> bool:
-        if off := not projects.is_enabled(self.store, project):
-            self.note(
-                f"Memory is off for the project {projects.name_of(self.store, project)}, so its rows were skipped."
-            )
-        return off
+        if projects.is_enabled(self.store, project):
+            return False
+        name = projects.name_of(self.store, project)
+        self.note(f"Memory is off for the project {name}, so its rows were skipped.")
+        return True
 
-    def memory(self, draft: Memory) -> Memory | None:
-        """Returns it only if it is new. Of two values for a key, the later is the active one."""
+    def memory(self, draft: Draft) -> Memory | None:
+        """Return the memory only if it is new. Of two values for a key, the later is active."""
         store = self.store
         try:
-            draft = gate.checked(replace(draft, origin="import", saved_from=draft.project))
+            draft = gate.checked(replace(draft, origin=Origin.IMPORT, saved_from=draft.project))
         except InvalidInput as error:
-            self.note(f"A memory was skipped. {error}")
-            self.unreadable()
+            self.unreadable(f"A memory was skipped. {error}")
             return None
-        holder = states.holder(store, draft, draft.project) if draft.state == "active" else None
-        again = (
-            holder
-            and holder.digest != record.text_digest(draft.content)
-            and holder.updated_at < draft.created_at
-        )
-        back = again and any(
-            twin.state == "superseded" for twin in states.twins(store, draft, draft.project)[:1]
-        )
-        if self._is_off(draft.project) or (tombstones.is_known(store, draft) and not back):
-            self.count("memories", False)
+        holder = states.holder(store, draft, draft.project) if draft.state is State.ACTIVE else None
+        known = tombstones.is_known(store, draft) and not self._comes_back(draft, holder)
+        if self._is_off(draft.project) or known:
+            self.count("memories", added=False)
             return None
+        self.count("memories", added=True)
         if holder and holder.updated_at >= (draft.created_at or store.now()):
-            draft.state, draft.superseded_by = "superseded", holder.id
-        elif holder:
-            draft.state = "candidate"  # until the key is free
-        memory = record.insert(store, draft)
-        if holder and memory.state == "candidate":
-            states.supersede(store, holder, memory)
-            record.update(store, memory, state="active", updated_at=memory.updated_at)
-        self.count("memories", True)
-        return record.get(store, memory.id)
+            memory = record.insert(store, replace(draft, state=State.SUPERSEDED))
+            record.set_successor(store, memory.id, holder.id)
+            return record.get(store, memory.id)
+        return states.admit(store, draft, [holder] if holder else [])
 
-    def history(self, entries: Iterable[Entry | None]) -> None:
-        """In short transactions, so that it can be interrupted, and live sessions go on."""
-        stream = (entry and self._shortened(entry) for entry in entries)
-        while batch := list(islice(stream, _BATCH)):
-            places = [self.project(entry.directory) if entry else 0 for entry in batch]
+    def _comes_back(self, draft: Draft, holder: Memory | None) -> bool:
+        """Return whether a key has returned to a value that it had before."""
+        if holder is None or holder.digest == text_digest(draft.content):
+            return False
+        earlier = states.twins(self.store, draft, draft.project)[:1]
+        later = holder.updated_at < (draft.created_at or "")
+        return later and any(twin.state is State.SUPERSEDED for twin in earlier)
+
+    def take(self, rows: Iterable[Found]) -> None:
+        """Store rows in short transactions, so that it can be interrupted, and sessions go on."""
+        stream = map(_shortened, rows)
+        while batch := list(islice(stream, BATCH)):
+            places = [self._place(row) for row in batch]  # finding a project may run git
             with self.store.write():
-                for entry, project in zip(batch, places, strict=True):
-                    if entry is None:
-                        self.unreadable()
+                for row, project in zip(batch, places, strict=True):
+                    if isinstance(row, Unreadable):
+                        self.unreadable(row.cause)
+                    elif isinstance(row, Note):
+                        self.memory(replace(row.draft, project=project))
                     else:
-                        self.count(
-                            "interactions",
-                            not self._is_off(project) and self._capture(entry, project),
-                        )
+                        added = not self._is_off(project) and self._capture(row, project)
+                        self.count("interactions", added=added)
             self.report()
-            if len(batch) == _BATCH:
+            if len(batch) == BATCH:
                 self.store.give_way()
 
-    @staticmethod
-    def _shortened(entry: Entry) -> Entry:
-        entry.item.content = entry.item.content[
-            :64_000
-        ]  # a batch of whole pastes would not fit in memory
-        return entry
+    def _place(self, row: Found) -> int:
+        if isinstance(row, Unreadable) or (isinstance(row, Note) and row.personal):
+            return projects.GLOBAL
+        return self.project(row.directory)
 
-    def _capture(self, entry: Entry, project: int) -> int | None:
-        session = self._session
-        if session is None or (session.host, session.name, session.project) != (
-            entry.host,
-            entry.session,
-            project,
-        ):
-            session = self._session = sessions.enter(
-                self.store, entry.host, entry.session, project, entry.attended, entry.item.time
+    def _capture(self, entry: Entry, project: int) -> bool:
+        session, place = self._session, (entry.host, entry.session, project)
+        if session is None or (session.host, session.name, session.project) != place:
+            session = sessions.enter(
+                self.store, *place, attended=entry.attended, time=entry.item.time
             )
-            session.muted = False
-        if entry.item.kind == "prompt":
+            session.muted, self._session = False, session
+        if entry.item.kind is InteractionKind.PROMPT:
             session.muted = self._is_unwanted(entry.item.content)
-        return None if session.muted else interactions.capture(self.store, session, entry.item)
+        return not session.muted and capture(self.store, session, entry.item) is not None
 
     def _is_unwanted(self, prompt: str) -> bool:
-        """As in a live session, a turn about forgetting is not kept. Nor is one that stated what was erased."""
+        """A turn about forgetting is not kept, and nor is one that stated what was erased."""
         phrase = phrases.recognise(prompt, self.store.analyser)
-        if phrase.intent == "forget":
+        if phrase.intent is Intent.FORGET:
             return True
-        said = phrase.payload if phrase.intent == "remember" else prompt[: gate.MAX_CHARACTERS]
+        said = phrase.payload if phrase.intent is Intent.REMEMBER else prompt[: gate.MAX_CHARACTERS]
         return bool(
             tombstones.salts(self.store) and tombstones.erased_at(self.store, redact(said), None)
         )
+
+
+def _shortened(row: Found) -> Found:
+    if isinstance(row, Entry):
+        row.item.content = row.item.content[:_LONGEST]
+    return row

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TextIO
 
 import ijson
 
-from jamwai_core.decoding import open_text
+from jamwai_core.decoding import open_json
 from jamwai_core.errors import InvalidInput
+from jamwai_protocols.wire import Json
 
 
 class _Utf8:
@@ -18,11 +19,11 @@ class _Utf8:
         return self._file.read(size).encode("utf-8", "replace")
 
 
-def outline(path: Path) -> dict[str, Any]:
-    """The top-level keys, with the values of the plain ones. It reads to the end, so a torn file fails here."""
-    top: dict[str, Any] = {}
+def outline(path: Path) -> Json:
+    """Return the top-level keys, with their values if plain. A torn file fails here."""
+    top: Json = {}
     try:
-        with open_text(path) as file:
+        with open_json(path) as file:
             for prefix, event, value in ijson.parse(_Utf8(file), use_float=True):
                 if prefix and "." not in prefix and event != "map_key":
                     top[prefix] = value
@@ -39,6 +40,6 @@ def outline(path: Path) -> dict[str, Any]:
     return top
 
 
-def rows(path: Path, table: str) -> Iterator[dict[str, Any]]:
-    with open_text(path) as file:
+def rows(path: Path, table: str) -> Iterator[Json]:
+    with open_json(path) as file:
         yield from ijson.items(_Utf8(file), f"{table}.item", use_float=True)

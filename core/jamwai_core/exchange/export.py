@@ -1,163 +1,129 @@
-"""Exports: versioned JSON that gives everything back, or Markdown for reading. Rows are streamed, one a line."""
+"""Exports: versioned JSON that gives everything back, or Markdown for reading.
+
+Rows are streamed, one a line.
+"""
 
 import json
 from collections.abc import Iterable, Iterator
+from enum import StrEnum
 from pathlib import Path
-from typing import Any
 
-from .. import __version__, interactions, projects
+from pydantic import BaseModel
+
+from .. import __version__, meta, profile, projects
 from ..errors import InvalidInput
 from ..files import Replacement
-from ..memories import record
-from ..memories.record import Memory
+from ..memories import links, lookup, record, tombstones
+from ..memories.memory import Kind, Memory
+from ..projects import GLOBAL, within
 from ..store import Store
+from .portable import (
+    PortableCount,
+    PortableInteraction,
+    PortableLink,
+    PortableProject,
+    PortableTombstone,
+    portable,
+)
 
 FORMAT, VERSION = "jamwai", 1
-FORMATS = ("json", "markdown")
-FIELDS = (
-    *(
-        "uuid",
-        "version",
-        "kind",
-        "content",
-        "category",
-        "key",
-        "cues",
-        "tags",
-        "lesson",
-        "state",
-        "origin",
-        "source",
-    ),
-    *(
-        "source_key",
-        "confidence",
-        "pinned",
-        "promoted_at",
-        "uses",
-        "last_used_at",
-        "created_at",
-        "updated_at",
-        "state_at",
-    ),
-)
-Row = dict[str, Any]
 
 
-def write(
-    store: Store, path: Path, style: str, project: int | None, with_interactions: bool
-) -> int:
-    """All projects, or one with the global memories. Returns how many memories it holds."""
+class Style(StrEnum):
+    JSON = "json"
+    MARKDOWN = "markdown"
+
+
+def write(store: Store, path: Path, style: Style, project: int | None, *, history: bool) -> int:
+    """Write all projects, or one with the global memories. Returns how many memories that is."""
     if path.resolve() == store.settings.database.resolve():
         raise InvalidInput(f"{path} is the database itself. Choose another file.")
+    pieces = _json if style is Style.JSON else _markdown
     store.run("BEGIN")  # one consistent view, whoever writes meanwhile
     try:
         with Replacement(path) as file:
-            for piece in (_json if style == "json" else _markdown)(
-                store, project, with_interactions
-            ):
+            for piece in pieces(store, project, history=history):
                 file.write(piece)
-        return int(store.value(f"SELECT count(*) FROM memories m WHERE {record.in_scope(project)}"))
+        return sum(lookup.census(store, project).values())
     except OSError as error:
         raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from error
     finally:
         store.run("ROLLBACK")
 
 
-def _all(store: Store, where: str) -> Iterator[Memory]:
-    last = 0
-    while page := record.select(store, f"m.id > ? AND {where} ORDER BY m.id LIMIT 500", last):
-        yield from page
-        last = page[-1].id
-
-
-def _json(store: Store, project: int | None, with_interactions: bool) -> Iterator[str]:
-    uuids: dict[int, str] = store.pairs("SELECT id, uuid FROM projects")
-    scope = record.in_scope(project, "project")
-
-    def rows(sql: str) -> Iterator[Row]:
-        return ({**row, "project": uuids[row["project"]]} for row in store.run(sql))
-
-    tables: dict[str, Iterable[Row]] = {
+def _json(store: Store, project: int | None, *, history: bool) -> Iterator[str]:
+    uuids = projects.uuids(store)
+    tables: dict[str, Iterable[BaseModel]] = {
         "projects": [
-            {name: row[name] for name in ("uuid", "name", "aliases", "enabled")}
+            PortableProject.model_validate(row)
             for row in projects.listing(store)
             if project in (None, row["id"])
         ],
-        "tombstones": rows(f"SELECT * FROM tombstones WHERE {scope}"),
+        "tombstones": (
+            PortableTombstone(**stone._asdict() | {"project": uuids[stone.project]})
+            for stone in tombstones.every(store, project)
+        ),
         "memories": (
-            _memory(store, memory, uuids)
-            for memory in _all(store, record.in_scope(project, "+m.project"))
+            portable(store, memory, uuids)
+            for page in lookup.pages(store, project)
+            for memory in page
         ),
-        "links": map(
-            dict,
-            store.run(
-                "SELECT a.uuid AS source, b.uuid AS target, relation, time, removed FROM links"
-                " JOIN memories a ON a.id = links.source JOIN memories b ON b.id = links.target"
-                f" WHERE {record.in_scope(project, 'a.project')} AND {record.in_scope(project, 'b.project')}"
-            ),
+        "links": (PortableLink(**link._asdict()) for link in links.every(store, project)),
+        "profile": (
+            PortableCount(
+                project=uuids[one.project], section=one.section, item=one.item, count=count
+            )
+            for one, count in profile.every(store, project)
         ),
-        "profile": rows(f"SELECT * FROM profile WHERE {scope}"),
     }
-    if with_interactions:
-        tables["interactions"] = rows(_history(project))
+    if history:
+        tables["interactions"] = _history(store, project)
     head = {"format": FORMAT, "version": VERSION, "written_by": __version__, "time": store.now()}
     yield json.dumps(head).removesuffix("}")
     for name, table in tables.items():
         yield f',\n"{name}": ['
         for place, row in enumerate(table):
-            yield ("," if place else "") + "\n" + json.dumps(row, ensure_ascii=False)
+            yield ",\n" if place else "\n"
+            yield json.dumps(row.model_dump(), ensure_ascii=False)
         yield "\n]"
     yield "}\n"
 
 
-def _history(project: int | None) -> str:
-    return (
-        "SELECT i.key, host, s.name AS session, attended, i.project, i.kind, time, content, tool, target, outcome,"
-        " i.id <= ifnull((SELECT value FROM meta WHERE key = 'distilled_to'), 0) AS distilled,"
-        " (SELECT group_concat(uuid, ' ') FROM sources JOIN memories m ON m.id = memory WHERE interaction = i.id)"
-        " AS source_of FROM interactions i JOIN sessions s ON s.id = i.session"
-        " WHERE binned_at IS NULL AND"
-        f" {interactions.within(None if project is None else [project], '+i.project')} ORDER BY i.id"
+def _history(store: Store, project: int | None) -> Iterator[PortableInteraction]:
+    rows = store.run(
+        "SELECT i.key, host, s.name AS session, attended, p.uuid AS project, i.kind, time, content,"
+        " tool, tool_kind, target, outcome, i.id <= ? AS distilled,"
+        " (SELECT group_concat(m.uuid, ' ') FROM sources JOIN memories m ON m.id = memory"
+        " WHERE interaction = i.id) AS source_of FROM interactions i"
+        " JOIN sessions s ON s.id = i.session JOIN projects p ON p.id = i.project"
+        f" WHERE binned_at IS NULL"
+        f" AND {within(None if project is None else [project], '+i.project')}"
+        " ORDER BY i.id",
+        meta.number(store, "distilled_to"),
     )
+    return (PortableInteraction(**row) for row in rows)
 
 
-def _memory(store: Store, memory: Memory, uuids: dict[int, str]) -> Row:
-    return {
-        **{name: getattr(memory, name) for name in FIELDS},
-        "scope": memory.scope,
-        "project": uuids[memory.project],
-        "saved_from": uuids.get(memory.saved_from),
-        "superseded_by": store.value(
-            "SELECT uuid FROM memories WHERE id = ?", memory.superseded_by
-        ),
-        "former_uuids": store.column("SELECT uuid FROM former_uuids WHERE memory = ?", memory.id),
-        "versions": record.wordings(store, memory.id),
-    }
+def _item(text: str) -> str:
+    return "- " + text.replace("<", "\\<").replace("![", "!\\[").replace("\n", "\n  ") + "\n"
 
 
-def _markdown(store: Store, project: int | None, with_interactions: bool) -> Iterator[str]:
-    def item(text: str) -> str:
-        return "- " + text.replace("<", "\\<").replace("![", "!\\[").replace("\n", "\n  ") + "\n"
+def _described(memory: Memory) -> str:
+    notes = [f"#{memory.id}", memory.created_at[:10]]
+    if memory.pinned:
+        notes.append("pinned")
+    return f"{memory.text} ({', '.join([*notes, *memory.tags])})"
 
+
+def _markdown(store: Store, project: int | None, *, history: bool) -> Iterator[str]:
     yield f"# Jamwai memories, {store.now()[:10]}\n"
-    for scope, name in store.rows(
-        f"SELECT id, name FROM projects WHERE {record.in_scope(project, 'id')} ORDER BY id"
-    ):
-        for kind in record.KINDS:
-            where = f"+m.state = 'active' AND +m.project = {scope} AND +m.kind = '{kind}'"
-            for place, memory in enumerate(_all(store, where)):
-                yield "" if place else f"\n## {name}: {kind}s\n\n"
-                notes = [
-                    f"#{memory.id}",
-                    memory.created_at[:10],
-                    *["pinned"] * memory.pinned,
-                    *memory.tags,
-                ]
-                yield item(f"{memory.text} ({', '.join(notes)})")
-    if with_interactions:
+    where = "m.state = 'active' AND m.project = ? AND m.kind = ? ORDER BY m.id"
+    for scope in projects.all_ids(store) if project is None else sorted({GLOBAL, project}):
+        for kind in Kind:
+            if memories := record.select(store, where, scope, kind):
+                yield f"\n## {memories[0].project_name}: {kind}s\n\n"
+                yield from (_item(_described(memory)) for memory in memories)
+    if history:
         yield "\n## History\n\n"
-        yield from (
-            item(f"{row['time']} {row['kind']}: {row['content']}")
-            for row in store.run(_history(project))
-        )
+        for row in _history(store, project):
+            yield _item(f"{row.time} {row.kind}: {row.content}")

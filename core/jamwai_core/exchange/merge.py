@@ -1,284 +1,247 @@
 """Merging an export into the store. In any order and however often, two stores end up the same.
 
-The later version wins and the other stays as history; equal text in one scope folds into one memory; a tombstone
-beats only older versions.
+The later version wins and the other stays as history. Equal text in one scope folds into one
+memory. A tombstone beats only older versions.
 """
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
-from .. import erasure, interactions, projects, sessions, times
-from ..errors import InvalidInput
-from ..memories import gate, links, record, states, tombstones
-from ..memories.record import Memory
+from .. import erasure, merging, meta, profile, projects
+from ..history import sessions, sources
+from ..history.capture import Interaction, capture
+from ..memories import former_uuids, gate, links, lookup, record, states, tombstones, versions
+from ..memories.memory import Draft, Memory, State
+from ..memories.record import Changes
+from ..projects import GLOBAL
 from ..redact import redact
-from ..search import keywords
 from ..store import Store
-from .export import FIELDS, Row
+from .portable import (
+    PortableCount,
+    PortableInteraction,
+    PortableLink,
+    PortableMemory,
+    PortableProject,
+    PortableTombstone,
+)
 
-_LOCAL = ("uuid", "promoted_at", "uses", "last_used_at")  # not part of a version
-_TIMES = ("created_at", "updated_at", "state_at")
 
-
-def _age(memory: Memory) -> tuple[str, str]:
+def _age(memory: Memory | PortableMemory) -> tuple[str, str]:
     return memory.updated_at, memory.version
 
 
-def _time(value: object) -> str:
-    if (time := times.parse(value)) is None:
-        raise ValueError("a time is not ISO 8601")
-    return time
-
-
 class Merge:
-    def __init__(self, store: Store, memories: Iterable[Row]) -> None:
+    """Give it the tables in the order in which an export lists them."""
+
+    def __init__(self, store: Store, memories: Iterable[PortableMemory]) -> None:
         self.store = store
-        self._theirs = {uuid for row in memories for uuid in (row["uuid"], *row["former_uuids"])}
-        self.added = self.updated = self.skipped = self.unreadable = 0
-        self._projects = {"global": projects.GLOBAL}
+        self.added = self.updated = self.skipped = 0
+        self._theirs = {uuid for row in memories for uuid in row.uuids}
+        self._projects = {"global": GLOBAL}
         self._successors: dict[str, str] = {}
-        self._off = set(store.column("SELECT id FROM projects WHERE NOT enabled"))
-        self._profiled = set(
-            store.column("SELECT project FROM profile UNION SELECT project FROM tombstones")
-        )
+        self._off = {one for one in projects.all_ids(store) if not projects.is_enabled(store, one)}
+        self._profiled = {*profile.projects_with_any(store), *tombstones.projects_with_any(store)}
 
-    def run(self, table: str, rows: Iterable[Row]) -> None:
-        """The tables come in the order in which an export lists them."""
+    def projects(self, rows: Iterable[PortableProject]) -> None:
+        store = self.store
         for row in rows:
-            getattr(self, f"_{table}_row")(row)
-        if table == "tombstones":
-            self._erase_buried()
-        elif table == "memories":
-            for uuid, successor in self._successors.items():
-                if (
-                    (old := self._by_uuid(uuid))
-                    and (new := self._by_uuid(successor))
-                    and old.id != new.id
-                ):
-                    self.store.run(
-                        "UPDATE memories SET superseded_by = ? WHERE id = ?", new.id, old.id
-                    )
+            aliases = [redact(alias) for alias in (f"uuid:{row.uuid}", *row.aliases)]
+            known = projects.all_ids(store)
+            project = projects.for_aliases(store, row.name, aliases, row.uuid)
+            self._projects[row.uuid] = project
+            if project not in known and not row.enabled:
+                projects.switch(store, project, enabled=False)
 
-    def _by_uuid(self, *uuids: str) -> Memory | None:
-        where = "m.uuid = ?1 OR m.id = (SELECT memory FROM former_uuids WHERE uuid = ?1)"
-        return next(
-            (memory for uuid in uuids for memory in record.select(self.store, where, uuid)), None
-        )
-
-    def _projects_row(self, row: Row) -> None:
-        aliases = [redact(alias) for alias in (f"uuid:{row['uuid']}", *row["aliases"])]
-        new = not self.store.value("SELECT 1 FROM projects WHERE uuid = ?", row["uuid"])
-        project = self._projects[row["uuid"]] = projects.for_aliases(
-            self.store, row["name"], aliases, row["uuid"]
-        )
-        if new and not row["enabled"]:
-            self.store.run("UPDATE projects SET enabled = 0 WHERE uuid = ?", row["uuid"])
-        self.store.run(
-            "DELETE FROM project_aliases WHERE alias = (SELECT 'uuid:' || uuid FROM projects WHERE id = ?)",
-            project,
-        )
-
-    def _tombstones_row(self, row: Row) -> None:
-        self.store.run(
-            "INSERT INTO tombstones VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET time = max(time, excluded.time)",
-            *(
-                row["uuid"],
-                row["hash"],
-                row["salt"],
-                _time(row["time"]),
-                self._projects[row["project"]],
-            ),
-        )
-
-    def _is_buried(self, memory: Memory, former: list[str]) -> bool:
-        erased = (
-            tombstones.erased_at(self.store, memory.text, memory.project, uuid)
-            for uuid in (memory.uuid, *former)
-        )
-        return any(time and time >= memory.updated_at for time in erased)
-
-    def _former(self, memory: Memory) -> list[str]:
-        return self.store.column("SELECT uuid FROM former_uuids WHERE memory = ?", memory.id)
-
-    def _erase_buried(self) -> None:
-        latest = self.store.value("SELECT max(time) FROM tombstones")
-        older = record.select(self.store, "m.updated_at <= ?", latest)
-        if buried := [memory for memory in older if self._is_buried(memory, self._former(memory))]:
-            erasure.erase_memories(self.store, buried, mark=False)
+    def tombstones(self, rows: Iterable[PortableTombstone]) -> None:
+        store = self.store
+        for row in rows:
+            project = self._projects[row.project]
+            tombstones.put(
+                store, tombstones.Tombstone(row.uuid, row.hash, row.salt, row.time, project)
+            )
+        buried = [
+            memory
+            for memory in lookup.changed_by(store, tombstones.latest(store))
+            if self._is_buried(memory, self._uuids(memory), memory.updated_at)
+        ]
+        if buried:
+            erasure.erase_memories(store, buried, mark=False)
             self.updated += len(buried)
 
-    def _memories_row(self, row: Row) -> None:
+    def _uuids(self, memory: Memory) -> list[str]:
+        return [memory.uuid, *former_uuids.of(self.store, memory.id)]
+
+    def _is_buried(self, said: Draft | Memory, uuids: list[str], changed_at: str) -> bool:
+        erased = (tombstones.erased_at(self.store, said.text, said.project, one) for one in uuids)
+        return any(time and time >= changed_at for time in erased)
+
+    def memories(self, rows: Iterable[PortableMemory]) -> None:
         store = self.store
-        fields: Row = {name: _time(row[name]) if name in _TIMES else row[name] for name in FIELDS}
-        theirs = gate.checked(Memory(**fields))
-        theirs.project, theirs.saved_from = (
-            self._projects[row["project"]],
-            self._projects.get(row["saved_from"], 0),
-        )
-        uuids = [theirs.uuid, *row["former_uuids"]]
-        if theirs.project in self._off or self._is_buried(theirs, uuids[1:]):
+        for row in rows:
+            self._memory(row)
+        for uuid, successor in self._successors.items():
+            old, new = former_uuids.find(store, uuid), former_uuids.find(store, successor)
+            if old and new and old.id != new.id:
+                record.set_successor(store, old.id, new.id)
+
+    def _memory(self, row: PortableMemory) -> None:
+        store, saved_from = self.store, self._projects.get(row.saved_from or "", GLOBAL)
+        theirs = gate.checked(row.draft(self._projects[row.project], saved_from))
+        if theirs.project in self._off or self._is_buried(theirs, row.uuids, row.updated_at):
             self.skipped += 1
             return
-        ours = self._by_uuid(*uuids)
+        ours = self._ours(row)
         strangers = [] if ours else self._strangers(theirs)
-        # A superseded row is history, and its text may be said again by another.
-        ours = ours or next(
-            (one for one in strangers if "superseded" not in (one.state, theirs.state)), None
-        )
+        if ours is None and theirs.state is not State.SUPERSEDED:
+            # A superseded row is history, and its text may be said again by another.
+            ours = next((one for one in strangers if one.state is not State.SUPERSEDED), None)
         if ours is None:
-            # Its key may be taken, so it comes in inactive and then takes its state like any other version.
-            ours = record.insert(store, replace(theirs, state="candidate"))
-            self._adopt(ours, theirs, row)
-            self._follow_replacement(record.get(store, ours.id), strangers, row["superseded_by"])
+            ours = self._take(None, theirs, row)
+            self._follow_replacement(ours, strangers, row.superseded_by)
             self.added += 1
-        elif _age(theirs) > _age(ours):
-            self._adopt(ours, theirs, row)
+        elif _age(row) > _age(ours):
+            self._take(ours, theirs, row)
             self.updated += 1
         else:
             if theirs.content != ours.content:
-                record.keep_wording(
-                    store, ours.id, theirs.version, theirs.updated_at, theirs.content
-                )
+                versions.keep(store, ours.id, row.version, row.updated_at, theirs.content)
             self.skipped += 1
-        for version in row["versions"]:
-            record.keep_wording(
-                store,
-                ours.id,
-                version["uuid"],
-                _time(version["time"]),
-                gate.content(version["content"]),
-            )
-        self._name(ours.id, uuids)
+        for wording in row.versions:
+            versions.keep(store, ours.id, wording.uuid, wording.time, gate.content(wording.content))
+        former_uuids.add(store, ours.id, row.uuids)
         self._fold(record.get(store, ours.id))
 
-    def _strangers(self, theirs: Memory) -> list[Memory]:
-        """Ours with the same text that their store has never seen. Those that it has, it keeps apart on purpose."""
+    def _ours(self, row: PortableMemory) -> Memory | None:
+        """Return our copy. If their store has made one of several of ours, so do we."""
+        copies = states.distinct(*(former_uuids.find(self.store, uuid) for uuid in row.uuids))
+        return self._unite(copies) if copies else None
+
+    def _unite(self, memories: list[Memory]) -> Memory:
+        *losers, winner = sorted(memories, key=_age)
+        for loser in losers:
+            if loser.content != winner.content:
+                versions.keep(self.store, winner.id, loser.version, loser.updated_at, loser.content)
+            merging.merge_memories(self.store, loser, winner)
+            former_uuids.add(self.store, winner.id, [loser.uuid])
+        return record.get(self.store, winner.id)
+
+    def _strangers(self, theirs: Draft) -> list[Memory]:
+        """Return ours with the same text that their store has never seen.
+
+        Those that it has seen, it keeps apart on purpose.
+        """
         same = states.twins(self.store, theirs, theirs.project)
-        return [one for one in same if self._theirs.isdisjoint([one.uuid, *self._former(one)])]
+        return [one for one in same if self._theirs.isdisjoint(self._uuids(one))]
 
     def _follow_replacement(
         self, new: Memory, strangers: list[Memory], successor: str | None
     ) -> None:
         """Both stores saved one text, and one has since replaced it. So it is replaced in both."""
         for ours in strangers:
-            active, old = (new, ours) if new.state == "active" else (ours, new)
-            if (active.state, old.state) == (
-                "active",
-                "superseded",
-            ) and old.state_at > active.updated_at:
-                self._displace(active, old.superseded_by)
+            active, old = (new, ours) if new.is_active else (ours, new)
+            replaced_since = old.state is State.SUPERSEDED and old.state_at > active.updated_at
+            if active.is_active and replaced_since:
+                states.displace(self.store, active, old.superseded_by)
                 if successor:
                     self._successors[active.uuid] = successor
                 return
 
-    def _displace(self, loser: Memory, winner: int | None) -> None:
-        """Dated just after its last version: the other store learns of this, and any real change there beats it."""
-        changes = {
-            "state": "superseded",
-            "superseded_by": winner,
-            "updated_at": times.after(loser.updated_at),
-        }
-        record.update(self.store, loser, **changes)
-
-    def _adopt(self, ours: Memory, theirs: Memory, row: Row) -> None:
-        changes: dict[str, Any] = {
-            name: getattr(theirs, name) for name in FIELDS if name not in _LOCAL
-        }
-        changes.update(project=theirs.project, superseded_by=None)
-        self._successors.pop(theirs.uuid, None)
-        if row["superseded_by"]:
-            self._successors[theirs.uuid] = row["superseded_by"]
-        rival = (
-            states.holder(self.store, replace(theirs, id=ours.id), theirs.project)
-            if theirs.state == "active"
-            else None
-        )
-        if rival and _age(rival) > _age(theirs):  # inactive for a moment, because its key is taken
-            self._displace(
-                record.update(self.store, ours, **{**changes, "state": "candidate"}), rival.id
-            )
-            return
-        if rival:
-            self._displace(rival, ours.id)
-        record.update(self.store, ours, **changes)
-
-    def _name(self, memory_id: int, uuids: list[str]) -> None:
-        """Of all the uuids that a memory has had, the least is its own."""
-        store, own = self.store, record.get(self.store, memory_id).uuid
-        free = [uuid for uuid in uuids if self._by_uuid(uuid) is None]
-        for uuid in (own, *free):
-            store.run("INSERT INTO former_uuids VALUES (?, ?)", uuid, memory_id)
-        least = store.value("SELECT min(uuid) FROM former_uuids WHERE memory = ?", memory_id)
-        store.run("DELETE FROM former_uuids WHERE uuid = ?", least)
-        store.run("UPDATE memories SET uuid = ? WHERE id = ?", least, memory_id)
+    def _take(self, ours: Memory | None, theirs: Draft, row: PortableMemory) -> Memory:
+        """Store their version, as a new memory or over ours. Of two with a key, the later stays."""
+        store = self.store
+        self._successors.pop(row.uuid, None)
+        if row.superseded_by:
+            self._successors[row.uuid] = row.superseded_by
+        rival = states.holder(store, theirs, theirs.project) if row.state is State.ACTIVE else None
+        if rival and ours and rival.id == ours.id:
+            rival = None
+        beaten = [rival] if rival and _age(rival) <= _age(row) else []
+        if rival and not beaten:
+            theirs = replace(theirs, state=State.SUPERSEDED)
+        if ours is None:
+            memory = states.admit(store, theirs, beaten, row.past())
+        else:
+            for loser in beaten:
+                states.displace(store, loser, ours.id)
+            memory = record.update(store, ours, **_version(theirs, row))
+        if rival and not beaten:
+            states.displace(store, memory, rival.id)
+        return record.get(store, memory.id)
 
     def _fold(self, memory: Memory) -> None:
         """An edit on one machine can give a memory the text of another."""
         twin = next(iter(states.twins(self.store, memory, memory.project)), None)
-        if twin is None or {twin.state, memory.state} != {"active"}:
-            return
-        loser, winner = sorted((memory, twin), key=_age)
-        for table, column in (
-            *(("versions", "memory"), ("former_uuids", "memory"), ("sources", "memory")),
-            *(("links", "source"), ("links", "target"), ("memories", "superseded_by")),
-        ):
-            self.store.run(
-                f"UPDATE OR IGNORE {table} SET {column} = ? WHERE {column} = ?", winner.id, loser.id
-            )
-        self.store.run("DELETE FROM links WHERE source = ?1 AND target = ?1", winner.id)
-        keywords.drop(self.store, "memory", [loser.id])
-        self.store.run("DELETE FROM memories WHERE id = ?", loser.id)
-        self._name(winner.id, [loser.uuid])
+        if twin and twin.is_active and memory.is_active:
+            self._unite([memory, twin])
 
-    def _links_row(self, row: Row) -> None:
-        source, target = self._by_uuid(row["source"]), self._by_uuid(row["target"])
-        if source and target and source.id != target.id:
-            self.store.run(
-                "INSERT INTO links VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
-                " SET time = excluded.time, removed = excluded.removed"
-                " WHERE (excluded.time, excluded.removed) > (time, removed)",
-                *(source.id, target.id, gate.choice("relation", row["relation"], links.RELATIONS)),
-                *(_time(row["time"]), bool(row["removed"])),
+    def links(self, rows: Iterable[PortableLink]) -> None:
+        store = self.store
+        for row in rows:
+            source, target = (
+                former_uuids.find(store, row.source),
+                former_uuids.find(store, row.target),
             )
+            if source and target and source.id != target.id:
+                links.take_if_later(store, source, target, links.Link(**row.model_dump()))
 
-    def _profile_row(self, row: Row) -> None:
-        project = self._projects[row["project"]]
-        # Counts are not versioned, so they only seed a store that has none: later they could bring erased words back.
-        if project not in self._profiled and project not in self._off:
-            counted = (project, row["section"], redact(row["item"]), int(row["count"]))
-            self.store.run("INSERT OR IGNORE INTO profile VALUES (?, ?, ?, ?)", *counted)
+    def profile(self, rows: Iterable[PortableCount]) -> None:
+        """Counts have no versions, so they only seed a project that has none.
 
-    def _interactions_row(self, row: Row) -> None:
-        """The memories are in by now, so a bad row is counted and cannot undo the import."""
-        try:
-            added = self._interaction(row)
-        except (InvalidInput, LookupError, TypeError, ValueError, AttributeError):
-            added, self.unreadable = None, self.unreadable + 1
-        self.added += bool(added)
-        self.skipped += not added
+        Later they could bring erased words back.
+        """
+        for row in rows:
+            project = self._projects[row.project]
+            if project not in self._profiled and project not in self._off:
+                counted = profile.Counted(project, row.section, redact(row.item))
+                profile.add(self.store, {counted: row.count})
 
-    def _interaction(self, row: Row) -> int | None:
-        store, project = self.store, self._projects[row["project"]]
-        stated = [self._by_uuid(uuid) for uuid in (row["source_of"] or "").split()]
-        added = None
-        if project not in self._off and all(stated):  # one whose memory is erased here stays out
-            time = _time(row["time"])
-            session = sessions.enter(
-                store, row["host"], row["session"], project, bool(row["attended"]), time
-            )
-            fields = {name: row[name] for name in ("content", "tool", "target", "outcome", "key")}
-            kind = gate.choice("kind", row["kind"], interactions.KINDS)
-            added = interactions.capture(
-                store, session, interactions.Interaction(kind, time=time, **fields)
-            )
-            for memory in filter(None, stated):
-                interactions.cite(store, memory.id, added)
-            if (
-                added
-                and row["distilled"]
-                and project not in self._profiled
-                and store.meta("distilled_to", 0) == added - 1
-            ):
-                store.set_meta("distilled_to", added)  # its counts came with the profile
+    def interaction(self, row: PortableInteraction) -> int | None:
+        """Return its id if it is new. One whose memory is erased here stays out."""
+        store, project = self.store, self._projects[row.project]
+        stated = [former_uuids.find(store, uuid) for uuid in (row.source_of or "").split()]
+        if project in self._off or not all(stated):
+            return None
+        session = sessions.enter(
+            store, row.host, row.session, project, attended=bool(row.attended), time=row.time
+        )
+        item = Interaction(
+            row.kind,
+            row.content,
+            time=row.time,
+            tool=row.tool,
+            tool_kind=row.tool_kind,
+            target=row.target,
+            outcome=row.outcome,
+            key=row.key,
+        )
+        added = capture(store, session, item)
+        for memory in filter(None, stated):
+            sources.cite(store, memory.id, added)
+        counted = row.distilled and project not in self._profiled  # it came with the profile
+        if added and counted and meta.number(store, "distilled_to") == added - 1:
+            meta.put(store, "distilled_to", added)
         return added
+
+
+def _version(theirs: Draft, row: PortableMemory) -> Changes:
+    return {
+        "content": theirs.content,
+        "kind": theirs.kind,
+        "category": theirs.category,
+        "key": theirs.key,
+        "cues": theirs.cues,
+        "tags": theirs.tags,
+        "lesson": theirs.lesson,
+        "origin": theirs.origin,
+        "source": theirs.source,
+        "source_key": theirs.source_key,
+        "state": theirs.state,
+        "superseded_by": None,
+        "confidence": theirs.confidence,
+        "pinned": theirs.pinned,
+        "project": theirs.project,
+        "version": row.version,
+        "created_at": row.created_at,
+        "updated_at": row.updated_at,
+        "state_at": row.state_at,
+    }

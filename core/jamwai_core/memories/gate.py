@@ -5,18 +5,10 @@ from dataclasses import replace
 
 from ..errors import InvalidInput
 from ..redact import redact
-from .record import KINDS, ORIGINS, STATES, Memory
+from .memory import Draft, Kind, Lesson
 
 MAX_CHARACTERS, MAX_CUES, MAX_TAGS = 10_000, 12, 20
-MAX_CUE, MAX_NAME = 500, 200
-
-
-def choice(name: str, value: str, allowed: Sequence[str]) -> str:
-    if value not in allowed:
-        raise InvalidInput(
-            f"Unknown {name} {redact(str(value))[:40]!r}. Use one of: {', '.join(allowed)}."
-        )
-    return value
+MAX_CUE, MAX_NAME, MAX_SOURCE = 500, 200, 1000
 
 
 def text(name: str, value: str, limit: int) -> str:
@@ -31,9 +23,11 @@ def content(value: str, key: str | None = None) -> str:
     clean = text("memory", value, MAX_CHARACTERS)
     if not clean:
         raise InvalidInput("The memory is empty. Give the text to remember.")
+    if not key:
+        return clean
     # A key can be the label that makes its value a secret, as `db_password` is.
-    label = f"{redact(key)}: " if key else ""
-    labelled = redact(label + clean) if key else clean
+    label = f"{redact(key)}: "
+    labelled = redact(label + clean)
     return labelled.removeprefix(label) if labelled.startswith(label) else clean
 
 
@@ -53,35 +47,33 @@ def tags(values: Sequence[str]) -> list[str]:
     return _texts("tag", values, MAX_TAGS, MAX_NAME)
 
 
-def checked(draft: Memory) -> Memory:
+def _lesson(parts: Lesson) -> Lesson:
+    return {
+        "situation": text("situation", parts["situation"], MAX_CHARACTERS),
+        "mistake": text("mistake", parts["mistake"], MAX_CHARACTERS),
+        "correction": text("correction", parts["correction"], MAX_CHARACTERS),
+    }
+
+
+def checked(draft: Draft) -> Draft:
     key = text("key", draft.key or "", MAX_NAME) or None
     return replace(
         draft,
         content=content(draft.content, key),
-        kind=choice("kind", draft.kind, KINDS),
-        state=choice("state", draft.state, STATES),
-        origin=choice("origin", draft.origin, ORIGINS),
         key=key,
         category=text("category", draft.category or "", MAX_NAME) or None,
         cues=cues(draft.cues),
         tags=tags(draft.tags),
-        lesson=draft.lesson
-        and {part: text(part, value, MAX_CHARACTERS) for part, value in draft.lesson.items()},
-        source=draft.source and redact(draft.source)[:1000],
+        lesson=_lesson(draft.lesson) if draft.lesson else None,
+        source=draft.source and redact(draft.source)[:MAX_SOURCE],
         confidence=min(1.0, max(0.0, draft.confidence)),
     )
 
 
-def lesson(situation: str, mistake: str, correction: str) -> Memory:
-    parts = {
-        "situation": situation.strip(),
-        "mistake": mistake.strip(),
-        "correction": correction.strip(),
-    }
+def lesson(situation: str, mistake: str, correction: str) -> Draft:
+    situation, mistake, correction = situation.strip(), mistake.strip(), correction.strip()
+    parts: Lesson = {"situation": situation, "mistake": mistake, "correction": correction}
     if empty := [name for name, value in parts.items() if not value]:
         raise InvalidInput(f"A lesson needs its {' and '.join(empty)}.")
-    return Memory(
-        f"{parts['situation']}\nMistake: {parts['mistake']}\nCorrection: {parts['correction']}",
-        "lesson",
-        lesson=parts,
-    )
+    whole = f"{situation}\nMistake: {mistake}\nCorrection: {correction}"
+    return Draft(whole, Kind.LESSON, lesson=parts)

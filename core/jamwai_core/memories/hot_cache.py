@@ -1,18 +1,31 @@
 """The few memories that a project is likely to need next, whatever the prompt."""
 
 from .. import times
+from ..projects import in_scope
 from ..store import Store
-from . import record
-from .record import Memory
+from . import record, uses
+from .memory import Memory
 from .uses import WARM_SINCE
 
 _RECENT, _RECENT_DAYS = 4, 3
 _PREDICTED, _SEEN_AT_LEAST, _SHARE = 3, 2, 0.3
+_LONGEST_DAYS = 36_500  # beyond this a date cannot be written
 
 
 def pinned(store: Store, project: int | None) -> list[Memory]:
-    ids = store.column(
-        f"SELECT id FROM memories m WHERE pinned AND {record.in_scope(project)} ORDER BY project = 0, id"
+    where = f"pinned AND {in_scope(project)} ORDER BY project = 0, id"
+    return record.served_among(
+        store, project, store.numbers(f"SELECT id FROM memories m WHERE {where}")
+    )
+
+
+def promoted(store: Store, project: int | None, warm_since: str = "") -> list[Memory]:
+    """The most used first."""
+    ids = store.numbers(
+        f"SELECT id FROM memories m WHERE promoted_at IS NOT NULL AND {in_scope(project)}"
+        f" AND {WARM_SINCE} >= ?"
+        f" ORDER BY confidence * (1 + min(streak, 10)) DESC, {WARM_SINCE} DESC",
+        warm_since,
     )
     return record.served_among(store, project, ids)
 
@@ -22,23 +35,14 @@ def items(store: Store, project: int | None) -> list[tuple[Memory, str]]:
     settings = store.settings
     if not settings.hot_cache_size:
         return []
-    here = "1" if project is None else f"project = {int(project)}"
-    used = store.column(
-        f"SELECT memory FROM (SELECT * FROM uses WHERE {here} ORDER BY id DESC LIMIT 20) WHERE time >= ?",
-        store.ago(min(_RECENT_DAYS, settings.demote_after_days)),
-    )
+    used = uses.used_since(store, project, store.ago(min(_RECENT_DAYS, settings.demote_after_days)))
     recent = record.served_among(store, project, used)[:_RECENT]
-    likely = [later for memory in recent[:2] for later in _following(store, here, memory.id)]
-    promoted = store.column(
-        f"SELECT id FROM memories m WHERE promoted_at IS NOT NULL AND {record.in_scope(project)} AND {WARM_SINCE} >= ?"
-        f" ORDER BY confidence * (1 + min(streak, 10)) DESC, {WARM_SINCE} DESC",
-        store.ago(settings.demote_after_days),
-    )
+    likely = [later for memory in recent[:2] for later in _following(store, project, memory)]
     found = {memory.id: (memory, "pinned") for memory in pinned(store, project)}
     for reason, memories in (
         ("recent", recent),
         ("predicted", record.served_among(store, project, likely)[:_PREDICTED]),
-        ("promoted", record.served_among(store, project, promoted)),
+        ("promoted", promoted(store, project, store.ago(settings.demote_after_days))),
     ):
         for memory in memories:
             if len(found) < settings.hot_cache_size:
@@ -46,15 +50,14 @@ def items(store: Store, project: int | None) -> list[tuple[Memory, str]]:
     return list(found.values())
 
 
-def _following(store: Store, here: str, memory_id: int) -> list[int]:
-    sql = f"SELECT later, sum(count) FROM transitions WHERE earlier = ? AND {here} GROUP BY 1 ORDER BY 2 DESC"
-    rows = store.rows(sql, memory_id)
-    least = max(_SEEN_AT_LEAST, _SHARE * sum(count for _, count in rows))
-    return [later for later, count in rows if count >= least]
+def _following(store: Store, project: int | None, memory: Memory) -> list[int]:
+    counts = uses.followers(store, project, memory.id)
+    least = max(_SEEN_AT_LEAST, _SHARE * sum(counts.values()))
+    return [later for later, count in counts.items() if count >= least]
 
 
 def demotion_time(store: Store, memory: Memory) -> str | None:
     if memory.pinned or not memory.promoted_at:
         return None
     warm = times.seconds(max(memory.promoted_at, memory.last_used_at or ""))
-    return times.iso(warm + min(store.settings.demote_after_days, 36_500) * times.DAY)
+    return times.iso(warm + min(store.settings.demote_after_days, _LONGEST_DAYS) * times.DAY)

@@ -1,58 +1,99 @@
 """The knowledge graph. A `supersedes` link is a memory's state, and has no row here."""
 
-from typing import Any
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple, TypedDict
 
 from ..errors import InvalidInput
+from ..ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..projects import in_scope
 from ..store import EACH, Store, each
-from . import gate, record, states
-from .record import Memory
+from . import record, states
+from .memory import Memory, State
 
-RELATIONS = (
-    "relates_to",
-    "depends_on",
-    "supersedes",
-    "refines",
-    "contradicts",
-    "elaborates",
-    "mentions",
-)
-HOPS = 2
-EDGES = (
-    "(SELECT source, target, relation FROM links WHERE NOT removed"
-    " UNION ALL SELECT superseded_by, id, 'supersedes' FROM memories WHERE superseded_by IS NOT NULL)"
+_HOPS = 2
+_EDGES = (
+    "(SELECT source, target, relation FROM links WHERE NOT removed UNION ALL"
+    " SELECT superseded_by, id, 'supersedes' FROM memories WHERE superseded_by IS NOT NULL)"
 )
 
+OWNER = Owner(
+    tables=("links",),
+    erase_memory=CASCADES,
+    merge_memories=sql(
+        "UPDATE OR IGNORE links SET source = :kept WHERE source = :old AND target != :kept",
+        "UPDATE OR IGNORE links SET target = :kept WHERE target = :old AND source != :kept",
+    ),
+    erase_project=CASCADES,
+    merge_projects=UNAFFECTED,
+)
 
-def link(store: Store, source: Memory, target: Memory, relation: str) -> None:
-    gate.choice("relation", relation, RELATIONS)
+
+class Relation(StrEnum):
+    RELATES_TO = "relates_to"
+    DEPENDS_ON = "depends_on"
+    SUPERSEDES = "supersedes"
+    REFINES = "refines"
+    CONTRADICTS = "contradicts"
+    ELABORATES = "elaborates"
+    MENTIONS = "mentions"
+
+
+Edge = TypedDict("Edge", {"from": int, "to": int, "relation": str})
+
+
+class Link(NamedTuple):
+    """A row, with its ends named by uuid."""
+
+    source: str
+    target: str
+    relation: Relation
+    time: str
+    removed: int
+
+
+def link(store: Store, source: Memory, target: Memory, relation: Relation) -> None:
     if source.id == target.id:
         raise InvalidInput(f"Memory #{source.id} cannot be linked to itself.")
-    if relation != "supersedes":
-        store.run(
-            "REPLACE INTO links VALUES (?, ?, ?, ?, 0)", source.id, target.id, relation, store.now()
-        )
-    elif source.state != "active":
+    if relation is not Relation.SUPERSEDES:
+        row = (source.id, target.id, relation, store.now())
+        store.run("REPLACE INTO links VALUES (?, ?, ?, ?, 0)", *row)
+    elif not source.is_active:
         raise InvalidInput(
-            f"Memory #{source.id} is {source.state}. Restore or approve it before it replaces another."
+            f"Memory #{source.id} is {source.state}."
+            " Restore or approve it before it replaces another."
         )
     elif target.superseded_by != source.id:
         states.supersede(store, target, source)
 
 
-def restate(store: Store, source: Memory, target: Memory, relation: str) -> None:
-    """A link that another program made, whose memories may be in any state."""
-    if source.id == target.id:
+def restate(store: Store, source_id: int, target_id: int, relation: Relation) -> None:
+    """Make a link that another program made, whose memories may be in any state."""
+    if source_id == target_id:
         return
-    if relation != "supersedes":
+    source, target = record.get(store, source_id), record.get(store, target_id)
+    if relation is not Relation.SUPERSEDES:
         link(store, source, target, relation)
     elif target.id not in {later.id for later in states.successors(store, source)}:
-        record.update(store, target, state="superseded", superseded_by=source.id, promoted_at=None)
+        record.update(
+            store, target, state=State.SUPERSEDED, superseded_by=source.id, promoted_at=None
+        )
 
 
-def unlink(store: Store, first: Memory, second: Memory, relation: str | None = None) -> int:
+def take_if_later(store: Store, source: Memory, target: Memory, theirs: Link) -> None:
+    store.run(
+        "INSERT INTO links VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET time = excluded.time, removed = excluded.removed"
+        " WHERE (excluded.time, excluded.removed) > (time, removed)",
+        *(source.id, target.id, theirs.relation, theirs.time, bool(theirs.removed)),
+    )
+
+
+def unlink(store: Store, first: Memory, second: Memory, relation: Relation | None = None) -> int:
     """The row stays, marked, so that an older export cannot bring the link back."""
     removed = store.run(
-        "UPDATE links SET removed = 1, time = max(time, ?1) WHERE NOT removed AND relation = ifnull(?4, relation)"
+        "UPDATE links SET removed = 1, time = max(time, ?1)"
+        " WHERE NOT removed AND relation = ifnull(?4, relation)"
         " AND (source = ?2 AND target = ?3 OR source = ?3 AND target = ?2)",
         *(store.now(), first.id, second.id, relation),
     ).rowcount
@@ -62,26 +103,60 @@ def unlink(store: Store, first: Memory, second: Memory, relation: str | None = N
     return removed
 
 
-def of(store: Store, ids: list[int]) -> list[dict[str, Any]]:
-    where = f"source IN {EACH} UNION SELECT * FROM {EDGES} WHERE target IN {EACH}"
-    rows = store.rows(f"SELECT * FROM {EDGES} WHERE {where}", each(ids), each(ids))
+def _edges(store: Store, query: str, *arguments: str | int) -> list[Edge]:
     return [
-        {"from": source, "to": target, "relation": relation} for source, target, relation in rows
+        {"from": source, "to": target, "relation": relation}
+        for source, target, relation in store.rows(query, *arguments)
     ]
+
+
+def of(store: Store, ids: list[int]) -> list[Edge]:
+    ends = (f"SELECT * FROM {_EDGES} WHERE {end} IN {EACH}" for end in ("source", "target"))
+    return _edges(store, " UNION ".join(ends), each(ids), each(ids))
+
+
+def contradictions(store: Store) -> list[Edge]:
+    where = "relation = 'contradicts' AND NOT removed"
+    return _edges(store, f"SELECT source, target, relation FROM links WHERE {where}")
+
+
+def newest(store: Store, project: int | None, limit: int) -> list[Edge]:
+    """Return links between the active and superseded memories that are seen from a project."""
+    shown = "{0}.state IN ('active', 'superseded') AND " + in_scope(project, "{0}.project")
+    return _edges(
+        store,
+        f"SELECT e.source, e.target, e.relation FROM {_EDGES} e"
+        " CROSS JOIN memories a ON a.id = e.source CROSS JOIN memories b ON b.id = e.target"
+        f" WHERE {shown.format('a')} AND {shown.format('b')}"
+        " ORDER BY max(e.source, e.target) DESC LIMIT ?",
+        limit,
+    )
+
+
+def every(store: Store, project: int | None) -> Iterator[Link]:
+    rows = store.run(
+        "SELECT a.uuid, b.uuid, relation, time, removed FROM links"
+        " JOIN memories a ON a.id = links.source JOIN memories b ON b.id = links.target"
+        f" WHERE {in_scope(project, 'a.project')} AND {in_scope(project, 'b.project')}"
+    )
+    return (Link(*row) for row in rows)
 
 
 def related(
     store: Store, project: int | None, ids: list[int], limit: int
-) -> list[tuple[Memory, dict[str, Any]]]:
-    """Linked memories, nearest first, each with the link that led to it. A path stays among served memories."""
-    found: list[tuple[Memory, dict[str, Any]]] = []
+) -> list[tuple[Memory, Edge]]:
+    """Return linked memories, nearest first, each with the link that led to it.
+
+    A path stays among served memories.
+    """
+    found: list[tuple[Memory, Edge]] = []
     seen = set(ids)
-    for _ in range(HOPS):
+    for _ in range(_HOPS):
         ways = {
-            edge[end]: edge
+            end: edge
             for edge in of(store, ids)
-            for end in ("from", "to")
-            if edge[end] not in seen
+            for end in (edge["from"], edge["to"])
+            if end not in seen
         }
         reached = record.served_among(store, project, ways)
         found += [(memory, ways[memory.id]) for memory in reached]

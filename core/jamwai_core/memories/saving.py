@@ -1,35 +1,59 @@
-"""Saving and editing. The same text reinforces, a new value supersedes, and similarity alone does nothing."""
+"""Saving and editing.
+
+The same text reinforces, a new value supersedes, and similarity alone does nothing.
+"""
 
 import re
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from ..errors import InvalidInput
 from ..projects import GLOBAL
 from ..store import Store
 from . import gate, record, states
-from .record import Memory
+from .memory import Draft, Memory, Origin, Scope, State
+from .record import Changes
 
-SCOPES = ("global", "project")
-REINFORCEMENT = 0.1
-FEEDBACK = {"used": 0.05, "confirmed": 0.15, "outdated": -0.2, "wrong": -0.3}
+
+class Outcome(StrEnum):
+    CREATED = "created"
+    REINFORCED = "reinforced"
+    SUPERSEDED = "superseded"
+
+
+class Feedback(StrEnum):
+    USED = "used"
+    CONFIRMED = "confirmed"
+    OUTDATED = "outdated"
+    WRONG = "wrong"
+
+
+_REINFORCEMENT = 0.1
+_CONFIDENCE_STEPS = {
+    Feedback.USED: 0.05,
+    Feedback.CONFIRMED: 0.15,
+    Feedback.OUTDATED: -0.2,
+    Feedback.WRONG: -0.3,
+}
+_WHEN_WRONG = {State.ACTIVE: State.RETIRED, State.CANDIDATE: State.REJECTED}
 
 
 @dataclass
 class Saved:
     memory: Memory
-    outcome: str  # created, reinforced or superseded
-    replaced: list[Memory] = field(default_factory=list)
+    outcome: Outcome
+    replaced: list[Memory]
 
 
-def project_for(scope: str, here: int) -> int:
-    return GLOBAL if gate.choice("scope", scope, SCOPES) == "global" else here
+def project_for(scope: Scope, here: int) -> int:
+    return GLOBAL if scope is Scope.GLOBAL else here
 
 
-def home_of(store: Store, draft: Memory, here: int, default: int) -> int:
-    """Where a memory with no stated scope goes."""
+def home_of(store: Store, draft: Draft, here: int, default: int) -> int:
+    """Return the project in which a memory with no stated scope goes."""
     for project in (here, GLOBAL):
-        if any(twin.state == "active" for twin in states.twins(store, draft, project)):
+        if any(twin.is_active for twin in states.twins(store, draft, project)):
             return project
     if states.holder(store, draft, here):
         return here
@@ -40,42 +64,42 @@ def home_of(store: Store, draft: Memory, here: int, default: int) -> int:
 
 
 def save(
-    store: Store, draft: Memory, replaces: Memory | None = None, *, reinforce: bool = True
+    store: Store, draft: Draft, replaces: Memory | None = None, *, reinforce: bool = True
 ) -> Saved:
     """Store a draft in `draft.project`."""
     if replaces and replaces.key and not draft.key:
         draft = replace(draft, key=replaces.key, category=replaces.category)
     draft = gate.checked(draft)
     with store.write():
-        twin = next(
-            (one for one in states.twins(store, draft, draft.project) if one.state != "superseded"),
-            None,
-        )
-        rivals = {
-            old.id: old for old in (replaces, states.holder(store, draft, draft.project)) if old
-        }
-        if twin and twin.id in rivals and _differs_in_case(twin.content, draft.content):
-            twin = None
-        replaced = [old for old in rivals.values() if not (twin and old.id == twin.id)]
-        draft.pinned = draft.pinned or any(old.pinned for old in replaced)
-        # A new row starts inactive, because its key is not free yet.
-        memory = twin or record.insert(
-            store, replace(draft, state="candidate" if replaced else "active")
-        )
-        for old in replaced:
-            states.supersede(store, old, memory)
-        revived = twin is not None and twin.state != "active"
-        replaced += states.activate(store, memory)
-        memory = record.get(store, memory.id)
-        if twin:
-            memory = _restate(
-                store, memory, draft, REINFORCEMENT if reinforce and not revived else 0
-            )
-    return Saved(
-        memory,
-        "superseded" if replaced else "reinforced" if twin and not revived else "created",
-        replaced,
-    )
+        giving_way = states.distinct(replaces, states.holder(store, draft, draft.project))
+        twin = _twin(store, draft, giving_way)
+        replaced = [old for old in giving_way if twin is None or old.id != twin.id]
+        draft = replace(draft, pinned=draft.pinned or any(old.pinned for old in replaced))
+        if twin is None:
+            replaced = states.distinct(*replaced, *states.rivals(store, draft, draft.project))
+            memory = states.admit(store, draft, replaced)
+        else:
+            for old in replaced:
+                states.supersede(store, old, twin)
+            replaced += states.activate(store, twin)
+            gain = _REINFORCEMENT if reinforce and twin.is_active else 0
+            memory = _restate(store, record.get(store, twin.id), draft, gain)
+    if replaced:
+        outcome = Outcome.SUPERSEDED
+    elif twin and twin.is_active:
+        outcome = Outcome.REINFORCED
+    else:
+        outcome = Outcome.CREATED
+    return Saved(memory, outcome, replaced)
+
+
+def _twin(store: Store, draft: Draft, giving_way: list[Memory]) -> Memory | None:
+    """Return the memory that this draft says again."""
+    same = states.twins(store, draft, draft.project)
+    twin = next((one for one in same if one.state is not State.SUPERSEDED), None)
+    if twin and twin in giving_way and _differs_in_case(twin.content, draft.content):
+        return None
+    return twin
 
 
 def _differs_in_case(old: str, new: str) -> bool:
@@ -83,19 +107,24 @@ def _differs_in_case(old: str, new: str) -> bool:
     return re.findall("[A-Z]", old[1:]) != re.findall("[A-Z]", new[1:])
 
 
-def _restate(store: Store, memory: Memory, draft: Memory, gain: float) -> Memory:
-    changes: dict[str, Any] = {
-        "cues": list(dict.fromkeys([*memory.cues, *draft.cues]))[-gate.MAX_CUES :],
-        "tags": list(dict.fromkeys([*memory.tags, *draft.tags]))[-gate.MAX_TAGS :],
+def _joined(old: Sequence[str], new: Sequence[str], most: int) -> list[str]:
+    return list(dict.fromkeys([*old, *new]))[-most:]
+
+
+def _restate(store: Store, memory: Memory, draft: Draft, gain: float) -> Memory:
+    changes: Changes = {
+        "cues": _joined(memory.cues, draft.cues, gate.MAX_CUES),
+        "tags": _joined(memory.tags, draft.tags, gate.MAX_TAGS),
         "pinned": memory.pinned or draft.pinned,
         "confidence": _moved(memory.confidence, gain),
     }
     if draft.key and not memory.key:
-        changes.update(key=draft.key, category=draft.category)
-    if (
-        memory.origin == "file" and draft.origin == "user"
-    ):  # now it is theirs, whatever becomes of the file
-        changes.update(origin="user", kind=draft.kind, source=draft.source, source_key=None)
+        changes.update({"key": draft.key, "category": draft.category})
+    if memory.origin is Origin.FILE and draft.origin is Origin.USER:
+        # Now it is theirs, whatever becomes of the file.
+        changes.update(
+            {"origin": Origin.USER, "kind": draft.kind, "source": draft.source, "source_key": None}
+        )
     same = all(value == getattr(memory, name) for name, value in changes.items())
     return memory if same and not gain else record.update(store, memory, **changes)
 
@@ -108,17 +137,19 @@ def edit(
     store: Store,
     memory: Memory,
     content: str | None,
-    cues: list[str] | None,
-    tags: list[str] | None,
+    cues: Sequence[str] | None,
+    tags: Sequence[str] | None,
 ) -> Memory:
-    changes: dict[str, Any] = {}
+    """Change what is not None."""
+    changes: Changes = {}
     if content is not None and (clean := gate.content(content, memory.key)) != memory.content:
-        twins = states.twins(store, replace(memory, content=clean), memory.project)
-        if memory.state == "active" and twins and twins[0].state == "active":
-            raise InvalidInput(
-                f"Memory #{twins[0].id} already says that. Forget #{memory.id} instead."
-            )
-        changes.update(content=clean, lesson=None)
+        reworded = Draft(clean, key=memory.key, category=memory.category)
+        for twin in states.twins(store, reworded, memory.project):
+            if memory.is_active and twin.is_active and twin.id != memory.id:
+                raise InvalidInput(
+                    f"Memory #{twin.id} already says that. Forget #{memory.id} instead."
+                )
+        changes.update({"content": clean, "lesson": None})
     if cues is not None:
         changes["cues"] = gate.cues(cues)
     if tags is not None:
@@ -126,11 +157,9 @@ def edit(
     return record.update(store, memory, **changes) if changes else memory
 
 
-def judge(store: Store, memory: Memory, feedback: str) -> Memory:
-    step = FEEDBACK[gate.choice("feedback", feedback, tuple(FEEDBACK))]
-    memory = record.update(store, memory, confidence=_moved(memory.confidence, step))
-    return (
-        states.leave(store, memory, "retired")
-        if feedback == "wrong" and memory.state == "active"
-        else memory
-    )
+def judge(store: Store, memory: Memory, feedback: Feedback) -> Memory:
+    confidence = _moved(memory.confidence, _CONFIDENCE_STEPS[feedback])
+    memory = record.update(store, memory, confidence=confidence)
+    if feedback is Feedback.WRONG and memory.state in _WHEN_WRONG:
+        return states.leave(store, memory, _WHEN_WRONG[memory.state])
+    return memory

@@ -1,97 +1,145 @@
-"""Moving a memory between states and scopes. Each scope keeps one active memory per text and per key."""
+"""Moving a memory between states and scopes.
 
+Each scope keeps one active memory for a text, and one for a key.
+"""
+
+from collections.abc import Sequence
+
+from .. import times
 from ..errors import InvalidInput
 from ..store import Store
 from . import record
-from .record import Memory
+from .memory import Draft, Memory, State, text_digest
+from .record import Past
 
 BIN_DAYS = 7
+_REPLACEABLE = (State.ACTIVE, State.CANDIDATE, State.RETIRED)
 
 
-def holder(store: Store, memory: Memory, project: int) -> Memory | None:
-    """The active memory that has this one's key in a scope."""
-    where = "m.state = 'active' AND m.key IS NOT NULL AND m.project = ? AND m.key = ? AND m.category IS ? AND m.id != ?"
-    found = (
-        record.select(store, where, project, memory.key, memory.category, memory.id)
-        if memory.key
-        else []
+def holder(store: Store, said: Draft | Memory, project: int) -> Memory | None:
+    """Return the other active memory that has this one's key in a scope."""
+    if not said.key:
+        return None
+    where = (
+        "m.state = 'active' AND m.key IS NOT NULL AND m.project = ? AND m.key = ?"
+        " AND m.category IS ?"
     )
-    return found[0] if found else None
+    found = record.select(store, where, project, said.key, said.category)
+    return next(iter(_others(found, said)), None)
 
 
-def twins(store: Store, memory: Memory, project: int) -> list[Memory]:
-    """Other memories with the same text in a scope, active first. One value under two keys is two memories."""
-    where = "m.digest = ? AND +m.project = ? AND m.id != ? ORDER BY m.state != 'active', m.id DESC"
+def twins(store: Store, said: Draft | Memory, project: int) -> list[Memory]:
+    """Return the other memories with this text in a scope, active first.
+
+    One value under two keys is two memories.
+    """
+    where = "m.digest = ? AND +m.project = ? ORDER BY m.state != 'active', m.id DESC"
     return [
         other
-        for other in record.select(
-            store, where, record.text_digest(memory.content), project, memory.id
-        )
-        if not (other.key and memory.key)
-        or (other.key, other.category) == (memory.key, memory.category)
+        for other in _others(record.select(store, where, text_digest(said.content), project), said)
+        if not (other.key and said.key) or (other.key, other.category) == (said.key, said.category)
     ]
 
 
-def rivals(store: Store, memory: Memory, project: int) -> list[Memory]:
-    found = [holder(store, memory, project), *twins(store, memory, project)]
-    return list({other.id: other for other in found if other and other.state == "active"}.values())
+def _others(found: list[Memory], said: Draft | Memory) -> list[Memory]:
+    return [one for one in found if isinstance(said, Draft) or one.id != said.id]
+
+
+def distinct(*memories: Memory | None) -> list[Memory]:
+    return list({memory.id: memory for memory in memories if memory}.values())
+
+
+def rivals(store: Store, said: Draft | Memory, project: int) -> list[Memory]:
+    """Return the memories that cannot be active beside this one."""
+    found = distinct(holder(store, said, project), *twins(store, said, project))
+    return [other for other in found if other.is_active]
 
 
 def successors(store: Store, memory: Memory) -> list[Memory]:
     chain = {memory.id: memory}
     while memory.superseded_by and memory.superseded_by not in chain:
-        memory = chain[memory.superseded_by] = record.get(store, memory.superseded_by)
+        memory = record.get(store, memory.superseded_by)
+        chain[memory.id] = memory
     return list(chain.values())[1:]
 
 
 def predecessors(store: Store, memory: Memory) -> list[Memory]:
     """Oldest first."""
     earlier = (
-        "WITH RECURSIVE chain(id) AS (SELECT ? UNION SELECT memories.id FROM memories, chain"
+        "WITH RECURSIVE chain(id) AS (SELECT ?1 UNION SELECT memories.id FROM memories, chain"
         " WHERE superseded_by = chain.id) SELECT id FROM chain"
     )
-    return record.select(
-        store, f"m.id IN ({earlier}) AND m.id != ? ORDER BY m.state_at, m.id", memory.id, memory.id
-    )
+    where = f"m.id IN ({earlier}) AND m.id != ?1 ORDER BY m.state_at, m.id"
+    return record.select(store, where, memory.id)
+
+
+def _step_aside(store: Store, old: Memory, successor: int | None) -> None:
+    if old.state not in _REPLACEABLE:
+        raise InvalidInput(f"Memory #{old.id} is already {old.state}, so nothing can replace it.")
+    record.update(store, old, state=State.SUPERSEDED, superseded_by=successor, promoted_at=None)
 
 
 def supersede(store: Store, old: Memory, new: Memory) -> None:
     if old.id == new.id:
         raise InvalidInput(f"Memory #{old.id} cannot replace itself.")
-    if old.state not in ("active", "candidate", "retired"):
-        raise InvalidInput(f"Memory #{old.id} is already {old.state}, so nothing can replace it.")
-    record.update(store, old, state="superseded", superseded_by=new.id, promoted_at=None)
+    _step_aside(store, old, new.id)
+
+
+def displace(store: Store, loser: Memory, winner: int | None) -> None:
+    """Supersede a memory because of what another store did.
+
+    It is dated just after its last version, so that any real change in the other store beats it.
+    """
+    record.update(
+        store,
+        loser,
+        state=State.SUPERSEDED,
+        superseded_by=winner,
+        state_at=store.now(),
+        updated_at=times.after(loser.updated_at),
+    )
+
+
+def admit(
+    store: Store, draft: Draft, replacing: Sequence[Memory] = (), past: Past | None = None
+) -> Memory:
+    """Store a new memory in place of others. They leave first, which frees their key."""
+    for old in replacing:
+        if past:
+            displace(store, old, None)
+        else:
+            _step_aside(store, old, None)
+    memory = record.insert(store, draft, past)
+    for old in replacing:
+        record.set_successor(store, old.id, memory.id)
+    return memory
 
 
 def activate(store: Store, memory: Memory) -> list[Memory]:
-    """Restore or approve. Returns the memories that had taken its place, which are now superseded."""
-    if memory.state == "active":
+    """Restore or approve. Returns the memories that had taken its place, now superseded."""
+    if memory.is_active:
         return []
-    later = [other for other in successors(store, memory) if other.state == "active"]
-    displaced = list(
-        {other.id: other for other in (*later, *rivals(store, memory, memory.project))}.values()
-    )
+    later = [other for other in successors(store, memory) if other.is_active]
+    displaced = distinct(*later, *rivals(store, memory, memory.project))
     for other in displaced:
         supersede(store, other, memory)
-    record.update(store, memory, state="active", superseded_by=None)
+    record.update(store, memory, state=State.ACTIVE, superseded_by=None)
     return displaced
 
 
-def leave(store: Store, memory: Memory, state: str) -> Memory:
-    """To the bin, or to `retired` or `rejected`."""
-    return (
-        memory
-        if memory.state == state
-        else record.update(store, memory, state=state, promoted_at=None)
-    )
+def leave(store: Store, memory: Memory, state: State) -> Memory:
+    """Move a memory to the bin, or to `retired` or `rejected`."""
+    if memory.state is state:
+        return memory
+    return record.update(store, memory, state=state, promoted_at=None)
 
 
 def move(store: Store, memory: Memory, project: int, *, newer_wins: bool = False) -> Memory:
     memory = record.get(store, memory.id)
-    for other in rivals(store, memory, project) if memory.state == "active" else []:
+    for other in rivals(store, memory, project) if memory.is_active else []:
         if newer_wins and other.updated_at > memory.updated_at:
             return record.update(
-                store, memory, project=project, state="superseded", superseded_by=other.id
+                store, memory, project=project, state=State.SUPERSEDED, superseded_by=other.id
             )
         supersede(store, other, memory)
     return record.update(store, memory, project=project)

@@ -1,89 +1,129 @@
-"""What is left of an erased memory: its uuid, the time and a salted hash, so that no import brings it back."""
+"""What is left of an erased memory, so that no import brings it back.
 
-from dataclasses import replace
+That is its uuid, the time and a salted hash.
+"""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .. import meta
+from ..ownership import UNAFFECTED, Owner, sql
+from ..projects import in_scope
 from ..store import Store
 from ..text.normal import digest, fold
-from . import record
-from .record import Memory
+from . import former_uuids
+from .memory import Draft, Memory, Origin, is_telling, text_digest, with_key
+
+OWNER = Owner(
+    tables=("tombstones",),
+    erase_memory=UNAFFECTED,
+    merge_memories=UNAFFECTED,
+    erase_project=UNAFFECTED,
+    merge_projects=sql("UPDATE tombstones SET project = :kept WHERE project = :old"),
+)
+
+
+class Tombstone(NamedTuple):
+    uuid: str
+    hash: str
+    salt: str
+    time: str
+    project: int
 
 
 def _hash(salt: str, content: str) -> str:
     return digest(salt, fold(content))
 
 
-def forms(memory: Memory, wordings: list[str]) -> list[str]:
-    """The texts that say what this memory said."""
-    bare = [text for text in wordings if not memory.key or record.is_telling(text)]
-    return [*(replace(memory, content=text).text for text in wordings if memory.key), *bare]
+def forms(key: str | None, wordings: list[str]) -> list[str]:
+    """Return the texts that say what a memory with this key and these wordings said."""
+    if not key:
+        return wordings
+    return [*(with_key(key, text) for text in wordings), *filter(is_telling, wordings)]
+
+
+def put(store: Store, stone: Tombstone) -> None:
+    store.run(
+        "INSERT INTO tombstones VALUES (?, ?, ?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET time = max(time, excluded.time)",
+        *stone,
+    )
 
 
 def raise_for(store: Store, memory: Memory, wordings: list[str]) -> None:
-    salt, time = store.meta("salt"), max(store.now(), memory.updated_at)
+    salt, time = meta.text(store, "salt"), max(store.now(), memory.updated_at)
     held = (
         "SELECT 1 FROM memories WHERE digest = ? AND +project = ? AND +state = 'active' AND id != ?"
     )
-    # A wording that a living memory shares gets no tombstone, or a merge would erase that memory too.
+    # A wording that a living memory shares gets no tombstone, or a merge would erase that one too.
     free = [
         text
         for text in wordings
-        if not store.value(held, record.text_digest(text), memory.project, memory.id)
+        if not store.exists(held, text_digest(text), memory.project, memory.id)
     ]
-    texts = [*forms(memory, free), *filter(None, [memory.source_key])] or [""]
-    for uuid in (
-        memory.uuid,
-        *store.column("SELECT uuid FROM former_uuids WHERE memory = ?", memory.id),
-    ):
+    texts = [*forms(memory.key, free), *filter(None, [memory.source_key])] or [""]
+    for uuid in (memory.uuid, *former_uuids.of(store, memory.id)):
         for text in texts:
-            store.run(
-                "REPLACE INTO tombstones VALUES (?, ?, ?, ?, ?)",
-                uuid,
-                _hash(salt, text),
-                salt,
-                time,
-                memory.project,
-            )
+            put(store, Tombstone(uuid, _hash(salt, text), salt, time, memory.project))
+
+
+def every(store: Store, project: int | None) -> Iterator[Tombstone]:
+    rows = store.run(f"SELECT * FROM tombstones WHERE {in_scope(project, 'project')}")
+    return (Tombstone(*row) for row in rows)
+
+
+def projects_with_any(store: Store) -> list[int]:
+    return store.numbers("SELECT DISTINCT project FROM tombstones")
+
+
+def latest(store: Store) -> str | None:
+    return store.text("SELECT max(time) FROM tombstones")
 
 
 def salts(store: Store) -> list[str]:
-    """One for each store that has erased something. Stepping through the index avoids reading every tombstone."""
+    """Return one for each store that has erased something, without reading every tombstone."""
     found = [""]
-    while salt := store.value("SELECT min(salt) FROM tombstones WHERE salt > ?", found[-1]):
+    while salt := store.text("SELECT min(salt) FROM tombstones WHERE salt > ?", found[-1]):
         found.append(salt)
     return found[1:]
 
 
 def erased_at(store: Store, content: str, project: int | None, uuid: str = "") -> str | None:
-    """When this memory, or this text in this scope, was last erased. No project means any scope."""
-    found = store.column("SELECT time FROM tombstones WHERE uuid = ?", uuid)
+    """Return when this memory, or this text in this scope, was last erased.
+
+    No project means any scope.
+    """
+    found = store.texts("SELECT time FROM tombstones WHERE uuid = ?", uuid)
+    by_text = (
+        "SELECT time FROM tombstones WHERE salt = ? AND hash = ? AND project = ifnull(?, project)"
+    )
     for salt in salts(store):
-        by_text = "SELECT time FROM tombstones WHERE salt = ? AND hash = ? AND project = ifnull(?, project)"
-        found += store.column(by_text, salt, _hash(salt, content), project)
+        found += store.texts(by_text, salt, _hash(salt, content), project)
     return max(found, default=None)
 
 
-def is_known(store: Store, draft: Memory) -> bool:
-    """Whether a text found by a rule or an import is one that the store has, once had, or was told to drop."""
-    text = record.text_digest(draft.content)
-    scope = record.in_scope(draft.project, "+m.project")
-    keyed = "(?2 IS NULL OR m.key IS NULL OR m.key = ?2)"
-    return bool(
-        store.value(
-            f"SELECT 1 FROM memories m WHERE digest = ?1 AND {scope} AND {keyed}", text, draft.key
-        )
-        or store.value(
-            f"SELECT 1 FROM versions v JOIN memories m ON m.id = v.memory WHERE v.digest = ?1 AND {scope} AND {keyed}",
-            *(text, draft.key),
-        )
-        or is_erased(store, draft)
+def is_known(store: Store, draft: Draft) -> bool:
+    """Return whether the store has this text, once had it, or was told to drop it."""
+    same = (
+        f"{in_scope(draft.project, '+m.project')} AND (?2 IS NULL OR m.key IS NULL OR m.key = ?2)"
     )
+    held = store.exists(
+        f"SELECT 1 FROM memories m WHERE digest = ?1 AND {same} UNION ALL SELECT 1"
+        f" FROM versions v JOIN memories m ON m.id = v.memory WHERE v.digest = ?1 AND {same}",
+        text_digest(draft.content),
+        draft.key,
+    )
+    return held or is_erased(store, draft)
 
 
-def is_erased(store: Store, draft: Memory) -> bool:
-    """A repository may hold the same words as another. Anything else could be an old copy, filed in a new place."""
-    scope = draft.project if draft.origin == "file" else None
-    texts = [
-        *forms(draft, [draft.content]),
-        *([draft.source_key] if draft.origin == "distilled" else []),
-    ]
-    return any(text and erased_at(store, text, scope) for text in texts)
+def is_erased(store: Store, draft: Draft) -> bool:
+    """Return whether this text was erased.
+
+    For a document that means in its own project, as two repositories may hold the same words.
+    Anything else could be an old copy that is filed in a new place, so every scope counts.
+    """
+    scope = draft.project if draft.origin is Origin.FILE else None
+    texts = forms(draft.key, [draft.content])
+    if draft.origin is Origin.DISTILLED and draft.source_key:
+        texts.append(draft.source_key)
+    return any(erased_at(store, text, scope) for text in texts)

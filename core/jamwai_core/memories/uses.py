@@ -1,26 +1,50 @@
-"""Uses, and the promotion and prediction that follow from them. None of this moves a search score."""
+"""Uses, and the promotion and prediction that follow from them. None of it moves a search score."""
 
+from typing import TypedDict
+
+from ..ownership import CASCADES, Owner, sql
+from ..projects import within
 from ..store import Store
 from . import record
-from .record import Memory
+from .memory import Memory
 
-MAX_PROMOTED = 20  # in a scope
+_MOST_PROMOTED = 20  # in a scope
 _SUCCESSIVE_DAYS = 1 / 24  # two uses further apart than this are unrelated
+_LATEST = 20  # uses that are looked back on
 WARM_SINCE = "max(promoted_at, ifnull(last_used_at, ''))"
+
+OWNER = Owner(
+    tables=("uses", "transitions"),
+    erase_memory=CASCADES,
+    merge_memories=sql("UPDATE OR IGNORE uses SET memory = :kept WHERE memory = :old"),
+    erase_project=sql(
+        "DELETE FROM uses WHERE project = :old", "DELETE FROM transitions WHERE project = :old"
+    ),
+    merge_projects=sql(
+        "UPDATE uses SET project = :kept WHERE project = :old",
+        "UPDATE OR REPLACE transitions SET project = :kept WHERE project = :old",
+    ),
+)
+
+
+class Use(TypedDict):
+    time: str
+    reason: str
+
+
+def _here(project: int | None) -> str:
+    return within(None if project is None else [project], "project")
 
 
 def count(
     store: Store, memories: list[Memory], project: int, session: int | None, reason: str
 ) -> None:
-    """The uses of one request, best first. A memory counts once in a session."""
-    last = store.rows(
-        "SELECT memory, time FROM (SELECT * FROM uses WHERE project = ? ORDER BY id DESC LIMIT 20)"
-        " ORDER BY session IS ? DESC, id DESC LIMIT 1",
-        *(project, session),
+    """Count the uses of one request, best first. A memory counts once in a session."""
+    earlier = _last_used(store, project, session)
+    new = (
+        "INSERT OR IGNORE INTO uses(memory, session, project, time, reason) VALUES (?, ?, ?, ?, ?)"
     )
-    earlier = last[0]["memory"] if last and last[0]["time"] >= store.ago(_SUCCESSIVE_DAYS) else None
     for memory in reversed(memories):
-        new = "INSERT OR IGNORE INTO uses(memory, session, project, time, reason) VALUES (?, ?, ?, ?, ?)"
         if not store.run(new, memory.id, session, project, store.now(), reason).rowcount:
             continue
         cold = (memory.last_used_at or "") < store.ago(store.settings.demote_after_days)
@@ -33,15 +57,53 @@ def count(
             promote(store, memory)
         if earlier and earlier != memory.id:
             store.run(
-                "INSERT INTO transitions VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1",
+                "INSERT INTO transitions VALUES (?, ?, ?, 1)"
+                " ON CONFLICT DO UPDATE SET count = count + 1",
                 *(project, earlier, memory.id),
             )
 
 
+def _last_used(store: Store, project: int, session: int | None) -> int | None:
+    """Return the memory that was used just now, in this session if one was."""
+    rows = store.rows(
+        "SELECT memory, time FROM (SELECT * FROM uses WHERE project = ? ORDER BY id DESC LIMIT ?)"
+        " ORDER BY session IS ? DESC, id DESC LIMIT 1",
+        *(project, _LATEST, session),
+    )
+    return rows[0]["memory"] if rows and rows[0]["time"] >= store.ago(_SUCCESSIVE_DAYS) else None
+
+
+def of(store: Store, memory_id: int) -> list[Use]:
+    own = "SELECT time, reason FROM uses WHERE memory = ? ORDER BY id DESC LIMIT ?"
+    return [{"time": time, "reason": why} for time, why in store.rows(own, memory_id, _LATEST)]
+
+
+def used_since(store: Store, project: int | None, time: str) -> list[int]:
+    latest = f"SELECT * FROM uses WHERE {_here(project)} ORDER BY id DESC LIMIT {_LATEST}"
+    return store.numbers(f"SELECT memory FROM ({latest}) WHERE time >= ?", time)
+
+
+def followers(store: Store, project: int | None, memory_id: int) -> dict[int, int]:
+    """Return how often each memory was used just after this one, the commonest first."""
+    rows = store.rows(
+        f"SELECT later, sum(count) FROM transitions WHERE earlier = ? AND {_here(project)}"
+        " GROUP BY 1 ORDER BY 2 DESC",
+        memory_id,
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+def prune(store: Store, before: str) -> None:
+    store.run("DELETE FROM uses WHERE time < ?", before)
+
+
 def promote(store: Store, memory: Memory) -> None:
     store.run("UPDATE memories SET promoted_at = ? WHERE id = ?", store.now(), memory.id)
-    others = f"m.promoted_at IS NOT NULL AND m.project = ? AND m.id != ? ORDER BY m.pinned DESC, {WARM_SINCE} DESC"
-    for coldest in record.select(store, others, memory.project, memory.id)[MAX_PROMOTED - 1 :]:
+    others = (
+        "m.promoted_at IS NOT NULL AND m.project = ? AND m.id != ?"
+        f" ORDER BY m.pinned DESC, {WARM_SINCE} DESC"
+    )
+    for coldest in record.select(store, others, memory.project, memory.id)[_MOST_PROMOTED - 1 :]:
         if not coldest.pinned:
             demote(store, coldest)
 

@@ -7,6 +7,8 @@ from ..text.normal import language
 
 LONGEST = 600
 _SHORT, _BARE = 200, 30
+_FEW_LINES, _MANY_LINES = 3, 6
+_A_LOG = 3  # lines of one shape
 _PASTED = re.compile(
     r"```.*?(?:```|\Z)|<pasted_content\b.*?(?:</pasted_content[^>]{0,40}>|\Z)", re.S
 )
@@ -18,15 +20,16 @@ def gist(prompt: str) -> str:
     if len(prompt) <= _SHORT:
         return prompt
     lines = [line[:LONGEST] for line in _PASTED.sub("\n", prompt).splitlines() if line.strip()]
-    if len(lines) > 3:
+    if len(lines) > _FEW_LINES:
         shapes = Counter(map(_shape, lines))
         first, last = lines[0], lines[-1]
         lines = [
             line
             for line in lines
-            if shapes[_shape(line)] < 3 and _is_prose(line, 0.5 if line in (first, last) else 0.8)
+            if shapes[_shape(line)] < _A_LOG
+            and _is_prose(line, 0.5 if line in (first, last) else 0.8)
         ]
-    if len(lines) > 6:  # a request comes before a paste or after it
+    if len(lines) > _MANY_LINES:  # a request comes before a paste or after it
         lines = [lines[0], lines[-1]]
     own = "\n".join(line.strip() for line in lines)
     if len(own) < _BARE:  # "fix this" says nothing without the error

@@ -1,12 +1,16 @@
-"""Searching interactions. A turn is scored by its own words and meaning, and by those of its whole session."""
+"""Searching interactions. A turn is scored by its own words and meaning, and by its session's."""
 
 from collections import Counter, defaultdict
-from typing import Any
 
-from .. import interactions, times
+from .. import times
+from ..history import interactions, reading, sessions
+from ..history.interactions import InteractionKind
+from ..history.reading import InteractionJson
+from ..indexes import Indexed, keywords
+from ..projects import within
 from ..store import EACH, Store, each
-from . import keywords
 from .period import period
+from .searcher import Searcher
 
 _POSTINGS, _PROPOSED = 1000, 60
 _SESSION_MEANING_WEIGHT, _REPLY_WEIGHT, _PERIOD_WEIGHT = 1.2, 0.7, 0.5
@@ -17,58 +21,56 @@ _SCANNED = 5000
 
 
 def search(
-    store: Store, projects: list[int] | None, text: str, kind: str | None, limit: int
-) -> tuple[list[dict[str, Any]], bool]:
-    """Best first, and whether meaning played a part."""
-    size = store.value("SELECT ifnull(max(id), 0) FROM interactions")
-    query = keywords.look_up(
-        store, "interaction", keywords.query_terms(store, text), projects, size, _POSTINGS
-    )
-    allowed = f"{interactions.within(projects, '+i.project')} AND +i.kind = ifnull(?, i.kind)"
+    searcher: Searcher,
+    projects: list[int] | None,
+    text: str,
+    kind: InteractionKind | None,
+    limit: int,
+) -> tuple[list[InteractionJson], bool]:
+    """Return the best turns first, and whether meaning played a part."""
+    store, engine, index = searcher.store, searcher.ready_engine, Indexed.INTERACTION
+    size, wanted = interactions.last_id(store), keywords.query_terms(store, text)
+    query = keywords.look_up(store, index, wanted, projects, size, _POSTINGS)
+    allowed = f"{within(projects, '+i.project')} AND +i.kind = ifnull(?, i.kind)"
 
     def sessions_of(ids: list[int]) -> dict[int, int]:
-        return store.pairs(
-            f"SELECT id, session FROM interactions i WHERE id IN {EACH} AND {allowed}",
-            each(ids),
-            kind,
-        )
+        chosen = f"SELECT id, session FROM interactions i WHERE id IN {EACH} AND {allowed}"
+        return {row["id"]: row["session"] for row in store.rows(chosen, each(ids), kind)}
 
     session_of = sessions_of(list({row for rows in query.rows.values() for row in rows}))
     breadth = max(_PROPOSED, limit * 2)
     ids = [row for row in query.likeliest(None) if row in session_of][:breadth]
     meaning: dict[int, float] = {}
-    engine, near = store.engine, None
-    if engine and engine.ready and size:
-        engine.catch_up(store, "interaction")
+    near = None
+    if engine and size:
+        engine.catch_up(store, index)
         vector = engine.query(store, text)
         for count in (breadth, breadth * 12):
-            near = engine.nearest(store, "interaction", vector, count)
+            near = engine.nearest(store, index, vector, count)
             found = sessions_of(near or [])
             if len(found) >= breadth // 2 or len(near or []) < count // 2:
                 break
         session_of.update(found)
-        ids = list(
-            dict.fromkeys([*ids, *[row for row in near or [] if row in found][: breadth * 2]])
-        )
-        if near is not None and (blobs := engine.blobs(store, "interaction", ids)):
-            meaning = dict(
-                zip(blobs, engine.space.closeness(vector, list(blobs.values())), strict=True)
-            )
-    terms = keywords.terms_of(store, "interaction", ids)
+        close = [row for row in near or [] if row in found][: breadth * 2]
+        ids = list(dict.fromkeys([*ids, *close]))
+        if near is not None and (blobs := engine.blobs(store, index, ids)):
+            cosines = engine.space.closeness(vector, list(blobs.values()))
+            meaning = dict(zip(blobs, cosines, strict=True))
+    terms = keywords.terms_of(store, index, ids)
     words = query.scores(terms)
     ids = [row for row in terms if words[row] or meaning.get(row, 0) >= _CLOSE]
-    whole = _session_words(
-        store, projects, query, session_of, list({session_of[row] for row in ids})
-    )
+    proposed = list({session_of[row] for row in ids})
+    whole = _session_words(store, projects, query, session_of, proposed)
     scores = _with_sessions(store, text, whole, {row: words[row] for row in ids}, meaning)
     order = sorted(scores, key=lambda row: (scores[row], row), reverse=True)
     if not any(query.rows.values()) and text.strip():  # part of a word, or stop words only
         newest = f"SELECT * FROM interactions i WHERE {allowed} ORDER BY id DESC LIMIT {_SCANNED}"
         holding = f"SELECT id FROM ({newest}) WHERE instr(lower(content), lower(?)) LIMIT ?"
-        order = list(dict.fromkeys([*store.column(holding, kind, text.strip(), limit), *order]))
-    shown = interactions.shown(store, projects, order[: limit + 20])[:limit]
-    semantic = near is not None or bool(not size and engine and engine.ready)
-    return [{**item, "score": round(scores.get(item["id"], 0), 3)} for item in shown], semantic
+        order = list(dict.fromkeys([*store.numbers(holding, kind, text.strip(), limit), *order]))
+    shown = reading.shown(store, projects, order[: limit + 20])[:limit]
+    for item in shown:
+        item["score"] = round(scores.get(item["id"], 0), 3)
+    return shown, near is not None or bool(engine and not size)
 
 
 def _with_sessions(
@@ -95,14 +97,13 @@ def _with_sessions(
         sense = (sum(closest) + (3 - len(closest)) * closest[-1] * _UNPROPOSED) / 3
         shared = whole[session] + _SESSION_MEANING_WEIGHT * sense
         own = {
-            # A reply has no vector of its own, and borrows the meaning of its session's closest prompt.
+            # A reply has no vector, and borrows the meaning of its session's closest prompt.
             row["id"]: meaning.get(row["id"], closest[0] * _REPEAT)
             + words[row["id"]] * (_REPLY_WEIGHT if row["kind"] == "reply" else 1)
             for row in rows
         }
-        for (
-            row
-        ) in rows:  # in proportion, so that the right day cannot make up for the wrong subject
+        # In proportion, so that the right day cannot make up for the wrong subject.
+        for row in rows:
             if start <= row["time"] < end:
                 own[row["id"]] += _PERIOD_WEIGHT * (own[row["id"]] + shared)
         for place, turn in enumerate(sorted(own, key=lambda turn: (own[turn], turn), reverse=True)):
@@ -115,21 +116,23 @@ def _session_words(
     projects: list[int] | None,
     query: keywords.Query,
     session_of: dict[int, int],
-    sessions: list[int],
+    proposed: list[int],
 ) -> dict[int, float]:
-    """BM25 with each session as one text, in which a term counts once for every turn that holds it."""
-    sample = "SELECT sum(length) FROM (SELECT length FROM interactions WHERE session = j.value LIMIT 100)"
-    lengths = store.pairs(f"SELECT j.value, ({sample}) FROM json_each(?) j", each(sessions))
-    usual = max(1.0, sum(lengths.values()) / max(1, len(lengths)))
-    total = store.value(
-        f"SELECT count(*) FROM sessions WHERE {interactions.within(projects, 'project')}"
+    """Score by BM25 with each session as one text, where a term counts once for each turn."""
+    rows = store.rows(
+        "SELECT j.value, (SELECT sum(length) FROM"
+        " (SELECT length FROM interactions WHERE session = j.value LIMIT 100))"
+        " FROM json_each(?) j",
+        each(proposed),
     )
-    scores, whole = dict.fromkeys(sessions, 0.0), 2.0
-    for term, rows in query.rows.items():
-        counts = Counter(session_of[row] for row in rows if row in session_of)
-        weight = (
-            keywords.rarity(len(counts), total) if len(rows) < _POSTINGS else query.weights[term]
-        )
+    lengths: dict[int, int] = {row[0]: row[1] for row in rows}
+    usual = max(1.0, sum(lengths.values()) / max(1, len(lengths)))
+    total = sessions.count(store, projects)
+    scores, whole = dict.fromkeys(proposed, 0.0), 2.0
+    for term, turns in query.rows.items():
+        counts = Counter(session_of[turn] for turn in turns if turn in session_of)
+        complete = len(turns) < _POSTINGS
+        weight = keywords.rarity(len(counts), total) if complete else query.weights[term]
         whole += weight
         for session in scores.keys() & counts.keys():
             scores[session] += weight * keywords.presence(counts[session], lengths[session] / usual)

@@ -3,6 +3,7 @@
 import re
 from datetime import UTC, datetime
 
+from ..text import thai
 from ..times import DAY
 
 _MONTHS = (
@@ -10,18 +11,33 @@ _MONTHS = (
     " มกรา กุมภา มีนา เมษา พฤษภา มิถุนา กรกฎา สิงหา กันยา ตุลา พฤศจิกา ธันวา"
 ).split()
 _DATE = re.compile(
-    rf"(?:(?<!\d)(\d{{1,2}})(?:st|nd|rd|th)? ?(?:of )?)?(?!^May [a-zI])({'|'.join(_MONTHS)})(?:คม|ยน|พันธ์)?(?![a-z])"
+    rf"(?:(?<!\d)(\d{{1,2}})(?:st|nd|rd|th)? ?(?:of )?)?(?!^May [a-zI])"
+    rf"({'|'.join(_MONTHS)})(?:คม|ยน|พันธ์)?(?![a-z])"
     r"(?: (\d{1,2})(?:st|nd|rd|th)?\b)?(?:,? ?(\d{4}))?"
 )
 _DAYS_AGO = {"yesterday|เมื่อวาน": (2, 0.25), "last week|(?:อาทิตย์|สัปดาห์)(?:ที่แล้ว|ก่อน)": (14, 2)}
-_COUNTS = (
-    "one two three four five six seven eight nine ten หนึ่ง สอง สาม สี่ ห้า หก เจ็ด แปด เก้า สิบ".split()
-)
+_UNDER_TWENTY = (
+    "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+    " sixteen seventeen eighteen nineteen"
+).split()
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
+_NUMBERS = {
+    "a": 1,
+    **{word: place for place, word in enumerate(_UNDER_TWENTY, 1)},
+    **{word: 10 * place for place, word in enumerate(_TENS, 2)},
+}
+_ENGLISH_COUNT = rf"\b(?:(?:{'|'.join(_TENS)})[ -])?(?:{'|'.join(_NUMBERS)})"
+_THAI_COUNT = "(?:หนึ่ง|เอ็ด|สอง|ยี่|สาม|สี่|ห้า|หก|เจ็ด|แปด|เก้า|สิบ|ร้อย){1,5}"
 _UNITS = {"day": 1, "week": 7, "month": 30, "วัน": 1, "อาทิตย์": 7, "สัปดาห์": 7, "เดือน": 30}
-_AGO = re.compile(rf"(\d{{1,3}}|\ba|{'|'.join(_COUNTS)}) ?({'|'.join(_UNITS)})(?:s? ago|ก่อน|ที่แล้ว)")
-_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday จันทร์ อังคาร พุธ พฤหัส ศุกร์ เสาร์ อาทิตย์".split()
+_AGO = re.compile(
+    rf"(?:(?P<digits>\d{{1,3}})|(?P<english>{_ENGLISH_COUNT})|(?P<thai>{_THAI_COUNT}))"
+    rf" ?(?P<unit>{'|'.join(_UNITS)})(?:s? ago|ก่อน|ที่แล้ว)"
+)
+_WEEKDAYS = (
+    "monday tuesday wednesday thursday friday saturday sunday จันทร์ อังคาร พุธ พฤหัส ศุกร์ เสาร์ อาทิตย์"
+).split()
 _WEEKDAY = re.compile(rf"(?:last |เมื่อวัน|วัน(?=[ก-๎]{{3,8}}ที่แล้ว))({'|'.join(_WEEKDAYS)})")
-_BUDDHIST_ERA = 543
+_BUDDHIST_ERA, _FIRST_BUDDHIST_YEAR = 543, 2400
 _TOLD_WITHIN = 4 * DAY  # what happened on a day is often spoken of a little later
 
 
@@ -33,24 +49,30 @@ def period(query: str, now: float) -> tuple[float, float] | None:
     if not (found := _DATE.search(query)):
         return None
     month, day = _MONTHS.index(found[2]) % 12 + 1, found[1] or found[3]
-    year = int(found[4] or today.year - (month > today.month))
+    year = int(found[4] or (today.year - 1 if month > today.month else today.year))
+    if year > _FIRST_BUDDHIST_YEAR:
+        year -= _BUDDHIST_ERA
     try:
-        first = datetime(
-            year - _BUDDHIST_ERA * (year > 2400), month, int(day or 1), tzinfo=UTC
-        ).timestamp()
+        first = datetime(year, month, int(day or 1), tzinfo=UTC).timestamp()
     except ValueError:
         return None
     return first - DAY, first + (1 if day else 31) * DAY + _TOLD_WITHIN
 
 
+def _count(found: re.Match[str]) -> int | None:
+    if found["digits"]:
+        return int(found["digits"])
+    if found["english"]:
+        return sum(_NUMBERS[word] for word in re.split("[ -]", found["english"]))
+    try:
+        return thai.number(found["thai"])
+    except ValueError:  # number words in an order that makes no number
+        return None
+
+
 def _days_ago(query: str, today: datetime) -> tuple[float, float] | None:
-    if found := _AGO.search(query):
-        count = (
-            _COUNTS.index(found[1]) % 10 + 1
-            if found[1] in _COUNTS
-            else int(found[1].replace("a", "1"))
-        )
-        unit = _UNITS[found[2]]
+    if (found := _AGO.search(query)) and (count := _count(found)) is not None:
+        unit = _UNITS[found["unit"]]
         return count * unit + max(1, unit / 2), count * unit - max(1, unit / 2)
     if found := _WEEKDAY.search(query):
         days = (today.weekday() - _WEEKDAYS.index(found[1])) % 7 or 7

@@ -1,4 +1,7 @@
-"""The memories that may match a text. Keywords and Chroma propose them; their terms and vectors come from SQLite."""
+"""The memories that may match a text.
+
+Keywords and Chroma propose them. Their terms and vectors come from SQLite.
+"""
 
 from __future__ import annotations
 
@@ -6,12 +9,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
-from ..memories import record
+from ..indexes import Indexed, keywords
+from ..memories import lookup
+from ..memories.memory import Kind
+from ..projects import GLOBAL, in_scope
 from ..store import Store, each
-from . import keywords
+from .searcher import Searcher
 
 if TYPE_CHECKING:
     from ..semantic.embedder import Vectors
+    from ..semantic.engine import Engine
 
 Way = Literal["keywords", "meaning", "both"]
 _PROPOSED, _POSTINGS, _COUNTED = 32, 200, 2000
@@ -31,69 +38,93 @@ class Proposal:
         return dict(zip(self.blobs, measure(self.vector, list(self.blobs.values())), strict=True))
 
 
+class _Pool:
+    """The memories that a search may return."""
+
+    def __init__(
+        self, store: Store, project: int | None, kind: Kind | None, tag: str | None
+    ) -> None:
+        self.store = store
+        self.where = f"state = 'active' AND {in_scope(project)}"
+        self.arguments: list[str] = []
+        if kind:
+            self.where += " AND m.kind = ?"
+            self.arguments.append(kind)
+        if tag:
+            self.where += " AND EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?)"
+            self.arguments.append(tag)
+        some = f"SELECT 1 FROM memories m WHERE {self.where} LIMIT {_COUNTED}"
+        self.count = store.number(f"SELECT count(*) FROM ({some})", *self.arguments)
+
+    def everything(self) -> list[int]:
+        return self.store.numbers(f"SELECT id FROM memories m WHERE {self.where}", *self.arguments)
+
+    def among(self, ids: list[int], most: int) -> list[int]:
+        return self.store.numbers(
+            "SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.id = j.value"
+            f" WHERE {self.where} ORDER BY j.key",
+            each(ids),
+            *self.arguments,
+        )[:most]
+
+
 def propose(
-    store: Store,
+    searcher: Searcher,
     project: int | None,
     text: str,
     *,
-    kind: str | None = None,
+    kind: Kind | None = None,
     tag: str | None = None,
     breadth: int = 0,
     like: int = 0,
     by: Way = "both",
 ) -> Proposal:
-    """`like` is a memory with this text, whose vector spares the model a run. Without the model, keywords are used."""
-    filters = {"m.kind = ?": kind, "EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?)": tag}
-    allowed = " AND ".join(
-        ["state = 'active'", record.in_scope(project), *(test for test in filters if filters[test])]
-    )
-    arguments, breadth = list(filter(None, filters.values())), max(_PROPOSED, breadth)
-    count = store.value(
-        f"SELECT count(*) FROM (SELECT 1 FROM memories m WHERE {allowed} LIMIT {_COUNTED})",
-        *arguments,
-    )
-    if not count:
+    """`like` is a memory with this text, whose vector spares the model a run."""
+    store, breadth = searcher.store, max(_PROPOSED, breadth)
+    pool = _Pool(store, project, kind, tag)
+    if not pool.count:
         return Proposal()
-    stored = store.value("SELECT max(id) FROM memories")
-    found = Proposal(count if count < _COUNTED else stored)
-    scope, size = None if project is None else [0, project], stored if arguments else found.among
-    postings = (
-        _POSTINGS // 5 if like else max(_POSTINGS, breadth)
-    )  # a statement has many words, and its rare ones tell
-    engine = store.engine if by != "keywords" and store.engine and store.engine.ready else None
-    wanted = [] if engine and by == "meaning" else keywords.query_terms(store, text)
-    query = keywords.look_up(store, "memory", wanted, scope, size, postings)
-    widened = min(
-        breadth * max(1, stored // found.among), _COUNTED
-    )  # the indexes hold what is not allowed too
-
-    def allowed_among(ids: list[int], most: int) -> list[int]:
-        among = f"SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.id = j.value WHERE {allowed}"
-        return store.column(f"{among} ORDER BY j.key", each(ids), *arguments)[:most]
-
-    ids = allowed_among(query.likeliest(widened), breadth)
+    stored = lookup.last_id(store)
+    found = Proposal(pool.count if pool.count < _COUNTED else stored)
+    engine = None if by == "keywords" else searcher.ready_engine
+    query = keywords.look_up(
+        store,
+        Indexed.MEMORY,
+        terms=[] if engine and by == "meaning" else keywords.query_terms(store, text),
+        projects=None if project is None else [GLOBAL, project],
+        total=stored if pool.arguments else found.among,
+        # A statement has many words, and its rare ones tell.
+        limit=_POSTINGS // 5 if like else max(_POSTINGS, breadth),
+    )
+    # The indexes hold what is not in the pool too.
+    widened = min(breadth * max(1, stored // found.among), _COUNTED)
+    ids = pool.among(query.likeliest(widened), breadth)
     if engine:
-        engine.catch_up(store, "memory")
-        known = engine.blobs(store, "memory", [like])
-        vector = (
-            engine.space.own_rows(list(known.values()))[0] if known else engine.query(store, text)
-        )
-        few = count <= 2 * breadth  # a small scope would be lost among the other projects' vectors
-        if (
-            near := engine.nearest(store, "memory", vector, breadth if few else widened)
-        ) is not None:
-            if few:
-                ids = store.column(f"SELECT id FROM memories m WHERE {allowed}", *arguments)
-            elif len(near := allowed_among(near, breadth + 50)) >= breadth // 4:
-                ids += near
-            else:
-                ids += allowed_among(
-                    engine.nearest(store, "memory", vector, _COUNTED) or [], breadth
-                )
-            found.vector, found.blobs = vector, engine.blobs(store, "memory", ids)
-    terms = keywords.terms_of(store, "memory", list(set(ids)))
+        engine.catch_up(store, Indexed.MEMORY)
+        known = list(engine.blobs(store, Indexed.MEMORY, [like]).values())
+        vector = engine.space.own_rows(known)[0] if known else engine.query(store, text)
+        if (near := _nearest(engine, pool, vector, breadth, widened)) is not None:
+            ids += near
+            found.vector, found.blobs = vector, engine.blobs(store, Indexed.MEMORY, ids)
+    terms = keywords.terms_of(store, Indexed.MEMORY, list(set(ids)))
     found.words = query.scores(terms)
     found.shared = {
         row: [term for term in query.weights if term in held] for row, held in terms.items()
     }
     return found
+
+
+def _nearest(
+    engine: Engine, pool: _Pool, vector: Vectors, breadth: int, widened: int
+) -> list[int] | None:
+    """Return None while the index is down."""
+    few = pool.count <= 2 * breadth  # a small scope would be lost among other projects' vectors
+    near = engine.nearest(pool.store, Indexed.MEMORY, vector, breadth if few else widened)
+    if near is None:
+        return None
+    if few:
+        return pool.everything()
+    allowed = pool.among(near, breadth + 50)
+    if len(allowed) >= breadth // 4:
+        return allowed
+    return pool.among(engine.nearest(pool.store, Indexed.MEMORY, vector, _COUNTED) or [], breadth)

@@ -2,14 +2,16 @@
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
+from typing import final
 
+from ..indexes import Indexed, keywords
 from ..memories import record
-from ..memories.record import Memory
+from ..memories.memory import Kind, Memory, MemoryJson
+from ..projects import GLOBAL
 from ..store import EACH, Store, each
-from . import keywords
 from .gist import LONGEST, gist
 from .proposal import Proposal, Way, propose
+from .searcher import Searcher
 
 # docs/benchmarks.md shows what these give.
 _SPEAK, _SPEAK_BY_KEYWORDS = 0.265, 0.28  # a short prompt brings a memory that scores this much
@@ -19,14 +21,20 @@ _STRONG = 0.07  # this much more makes it a use
 _UNCUED = 0.02  # a memory without cues is further from every request, the right ones included
 _RECALLED = 0.08  # someone who asks would rather see a weak match than none
 _KEYWORD_WEIGHT, _KEYWORDS_ALONE = 0.2, 1.1
-_FULL_MATCH_WEIGHT = (
-    0.4  # of the keyword score squared: one shared word proves little, and most of them a lot
-)
+# Of the keyword score squared: one shared word proves little, and most of them a lot.
+_FULL_MATCH_WEIGHT = 0.4
 _CONFIDENCE_WEIGHT = 0.08
 _OF_THE_BEST, _TIE = 0.6, 0.03
+_ALIKE = 0.4  # the share of their terms that two memories on one subject have in common
 _NEIGHBOUR, _NEIGHBOUR_BY_KEYWORDS = 0.42, 0.3
 _NEIGHBOUR_KEYWORD_WEIGHT = 0.3
 _ERROR = 0.2  # all errors sound alike, so a lesson has to score this much more
+
+
+@final
+class HitJson(MemoryJson):
+    score: float
+    reason: str
 
 
 @dataclass
@@ -38,19 +46,12 @@ class Hit:
 
     @property
     def reason(self) -> str:
-        parts = [f"meaning {self.meaning:.2f}"] if self.meaning is not None else []
-        return ", ".join(
-            [
-                *parts,
-                *(
-                    [f"{len(self.words)} shared word{'s' * (len(self.words) > 1)}"]
-                    if self.words
-                    else []
-                ),
-            ]
-        )
+        parts = [] if self.meaning is None else [f"meaning {self.meaning:.2f}"]
+        if self.words:
+            parts.append(f"{len(self.words)} shared {'words' if self.words[1:] else 'word'}")
+        return ", ".join(parts)
 
-    def json(self) -> dict[str, Any]:
+    def json(self) -> HitJson:
         return {**self.memory.json(), "score": round(self.score, 3), "reason": self.reason}
 
 
@@ -61,53 +62,46 @@ class Ranking:
     threshold: float
 
     def worth_saying(self, hits: list[Hit]) -> list[Hit]:
-        """Of these, the ones to give unasked. Beside a clear best match, much weaker ones are noise."""
+        """Return those to give unasked. Beside a clear best match, much weaker ones are noise."""
         least = max([self.threshold, *(hit.score * _OF_THE_BEST for hit in hits)])
         return [hit for hit in hits if hit.score >= least]
 
     def for_an_error(self) -> list[Hit]:
-        return [
-            hit
-            for hit in self.worth_saying(self.hits)
-            if hit.score >= self.threshold + _ERROR * self.semantic
-        ]
+        least = self.threshold + _ERROR if self.semantic else self.threshold
+        return [hit for hit in self.worth_saying(self.hits) if hit.score >= least]
 
     def is_strong(self, hit: Hit) -> bool:
         return hit.score >= self.threshold + _STRONG
 
 
 def search(
-    store: Store,
+    searcher: Searcher,
     project: int | None,
     text: str,
     *,
-    kind: str | None = None,
+    kind: Kind | None = None,
     tag: str | None = None,
     limit: int = 10,
 ) -> Ranking:
     """Best first."""
-    text = gist(text)
-    found = propose(store, project, text, kind=kind, tag=tag, breadth=limit)
-    meaning = found.meaning(store.engine.space.relevance) if store.engine else {}
+    store, engine, text = searcher.store, searcher.engine, gist(text)
+    found = propose(searcher, project, text, kind=kind, tag=tag, breadth=limit)
+    meaning = found.meaning(engine.space.relevance) if engine else {}
     traits = f"SELECT id, confidence, cues = '[]' FROM memories WHERE id IN {EACH}"
     scores = {}
     for memory, confidence, uncued in store.rows(traits, each(found.words)):
         words = found.words[memory]
-        score = words * _KEYWORDS_ALONE
         if memory in meaning:
-            score = (
-                meaning[memory]
-                + words * (_KEYWORD_WEIGHT + words * _FULL_MATCH_WEIGHT)
-                + _UNCUED * uncued
-            )
+            score = meaning[memory] + words * (_KEYWORD_WEIGHT + words * _FULL_MATCH_WEIGHT)
+            score += _UNCUED if uncued else 0
+        else:
+            score = words * _KEYWORDS_ALONE
         if score >= _RECALLED or words:
             scores[memory] = score + _CONFIDENCE_WEIGHT * (confidence - 0.5)
     hits = _project_key_first(_best(store, project, found, scores, meaning, limit * 2))[:limit]
     # Keyword scores allow for the prompt's length and the store's size already.
     threshold = _threshold(text, found.among) if meaning else _SPEAK_BY_KEYWORDS
-    semantic = found.vector is not None or (
-        not found.among and bool(store.engine and store.engine.ready)
-    )
+    semantic = found.vector is not None or (not found.among and bool(searcher.ready_engine))
     return Ranking(hits, semantic, threshold)
 
 
@@ -139,7 +133,7 @@ def _threshold(query: str, among: int) -> float:
 
 def _project_key_first(hits: list[Hit]) -> list[Hit]:
     """A project's value for a key outranks the global one."""
-    own: dict[object, Hit] = {
+    own: dict[tuple[str | None, str | None], Hit] = {
         (hit.memory.category, hit.memory.key): hit
         for hit in hits
         if hit.memory.key and hit.memory.project
@@ -151,11 +145,18 @@ def _project_key_first(hits: list[Hit]) -> list[Hit]:
 
 
 def neighbours(
-    store: Store, project: int | None, text: str, *, but: int = 0, limit: int = 5, by: Way = "both"
+    searcher: Searcher,
+    project: int | None,
+    text: str,
+    *,
+    but: int = 0,
+    limit: int = 5,
+    by: Way = "both",
 ) -> list[Hit]:
-    """Memories that say something like this text, closest first. Cues play little part: this compares statements."""
-    found = propose(store, project, text[:LONGEST], like=but, by=by)
-    meaning = found.meaning(store.engine.space.closeness) if store.engine else {}
+    """Return memories that say something like this text, closest first. Cues play little part."""
+    store, engine = searcher.store, searcher.engine
+    found = propose(searcher, project, text[:LONGEST], like=but, by=by)
+    meaning = found.meaning(engine.space.closeness) if engine else {}
     scores = {
         memory: meaning[memory] + words * _NEIGHBOUR_KEYWORD_WEIGHT
         if memory in meaning
@@ -170,44 +171,36 @@ def neighbours(
 def precedence(store: Store, hits: list[Hit], *, asked: bool = False) -> list[Hit]:
     """Of two memories on one subject, the project's goes before the global one, then the newer.
 
-    Someone who has `asked` wants the best answer first, so then only near ties move, and confidence counts before age.
+    Someone who has `asked` wants the best answer first. Then only near ties move, and confidence
+    counts before age.
     """
     terms = {hit.memory.id: set(store.analyser.terms(hit.memory.text[:LONGEST])) for hit in hits}
 
     def close(first: Hit, second: Hit) -> bool:
         one, other = terms[first.memory.id], terms[second.memory.id]
-        tied, alike = (
-            abs(first.score - second.score) < _TIE,
-            len(one & other) >= 0.4 * max(1, min(len(one), len(other))),
-        )
+        tied = abs(first.score - second.score) < _TIE
+        alike = len(one & other) >= _ALIKE * max(1, min(len(one), len(other)))
         return (tied and alike) if asked else (tied or alike)
 
     def rank(hit: Hit) -> tuple[bool, float, str, int]:
-        return (
-            bool(hit.memory.project),
-            asked * hit.memory.confidence,
-            hit.memory.created_at,
-            hit.memory.id,
-        )
+        memory = hit.memory
+        return bool(memory.project), memory.confidence if asked else 0, memory.created_at, memory.id
 
     groups: list[list[Hit]] = []
     for hit in hits:
-        group = next((group for group in groups if close(group[0], hit)), None)
-        group.append(hit) if group else groups.append([hit])
+        if group := next((group for group in groups if close(group[0], hit)), None):
+            group.append(hit)
+        else:
+            groups.append([hit])
     return [hit for group in groups for hit in sorted(group, key=rank, reverse=True)]
 
 
 def holding_all(store: Store, project: int, text: str) -> list[Memory]:
-    """Memories whose own text holds every term of this one."""
-    wanted = keywords.query_terms(
-        store, text.lower()
-    )  # or MongoDB would ask for "mongo" and "db" as well
+    """Return the memories whose own text holds every term of this one."""
+    # In lower case, or MongoDB would ask for "mongo" and "db" as well.
+    wanted = keywords.query_terms(store, text.lower())
     if not wanted:
         return []
-    query = " AND ".join(keywords.match(term, [0, project]) for term in wanted)
-    ids = store.column(
-        "SELECT rowid FROM memory_terms WHERE memory_terms MATCH ? ORDER BY rowid DESC LIMIT 200",
-        query,
-    )
+    ids = keywords.holders(store, Indexed.MEMORY, wanted, [GLOBAL, project], 200)
     memories = record.served_among(store, project, ids)
     return [memory for memory in memories if set(wanted) <= set(store.analyser.terms(memory.text))]

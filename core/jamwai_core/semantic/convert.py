@@ -1,4 +1,4 @@
-"""The child process that downloads a model and converts it to int8 ONNX. It prints one line a step."""
+"""The child process that downloads a model and converts it to int8 ONNX. It prints its steps."""
 
 import json
 import logging
@@ -8,14 +8,13 @@ import sys
 import threading
 import warnings
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from filelock import FileLock
 
 from ..files import private_folder, write_private
 from .embedder import MAX_TOKENS, OnnxEmbedder, TorchEmbedder, import_onnxruntime
-from .model import read_manifest
+from .model import Manifest, read_manifest
 
 AGREEMENT = 0.97  # the least cosine with the reference, on every probe
 PROBES = [
@@ -39,7 +38,7 @@ def convert(name: str, folder: Path) -> None:
         shutil.rmtree(stale, ignore_errors=True)
     private_folder(work)
     expected = [reference.embed(probe, MAX_TOKENS) for probe in PROBES]
-    manifest: dict[str, Any] = {"model": name, "backend": "onnx"}
+    manifest: Manifest = {"model": name, "backend": "onnx", "files": {}}
     try:
         print("Converting it to int8 ONNX (about a minute)", flush=True)
         _export(reference, work)
@@ -53,7 +52,7 @@ def convert(name: str, folder: Path) -> None:
         if not min(cosines) >= AGREEMENT:
             raise ValueError(f"its cosine with the reference is only {min(cosines):.3f}")
     except Exception as error:  # noqa: BLE001  (any architecture may come here, and the reference still works)
-        manifest.update(backend="torch", reason=_first_line(error))
+        manifest.update({"backend": "torch", "reason": _first_line(error)})
         print(
             f"The conversion is unusable ({manifest['reason']}); torch will run the model",
             flush=True,
@@ -92,13 +91,13 @@ def _export(reference: TorchEmbedder, folder: Path) -> None:
     table = first.auto_model.get_input_embeddings().weight.detach()
 
     class Graph(torch.nn.Module):  # type: ignore[misc]
-        """The model without its token table, which would quadruple the memory that conversion takes."""
+        """The model less its token table, with which conversion takes four times the memory."""
 
         def __init__(self) -> None:
             super().__init__()
             self.encoder, self.rest = first.auto_model, torch.nn.Sequential(*rest)
 
-        def forward(self, inputs: Any) -> Any:
+        def forward(self, inputs: torch.Tensor) -> torch.Tensor:
             mask = torch.ones_like(inputs[:, :, 0], dtype=torch.long)
             tokens = self.encoder(inputs_embeds=inputs, attention_mask=mask)[0]
             return self.rest({"token_embeddings": tokens, "attention_mask": mask})[

@@ -2,8 +2,10 @@
 
 import os
 import threading
+from importlib import import_module
 from pathlib import Path
-from typing import Any, Protocol
+from types import ModuleType
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,24 +23,18 @@ class Embedder(Protocol):
     def embed(self, text: str, max_tokens: int) -> Vectors: ...
 
 
-def unit(vectors: NDArray[Any]) -> Vectors:
-    scaled: NDArray[Any] = vectors / np.maximum(
-        np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9
-    )
-    return scaled.astype(np.float32)
+def unit(vectors: NDArray[np.floating]) -> Vectors:
+    lengths = np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
+    return np.asarray(vectors / lengths, np.float32)
 
 
-def import_onnxruntime() -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = (
-        "1"  # read at import; without it onnxruntime reports to its makers
-    )
-    import onnxruntime
-
-    return onnxruntime
+def import_onnxruntime() -> ModuleType:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; without it, it reports home
+    return import_module("onnxruntime")
 
 
 def release_memory() -> None:
-    """Hand freed memory back to the system. Parsing the tokenizer leaves 190 MB behind under glibc."""
+    """Hand freed memory back to the system. Under glibc, parsing the tokenizer leaves 190 MB."""
     import ctypes
 
     if os.name == "posix" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
@@ -46,7 +42,7 @@ def release_memory() -> None:
 
 
 class OnnxEmbedder:
-    """One text a run: int8 scales are chosen per run, so in a batch a vector would depend on its neighbours."""
+    """Embeds one text a run. In a batch, int8 scaling would make a vector depend on the others."""
 
     backend = "onnx"
 

@@ -4,14 +4,18 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from typing import NamedTuple
 
+from .. import meta
 from ..errors import StoreBusy, Unavailable
+from ..history import interactions
+from ..indexes import Indexed, vectors
 from ..log import log
 from ..memories import record
-from ..store import EACH, Store, each
+from ..store import Store
 from ..text.normal import digest
 from .embedder import Vectors
-from .index import KINDS, EmbeddedIndex, Index, discard_unsound
+from .index import EmbeddedIndex, Index, discard_unsound
 from .space import INTERACTION_TOKENS, QUERY_TOKENS, Space
 
 INDEXED_INTERACTIONS = 50_000
@@ -19,6 +23,24 @@ _BATCH, _INDEX_BATCH = 8, 200
 _EMBEDDED_FOR_A_QUERY = 4
 _RETRY_SECONDS = 5
 _LONGEST_QUERY = 1000
+
+
+class _Source(NamedTuple):
+    """What an item's vectors are made of."""
+
+    text: str
+    cues: list[str]
+    own_cues: bool
+
+
+def _source(store: Store, kind: Indexed, item: int) -> _Source | None:
+    if kind is Indexed.MEMORY:
+        for memory in record.served_among(store, None, [item]):
+            return _Source(memory.text, record.search_cues(store, memory), bool(memory.cues))
+    else:
+        for row in interactions.by_ids(store, [item]):
+            return _Source(row.content, [], own_cues=False)
+    return None
 
 
 class Engine:
@@ -53,7 +75,7 @@ class Engine:
             store.analyser.with_english(text[:_LONGEST_QUERY].strip()), QUERY_TOKENS
         )
 
-    def nearest(self, store: Store, kind: str, vector: Vectors, count: int) -> list[int] | None:
+    def nearest(self, store: Store, kind: Indexed, vector: Vectors, count: int) -> list[int] | None:
         """Items that may be close, of any project. None while the index is down."""
         index, synced = self._index, self._synced
         if index is None or self.problem:
@@ -64,30 +86,21 @@ class Engine:
             if index is self._index:
                 self._fail(store, error)
             return None
-        fresh = store.column(
-            "SELECT item FROM vectors WHERE id > ? AND +kind = ? ORDER BY id DESC LIMIT 50",
-            synced,
-            kind,
-        )
-        found = "SELECT item FROM json_each(?) j CROSS JOIN vectors v ON v.id = j.value WHERE +kind = ? ORDER BY j.key"
-        return fresh + store.column(found, each(ids), kind)
+        fresh = vectors.newest_items_after(store, kind, synced, 50)
+        return fresh + vectors.items_of(store, kind, ids)
 
-    def blobs(self, store: Store, kind: str, items: list[int]) -> dict[int, bytes]:
-        sql = f"SELECT item, data FROM vectors WHERE kind = ? AND item IN {EACH} AND +model = ?"
-        return store.pairs(sql, kind, each(items), self.space.name)
+    def blobs(self, store: Store, kind: Indexed, items: list[int]) -> dict[int, bytes]:
+        return vectors.of_items(store, kind, items, self.space.name)
 
-    def catch_up(self, store: Store, kind: str) -> None:
-        """Let a query see the last few writes. A longer queue is bulk work, which keywords cover meanwhile."""
-        items = store.column(
-            "SELECT item FROM pending WHERE kind = ? LIMIT ?", kind, _EMBEDDED_FOR_A_QUERY + 1
-        )
+    def catch_up(self, store: Store, kind: Indexed) -> None:
+        """Let a query see the last few writes. Keywords cover for a longer queue."""
+        items = vectors.queued(store, kind, _EMBEDDED_FOR_A_QUERY + 1)
         if 0 < len(items) <= _EMBEDDED_FOR_A_QUERY:
             with suppress(StoreBusy):
                 self._embed(store, kind, items, bulk=False)
 
     def backlog(self, store: Store) -> int:
-        unsynced = store.value("SELECT count(*) FROM vectors WHERE id > ?", self._synced)
-        return int(store.value("SELECT count(*) FROM pending") + unsynced)
+        return vectors.queue_length(store) + vectors.count_after(store, self._synced)
 
     def work(self, store: Store) -> bool:
         """One step of background work. False when there is none, or none that can be done now."""
@@ -95,9 +108,8 @@ class Engine:
             self._open(store)
             if self._sync(store, at_least=_INDEX_BATCH):
                 return True
-            for kind in KINDS:
-                newest = "SELECT item FROM pending WHERE kind = ? ORDER BY item DESC LIMIT ?"
-                if items := store.column(newest, kind, _BATCH):
+            for kind in Indexed:
+                if items := vectors.queued(store, kind, _BATCH):
                     self._embed(store, kind, items, bulk=True)
                     return True
             return self._sync(store, at_least=1)
@@ -118,19 +130,20 @@ class Engine:
 
     def _open(self, store: Store) -> None:
         settings = store.settings
-        edition = digest(self.space.name, store.meta("store"), store.meta("index", ""))[:12]
+        identity = meta.text(store, "store")
+        edition = digest(self.space.name, identity, meta.text(store, "index"))[:12]
         folder = settings.home / "index" / edition
         if self.ready and edition == self._edition and (settings.chroma_url or folder.exists()):
             return
         if time.monotonic() - self._failed_at < _RETRY_SECONDS:
             return
         self.close()
-        self._queue_other_models(store)
+        vectors.queue_other_models(store, self.space.name)
         if settings.chroma_url:
             from .server_index import ServerIndex
 
             index: Index = ServerIndex(
-                settings.chroma_url, settings.chroma_token, store.meta("store"), edition
+                settings.chroma_url, settings.chroma_token, identity, edition
             )
         else:
             if discard_unsound(folder):
@@ -140,28 +153,14 @@ class Engine:
         self.reconcile(store)
         self.problem = None
 
-    def _queue_other_models(self, store: Store) -> None:
-        other = "FROM vectors WHERE model < ?1 OR model > ?1"
-        if store.value(f"SELECT 1 {other} LIMIT 1", self.space.name):
-            with store.write():
-                store.run(
-                    f"INSERT OR IGNORE INTO pending SELECT kind, item {other}", self.space.name
-                )
-                store.run(f"DELETE {other}", self.space.name)
-
     def reconcile(self, store: Store) -> None:
         """Make the index hold exactly the vectors that SQLite does."""
         if self._index is None:
             return
-        top = store.value("SELECT ifnull(max(id), 0) FROM vectors")
-        oldest = "SELECT item FROM vectors WHERE kind = 'interaction' ORDER BY item DESC LIMIT 1 OFFSET ?"
-        if last := store.value(oldest, INDEXED_INTERACTIONS):
-            store.run("DELETE FROM vectors WHERE kind = 'interaction' AND item <= ?", last)
-        for kind in KINDS:
-            held = self._index.ids(kind)
-            wanted = set(
-                store.column("SELECT id FROM vectors WHERE kind = ? AND id <= ?", kind, top)
-            )
+        top = vectors.last_id(store)
+        vectors.keep_newest_interactions(store, INDEXED_INTERACTIONS)
+        for kind in Indexed:
+            held, wanted = self._index.ids(kind), vectors.ids_up_to(store, kind, top)
             stale, missing = sorted(held - wanted), sorted(wanted - held)
             for start in range(0, len(stale), _INDEX_BATCH):
                 self._index.delete(kind, stale[start : start + _INDEX_BATCH])
@@ -170,9 +169,7 @@ class Engine:
         self._synced = top
 
     def _sync(self, store: Store, at_least: int) -> bool:
-        ids = store.column(
-            "SELECT id FROM vectors WHERE id > ? ORDER BY id LIMIT ?", self._synced, _INDEX_BATCH
-        )
+        ids = vectors.ids_after(store, self._synced, _INDEX_BATCH)
         if not self.ready or len(ids) < at_least:
             return False
         self._add(store, ids)
@@ -181,65 +178,32 @@ class Engine:
 
     def _add(self, store: Store, ids: list[int]) -> None:
         self._give_way()
-        rows = store.rows(f"SELECT id, kind, data FROM vectors WHERE id IN {EACH}", each(ids))
-        for kind in KINDS:
-            if self._index and (own := [row for row in rows if row["kind"] == kind]):
-                self._index.add(
-                    kind,
-                    [row["id"] for row in own],
-                    self.space.first_rows([row["data"] for row in own]),
-                )
+        rows = vectors.by_id(store, ids)
+        for kind in Indexed:
+            if self._index and (own := [row for row in rows if row.kind == kind]):
+                firsts = self.space.first_rows([row.data for row in own])
+                self._index.add(kind, [row.id for row in own], firsts)
 
     def _give_way(self) -> None:
         with self._quiet:
             self._quiet.wait_for(lambda: not self._queries, timeout=1)
 
-    def _source(self, store: Store, kind: str, item: int) -> tuple[str, list[str], bool] | None:
-        if kind == "memory":
-            found = record.served_among(store, None, [item])
-            return (
-                (found[0].text, record.search_cues(store, found[0]), bool(found[0].cues))
-                if found
-                else None
-            )
-        text = store.value("SELECT content FROM interactions WHERE id = ?", item)
-        return (text, [], False) if text else None
+    def _packed(self, store: Store, kind: Indexed, source: _Source) -> bytes:
+        text, *cues = map(store.analyser.with_english, [source.text, *source.cues])
+        if kind is Indexed.MEMORY:
+            return self.space.pack(self.space.memory_rows(text, cues, own_cues=source.own_cues))
+        return self.space.pack(self.space.vector(text, INTERACTION_TOKENS))
 
-    def _embed(self, store: Store, kind: str, items: list[int], *, bulk: bool) -> None:
-        done: list[tuple[int, object, bytes]] = []
+    def _embed(self, store: Store, kind: Indexed, items: list[int], *, bulk: bool) -> None:
+        done = []
         for item in items:
             if bulk:
                 self._give_way()
-            if source := self._source(store, kind, item):
-                text, *cues = map(store.analyser.with_english, [source[0], *source[1]])
-                rows = (
-                    self.space.memory_rows(text, cues, source[2])
-                    if kind == "memory"
-                    else self.space.vector(text, INTERACTION_TOKENS)
-                )
-                done.append((item, source, self.space.pack(rows)))
-            else:
-                done.append((item, None, b""))
+            source = _source(store, kind, item)
+            done.append((item, source, self._packed(store, kind, source) if source else b""))
         with store.write():
             for item, embedded, data in done:
-                if embedded != self._source(store, kind, item):
-                    continue  # edited meanwhile, so it stays in the queue
-                if (
-                    store.run(
-                        "DELETE FROM pending WHERE kind = ? AND item = ?", kind, item
-                    ).rowcount
-                    and data
-                ):
-                    row = (kind, item, self.space.name, data)
-                    store.run(
-                        "REPLACE INTO vectors(kind, item, model, data) VALUES (?, ?, ?, ?)", *row
-                    )
-            if kind == "interaction" and bulk:
-                beyond = (
-                    "SELECT item FROM pending WHERE kind = ?1 ORDER BY item DESC LIMIT 1 OFFSET ?2"
-                )
-                store.run(
-                    f"DELETE FROM pending WHERE kind = ?1 AND item <= ({beyond})",
-                    kind,
-                    INDEXED_INTERACTIONS,
-                )
+                if embedded == _source(store, kind, item):  # one edited meanwhile stays queued
+                    vectors.fulfil(store, kind, item, self.space.name, data)
+            if kind is Indexed.INTERACTION and bulk:
+                vectors.shorten_queue(store, INDEXED_INTERACTIONS)

@@ -1,4 +1,4 @@
-"""The embedded Chroma index. It holds ids and vectors, is opened by one process only, and can always be rebuilt."""
+"""The embedded Chroma index: ids and vectors, opened by one process, and always rebuildable."""
 
 import shutil
 import subprocess
@@ -6,13 +6,14 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 from ..errors import Unavailable
 from ..files import NO_WINDOW, private_folder
+from ..indexes import Indexed
 from .embedder import Vectors
 
-KINDS = ("memory", "interaction")
+_SAME = 0.01  # the distance of a vector from itself, at most
 PAGE = 5000
 SPACE = {"hnsw": {"space": "ip"}}
 
@@ -47,11 +48,11 @@ class EmbeddedIndex:
             self._client = chromadb.PersistentClient(
                 str(folder), chromadb.Settings(anonymized_telemetry=False)
             )
-            self.collections: dict[str, Any] = {
-                kind: self._client.get_or_create_collection(
-                    kind, configuration=SPACE, embedding_function=None
+            self.collections = {
+                str(kind): self._client.get_or_create_collection(
+                    str(kind), configuration=SPACE, embedding_function=None
                 )
-                for kind in KINDS
+                for kind in Indexed
             }
 
     def ids(self, kind: str) -> set[int]:
@@ -92,7 +93,10 @@ class EmbeddedIndex:
 
 
 def discard_unsound(folder: Path) -> bool:
-    """Drop every other index, and this one if it is damaged. A child tries it, as a damaged one can crash Python."""
+    """Drop every other index, and this one if it is damaged. Returns whether it was.
+
+    A child process tries it, as a damaged one can crash Python.
+    """
     if folder.parent.is_file():
         folder.parent.unlink()
     for other in folder.parent.glob("*"):
@@ -124,7 +128,7 @@ def _is_sound(folder: Path) -> bool:
                 found = collection.query(sample["embeddings"], n_results=1, include=["distances"])[
                     "distances"
                 ]
-                if not any(distances and distances[0] < 0.01 for distances in found):
+                if not any(distances and distances[0] < _SAME for distances in found):
                     return False
     return True
 

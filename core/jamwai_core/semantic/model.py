@@ -7,7 +7,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from ..errors import Unavailable
 from ..files import NO_WINDOW
@@ -17,15 +17,23 @@ from ..text.normal import digest
 FORMAT = 1  # of a converted folder
 
 
+class Manifest(TypedDict):
+    model: str
+    backend: str  # onnx, or torch if the conversion is unusable
+    files: dict[str, int]  # the size of each
+    agreement: NotRequired[float]
+    reason: NotRequired[str]
+
+
 def model_folder(settings: Settings) -> Path:
     name = re.sub(r"[^\w.-]", "-", settings.model)[-60:]
     return settings.cache_dir / "models" / f"{name}-{digest(settings.model)[:8]}-v{FORMAT}"
 
 
-def read_manifest(folder: Path) -> dict[str, Any] | None:
+def read_manifest(folder: Path) -> Manifest | None:
     """The manifest of a complete conversion; None if a file is missing or cut short."""
     try:
-        manifest: dict[str, Any] = json.loads((folder / "manifest.json").read_bytes())
+        manifest: Manifest = json.loads((folder / "manifest.json").read_bytes())
         whole = all(
             (folder / name).stat().st_size == size for name, size in manifest["files"].items()
         )
@@ -35,7 +43,7 @@ def read_manifest(folder: Path) -> dict[str, Any] | None:
 
 
 def prepare(settings: Settings, progress: Callable[[str], None] | None = None) -> Path:
-    """Download and convert the model unless that is done. A child does it, so that torch never enters this process."""
+    """Download and convert the model if need be. A child does it, so torch stays out of here."""
     folder = model_folder(settings)
     if read_manifest(folder):
         return folder
@@ -55,6 +63,7 @@ def prepare(settings: Settings, progress: Callable[[str], None] | None = None) -
                 progress(last)
     if not read_manifest(folder):
         raise Unavailable(
-            f"The model {settings.model} is not ready: {last}. Run `jamwai doctor --fix` when online."
+            f"The model {settings.model} is not ready: {last}."
+            " Run `jamwai doctor --fix` when online."
         )
     return folder

@@ -1,16 +1,17 @@
-"""The index on a Chroma server. Chroma's own client has no time-outs, which a prompt cannot do without."""
+"""The index on a Chroma server. Chroma's own client has no time-outs, which a prompt needs."""
 
 from typing import Any
 
 import httpx
 
 from ..errors import Unavailable
+from ..indexes import Indexed
 from ..redact import redact
 from .embedder import Vectors
-from .index import KINDS, PAGE, SPACE
+from .index import PAGE, SPACE
 
 _COLLECTIONS = "/api/v2/tenants/default_tenant/databases/default_database/collections"
-_QUERY_SECONDS, _BULK_SECONDS = 0.6, 10
+_QUERY_SECONDS, _CONNECT_SECONDS, _BULK_SECONDS = 0.6, 2, 10
 
 
 class ServerIndex:
@@ -19,11 +20,9 @@ class ServerIndex:
         self._base = url.rstrip("/") + _COLLECTIONS
         local = httpx.URL(url).host in ("localhost", "127.0.0.1", "::1")  # no proxy can reach these
         headers = {"Authorization": f"Bearer {token}", "X-Chroma-Token": token} if token else {}
-        self._http = httpx.Client(
-            headers=headers, timeout=httpx.Timeout(_BULK_SECONDS, connect=2), trust_env=not local
-        )
+        self._http = httpx.Client(headers=headers, trust_env=not local)
         prefix = f"jamwai-{store}-"
-        names = {kind: f"{prefix}{edition}-{kind}" for kind in KINDS}
+        names = {str(kind): f"{prefix}{edition}-{kind}" for kind in Indexed}
         try:
             for collection in self._call("GET", ""):
                 if (
@@ -48,13 +47,13 @@ class ServerIndex:
             f"The Chroma server at {self._url} {cause}. Check it, and JAMWAI_CHROMA_URL and _TOKEN."
         )
 
-    def _call(self, method: str, path: str, body: object = None, **options: Any) -> Any:
+    def _call(
+        self, method: str, path: str, body: object = None, seconds: float = _BULK_SECONDS
+    ) -> Any:
         try:
-            return (
-                self._http.request(method, self._base + path, json=body, **options)
-                .raise_for_status()
-                .json()
-            )
+            timeout = httpx.Timeout(seconds, connect=min(seconds, _CONNECT_SECONDS))
+            reply = self._http.request(method, self._base + path, json=body, timeout=timeout)
+            return reply.raise_for_status().json()
         except httpx.HTTPStatusError as error:
             raise self._failure(f"answered {error.response.status_code}") from error
         except (
@@ -65,10 +64,10 @@ class ServerIndex:
         except ValueError as error:
             raise self._failure("did not answer in JSON") from error
 
-    def _found(self, kind: str, action: str, body: dict[str, Any], **options: Any) -> list[int]:
-        reply = self._call(
-            "POST", f"/{self._ids[kind]}/{action}", {**body, "include": []}, **options
-        )
+    def _found(
+        self, kind: str, action: str, body: dict[str, Any], seconds: float = _BULK_SECONDS
+    ) -> list[int]:
+        reply = self._call("POST", f"/{self._ids[kind]}/{action}", {**body, "include": []}, seconds)
         try:
             return list(map(int, reply["ids"][0] if action == "query" else reply["ids"]))
         except (LookupError, TypeError, ValueError) as error:
@@ -92,7 +91,7 @@ class ServerIndex:
 
     def nearest(self, kind: str, vector: Vectors, count: int) -> list[int]:
         body = {"query_embeddings": [vector.tolist()], "n_results": count}
-        return self._found(kind, "query", body, timeout=_QUERY_SECONDS)
+        return self._found(kind, "query", body, _QUERY_SECONDS)
 
     def close(self, *, broken: bool = False) -> None:
         self._http.close()

@@ -1,7 +1,7 @@
 """How texts become the vectors that are stored and compared.
 
-A model puts all developers' talk close together. So vectors are measured from the middle of a bank of everyday
-prompts, and a memory or a prompt that is close to that whole bank counts for less.
+A model puts all developers' talk close together. So vectors are measured from the middle of a bank
+of everyday prompts, and a memory or a prompt that is close to that whole bank counts for less.
 """
 
 import re
@@ -14,6 +14,7 @@ from ..text.normal import digest
 from .embedder import MAX_TOKENS, Embedder, Vectors, unit
 
 QUERY_TOKENS, INTERACTION_TOKENS = 64, 128  # time grows with length, and a prompt is waiting
+_SHORT = 120  # characters
 _CENTRING = 0.8
 _OWN_WEIGHT, _OWN_WEIGHT_BESIDE_DEFAULTS = 0.5, 1.5  # of a memory's text, against 1 for its cues
 _BEST_PART = 0.4  # the share of a score that comes from the single closest cue or passage
@@ -49,10 +50,10 @@ class Space:
         return unit(self.embedder.embed(text, max_tokens) - self._centre)
 
     def vector(self, text: str, max_tokens: int) -> Vectors:
-        # A short text is the same under every bound, so a prompt is not embedded again when it is stored.
-        return self._recent(text, QUERY_TOKENS if len(text) <= 120 else max_tokens)
+        # A short text is the same under every bound, so a prompt is not embedded again when stored.
+        return self._recent(text, QUERY_TOKENS if len(text) <= _SHORT else max_tokens)
 
-    def memory_rows(self, text: str, cues: list[str], own_cues: bool) -> Vectors:
+    def memory_rows(self, text: str, cues: list[str], *, own_cues: bool) -> Vectors:
         """The vector for the index, then the text's own, then each cue's and each passage's."""
         own = self.vector(text, MAX_TOKENS)
         passages = [self.vector(passage, INTERACTION_TOKENS) for passage in _passages(text)]

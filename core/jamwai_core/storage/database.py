@@ -38,6 +38,12 @@ def explained(path: Path) -> Iterator[None]:
         raise StoreError(f"The database {path} failed: {error}. Run `jamwai doctor`.") from error
 
 
+def is_ours(path: Path) -> bool:
+    """Tell by the file's header, without opening it as a database."""
+    with path.open("rb") as file:
+        return int.from_bytes(file.read(72)[68:]) == schema.APPLICATION_ID
+
+
 def damaged(path: Path, cause: str) -> StoreError:
     return StoreError(
         f"The database {path} is damaged ({cause}). Run `jamwai doctor` to restore a snapshot."
@@ -74,12 +80,12 @@ def connect(path: Path, home: Path, timeout: float) -> sqlite3.Connection:
 
 def _prepare(db: sqlite3.Connection, path: Path, home: Path, timeout: float) -> None:
     db.row_factory = sqlite3.Row
+    db.execute("PRAGMA secure_delete = ON")  # before a migration, which may delete too
     if _version(db, path) < len(schema.MIGRATIONS):
         with FileLock(home / "migration.lock", timeout=timeout, mode=0o600):
             _migrate(db, home, _version(db, path))
     db.executescript(
-        "PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = NORMAL;"
-        "PRAGMA journal_size_limit = 8000000"
+        "PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;PRAGMA journal_size_limit = 8000000"
     )
 
 
@@ -106,5 +112,6 @@ def _migrate(db: sqlite3.Connection, home: Path, version: int) -> None:
     for number, script in enumerate(schema.MIGRATIONS[version:], version + 1):
         db.executescript(
             f"BEGIN IMMEDIATE; {script};"
-            f"PRAGMA application_id = {schema.APPLICATION_ID}; PRAGMA user_version = {number}; COMMIT"
+            f"PRAGMA application_id = {schema.APPLICATION_ID};"
+            f" PRAGMA user_version = {number}; COMMIT"
         )

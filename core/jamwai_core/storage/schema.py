@@ -109,6 +109,31 @@ CREATE TABLE vectors(
     data BLOB NOT NULL, UNIQUE(kind, item));
 CREATE INDEX vectors_by_model ON vectors(model, kind);
 CREATE TABLE pending(kind TEXT NOT NULL, item INTEGER NOT NULL, PRIMARY KEY(kind, item)) WITHOUT ROWID;
+"""  # noqa: E501  (released, so never edited)
+
+# The kind of a tool call, notices that are about no memory, and a block's salted hash.
+_SECOND = """
+ALTER TABLE interactions ADD COLUMN tool_kind TEXT;
+UPDATE interactions SET tool_kind = CASE
+    WHEN substr(tool, 1, 5) = 'mcp__' THEN 'mcp'
+    WHEN lower(tool) IN ('bash', 'powershell', 'shell') THEN 'shell'
+    WHEN lower(tool) = 'read' THEN 'read'
+    WHEN lower(tool) IN ('edit', 'write', 'multiedit', 'notebookedit', 'apply_patch', 'patch')
+        THEN 'edit'
+    WHEN lower(tool) IN ('grep', 'glob', 'list') THEN 'search'
+    WHEN lower(tool) IN ('webfetch', 'websearch') THEN 'web'
+    ELSE 'other' END
+WHERE tool IS NOT NULL;
+
+ALTER TABLE notices RENAME TO former_notices;
+CREATE TABLE notices(
+    id INTEGER PRIMARY KEY, project INTEGER NOT NULL, session INTEGER, event TEXT NOT NULL,
+    memory INTEGER REFERENCES memories ON DELETE CASCADE, other INTEGER);
+INSERT INTO notices SELECT * FROM former_notices;
+DROP TABLE former_notices;
+
+ALTER TABLE injections ADD COLUMN digest TEXT;
+UPDATE given SET digest = '' WHERE memory NOT IN (SELECT id FROM memories)
 """
 
-MIGRATIONS = [_FIRST]
+MIGRATIONS = [_FIRST, _SECOND]

@@ -44,7 +44,7 @@ def take(db: sqlite3.Connection, home: Path, reason: str, keep: int = KEPT) -> P
 
 
 def reserve_id(home: Path, table: str, row: int) -> None:
-    """Note outside the database how far ids may have got, so that a restored snapshot reuses none."""
+    """Note beside the database how far ids may have got, so a restored snapshot reuses none."""
     block = _ID_BLOCKS[table]
     if row % block == 1:
         write_private(home / "snapshots" / f"{table}.last-id", str(row + block - 1))

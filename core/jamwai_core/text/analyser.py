@@ -22,12 +22,12 @@ _TOKEN = re.compile(
 _PARTS = re.compile(r"[_./\\:-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _DRAWN_OUT = re.compile(f"([{THAI}])\\1{{2,}}")
 _STEMMER, _STEMMER_LOCK = EnglishStemmer(), threading.Lock()
-_LONGEST_TERM = 80
+_LONGEST_TERM, _LONGEST_STEMMED, _SHORTEST_PART = 80, 30, 3
 
 
 @lru_cache(maxsize=50_000)
 def _stem(word: str) -> str:
-    if not (word.isascii() and word.isalpha()) or len(word) > 30:
+    if not (word.isascii() and word.isalpha()) or len(word) > _LONGEST_STEMMED:
         return word
     with _STEMMER_LOCK:
         return str(_STEMMER.stemWord(word))
@@ -59,7 +59,7 @@ class Analyser:
         )
 
     def words(self, text: str) -> Iterator[str]:
-        """Words as written. An identifier or a path is one word; Chinese and Japanese come in pairs of characters."""
+        """Yield words as written. A path is one word; Chinese and Japanese come in pairs."""
         for thai, cjk, other in _TOKEN.findall(normalise(text)):
             if thai:
                 yield from self.dictionary.segment(_DRAWN_OUT.sub(r"\1", thai).replace("ๆ", ""))
@@ -69,14 +69,14 @@ class Analyser:
                 yield other[:400]
 
     def terms(self, text: str) -> list[str]:
-        """What the index holds and a query asks for. A term has no ASCII but lower-case letters and digits."""
+        """Return what is indexed and asked for. A term's only ASCII is lower case and digits."""
         return list(self._recent(text))
 
     def _terms(self, text: str) -> list[str]:
         return [term for word in self.words(text) for term in self._terms_of(word)]
 
     def with_english(self, text: str) -> str:
-        """For the model, which knows `deploy` but not ดีพลอย. Words that the dictionary has are left as they are."""
+        """Put loanwords in English for the model, which knows `deploy` but not ดีพลอย."""
 
         def spelt(word: str) -> str:
             meaning = word in self.dictionary.added and self.glossary.meanings.get(word)
@@ -120,7 +120,7 @@ class Analyser:
         # The dictionary holds many compounds, which would hide the glossary word inside them.
         for head in self.dictionary.prefixes(word)[:-1]:
             tail = word[len(head) :]
-            if tail in self.dictionary.known and min(len(head), len(tail)) > 2:
+            if tail in self.dictionary.known and min(len(head), len(tail)) >= _SHORTEST_PART:
                 inner = [part for part in (head, tail) if part in self.glossary.meanings]
                 if inner:
                     return (word, *(term for part in inner for term in self._terms_of(part)))

@@ -3,19 +3,15 @@
 import os
 from bisect import bisect_left
 from collections.abc import Iterable
-from functools import cache
-from typing import Any
 
-_LONGEST_RUN = (
-    300  # newmm slows down on long ambiguous runs; real ones end at a space well before this
-)
+os.environ.setdefault("PYTHAINLP_READ_ONLY", "1")  # or it makes a folder in the user's home
+_LONGEST_RUN = 300  # newmm slows down on long ambiguous runs; real ones end well before this
 
 
 class Dictionary:
-    """What newmm asks of a trie, from a sorted list: that loads in a tenth of the time, and saves 70 MB."""
+    """What newmm asks of a trie, from a sorted list: ten times faster to load, and 70 MB less."""
 
     def __init__(self, extra: Iterable[str]) -> None:
-        os.environ.setdefault("PYTHAINLP_READ_ONLY", "1")  # or it makes a folder in the user's home
         from pythainlp.corpus import thai_words
 
         self.added = frozenset(extra) - thai_words()
@@ -34,12 +30,13 @@ class Dictionary:
         return found
 
     def segment(self, run: str) -> list[str]:
+        from pythainlp.tokenize.newmm import segment
+
         pieces = (run[start : start + _LONGEST_RUN] for start in range(0, len(run), _LONGEST_RUN))
-        return [word for piece in pieces for word in _newmm()(piece, self)]
+        return [word for piece in pieces for word in segment(piece, self)]
 
 
-@cache
-def _newmm() -> Any:
-    from pythainlp.tokenize.newmm import segment
+def number(words: str) -> int:
+    from pythainlp.util import thaiword_to_num
 
-    return segment
+    return int(thaiword_to_num(words))

@@ -1,17 +1,29 @@
-"""Claude Code's hook payloads as neutral events, and the replies as its hook output. On the hook's warm path."""
+"""Claude Code's hook payloads as events, and our replies as its output. On the hook's warm path."""
 
 from __future__ import annotations
 
 import os
 
 from jamwai_core.errors import InvalidInput
-from jamwai_protocols.delivery import cut
+from jamwai_protocols import payloads
+from jamwai_protocols.payloads import cut, field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jamwai_protocols.client import Json
+    from collections.abc import Callable
+
+    from jamwai_core.history.capture import ToolKind
+    from jamwai_protocols.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
 
 HOST = "claude-code"
+PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
+TRAITS: Traits = {
+    "context_limit": 10_000,
+    "counts_in": "utf-16",
+    "can_ask": True,
+    "context_before_tool": True,
+    "follows_includes": True,
+}
 OUR_TOOLS = ("mcp__plugin_jamwai_jamwai__", "mcp__jamwai__")
 _ASKED_ABOUT = ("forget", "export_memory")
 _LOADS = [["CLAUDE.md", "AGENTS.md"], [".claude/CLAUDE.md"], [".claude/rules/**/*.md"]]
@@ -23,146 +35,152 @@ _NOT_TYPED = (
     "<system-reminder>",
     "<teammate-message",
 )
-_TARGETS = ("command", "file_path", "notebook_path", "path", "pattern", "url")
-_SOURCES = {"resume": "resume", "compact": "compact"}
-_IGNORED = ("SessionEnd", "PreCompact", "SubagentStop", "PermissionRequest", "Notification")
 _REFUSALS = (
     "<tool_use_error>",
     "Claude requested permissions",
     "The user doesn't want to proceed",
     "Permission to use",
 )
+_KINDS: dict[str, ToolKind] = {
+    "Bash": "shell",
+    "PowerShell": "shell",
+    "Read": "read",
+    "Edit": "edit",
+    "MultiEdit": "edit",
+    "Write": "edit",
+    "NotebookEdit": "edit",
+    "Grep": "search",
+    "Glob": "search",
+    "WebFetch": "web",
+    "WebSearch": "web",
+}
+_ERROR_END = 20_000  # characters, kept of each end of a long error
 
 
 def is_typed(prompt: str) -> bool:
-    """Whether these are the user's own words, and not a notification or a slash command."""
+    """Return whether these are the user's own words, and not a notification or a slash command."""
     text = prompt.lstrip()
     first = text[:200].split(maxsplit=1)[0] if text else ""
-    return (
-        bool(text)
-        and not text.startswith(_NOT_TYPED)
-        and not (first.startswith("/") and "/" not in first[1:])
+    is_command = first.startswith("/") and "/" not in first[1:]
+    return bool(text) and not text.startswith(_NOT_TYPED) and not is_command
+
+
+def tool_call(ref: str, name: str, arguments: object, error: str | None) -> ToolCall:
+    return payloads.tool_call(
+        "mcp" if name.startswith("mcp__") else _KINDS.get(name, "other"),
+        name,
+        ref=ref,
+        command=field(arguments, "command"),
+        paths=[field(arguments, "file_path", "notebook_path", "path")],
+        subject=field(arguments, "pattern", "url"),
+        error=error and _error_text(error),
     )
 
 
-def tool_call(ref: object, name: object, given: object, error: str | None) -> Json:
-    """Only the command or the path is kept: the rest may be a whole file."""
-    fields = given if isinstance(given, dict) else {}
-    target = next(
-        (cut(fields[key])[:8000] for key in _TARGETS if isinstance(fields.get(key), str)), ""
-    )
-    return {
-        "ref": cut(ref),
-        "tool": cut(name) or "tool",
-        "target": target,
-        "error": error and error_text(error),
-    }
+def _error_text(error: str) -> str:
+    if len(error) >= 2 * _ERROR_END:
+        error = error[:_ERROR_END] + "\n" + error[-_ERROR_END:].partition("\n")[2]
+    return error.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
 
 
-def error_text(error: str) -> str:
-    whole = (
-        error
-        if len(error) < 40_000
-        else f"{error[:20_000]}\n{error[-20_000:].partition(chr(10))[2]}"
-    )
-    return whole.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
-
-
-def summary_text(text: str) -> str:
-    return text.rpartition("<summary>")[2].partition("</summary>")[0]
-
-
-def _reported(call: Json, error: object = None) -> Json:
-    response = call.get("tool_response")
-    if (
-        error is None
-        and isinstance(response, str)
-        and response.startswith((*_REFUSALS, "Exit code "))
-    ):
+def _reported(call: Json) -> ToolCall:
+    response, error = call.get("tool_response"), call.get("error")
+    if error is None and cut(response).startswith((*_REFUSALS, "Exit code ")):
         error = response
     return tool_call(
-        call.get("tool_use_id"),
-        call.get("tool_name"),
+        cut(call.get("tool_use_id")),
+        cut(call.get("tool_name")),
         call.get("tool_input"),
         None if error is None else str(error) or "failed",
     )
 
 
-def _details(name: str, payload: Json) -> Json | None:
-    ref = cut(payload.get("prompt_id"))
-    if name in ("SessionStart", "SubagentStart"):
-        return {
-            "kind": "start",
-            "source": _SOURCES.get(cut(payload.get("source")), "new"),
-            "loads": _LOADS,
-        }
-    if name == "UserPromptSubmit":
-        if not isinstance(payload.get("prompt"), str):
-            raise InvalidInput("Claude Code's UserPromptSubmit payload has no prompt.")
-        text = cut(payload["prompt"])
-        return (
-            {"kind": "prompt", "text": text, "ref": ref, "loads": _LOADS}
-            if is_typed(text)
-            else None
-        )
-    if name == "UserPromptExpansion":
-        plugin, _, command = cut(payload.get("command_name")).partition(":")
-        return (
-            {"kind": "command", "name": command, "text": cut(payload.get("command_args"))}
-            if plugin == "jamwai"
-            else None
-        )
-    if name in ("PostToolUse", "PostToolUseFailure", "PostToolBatch"):
-        if payload.get("is_interrupt"):
-            return None
-        calls = [_reported(one, one.get("error")) for one in payload.get("tool_calls", [payload])]
-        return {
-            "kind": "tools",
-            "calls": [one for one in calls if not one["tool"].startswith(OUR_TOOLS)],
-        }
-    if name == "Stop":
-        return {"kind": "reply", "text": cut(payload.get("last_assistant_message")), "ref": ref}
-    if name == "PostCompact":
-        return {
-            "kind": "summary",
-            "text": summary_text(cut(payload.get("compact_summary"))),
-            "ref": ref,
-        }
-    if name == "Ping":
-        return {"kind": "ping"}
-    if name not in (*_IGNORED, "PreToolUse"):
-        raise InvalidInput(f"Claude Code sent the unknown event {name[:40]!r}.")
-    return None
+def _start(payload: Json) -> Event:
+    source = cut(payload.get("source"))
+    source = source if source in ("resume", "compact") else "new"
+    return {"kind": "start", "source": source, "loads": _LOADS}
 
 
-def _session(payload: Json) -> Json:
-    attended = os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0"
-    name = cut(payload.get("session_id"))[:200] or "unknown"
+def _prompt(payload: Json) -> Event | None:
+    if not isinstance(payload.get("prompt"), str):
+        raise InvalidInput("Claude Code's UserPromptSubmit payload has no prompt.")
+    text, ref = cut(payload["prompt"]), cut(payload.get("prompt_id"))
+    return {"kind": "prompt", "text": text, "ref": ref, "loads": _LOADS} if is_typed(text) else None
+
+
+def _command(payload: Json) -> Event | None:
+    plugin, _, name = cut(payload.get("command_name")).partition(":")
+    text = cut(payload.get("command_args"))
+    return {"kind": "command", "name": name, "text": text} if plugin == "jamwai" else None
+
+
+def _after_tools(payload: Json) -> Event | None:
+    if payload.get("is_interrupt"):
+        return None
+    calls = map(_reported, payload.get("tool_calls", [payload]))
+    return {
+        "kind": "tools",
+        "calls": [one for one in calls if not one["name"].startswith(OUR_TOOLS)],
+    }
+
+
+def _reply(payload: Json) -> Event:
+    text = cut(payload.get("last_assistant_message"))
+    return {"kind": "reply", "text": text, "ref": cut(payload.get("prompt_id"))}
+
+
+def _summary(payload: Json) -> Event:
+    text = cut(payload.get("compact_summary")).rpartition("<summary>")[2].partition("</summary>")[0]
+    return {"kind": "summary", "text": text, "ref": cut(payload.get("prompt_id"))}
+
+
+_READERS: dict[str, Callable[[Json], Event | None]] = {
+    "SessionStart": _start,
+    "SubagentStart": _start,
+    "UserPromptSubmit": _prompt,
+    "UserPromptExpansion": _command,
+    "PostToolUse": _after_tools,
+    "PostToolUseFailure": _after_tools,
+    "PostToolBatch": _after_tools,
+    "Stop": _reply,
+    "PostCompact": _summary,
+    "Ping": lambda _: {"kind": "ping"},
+}
+_IGNORED = (
+    "PreToolUse",
+    "SessionEnd",
+    "PreCompact",
+    "SubagentStop",
+    "PermissionRequest",
+    "Notification",
+)
+
+
+def _session(payload: Json) -> SessionName:
     return {
         "host": HOST,
-        "name": name,
-        "agent": cut(payload.get("agent_id"))[:100],
-        "attended": attended,
+        "name": cut(payload.get("session_id"), 200) or "unknown",
+        "agent": cut(payload.get("agent_id"), 100),
+        "attended": os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0",
+        "traits": TRAITS,
     }
 
 
-def event_of(payload: Json) -> Json | None:
-    details = _details(cut(payload.get("hook_event_name")), payload)
-    if details is None:
+def envelope_of(payload: Json) -> Envelope | None:
+    name = cut(payload.get("hook_event_name"), 40)
+    if name not in _READERS and name not in _IGNORED:
+        raise InvalidInput(f"Claude Code sent the unknown event {name!r}.")
+    if name in _IGNORED or (event := _READERS[name](payload)) is None:
         return None
     # `cwd` follows the agent's `cd`, and the project is that of the launch directory.
-    directory = os.environ.get("CLAUDE_PROJECT_DIR") or cut(payload.get("cwd"))
+    directory = os.environ.get(PROJECT_VARIABLE) or cut(payload.get("cwd"))
     if not directory:
         raise InvalidInput("Claude Code's payload names no directory, so its project is unknown.")
-    return {
-        **details,
-        "directory": directory,
-        "session": _session(payload),
-        "copy": os.environ.get("CLAUDE_PLUGIN_ROOT"),
-    }
+    event["copy"] = os.environ.get("CLAUDE_PLUGIN_ROOT")
+    return {"event": event, "directory": directory, "session": _session(payload)}
 
 
-def output_of(payload: Json, reply: Json) -> Json:
+def output_of(payload: Json, reply: Reply) -> Json:
     name, tool = payload.get("hook_event_name"), cut(payload.get("tool_name"))
     specific: Json = {"additionalContext": reply["context"]} if reply.get("context") else {}
     if name == "PreToolUse" and tool.startswith(OUR_TOOLS):

@@ -1,18 +1,17 @@
-"""The plugin's files. `python -m jamwai_claude_code.plugin DIR` writes the copy that the repository offers."""
+"""The plugin's files. `python -m jamwai_claude_code.plugin .` writes the repository's copy."""
 
 import sys
 from pathlib import Path
-from typing import Any
 
 from jamwai_core import __version__
 from jamwai_protocols import instructions
-from jamwai_protocols.installation import json_text
+from jamwai_protocols.json_files import json_text
 
 from .adapter import OUR_TOOLS
 
 _DESCRIPTION = "Long-term memory in Thai and English, kept on this machine"
 _OURS = f"{OUR_TOOLS[0]}.*"
-# PostToolBatch reports every call of a step in one process, so PostToolUse is only for showing what our tools did.
+# PostToolBatch reports all calls of a step at once, so PostToolUse only shows what our tools did.
 _EVENTS = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit", "UserPromptExpansion")),
     "PreToolUse": _OURS,
@@ -33,11 +32,19 @@ def marketplace(source: str) -> str:
     )
 
 
+def _command(name: str) -> str:
+    description, hint = instructions.COMMANDS[name]
+    head = [f"name: {name}", f'description: "{description}"']
+    if hint:
+        head.append(f'argument-hint: "{hint}"')
+    head.append("disable-model-invocation: true")
+    return "\n".join(["---", *head, "---", instructions.command_body(name)])
+
+
 def files(hook: list[str], server: list[str]) -> dict[str, str]:
-    run = [
-        {"type": "command", "command": hook[0], "args": hook[1:], "timeout": 5}
-    ]  # with `args`, no shell is used
-    hooks: dict[str, Any] = {
+    # With `args`, no shell is used.
+    run = [{"type": "command", "command": hook[0], "args": hook[1:], "timeout": 5}]
+    hooks = {
         name: [{**({"matcher": tools} if tools else {}), "hooks": run}]
         for name, tools in _EVENTS.items()
     }
@@ -48,12 +55,7 @@ def files(hook: list[str], server: list[str]) -> dict[str, str]:
         "author": {"name": "Jamwai"},
         "license": "MIT",
     }
-    commands = {
-        f"commands/{name}.md": f'---\nname: {name}\ndescription: "{description}"\n'
-        + f'argument-hint: "{hint}"\n' * bool(hint)
-        + f"disable-model-invocation: true\n---\n{instructions.command_body(name)}"
-        for name, (description, hint) in instructions.COMMANDS.items()
-    }
+    commands = {f"commands/{name}.md": _command(name) for name in instructions.COMMANDS}
     return {
         ".claude-plugin/plugin.json": json_text(about),
         "hooks/hooks.json": json_text({"hooks": hooks}),

@@ -1,19 +1,20 @@
-"""Installing into Claude Code: a local marketplace, two entries in settings.json, and a rules file."""
+"""Installing into Claude Code: a local marketplace, two entries in settings.json, a rules file."""
 
 import json
 import os
 import shutil
 from pathlib import Path
-from typing import Any
 
 from jamwai_core.errors import InvalidInput
 from jamwai_protocols import installation, instructions
-from jamwai_protocols.installation import Launcher, Plan, json_text, read_object
+from jamwai_protocols.host import Probe
+from jamwai_protocols.installation import Launcher, Plan
+from jamwai_protocols.json_files import json_text, laid_out, layout_of, read_object
+from jamwai_protocols.wire import Json
 
 from . import plugin
 from .adapter import HOST
 
-NAME = HOST
 _PLUGIN = "jamwai@jamwai"
 _ENTRIES = (("extraKnownMarketplaces", "jamwai"), ("enabledPlugins", _PLUGIN))
 
@@ -30,7 +31,7 @@ def _rules() -> Path:
     return config_folder() / "rules" / f"jamwai-{instructions.FILE}"
 
 
-def _settings() -> tuple[Path, dict[str, Any]]:
+def _settings() -> tuple[Path, Json]:
     path = config_folder() / "settings.json"
     settings = read_object(path)
     for table, _ in _ENTRIES:
@@ -46,13 +47,14 @@ def install(plan: Plan, launcher: Launcher, language: str | None) -> None:
     path, settings = _settings()
     record = read_object(own / "installed.json")
     if "layout" not in record:  # not a copy, because the file may hold API keys
-        record["layout"] = installation.layout_of(path)
+        record["layout"] = layout_of(path)
         record["before"] = {
             table: {key: value for key, value in settings[table].items() if key == name}
             for table, name in _ENTRIES
             if table in settings
         }
     hook, server = launcher.hook(HOST), launcher.cli("mcp", "--no-instructions")
+    plan.bundles.append(own / "marketplace")
     plan.write(own / "launcher.json", json_text({"hook": hook, "mcp": server}))
     plan.write(own / "marketplace/.claude-plugin/marketplace.json", plugin.marketplace("./plugin"))
     for name, text in plugin.files(hook, server).items():
@@ -60,7 +62,7 @@ def install(plan: Plan, launcher: Launcher, language: str | None) -> None:
     installation.install_instructions(plan, _rules(), record, language)
     plan.write(own / "installed.json", json_text(record))
     wanted = json.loads(json.dumps(settings))
-    # Someone who added the repository as a marketplace keeps it: that copy finds us through launcher.json.
+    # Whoever added the repository as a marketplace keeps it. That copy reads launcher.json.
     source = {"source": {"source": "directory", "path": str(own / "marketplace")}}
     wanted.setdefault("extraKnownMarketplaces", {}).setdefault("jamwai", source)
     wanted.setdefault("enabledPlugins", {})[_PLUGIN] = True
@@ -87,12 +89,13 @@ def uninstall(plan: Plan) -> None:
             if not entries and table not in before:
                 del settings[table]
         if settings or record.get("layout") is not None:
-            plan.write(path, installation.laid_out(settings, record.get("layout")))
+            plan.write(path, laid_out(settings, record.get("layout")))
         else:
             plan.remove(path)
     elif settings.get("enabledPlugins", {}).get(_PLUGIN):
         plan.notes.append(
-            f"The plugin that you added to Claude Code remains: `claude plugin uninstall {_PLUGIN}`."
+            "The plugin that you added to Claude Code remains:"
+            f" `claude plugin uninstall {_PLUGIN}`."
         )
     _forget_in_host(plan, folder / "plugins")
     installation.uninstall_instructions(plan, _rules(), record)
@@ -113,7 +116,7 @@ def _forget_in_host(plan: Plan, plugins: Path) -> None:
         plan.remove(plugins / own)
 
 
-def probe() -> tuple[list[str], dict[str, Any]] | None:
+def probe() -> Probe | None:
     own = config_folder() / "jamwai"
     if not own.exists():
         return None
@@ -124,9 +127,7 @@ def probe() -> tuple[list[str], dict[str, Any]] | None:
         hook = read_object(own / "marketplace/plugin/hooks/hooks.json")["hooks"][
             "UserPromptSubmit"
         ][0]["hooks"][0]
-        return [hook["command"], *hook["args"]], {
-            "hook_event_name": "Ping",
-            "cwd": str(Path.home()),
-        }
+        ping = {"hook_event_name": "Ping", "cwd": str(Path.home())}
+        return Probe([hook["command"], *hook["args"]], ping)
     except LookupError as error:
         raise InvalidInput("The plugin's hooks.json is missing or incomplete.") from error

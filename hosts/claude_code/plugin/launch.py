@@ -1,11 +1,14 @@
-"""Runs the Jamwai that `jamwai setup` recorded. It may run on any Python 3, and never fails a turn."""
+"""Runs the Jamwai that `jamwai setup` recorded. It runs on any Python 3, and never fails a turn."""
 
 import json
 import os
 import subprocess
 import sys
 
-HINT = "Jamwai is not installed yet. Run scripts/install in a clone of its repository, or `jamwai setup`."
+HINT = (
+    "Jamwai is not installed yet."
+    " Run scripts/install in a clone of its repository, or `jamwai setup`."
+)
 
 
 def recorded(role: str) -> "list[str]":
@@ -19,7 +22,7 @@ def recorded(role: str) -> "list[str]":
 
 
 def serve_nothing() -> None:
-    """An MCP server with no tools. Claude Code shuns a server that failed for 15 minutes, even once it is mended."""
+    """Be an MCP server with no tools. Claude Code shuns one that failed for 15 minutes."""
     for line in sys.stdin.buffer:
         request = json.loads(line)
         if "id" in request:

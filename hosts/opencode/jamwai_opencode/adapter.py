@@ -1,102 +1,141 @@
-"""What the bridge forwards, as neutral events. On the hook's warm path."""
+"""What the bridge forwards, as events. On the hook's warm path."""
 
 from __future__ import annotations
 
 from jamwai_core.errors import InvalidInput, JamwaiError
-from jamwai_protocols.delivery import cut
+from jamwai_protocols import payloads
+from jamwai_protocols.payloads import cut, field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jamwai_protocols.client import Json
+    from collections.abc import Callable
+
+    from jamwai_core.history.capture import ToolKind
+    from jamwai_protocols.wire import Envelope, Event, Json, Reply, ToolCall, Traits
 
 HOST = "opencode"
+PROJECT_VARIABLE = ""  # it starts its programs in the project
+TRAITS: Traits = {
+    "context_limit": None,
+    "counts_in": "utf-16",
+    "can_ask": False,
+    "context_before_tool": False,
+    "follows_includes": False,
+}
 OUR_TOOLS = "jamwai_"
 _LOADS = [["AGENTS.md", "CLAUDE.md"]]
-_TARGETS = ("command", "filePath", "path", "pattern", "url")
+_KINDS: dict[str, ToolKind] = {
+    "bash": "shell",
+    "read": "read",
+    "edit": "edit",
+    "write": "edit",
+    "multiedit": "edit",
+    "apply_patch": "edit",
+    "grep": "search",
+    "glob": "search",
+    "list": "search",
+    "webfetch": "web",
+    "websearch": "web",
+}
+_LONGEST_PATCH = 10_000_000
 
 
 def unquoted(text: str) -> str:
     """`opencode run "two words"` keeps the quotes."""
     inner = text[1:-1]
-    wrapped = len(text) > 2 and text[0] == text[-1] == '"' and '"' not in inner.replace('\\"', "")
+    wrapped = inner and text[0] == text[-1] == '"' and '"' not in inner.replace('\\"', "")
     return inner.replace('\\"', '"') if wrapped else text
 
 
-def tool_call(
-    session: object, ref: object, name: object, given: object, error: object, status: object = None
-) -> Json:
-    """Only the command or the path is kept: the rest may be a whole file."""
-    fields = given if isinstance(given, dict) else {}
-    target = next(
-        (cut(fields[key])[:8000] for key in _TARGETS if isinstance(fields.get(key), str)), ""
-    )
-    failure = (
-        None
-        if error is None
-        else f"Exit code {status}\n{cut(error)}"
-        if status
-        else cut(error) or "failed"
-    )
-    return {
-        "ref": cut(ref)
-        and f"{cut(session)} {cut(ref)}",  # some providers number each session's calls from 0
-        "tool": cut(name) or "tool",
-        "target": target,
-        "error": failure,
-    }
-
-
-def _details(name: str, payload: Json) -> Json | None:
-    text, ref = cut(payload.get("text")), cut(payload.get("id"))
-    if name in ("prompt", "command") and payload.get("headless"):
-        text = unquoted(text.strip())
-    if name == "start":
-        return {"kind": "start", "source": cut(payload.get("source")), "loads": _LOADS}
-    if name == "tool":
-        call = tool_call(
-            *map(payload.get, ("sessionID", "callID", "tool", "args", "error", "exit"))
-        )
-        return {"kind": "tools", "calls": [] if call["tool"].startswith(OUR_TOOLS) else [call]}
-    if name == "command":
-        return (
-            {"kind": "command", "name": cut(payload["name"]), "text": text}
-            if payload.get("name")
-            else None
-        )
-    if name in (
-        "prompt",
-        "reply",
-        "summary",
-    ):  # in a child session, these are one agent talking to another
-        return (
-            None
-            if payload.get("child") or not text.strip()
-            else {"kind": name, "text": text, "ref": ref, "loads": _LOADS}
-        )
-    if name == "ping":
-        return {"kind": "ping"}
-    if name == "failure":
-        raise JamwaiError(
-            f"The OpenCode plugin failed in {cut(payload.get('hook'))} ({cut(payload.get('error'))})."
-        )
-    raise InvalidInput(
-        f"The OpenCode plugin sent the unknown event {name[:40]!r}. Run `jamwai setup` again."
+def tool_call(session: str, call: Json) -> ToolCall:
+    """`call` has the bridge's names: tool, callID, args, and if it failed, error and exit."""
+    name, ref, arguments = cut(call.get("tool")), cut(call.get("callID")), call.get("args")
+    error = None if call.get("error") is None else cut(call["error"])
+    if error is not None:
+        error = f"Exit code {call['exit']}\n{error}" if call.get("exit") else error or "failed"
+    patched = payloads.patched_paths(field(arguments, "patchText", limit=_LONGEST_PATCH))
+    return payloads.tool_call(
+        _KINDS.get(name, "other"),
+        name,
+        ref=ref and f"{session} {ref}",  # some providers number each session's calls from 0
+        command=field(arguments, "command"),
+        paths=[field(arguments, "filePath", "path"), *patched],
+        subject=field(arguments, "pattern", "url"),
+        error=error,
     )
 
 
-def event_of(payload: Json) -> Json | None:
-    details = _details(cut(payload.get("event")), payload)
-    if details is None:
+def _typed(payload: Json) -> str:
+    text = cut(payload.get("text"))
+    return unquoted(text.strip()) if payload.get("headless") else text
+
+
+def _start(payload: Json) -> Event:
+    return {"kind": "start", "source": cut(payload.get("source")), "loads": _LOADS}
+
+
+def _prompt(payload: Json) -> Event | None:
+    text = _typed(payload)
+    if payload.get("child") or not text.strip():  # a child session's is one agent's to another
         return None
-    if not cut(payload.get("directory")):
+    return {"kind": "prompt", "text": text, "ref": cut(payload.get("id")), "loads": _LOADS}
+
+
+def _command(payload: Json) -> Event | None:
+    name = cut(payload.get("name"))
+    return {"kind": "command", "name": name, "text": _typed(payload)} if name else None
+
+
+def _after_tool(payload: Json) -> Event:
+    call = tool_call(cut(payload.get("sessionID")), payload)
+    return {"kind": "tools", "calls": [] if call["name"].startswith(OUR_TOOLS) else [call]}
+
+
+def _said(payload: Json) -> Event | None:
+    text = cut(payload.get("text"))
+    if payload.get("child") or not text.strip():
+        return None
+    return {"kind": payload["event"], "text": text, "ref": cut(payload.get("id"))}
+
+
+def _failure(payload: Json) -> None:
+    hook, error = cut(payload.get("hook")), cut(payload.get("error"))
+    raise JamwaiError(f"The OpenCode plugin failed in {hook} ({error}).")
+
+
+_READERS: dict[str, Callable[[Json], Event | None]] = {
+    "start": _start,
+    "prompt": _prompt,
+    "command": _command,
+    "tool": _after_tool,
+    "reply": _said,
+    "summary": _said,
+    "failure": _failure,
+    "ping": lambda _: {"kind": "ping"},
+}
+
+
+def envelope_of(payload: Json) -> Envelope | None:
+    name = cut(payload.get("event"), 40)
+    if name not in _READERS:
+        raise InvalidInput(
+            f"The OpenCode plugin sent the unknown event {name!r}. Run `jamwai setup` again."
+        )
+    if (event := _READERS[name](payload)) is None:
+        return None
+    if not (directory := cut(payload.get("directory"))):
         raise InvalidInput("OpenCode's payload names no directory, so its project is unknown.")
-    session = {
-        "host": HOST,
-        "name": cut(payload.get("sessionID"))[:200] or "unknown",
-        "attended": not payload.get("headless"),
+    return {
+        "event": event,
+        "directory": directory,
+        "session": {
+            "host": HOST,
+            "name": cut(payload.get("sessionID"), 200) or "unknown",
+            "attended": not payload.get("headless"),
+            "traits": TRAITS,
+        },
     }
-    return {**details, "directory": payload["directory"], "session": session}
 
 
-def output_of(payload: Json, reply: Json) -> Json:
+def output_of(payload: Json, reply: Reply) -> Json:
     return {name: value for name, value in reply.items() if value}

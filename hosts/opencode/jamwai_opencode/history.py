@@ -1,45 +1,63 @@
-"""Reading OpenCode's history. Its database also holds credentials, so only three tables are ever named."""
+"""Reading OpenCode's history. Its database also holds credentials, so only 3 tables are named."""
 
 import json
 import os
 import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from jamwai_core import interactions, times
-from jamwai_core.interactions import Interaction
+from jamwai_core import times
+from jamwai_core.decoding import check_size
+from jamwai_core.history.capture import Interaction
+from jamwai_core.history.interactions import InteractionKind
 from jamwai_protocols import instructions
-from jamwai_protocols.transcript import Entry
+from jamwai_protocols.transcript import (
+    Entry,
+    Found,
+    Unreadable,
+    foreign_database,
+    interaction_of,
+    is_database,
+    tables_of,
+)
+from jamwai_protocols.wire import Json
 
 from . import adapter
 
-TABLES = {"session", "message", "part"}
+_TABLES = {"session", "message", "part"}
 
 
 def default_paths() -> list[Path]:
-    path = (
-        Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser()
-        / "opencode"
-        / "opencode.db"
-    )
+    data = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser()
+    path = data / "opencode" / "opencode.db"
     return [path] if path.is_file() else []
 
 
-def read(db: sqlite3.Connection) -> Iterator[Entry | None]:
-    for session in db.execute("SELECT * FROM session ORDER BY time_created").fetchall():
-        about = dict(session)
-        # `opencode run` forbids the agent's questions, as nobody is there to answer them.
-        attended = '"question"' not in str(about.get("permission"))
-        for item in _items(db, about["id"], child=bool(about.get("parent_id"))):
-            yield (
-                Entry(adapter.HOST, about["id"], about["directory"], item, attended)
-                if item
-                else None
-            )
+def recognises(path: Path) -> bool:
+    if not is_database(path):
+        return False
+    with foreign_database(path) as db:
+        return tables_of(db) >= _TABLES
 
 
-def _items(db: sqlite3.Connection, session: str, child: bool) -> Iterator[Interaction | None]:
+def read(path: Path, known: list[str]) -> Iterator[Found]:
+    check_size(path)
+    with foreign_database(path) as db:
+        for session in map(
+            dict, db.execute("SELECT * FROM session ORDER BY time_created").fetchall()
+        ):
+            # `opencode run` forbids the agent's questions, as nobody is there to answer them.
+            attended = '"question"' not in str(session.get("permission"))
+            for item in _items(db, session["id"], child=bool(session.get("parent_id"))):
+                if isinstance(item, Unreadable):
+                    yield item
+                else:
+                    yield Entry(adapter.HOST, session["id"], session["directory"], item, attended)
+
+
+def _items(
+    db: sqlite3.Connection, session: str, *, child: bool
+) -> Iterator[Interaction | Unreadable]:
     reply, ours = None, False
     listed = (
         "SELECT id, time_created, data FROM message WHERE session_id = ? ORDER BY time_created, id"
@@ -47,48 +65,35 @@ def _items(db: sqlite3.Connection, session: str, child: bool) -> Iterator[Intera
     for ref, created, data in db.execute(listed, (session,)):
         try:
             message, time = json.loads(data), times.parse(created)
-            parts = [
-                json.loads(row[0])
-                for row in db.execute(
-                    "SELECT data FROM part WHERE message_id = ? ORDER BY id", (ref,)
-                )
-            ]
-            texts = (
-                []
-                if child
-                else [
-                    part["text"]
-                    for part in parts
-                    if part["type"] == "text" and not part.get("synthetic")
-                ]
-            )
+            rows = db.execute("SELECT data FROM part WHERE message_id = ? ORDER BY id", (ref,))
+            parts = [json.loads(row[0]) for row in rows]
+            said = (part for part in parts if part["type"] == "text" and not part.get("synthetic"))
+            texts = [] if child else [part["text"] for part in said]
             calls = [_call(session, part, time) for part in parts if part["type"] == "tool"]
             role = message["role"]
         except (ValueError, LookupError, TypeError, AttributeError):
-            yield None
+            yield Unreadable()
             continue
         yield from filter(None, calls)
         if texts and role == "user":
             yield from filter(None, [reply])
             reply, ours = None, texts[0].startswith(instructions.COMMAND_OPENING)
             if not ours:
-                yield Interaction("prompt", adapter.unquoted("\n".join(texts).strip()), ref, time)
+                typed = adapter.unquoted("\n".join(texts).strip())
+                yield Interaction(InteractionKind.PROMPT, typed, ref, time)
         elif texts and message.get("summary") is True:
-            yield Interaction("summary", texts[-1], ref, time)
+            yield Interaction(InteractionKind.SUMMARY, texts[-1], ref, time)
         elif texts and not ours:
-            reply = Interaction("reply", texts[-1], ref, time)
+            reply = Interaction(InteractionKind.REPLY, texts[-1], ref, time)
     yield from filter(None, [reply])
 
 
-def _call(session: str, part: dict[str, Any], time: str | None) -> Interaction | None:
+def _call(session: str, part: Json, time: str | None) -> Interaction | None:
     state = part["state"]
     if state["status"] not in ("completed", "error") or part["tool"].startswith(adapter.OUR_TOOLS):
         return None
     status = (state.get("metadata") or {}).get("exit")
-    error = state.get("error") or (
-        state.get("output", "") if status or part["tool"] == "invalid" else None
-    )
-    call = adapter.tool_call(
-        session, part["callID"], part["tool"], state.get("input"), error, status
-    )
-    return interactions.of_tool(**call, time=time)
+    failed = status or part["tool"] == "invalid"
+    error = state.get("error") or (state.get("output", "") if failed else None)
+    call = {**part, "args": state.get("input"), "error": error, "exit": status}
+    return interaction_of(adapter.tool_call(session, call), time)

@@ -1,20 +1,20 @@
-"""Installing into OpenCode: one plugin file, which adds everything else itself. No configuration is edited."""
+"""Installing into OpenCode: one plugin file, which adds the rest. No configuration is edited."""
 
 import json
 import os
 import re
 import shutil
 from pathlib import Path
-from typing import Any
 
 from jamwai_core.decoding import read_text
 from jamwai_core.errors import InvalidInput
 from jamwai_protocols import installation, instructions
-from jamwai_protocols.installation import Launcher, Plan, json_text, read_object
+from jamwai_protocols.host import Probe
+from jamwai_protocols.installation import Launcher, Plan
+from jamwai_protocols.json_files import json_text, read_object
 
 from .adapter import HOST
 
-NAME = HOST
 _SIDE_CALLS = ["You are a title generator", "You are a context summarization agent"]
 
 
@@ -62,9 +62,9 @@ def uninstall(plan: Plan) -> None:
     plan.folders += [own, _plugin().parent]
 
 
-def probe() -> tuple[list[str], dict[str, Any]] | None:
+def probe() -> Probe | None:
     if not (_plugin().exists() or (config_folder() / "jamwai/installed.json").exists()):
         return None
     if not (found := re.search(r"^const SETUP = (\{.*\});$", read_text(_plugin()), re.M)):
         raise InvalidInput(f"{_plugin()} is incomplete.")
-    return json.loads(found[1])["hook"], {"event": "ping", "directory": str(Path.home())}
+    return Probe(json.loads(found[1])["hook"], {"event": "ping", "directory": str(Path.home())})

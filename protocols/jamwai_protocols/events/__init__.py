@@ -1,0 +1,1 @@
+"""What Jamwai does when something happens in a host. `wire.py` has the events themselves."""

@@ -1,192 +1,213 @@
-"""Carrying out a phrase or a slash command. Each returns lines that tell the agent what was done."""
+"""Carrying out a phrase or a slash command. Each tells the agent what was done."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import TypedDict
 
+from jamwai_core.choices import choice
 from jamwai_core.errors import InvalidInput
+from jamwai_core.exchange.export import Style
+from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import record
-from jamwai_core.memories.record import Memory
+from jamwai_core.memories.links import Relation
+from jamwai_core.memories.memory import Draft, Kind, Origin, Scope, text_digest
 from jamwai_core.projects import GLOBAL
 from jamwai_core.redact import MARK
 from jamwai_core.search import ranking
 from jamwai_distill import statements
-from jamwai_distill.phrases import Phrase
 
-from .. import reports
+from .. import messages, reports
+from ..call import Call
 from ..operations import reading, upkeep, writing
-from ..operations.call import Call
 from ..rendering import memory_line, safe
-from . import messages
 
 _ID = re.compile(r"#?(\d{1,15})")
 _SECONDS = 0.4  # of distilling, inside a hook's deadline
+# For a description that no memory holds word for word to name one all the same:
+_CLOSE, _CLEAR_LEAD, _SHARED_WORDS = 0.75, 0.25, 0.6
+_WORTH_ASKING = 0.15
 _REWORD = (
-    "If those words would be unclear in a later session, give update_memory a content that names their subject. If"
-    " the user meant them for this task only, restore the replaced memory."
+    "If those words would be unclear in a later session, give update_memory a content that names"
+    " their subject. If the user meant them for this task only, restore the replaced memory."
 )
+
+
+@dataclass
+class Order:
+    name: str  # a phrase's intent, or a slash command
+    payload: str
+    sentence: str = ""  # the whole phrase, which may name a scope
+    said_in: int | None = None
 
 
 @dataclass
 class Outcome:
     lines: list[str]
     known: list[int] = field(default_factory=list)  # memories that the agent has now seen
-    notice: str | None = None
+    notice: str = ""
 
 
-def carry_out(call: Call, phrase: Phrase, said_in: int | None) -> Outcome:
+class Matches(TypedDict):
+    ids: list[int]
+    certain: bool  # if not, the user is asked before anything is forgotten
+
+
+def carry_out(call: Call, order: Order) -> Outcome:
     try:
-        if phrase.intent == "remember":
-            return remember(call, phrase, said_in)
-        return _COMMANDS[phrase.intent](call, phrase.payload)
+        return _COMMANDS[choice("command", order.name, _COMMANDS)](call, order)
     except InvalidInput as error:
-        return Outcome(
-            [f"Jamwai could not do that: {safe(str(error))} Tell the user."],
-            notice=f"Jamwai: {error}",
-        )
+        line = f"Jamwai could not do that: {safe(str(error))} Tell the user."
+        return Outcome([line], notice=f"Jamwai: {error}")
 
 
-def remember(
-    call: Call, phrase: Phrase, said_in: int | None, replaces: int | None = None
-) -> Outcome:
-    if not phrase.payload:
-        return Outcome(
-            [
-                "Nothing was saved. Work out what the user wants kept, and save it with the remember tool."
-            ]
-        )
-    if phrase.payload.rstrip(".") == MARK:
+def remember(call: Call, order: Order, replaces: int | None = None) -> Outcome:
+    if not order.payload:
+        advice = "Work out what the user wants kept, and save it with the remember tool."
+        return Outcome([f"Nothing was saved. {advice}"])
+    if order.payload.rstrip(".") == MARK:
         raise InvalidInput("All of that is secret or private, so nothing was saved.")
-    kind = statements.kind_of(phrase.payload)
-    draft = Memory(
-        phrase.payload, call.memory(replaces).kind if replaces and kind == "fact" else kind
-    )
-    default = (
-        GLOBAL if statements.scope_of(phrase.payload, phrase.sentence) == "global" else call.project
-    )
-    scope = statements.scope_of("", phrase.sentence or phrase.payload)
-    result = writing.save(call, draft, scope, default, replaces, said_in)
+    kind = statements.kind_of(order.payload)
+    if replaces and kind is Kind.FACT:
+        kind = call.memory(replaces).kind
+    personal = statements.scope_of(order.payload, order.sentence) is Scope.GLOBAL
+    scope = statements.scope_of("", order.sentence or order.payload)
+    default = GLOBAL if personal else call.project
+    result = writing.save(call, Draft(order.payload, kind), scope, default, replaces, order.said_in)
     head, *rest = reports.saved(result)
-    cues = f" Add cues with update_memory(id={result['id']}, cues=[3 to 6 requests at which it should come up])."
-    lines = [
-        f"Jamwai has done this; do not save it again. {head}{'' if result['cues'] else cues}",
-        memory_line(result, 300),
-    ]
-    lines += [_REWORD] * bool(result["replaced"])
+    if not result["cues"]:
+        head += (
+            f" Add cues with update_memory(id={result['id']},"
+            " cues=[3 to 6 requests at which it should come up])."
+        )
+    lines = [f"Jamwai has done this; do not save it again. {head}", memory_line(result, 300)]
+    if result["replaced"]:
+        lines.append(_REWORD)
     return Outcome([*lines, *rest], [result["id"]])
 
 
-def _forget(call: Call, payload: str) -> Outcome:
-    store, project = call.store, call.project
-    if not payload:
+def _forget(call: Call, order: Order) -> Outcome:
+    if not order.payload:
         raise InvalidInput("Say what to forget, or give its id.")
-    choice = call.once("choose", lambda: {"ids": _matches(call, payload)})["ids"]
-    if len(choice) == 1 and choice[0] > 0:
-        writing.forget(call, choice[0])
-        return Outcome(
-            [
-                f"Jamwai has forgotten #{choice[0]} (restorable for 7 days). Do not apply it or repeat its text."
-            ]
-        )
-    found = record.served_among(store, project, map(abs, choice))
+    matches = call.once("match", lambda: _matches(call, order.payload))
+    if matches["certain"]:
+        forgotten = writing.forget(call, id=matches["ids"][0])["id"]
+        advice = "Do not apply it or repeat its text."
+        return Outcome([f"Jamwai has forgotten #{forgotten} (restorable for 7 days). {advice}"])
+    found = record.served_among(call.store, call.project, matches["ids"])
     if not found:
-        return Outcome(
-            ["The user may want something forgotten, but no memory matches. Nothing was changed."]
-        )
-    ask = "Nothing was forgotten yet. Ask the user which of these they mean, then call the forget tool:"
+        line = "The user may want something forgotten, but no memory matches. Nothing was changed."
+        return Outcome([line])
+    ask = "Nothing was forgotten yet. Ask the user which of these they mean, then call forget:"
     return Outcome([ask, *(memory_line(memory.json(), 200) for memory in found)])
 
 
-def _matches(call: Call, payload: str) -> list[int]:
-    """A doubtful match has its id negated."""
+def _matches(call: Call, payload: str) -> Matches:
     if by_id := _ID.fullmatch(payload):
-        return [call.memory(int(by_id[1])).id]
+        return {"ids": [call.memory(int(by_id[1])).id], "certain": True}
     holding = ranking.holding_all(call.store, call.project, payload)
-    same = [memory for memory in holding if memory.digest == record.text_digest(payload)]
-    own = [memory for memory in holding if memory.origin != "file"]
+    same = [memory for memory in holding if memory.digest == text_digest(payload)]
+    own = [memory for memory in holding if memory.origin is not Origin.FILE]
     if clear := same or own or holding:
-        return [memory.id for memory in clear[:5]]
-    first, second, *_ = (*ranking.neighbours(call.store, call.project, payload), None, None)
-    terms = set(call.store.analyser.terms(payload))
-    if (
-        first
-        and first.score > 0.75
-        and len(first.words) >= 0.6 * len(terms)
-        and (not second or second.score < first.score - 0.25)
-    ):
-        return [first.memory.id]
-    found = ranking.search(call.store, call.project, payload, limit=4)
-    return [
-        -hit.memory.id
+        return {"ids": [memory.id for memory in clear[:5]], "certain": len(clear) == 1}
+    close = ranking.neighbours(call.searcher, call.project, payload)
+    if close and _stands_out(close, set(call.store.analyser.terms(payload))):
+        return {"ids": [close[0].memory.id], "certain": True}
+    found = ranking.search(call.searcher, call.project, payload, limit=4)
+    likely = [
+        hit
         for hit in found.hits
-        if found.is_strong(hit) or (hit.words and hit.score >= 0.15)
+        if found.is_strong(hit) or (hit.words and hit.score >= _WORTH_ASKING)
     ]
+    return {"ids": [hit.memory.id for hit in likely], "certain": False}
 
 
-def _restore(call: Call, payload: str) -> Outcome:
-    result = writing.restore(call, int(payload))
+def _stands_out(hits: list[ranking.Hit], terms: set[str]) -> bool:
+    first, *others = hits
+    return (
+        first.score > _CLOSE
+        and len(first.words) >= _SHARED_WORDS * len(terms)
+        and all(other.score < first.score - _CLEAR_LEAD for other in others)
+    )
+
+
+def _restore(call: Call, order: Order) -> Outcome:
+    result = writing.restore(call, id=int(order.payload))
     replaced = "".join(f" #{one} no longer holds." for one in result["replaced"])
     return Outcome([f"Jamwai has restored this.{replaced}", memory_line(result)], [result["id"]])
 
 
-def _distill(call: Call, _: str) -> Outcome:
-    found = upkeep.smart_distill(call, _SECONDS, cues=False)
-    return Outcome(
-        [
-            "Smart distill: judge these and report briefly. The distill tool gives more.",
-            *reports.distilled(found, brief=True),
-        ]
-    )
+def _distill(call: Call, _: Order) -> Outcome:
+    found = upkeep.smart_distill(call, _SECONDS, uncued=0)
+    head = "Smart distill: judge these and report briefly. The distill tool gives more."
+    return Outcome([head, *reports.distilled(found, brief=True)])
 
 
-def _export(call: Call, markdown: str) -> Outcome:
-    path = upkeep.export(call, format="markdown" if markdown else "json")["path"]
-    notice = messages.text("exported", call.session.language if call.session else "en", path=path)
-    return Outcome(
-        [f"Jamwai has exported the memories to {safe(path)}. Tell the user."], notice=notice
-    )
+def _export(call: Call, order: Order) -> Outcome:
+    path = upkeep.export(call, format=Style.MARKDOWN if order.payload else Style.JSON)["path"]
+    line = f"Jamwai has exported the memories to {safe(path)}. Tell the user."
+    return Outcome([line], notice=messages.text("exported", call.language, path=path))
 
 
-def _link(call: Call, payload: str) -> Outcome:
-    ids, relation = _ID.findall(payload), re.search(r"[a-z_]{4,}", payload)
-    if len(ids) != 2:
-        raise InvalidInput("Give two ids and a relation, as in: link 12 7 depends_on.")
-    done = writing.link(call, int(ids[0]), int(ids[1]), relation[0] if relation else "relates_to")
-    return Outcome([f"Jamwai has linked: #{done['from']} {done['relation']} #{done['to']}."])
+def _link(call: Call, order: Order) -> Outcome:
+    word = re.search(r"[a-z_]{4,}", order.payload)
+    match [int(one) for one in _ID.findall(order.payload)]:
+        case [source, target]:
+            relation = word[0] if word else Relation.RELATES_TO
+            writing.link(call, source=source, target=target, relation=relation)
+            return Outcome([f"Jamwai has linked: #{source} {relation} #{target}."])
+    raise InvalidInput("Give two ids and a relation, as in: link 12 7 depends_on.")
 
 
-def _bootstrap(call: Call, _: str) -> Outcome:
+def _bootstrap(call: Call, _: Order) -> Outcome:
     done = upkeep.bootstrap(call)
-    counts = ", ".join(
-        f"{done[name]} {name}" for name in ("added", "updated", "retired", "skipped")
-    )
+    counts = "{added} added, {updated} updated, {retired} retired, {skipped} skipped".format(**done)
     return Outcome([f"Jamwai has read {len(done['files'])} documents: {counts}."])
 
 
-def _report(lines: Callable[[Call, str], list[str]]) -> Callable[[Call, str], Outcome]:
-    return lambda call, payload: Outcome(
-        ["Jamwai's answer, for you to pass on:", *lines(call, payload)]
-    )
+def _answer(lines: list[str]) -> Outcome:
+    return Outcome(["Jamwai's answer, for you to pass on:", *lines])
 
 
-_COMMANDS = {
+def _status(call: Call, _: Order) -> Outcome:
+    return _answer(reports.stats(reading.stats(call)))
+
+
+def _search_history(call: Call, order: Order) -> Outcome:
+    found = reading.history(call, query=order.payload, kind=InteractionKind.PROMPT, limit=6)
+    return _answer(reports.history(found, 170))
+
+
+def _recall(call: Call, order: Order) -> Outcome:
+    return _answer(reports.recalled(reading.recall(call, query=order.payload)))
+
+
+def _list(call: Call, order: Order) -> Outcome:
+    found = reading.listing(call, kind=order.payload.rstrip("s"), limit=20)
+    return _answer(reports.memories(found["results"], 140))
+
+
+def _profile(call: Call, _: Order) -> Outcome:
+    return _answer(reports.profile(reading.profile(call)))
+
+
+def _hot_cache(call: Call, _: Order) -> Outcome:
+    return _answer(reports.memories(reading.hot_cache(call)["results"], 200))
+
+
+_COMMANDS: dict[str, Callable[[Call, Order], Outcome]] = {
+    "remember": remember,
     "forget": _forget,
     "restore": _restore,
     "distill": _distill,
     "export": _export,
     "link": _link,
     "bootstrap": _bootstrap,
-    "status": _report(lambda call, _: reports.stats(reading.stats(call))),
-    "search_history": _report(
-        lambda call, text: reports.history(reading.history(call, text, "prompt", 6), 170)
-    ),
-    "recall": _report(lambda call, text: reports.memories(reading.recall(call, text))),
-    "list": _report(
-        lambda call, kind: reports.memories(
-            reading.listing(call, kind=kind.rstrip("s") or None, limit=20), 140
-        )
-    ),
-    "profile": _report(lambda call, _: reports.profile(reading.profile(call))),
-    "hot-cache": _report(lambda call, _: reports.memories(reading.hot_cache(call), 200)),
+    "status": _status,
+    "stats": _status,
+    "search_history": _search_history,
+    "recall": _recall,
+    "list": _list,
+    "profile": _profile,
+    "hot-cache": _hot_cache,
 }
-_COMMANDS["stats"] = _COMMANDS["status"]

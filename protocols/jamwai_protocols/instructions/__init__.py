@@ -1,4 +1,4 @@
-"""The instructions that tell an agent how to use Jamwai, and the slash commands that every host offers."""
+"""The instructions that tell an agent how to use Jamwai, and every host's slash commands."""
 
 from pathlib import Path
 
@@ -28,7 +28,9 @@ def command_body(name: str) -> str:
     """The hook carries the command out, so it works whatever the model does with this."""
     return (
         f'{COMMAND_OPENING} "{name}" command with: $ARGUMENTS\n\n'
-        "Jamwai has already carried it out, and the result is in the memory block that came with this message. "
-        "Do what that block asks, then report it briefly in the user's language. If there is no result, use "
+        "Jamwai has already carried it out, and the result is in the memory block that came"
+        " with this message. "
+        "Do what that block asks, then report it briefly in the user's language."
+        " If there is no result, use "
         "Jamwai's tools instead, or say that `jamwai doctor` will show what is wrong.\n"
     )

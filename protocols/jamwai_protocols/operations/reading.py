@@ -1,21 +1,101 @@
 """Operations that read."""
 
-from jamwai_core import interactions, projects
+from typing import NotRequired, TypedDict, final
+
+from jamwai_core import maintenance, projects, requests
 from jamwai_core import profile as profiles
+from jamwai_core.choices import choice, optional_choice
 from jamwai_core.errors import InvalidInput, StoreError
+from jamwai_core.history import reading as past
+from jamwai_core.history import sources
+from jamwai_core.history.interactions import InteractionKind
+from jamwai_core.history.reading import InteractionJson
 from jamwai_core.log import log
-from jamwai_core.memories import gate, links, record, states, uses
 from jamwai_core.memories import hot_cache as hot
+from jamwai_core.memories import links, lookup, record, states, uses, versions
+from jamwai_core.memories.links import Edge
+from jamwai_core.memories.memory import Kind, Memory, MemoryJson, State
 from jamwai_core.redact import redact
-from jamwai_core.search import history as past
+from jamwai_core.search import history as history_search
 from jamwai_core.search import ranking
+from jamwai_core.search.ranking import HitJson
 from jamwai_core.storage.database import explained
+from jamwai_distill import retention
 
-from ..events import context
-from .call import Call, Json, bounded
+from ..call import Call, bounded
+from ..context import selection
 
-_LONGEST_QUERY = 20_000
+_LONGEST_QUERY, _MOST_RESULTS = 20_000, 1000
 _A_USE = 0.1  # a top hit that scores less was not what the caller was looking for
+
+
+class Searched(TypedDict):
+    semantic: bool
+    why_keywords: NotRequired[str]
+
+
+@final
+class RelatedJson(MemoryJson):
+    score: float
+    reason: str
+    via: Edge  # the link that led to it
+
+
+class Recalled(Searched):
+    results: list[HitJson | RelatedJson]
+
+
+class Listed(TypedDict):
+    results: list[MemoryJson]
+    total: int
+
+
+class Shown(MemoryJson):
+    chain: list[MemoryJson]
+    versions: list[versions.Wording]
+    links: list[Edge]
+    recent_uses: list[uses.Use]
+    said_in: list[InteractionJson]
+
+
+class Profile(TypedDict):
+    pinned: list[MemoryJson]
+    preferences: list[MemoryJson]
+    lessons: list[MemoryJson]
+    sections: profiles.Sections
+
+
+class HotJson(MemoryJson):
+    reason: str
+    demotes_at: str | None
+
+
+class HotCache(TypedDict):
+    results: list[HotJson]
+    promoted: list[HotJson]
+    session_start: str
+
+
+class Stats(Searched):
+    project: str | None
+    memories: int
+    kinds: dict[str, int]
+    states: dict[str, int]
+    pinned: int
+    promoted: int
+    interactions: int
+    interaction_kinds: dict[str, int]
+    oldest: str | None
+    newest: str | None
+    distilled_at: str | None
+    database: str
+    bytes: int
+
+
+class History(TypedDict):
+    results: list[InteractionJson]
+    semantic: NotRequired[bool]  # with a query
+    why_keywords: NotRequired[str]
 
 
 def _query(text: str) -> str:
@@ -24,167 +104,140 @@ def _query(text: str) -> str:
     return redact(text[:_LONGEST_QUERY])
 
 
-def _semantic(call: Call, semantic: bool) -> Json:
+def _searched(call: Call, *, semantic: bool) -> Searched:
     if semantic:
         return {"semantic": True}
-    chosen = "JAMWAI_MODEL is none." if call.store.settings.keywords_only else None
-    return {
-        "semantic": False,
-        "why_keywords": chosen or call.message.get("problem") or "The model is not loaded yet.",
-    }
+    if call.store.settings.keywords_only:
+        return {"semantic": False, "why_keywords": "JAMWAI_MODEL is none."}
+    return {"semantic": False, "why_keywords": call.problem or "The model is not loaded yet."}
 
 
 def recall(
     call: Call,
+    *,
     query: str,
     limit: int = 8,
     kind: str | None = None,
     tag: str | None = None,
     related: bool = False,
     use: bool = True,
-) -> Json:
-    store, limit = call.store, min(bounded(limit), 1000)
+) -> Recalled:
+    store, limit = call.store, min(bounded(limit), _MOST_RESULTS)
+    wanted = optional_choice("kind", kind, Kind)
     found = ranking.search(
-        store,
-        call.view,
-        _query(query),
-        kind=kind and gate.choice("kind", kind, record.KINDS),
-        tag=tag,
-        limit=limit,
+        call.searcher, call.view, _query(query), kind=wanted, tag=tag, limit=limit
     )
     hits = ranking.precedence(store, found.hits, asked=True)
-    results = [hit.json() for hit in hits]
+    results: list[HitJson | RelatedJson] = [hit.json() for hit in hits]
     if related:
-        reached = links.related(store, call.view, [hit.memory.id for hit in hits], max(limit, 8))
-        results += [{**memory.json(), "score": 0.0, "via": edge} for memory, edge in reached]
+        ids = [hit.memory.id for hit in hits]
+        for memory, edge in links.related(store, call.view, ids, max(limit, 8)):
+            reached: RelatedJson = {**memory.json(), "score": 0.0, "reason": "linked", "via": edge}
+            results.append(reached)
     if use and hits and hits[0].score >= _A_USE:
-        try:
-            with explained(store.settings.database), store.write():
-                again = not store.run(
-                    "INSERT OR IGNORE INTO requests VALUES (?, ?, '{}')",
-                    call.message["id"],
-                    store.now(),
-                ).rowcount
-                if not again:
-                    top = record.served_among(store, None, [hits[0].memory.id])
-                    uses.count(store, top, call.project, call.session_id, "recall")
-        except StoreError as error:
-            log(store.settings.home, "recall", error)  # the answer matters more than the count
-    return {"results": results, **_semantic(call, found.semantic)}
+        _count_use(call, hits[0].memory)
+    return {**_searched(call, semantic=found.semantic), "results": results}
+
+
+def _count_use(call: Call, memory: Memory) -> None:
+    store = call.store
+    try:
+        with explained(store.settings.database), store.write():
+            if requests.is_first(store, call.id):
+                still = record.served_among(store, None, [memory.id])
+                uses.count(store, still, call.project, call.session_id, "recall")
+    except StoreError as error:
+        log(store.settings.home, "recall", error)  # the answer matters more than the count
 
 
 def listing(
     call: Call,
-    state: str = "active",
+    *,
+    state: str = State.ACTIVE,
     kind: str | None = None,
     limit: int = 50,
     offset: int = 0,
     tag: str | None = None,
     holding: str | None = None,
-) -> Json:
-    gate.choice("state", state, (*record.STATES, "all"))
-    where = (
-        f"{'1' if state == 'all' else 'm.state = ?1'} AND {record.in_scope(call.view)} AND m.kind = ifnull(?2, m.kind)"
-        " AND (?3 IS NULL OR EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?3))"
-        " AND (?4 IS NULL OR instr(lower(m.content), lower(?4)))"
+) -> Listed:
+    wanted = lookup.Filter(
+        project=call.view,
+        state=None if choice("state", state, (*State, "all")) == "all" else State(state),
+        kind=optional_choice("kind", kind, Kind),
+        tag=tag,
+        holding=holding and redact(holding),
     )
-    filters = (
-        state,
-        kind and gate.choice("kind", kind, record.KINDS),
-        tag,
-        holding and redact(holding),
-    )
-    page = f"SELECT id FROM memories m WHERE {where} ORDER BY id DESC LIMIT ?5 OFFSET ?6"
-    found = record.select(
-        call.store, f"m.id IN ({page}) ORDER BY m.id DESC", *filters, bounded(limit), offset
-    )
-    total = call.store.value(f"SELECT count(*) FROM memories m WHERE {where}", *filters)
+    found, total = lookup.page(call.store, wanted, bounded(limit), offset)
     return {"results": [memory.json() for memory in found], "total": total}
 
 
-def show(call: Call, id: int) -> Json:
+def show(call: Call, *, id: int) -> Shown:
     store, memory = call.store, call.memory(id)
     chain = [*states.predecessors(store, memory), memory, *states.successors(store, memory)]
-    used = store.rows(
-        "SELECT time, reason FROM uses WHERE memory = ? ORDER BY id DESC LIMIT 20", id
-    )
-    said = store.column(
-        "SELECT interaction FROM sources WHERE memory = ? ORDER BY 1 DESC LIMIT 10", id
-    )
     return {
         **memory.json(),
         "chain": [one.json() for one in chain] if len(chain) > 1 else [],
-        "versions": record.wordings(store, id),
+        "versions": versions.of(store, id),
         "links": links.of(store, [id]),
-        "recent_uses": [dict(row) for row in used],
-        "said_in": interactions.shown(store, None, said),
+        "recent_uses": uses.of(store, id),
+        "said_in": past.shown(store, None, sources.of(store, id)[:10]),
     }
 
 
-def profile(call: Call) -> Json:
+def profile(call: Call) -> Profile:
     found = profiles.of(call.store, call.view)
-    groups = {
-        name: [memory.json() for memory in getattr(found, name)]
-        for name in ("pinned", "preferences", "lessons")
+    return {
+        "pinned": [memory.json() for memory in found.pinned],
+        "preferences": [memory.json() for memory in found.preferences],
+        "lessons": [memory.json() for memory in found.lessons],
+        "sections": found.sections,
     }
-    return {**groups, "sections": found.sections}
 
 
-def hot_cache(call: Call) -> Json:
+def hot_cache(call: Call) -> HotCache:
     store = call.store
-    items = hot.items(store, call.view)
-    ids = store.column("SELECT id FROM memories WHERE promoted_at IS NOT NULL")
-    promoted = record.served_among(store, call.view, ids)
-    opening = context.opening(store, call.view, set())
+
+    def described(memory: Memory, reason: str) -> HotJson:
+        return {**memory.json(), "reason": reason, "demotes_at": hot.demotion_time(store, memory)}
+
     return {
-        "results": [
-            {**memory.json(), "reason": why, "demotes_at": hot.demotion_time(store, memory)}
-            for memory, why in items
-        ],
-        "promoted": [
-            {**memory.json(), "demotes_at": hot.demotion_time(store, memory)} for memory in promoted
-        ],
-        "session_start": opening.text(),
+        "results": [described(memory, reason) for memory, reason in hot.items(store, call.view)],
+        "promoted": [described(memory, "promoted") for memory in hot.promoted(store, call.view)],
+        "session_start": selection.opening(store, call.view).text,
     }
 
 
-def stats(call: Call) -> Json:
-    store, scope, within = call.store, record.in_scope(call.view), interactions.within(call.history)
-    held = store.rows(f"SELECT state, kind, count(*) FROM memories m WHERE {scope} GROUP BY 1, 2")
-    kinds = store.pairs(f"SELECT kind, count(*) FROM interactions i WHERE {within} GROUP BY 1")
-    oldest, newest = store.rows(f"SELECT min(time), max(time) FROM interactions i WHERE {within}")[
-        0
-    ]
-    by_state = {state: sum(row[2] for row in held if row[0] == state) for state in record.STATES}
-    active = f"SELECT count(*) FROM memories m WHERE +state = 'active' AND {record.in_scope(call.view, '+project')}"
+def stats(call: Call) -> Stats:
+    store = call.store
+    census, said = lookup.census(store, call.view), past.counts(store, call.history)
+    oldest, newest = past.span(store, call.history)
+    kinds = {str(kind): census.get((State.ACTIVE, kind), 0) for kind in Kind}
     return {
-        "project": projects.name_of(store, call.view or 0),
-        "memories": by_state["active"],
-        "kinds": {
-            kind: sum(row[2] for row in held if row[:2] == ("active", kind))
-            for kind in record.KINDS
-        },
-        "states": by_state,
-        "pinned": store.value(f"{active} AND id IN (SELECT id FROM memories WHERE pinned)"),
-        "promoted": store.value(
-            f"{active} AND id IN (SELECT id FROM memories WHERE promoted_at IS NOT NULL)"
-        ),
-        "interactions": sum(kinds.values()),
-        "interaction_kinds": kinds,
+        **_searched(call, semantic=bool(call.searcher.ready_engine)),
+        "project": projects.name_of(store, call.view or projects.GLOBAL),
+        "memories": sum(kinds.values()),
+        "kinds": kinds,
+        "states": {state: sum(census.get((state, kind), 0) for kind in Kind) for state in State},
+        "pinned": len(hot.pinned(store, call.view)),
+        "promoted": len(hot.promoted(store, call.view)),
+        "interactions": sum(said.values()),
+        "interaction_kinds": said,
         "oldest": oldest,
         "newest": newest,
-        "distilled_at": store.meta("maintained_at"),
+        "distilled_at": retention.last_run(store),
         "database": str(store.settings.database),
-        "bytes": store.value("PRAGMA page_count") * store.value("PRAGMA page_size"),
-        **_semantic(call, bool(store.engine and store.engine.ready)),
+        "bytes": maintenance.size(store),
     }
 
 
-def history(call: Call, query: str | None = None, kind: str | None = None, limit: int = 20) -> Json:
-    kind = kind and gate.choice("kind", kind, interactions.KINDS)
+def history(
+    call: Call, *, query: str | None = None, kind: str | None = None, limit: int = 20
+) -> History:
+    wanted = optional_choice("kind", kind, InteractionKind)
     if not query:
-        return {"results": interactions.latest(call.store, call.history, kind, bounded(limit))}
-    results, semantic = past.search(
-        call.store, call.history, _query(query), kind, min(bounded(limit), 1000)
+        return {"results": past.latest(call.store, call.history, wanted, bounded(limit))}
+    limit = min(bounded(limit), _MOST_RESULTS)
+    results, semantic = history_search.search(
+        call.searcher, call.history, _query(query), wanted, limit
     )
-    return {"results": results, **_semantic(call, semantic)}
+    return {**_searched(call, semantic=semantic), "results": results}

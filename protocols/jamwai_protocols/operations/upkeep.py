@@ -1,83 +1,122 @@
-"""Operations on the store as a whole, and on projects."""
+"""Operations on the store as a whole."""
 
 import re
-from dataclasses import asdict
 from pathlib import Path
+from typing import TypedDict
 
 from jamwai_core import erasure, projects
+from jamwai_core.choices import choice
 from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange import export as exports
-from jamwai_core.memories import gate
+from jamwai_core.history.interactions import InteractionKind
+from jamwai_core.history.reading import InteractionJson
+from jamwai_core.memories.memory import MemoryJson
 from jamwai_core.repository import locate
 from jamwai_core.settings import parse_retention
+from jamwai_distill import bootstrap as documents
 from jamwai_distill import retention
 from jamwai_distill import review as reviews
-from jamwai_distill.distiller import distil
+from jamwai_distill.distiller import Distilled, distil
 
+from ..call import Call
 from . import reading
-from .call import Call, Json
 
 _FILE_NAME = re.compile(
     r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\.)(?!.*\.\.)[\w.-]{1,195}\.json", re.A | re.I
 )
 
 
-def distill(call: Call, dry_run: bool = False, retention_days: float | str | None = None) -> Json:
+class Review(TypedDict):
+    results: list[MemoryJson]
+    conflicts: list[reviews.Pair]
+
+
+class SmartDistill(Review):
+    distilled: Distilled
+    prompts: list[InteractionJson]
+    without_cues: list[MemoryJson]
+
+
+class Erased(TypedDict):
+    id: int
+    state: str
+    erased: bool
+    remains: str
+
+
+class Exported(TypedDict):
+    path: str
+    memories: int
+    bytes: int
+
+
+class Bootstrapped(documents.Bootstrapped):
+    project: str | None
+
+
+def distill(
+    call: Call, *, dry_run: bool = False, retention_days: float | str | None = None
+) -> retention.Maintained:
+    days = call.store.settings.retention_days
     try:
-        days = (
-            call.store.settings.retention_days
-            if retention_days is None
-            else parse_retention(retention_days)
-        )
+        days = days if retention_days is None else parse_retention(retention_days)
     except ValueError as error:
         raise InvalidInput(f"The retention {error}.") from None
     return retention.maintain(call.store, days, dry_run=dry_run)
 
 
-def review(call: Call, limit: int = 100) -> Json:
-    found = [memory.json() for memory in reviews.candidates(call.store, call.view, limit)]
-    return {"results": found, "conflicts": reviews.conflicts(call.store, call.view)}
-
-
-def smart_distill(call: Call, seconds: float, *, cues: bool = True) -> Json:
-    """For an agent to judge. It never prunes."""
+def review(call: Call, *, limit: int = 100) -> Review:
     return {
-        "distilled": asdict(distil(call.store, seconds=seconds)),
+        "results": [memory.json() for memory in reviews.candidates(call.store, call.view, limit)],
+        "conflicts": reviews.conflicts(call.searcher, call.view),
+    }
+
+
+def smart_distill(call: Call, seconds: float, uncued: int) -> SmartDistill:
+    """Gather what an agent can judge, with at most `uncued` memories to cue. It never prunes."""
+    distilled = distil(call.store, seconds=seconds)
+    return {
         **review(call, limit=10),
-        "prompts": reading.history(call, kind="prompt", limit=30)["results"],
+        "distilled": distilled,
+        "prompts": reading.history(call, kind=InteractionKind.PROMPT, limit=30)["results"],
         "without_cues": [
-            memory.json() for memory in reviews.without_cues(call.store, call.project, 10 * cues)
+            one.json() for one in reviews.without_cues(call.store, call.project, uncued)
         ],
     }
 
 
+def erase(call: Call, *, id: int) -> Erased:
+    if call.by_agent:
+        raise InvalidInput("Only a person can erase a memory, with `jamwai forget --erase`.")
+    call.once("erase", lambda: erasure.erase_memories(call.store, [call.memory(id)]))
+    erasure.scrub(call.store)
+    return {"id": id, "state": "erased", "erased": True, "remains": erasure.REMAINS}
+
+
 def export(
     call: Call,
+    *,
     output: str | None = None,
     filename: str | None = None,
     interactions: bool = False,
-    format: str = "json",
-) -> Json:
-    store = call.store
-    gate.choice("format", format, exports.FORMATS)
+    format: str = exports.Style.JSON,
+) -> Exported:
+    store, style = call.store, choice("format", format, exports.Style)
     if filename is not None and not _FILE_NAME.fullmatch(filename):
         raise InvalidInput(
             "A file name may hold only letters, digits, '.', '_' and '-', and must end in .json."
         )
     stamp = re.sub(r"[-:]", "", store.now()[:19]).replace("T", "-")
-    name = filename or f"memory-export-{stamp}.{'json' if format == 'json' else 'md'}"
+    name = filename or f"memory-export-{stamp}.{'json' if style is exports.Style.JSON else 'md'}"
     path = Path(output) if output and not call.by_agent else store.settings.home / "exports" / name
     if path.is_dir():
         path /= name
-    count = exports.write(
-        store, path, format, call.project if call.message.get("project") else None, interactions
-    )
+    project = call.project if call.named_project else None
+    count = exports.write(store, path, style, project, history=interactions)
     return {"path": str(path), "memories": count, "bytes": path.stat().st_size}
 
 
-def bootstrap(call: Call) -> Json:
-    from jamwai_distill.bootstrap import bootstrap as read_documents
-
+def bootstrap(call: Call) -> Bootstrapped:
     place = locate(call.directory) if Path(call.directory).is_dir() else None
     if place is None:
         raise InvalidInput(
@@ -85,65 +124,5 @@ def bootstrap(call: Call) -> Json:
         )
     if not projects.is_enabled(call.store, call.project):
         raise InvalidInput("Memory is off for this project. Run `jamwai project on` first.")
-    return {
-        **read_documents(call.store, place.tree, call.project),
-        "project": projects.name_of(call.store, call.project),
-    }
-
-
-def project_list(call: Call) -> Json:
-    return {
-        "results": [
-            {**row, "current": row["id"] == call.here} for row in projects.listing(call.store)
-        ]
-    }
-
-
-def _chosen(call: Call, name: str | None) -> int:
-    """By name, by folder, or the current one."""
-    store = call.store
-    if name and (
-        name in store.column("SELECT name FROM projects") or not Path(call.directory, name).is_dir()
-    ):
-        project = projects.named(store, name)
-    else:
-        project = projects.resolve(store, Path(call.directory, name or ""))
-    if project == projects.GLOBAL:
-        raise InvalidInput(
-            "This folder is no project. Run this in one, or name one from `jamwai project list`."
-        )
-    return project
-
-
-def project_switch(call: Call, enabled: bool, name: str | None = None) -> Json:
-    project = _chosen(call, name)
-    call.store.run("UPDATE projects SET enabled = ? WHERE id = ?", enabled, project)
-    return {"project": projects.name_of(call.store, project), "enabled": enabled}
-
-
-def project_merge(call: Call, source: str, target: str | None = None) -> Json:
-    merged, kept = _chosen(call, source), _chosen(call, target)
-    name = projects.name_of(call.store, merged)
-    projects.merge(call.store, merged, kept)
-    return {
-        "merged": name,
-        "project": projects.name_of(call.store, kept),
-        "enabled": projects.is_enabled(call.store, kept),
-    }
-
-
-def project_erase(call: Call, name: str | None = None, dry_run: bool = False) -> Json:
-    store, project = call.store, _chosen(call, name)
-    counts = {
-        table: store.value(f"SELECT count(*) FROM {table} WHERE project = ?", project)
-        for table in ("memories", "interactions")
-    }
-    if not dry_run:
-        erasure.erase_project(store, project)
-        erasure.scrub(store)
-    return {
-        "project": projects.name_of(store, project),
-        **counts,
-        "erased": not dry_run,
-        "remains": erasure.REMAINS,
-    }
+    done = documents.bootstrap(call.store, place.tree, call.project)
+    return {**done, "project": projects.name_of(call.store, call.project)}

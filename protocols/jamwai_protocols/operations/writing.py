@@ -1,25 +1,68 @@
 """Operations that change memories."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NotRequired, TypedDict
 
-from jamwai_core import erasure, interactions
+from jamwai_core.choices import choice, optional_choice
 from jamwai_core.errors import InvalidInput
+from jamwai_core.history import given, interactions, sources
 from jamwai_core.memories import gate, links, record, saving, states, uses
-from jamwai_core.memories.record import Memory
+from jamwai_core.memories.links import Edge, Relation
+from jamwai_core.memories.memory import (
+    Draft,
+    Kind,
+    Lesson,
+    Memory,
+    MemoryJson,
+    Origin,
+    Scope,
+    State,
+    text_digest,
+)
+from jamwai_core.memories.saving import Feedback, Outcome
 from jamwai_core.projects import GLOBAL
 from jamwai_core.search import ranking
+from jamwai_core.search.proposal import Way
+from jamwai_core.search.ranking import HitJson
 from jamwai_distill import changes, rules, statements
 
-from ..events import context
-from .call import Call, Json
+from ..call import Call
+from ..context import selection
 
-_APPROVED = ("active", "superseded", "retired", "binned")
+_APPROVED = (State.ACTIVE, State.SUPERSEDED, State.RETIRED, State.BINNED)
+_LEAST_SHARED = 1 / 3  # of a memory's terms, for a prompt to count as its source
+
+
+class Changed(MemoryJson):
+    replaced: list[int]
+    warning: NotRequired[str]
+
+
+class Saved(Changed):
+    outcome: str
+    similar: list[HitJson]
+
+
+class Judged(TypedDict):
+    approved: list[Changed]
+    rejected: list[Changed]
+
+
+Unlinked = TypedDict("Unlinked", {"from": int, "to": int, "removed": int})
+
+
+class _Receipt(TypedDict):
+    id: int
+    outcome: str
+    replaced: list[int]
 
 
 def remember(
     call: Call,
+    *,
     content: str = "",
-    kind: str = "fact",
+    kind: str = Kind.FACT,
     key: str | None = None,
     category: str | None = None,
     cues: Sequence[str] = (),
@@ -27,132 +70,142 @@ def remember(
     scope: str | None = None,
     replaces: int | None = None,
     pin: bool = False,
-    lesson: dict[str, str] | None = None,
-) -> Json:
-    draft = gate.lesson(**lesson) if lesson else Memory(content, kind, category, key)
-    draft.cues, draft.tags, draft.pinned = list(cues), list(tags), pin
-    draft.origin = "agent" if call.by_agent else "user"
-    default = GLOBAL if draft.kind == "preference" else call.project
-    return save(call, draft, scope, default, replaces)
+    lesson: Lesson | None = None,
+) -> Saved:
+    draft = (
+        gate.lesson(**lesson)
+        if lesson
+        else Draft(content, choice("kind", kind, Kind), category, key)
+    )
+    origin = Origin.AGENT if call.by_agent else Origin.USER
+    draft = replace(draft, cues=cues, tags=tags, pinned=pin, origin=origin)
+    default = GLOBAL if draft.kind is Kind.PREFERENCE else call.project
+    return save(call, draft, optional_choice("scope", scope, Scope), default, replaces)
 
 
 def save(
     call: Call,
-    draft: Memory,
-    scope: str | None,
+    draft: Draft,
+    scope: Scope | None,
     default: int,
     replaces: int | None,
     said_in: int | None = None,
-) -> Json:
+) -> Saved:
     """`scope` is what was asked for, and `default` the project to use if nothing else decides."""
-    store, here, session = call.store, call.project, call.session
     draft = gate.checked(draft)
-    draft.saved_from, draft.source = here, session.host if session else None
-    draft.pinned = draft.pinned or statements.applies_to_every_reply(draft.content)
+    draft = replace(
+        draft,
+        saved_from=call.project,
+        source=call.session.host if call.session else None,
+        pinned=draft.pinned or statements.applies_to_every_reply(draft.content),
+    )
 
-    def write() -> Json:
-        old = None if replaces is None else call.memory(replaces)
-        draft.project = (
-            saving.project_for(scope, here)
-            if scope
-            else old.project
-            if old
-            else saving.home_of(store, draft, here, default)
-        )
-        if old is None and draft.kind != "lesson" and not draft.key:
-            old = changes.replaced_by(
-                store, draft.content, draft.project, also_global_from=None if scope else here
-            )
-            if old is None and not scope and draft.project != here:
-                old = changes.replaced_by(store, draft.content, here)
-            draft.project = old.project if old else draft.project
-        if old and not draft.cues:
-            draft.cues = old.cues  # the value has changed, but not the requests that it bears on
-        # An agent that repeats what we gave it is no evidence for it.
-        echo = (
-            draft.origin == "agent"
-            and record.text_digest(draft.content) in context.given(call).values()
-        )
-        saved = saving.save(store, draft, old, reinforce=not echo)
-        if saved.outcome == "reinforced" and draft.origin == "user":
-            uses.count(store, [saved.memory], here, call.session_id, "restated")
-        _cite(call, saved.memory, said_in)
-        replaced = [memory.id for memory in saved.replaced]
-        if not (echo and saved.outcome == "reinforced" and not draft.pinned):
-            call.announce(saved.outcome, saved.memory.id, replaced[0] if replaced else None)
-        return {"id": saved.memory.id, "outcome": saved.outcome, "replaced": replaced}
+    def write() -> _Receipt:
+        project, old = _place(call, draft, scope, default, replaces)
+        # A new value changes what is true, but not the requests that it bears on.
+        cues = draft.cues or (old.cues if old else ())
+        return _store(call, replace(draft, project=project, cues=cues), old, said_in)
 
     done = call.once("remember", write)
-    memory = record.get(store, done["id"])
-    # A tool call does not wait for the model: the prompt that led to it has already brought what is close in meaning.
-    similar = ranking.neighbours(
-        store,
-        here,
-        memory.text,
-        but=memory.id,
-        by="keywords" if draft.origin == "agent" else "both",
-    )
+    memory = record.get(call.store, done["id"])
+    # A tool call does not wait for the model: its prompt has brought what is close in meaning.
+    by: Way = "keywords" if draft.origin is Origin.AGENT else "both"
+    similar = ranking.neighbours(call.searcher, call.project, memory.text, but=memory.id, by=by)
     return {
-        **memory.json(),
-        **done,
+        **_changed(call, memory, done["replaced"]),
+        "outcome": done["outcome"],
         "similar": [hit.json() for hit in similar],
-        **_pin_warning(call, memory),
     }
 
 
-def _cite(call: Call, memory: Memory, said_in: int | None) -> None:
-    """An agent's save comes from the prompt that it is answering, if the two share enough words."""
-    store = call.store
-    if said_in is None and call.session:
-        latest = "SELECT id, content FROM interactions WHERE session = ? AND kind = 'prompt' ORDER BY id DESC LIMIT 1"
-        terms = set(store.analyser.terms(memory.text))
-        for prompt, text in store.rows(latest, call.session.id):
-            if len(terms & set(store.analyser.terms(text))) >= max(1, len(terms) / 3):
-                said_in = prompt
-    quoting = (
-        "+m.state = 'candidate' AND m.id IN (SELECT memory FROM sources WHERE interaction = ?"
-        " UNION SELECT id FROM memories WHERE digest = ? AND +project = ?)"
+def _place(
+    call: Call, draft: Draft, scope: Scope | None, default: int, replaces: int | None
+) -> tuple[int, Memory | None]:
+    """Return the project in which a draft goes, and the memory that it replaces."""
+    store, here = call.store, call.project
+    if replaces is not None:
+        named = call.memory(replaces)
+        return saving.project_for(scope, here) if scope else named.project, named
+    project = (
+        saving.project_for(scope, here) if scope else saving.home_of(store, draft, here, default)
     )
-    for candidate in record.select(store, quoting, said_in, memory.digest, call.project):
-        states.leave(
-            store, candidate, "rejected"
-        )  # the rule is saved now, in these words or others
-    interactions.cite(store, memory.id, said_in)
+    if draft.kind is Kind.LESSON or draft.key:
+        return project, None
+    old = changes.replaced_by(
+        store, draft.content, project, also_global_from=None if scope else here
+    )
+    if old is None and not scope and project != here:
+        old = changes.replaced_by(store, draft.content, here)
+    return old.project if old else project, old
 
 
-def _pin_warning(call: Call, memory: Memory) -> Json:
-    if memory.pinned and (
-        left_out := context.pins_left_out(call.store, memory.project or call.here)
-    ):
-        return {
-            "warning": f"{left_out} pinned memories no longer fit at the start of a session. Unpin or shorten some."
-        }
-    return {}
+def _store(call: Call, draft: Draft, old: Memory | None, said_in: int | None) -> _Receipt:
+    store = call.store
+    # An agent that repeats what we gave it is no evidence for it.
+    held = given.held(store, call.context).values()
+    echo = draft.origin is Origin.AGENT and text_digest(draft.content) in held
+    saved = saving.save(store, draft, old, reinforce=not echo)
+    reinforced = saved.outcome is Outcome.REINFORCED
+    if reinforced and draft.origin is Origin.USER:
+        uses.count(store, [saved.memory], call.project, call.session_id, "restated")
+    _cite(call, saved.memory, said_in or _prompt_behind(call, saved.memory))
+    replaced = [memory.id for memory in saved.replaced]
+    if draft.pinned or not (echo and reinforced):
+        call.announce(saved.outcome, saved.memory.id, replaced[0] if replaced else None)
+    return {"id": saved.memory.id, "outcome": saved.outcome, "replaced": replaced}
+
+
+def _prompt_behind(call: Call, memory: Memory) -> int | None:
+    """Return the prompt that an agent is answering, if it shares enough words with the memory."""
+    prompt = interactions.last_prompt(call.store, call.session.id) if call.session else None
+    if prompt is None:
+        return None
+    terms = set(call.store.analyser.terms(memory.text))
+    shared = terms & set(call.store.analyser.terms(prompt.content))
+    return prompt.id if len(shared) >= max(1, len(terms) * _LEAST_SHARED) else None
+
+
+def _cite(call: Call, memory: Memory, said_in: int | None) -> None:
+    store = call.store
+    quoting = sources.stated_in(store, [said_in] if said_in else [])
+    for other in states.distinct(*quoting, *states.twins(store, memory, call.project)):
+        if other.state is State.CANDIDATE:  # the rule is saved now, in these words or others
+            states.leave(store, other, State.REJECTED)
+    sources.cite(store, memory.id, said_in)
+
+
+def _changed(call: Call, memory: Memory, replaced: list[int]) -> Changed:
+    result: Changed = {**memory.json(), "replaced": replaced}
+    if memory.pinned:
+        opening = selection.opening(call.store, memory.project or call.here)
+        if left_out := selection.pins_left_out(opening):
+            result["warning"] = (
+                f"{left_out} pinned memories no longer fit at the start of a session."
+                " Unpin or shorten some."
+            )
+    return result
 
 
 def _change(
     call: Call,
     memory_id: int,
     step: str,
-    action: Callable[[Memory], Sequence[Memory] | object],
+    action: Callable[[Memory], list[Memory] | None],
     event: str | None = None,
-) -> Json:
-    """An action that displaces other memories returns them in a list."""
-    here = call.here  # resolved outside the transaction, as it may run git
+) -> Changed:
+    """Run an action once. It returns the memories that it displaces, if there can be any."""
 
-    def write() -> Json:
-        result = action(record.get(call.store, memory_id, here if call.by_agent else None))
-        replaced = [memory.id for memory in result] if isinstance(result, list) else []
+    def write() -> list[int]:
+        replaced = [memory.id for memory in action(call.memory(memory_id)) or ()]
         if event:
             call.announce(event, memory_id, replaced[0] if replaced else None)
-        return {"replaced": replaced}
+        return replaced
 
-    done = call.once(f"{step}:{memory_id}", write)
-    memory = record.get(call.store, memory_id)
-    return {**memory.json(), **done, **_pin_warning(call, memory)}
+    replaced = call.once(f"{step}:{memory_id}", write)
+    return _changed(call, record.get(call.store, memory_id), replaced)
 
 
-def _require(memory: Memory, verb: str, *allowed: str) -> Memory:
+def _require(memory: Memory, verb: str, *allowed: State) -> Memory:
     if memory.state not in allowed:
         raise InvalidInput(
             f"Cannot {verb} memory #{memory.id}: it is {memory.state}, not {' or '.join(allowed)}."
@@ -162,148 +215,150 @@ def _require(memory: Memory, verb: str, *allowed: str) -> Memory:
 
 def edit(
     call: Call,
+    *,
     id: int,
     content: str | None = None,
-    cues: list[str] | None = None,
-    tags: list[str] | None = None,
+    cues: Sequence[str] | None = None,
+    tags: Sequence[str] | None = None,
     scope: str | None = None,
     replaces: int | None = None,
     feedback: str | None = None,
-) -> Json:
-    store = call.store
+) -> Changed:
     if all(value is None for value in (content, cues, tags, scope, replaces, feedback)):
         raise InvalidInput(
             "There is nothing to change. Give new content, cues, tags, a scope or feedback."
         )
 
-    def action(memory: Memory) -> list[Memory]:
+    def action(before: Memory) -> list[Memory]:
         if call.by_agent:
-            _require(memory, "change", "active", "candidate")
-        before = memory
-        memory = saving.edit(store, memory, content, cues, tags)
-        if (scope and gate.choice("scope", scope, saving.SCOPES) != memory.scope) or (
-            scope == "project" and call.message.get("project")
-        ):
-            target = saving.project_for(scope, call.project)
-            if scope == "project" and not (target := target or memory.saved_from):
-                raise InvalidInput(
-                    "This folder is no project. Run this from the project that the memory belongs to."
-                )
-            memory = states.move(store, memory, target)
+            _require(before, "change", State.ACTIVE, State.CANDIDATE)
+        memory = saving.edit(call.store, before, content, cues, tags)
+        if scope:
+            memory = _move(call, memory, choice("scope", scope, Scope))
         if (memory.content, memory.project) != (before.content, before.project):
             call.announce("edited", memory.id)
         if feedback:
-            memory = saving.judge(store, memory, feedback)
-            if feedback == "used":
-                uses.count(store, [memory], call.project, call.session_id, "feedback")
-            elif feedback == "wrong":
-                call.announce("retired", memory.id)
+            memory = _judge(call, memory, choice("feedback", feedback, Feedback))
         if replaces is None:
             return []
         old = call.memory(replaces)
-        links.link(store, memory, old, "supersedes")
+        links.link(call.store, memory, old, Relation.SUPERSEDES)
         call.announce("superseded", memory.id, old.id)
         return [old]
 
     return _change(call, id, "edit", action)
 
 
-def forget(call: Call, id: int, erase: bool = False) -> Json:
-    store = call.store
-
-    def to_bin(
-        memory: Memory,
-    ) -> Memory:  # or an agent could bin what the user rejected, and then restore it
-        return states.leave(
-            store, _require(memory, "forget", *_APPROVED) if call.by_agent else memory, "binned"
+def _move(call: Call, memory: Memory, scope: Scope) -> Memory:
+    if scope is Scope.GLOBAL:
+        return states.move(call.store, memory, GLOBAL) if memory.project else memory
+    if memory.project and not call.named_project:
+        return memory
+    if not (target := call.project or memory.saved_from):
+        raise InvalidInput(
+            "This folder is no project. Run this from the project that the memory belongs to."
         )
-
-    if not erase:
-        return _change(call, id, "forget", to_bin, "forgotten")
-    if call.by_agent:
-        raise InvalidInput("Only a person can erase a memory, with `jamwai forget --erase`.")
-
-    def write() -> Json:
-        erasure.erase_memories(store, [record.get(store, id)])
-        return {"id": id, "state": "erased", "erased": True}
-
-    done = call.once("erase", write)
-    erasure.scrub(store)
-    return {**done, "remains": erasure.REMAINS}
+    return states.move(call.store, memory, target)
 
 
-def restore(call: Call, id: int) -> Json:
+def _judge(call: Call, memory: Memory, feedback: Feedback) -> Memory:
+    memory = saving.judge(call.store, memory, feedback)
+    if feedback is Feedback.USED:
+        uses.count(call.store, [memory], call.project, call.session_id, "feedback")
+    elif feedback is Feedback.WRONG:
+        call.announce("retired", memory.id)
+    return memory
+
+
+def forget(call: Call, *, id: int) -> Changed:
+    def action(memory: Memory) -> None:
+        if call.by_agent:  # or it could bin what the user rejected, and then restore it
+            _require(memory, "forget", *_APPROVED)
+        states.leave(call.store, memory, State.BINNED)
+
+    return _change(call, id, "forget", action, "forgotten")
+
+
+def forget_interaction(call: Call, *, id: int) -> None:
+    def write() -> None:
+        interactions.move_to_bin(call.store, id, call.history)
+        call.announce("forgotten_interaction", None, id)
+
+    call.once("forget", write)
+
+
+def restore(call: Call, *, id: int) -> Changed:
+    allowed = _APPROVED if call.by_agent else (*_APPROVED, State.REJECTED)
+
     def action(memory: Memory) -> list[Memory]:
-        return states.activate(
-            call.store, _require(memory, "restore", *_APPROVED, *["rejected"] * (not call.by_agent))
-        )
+        return states.activate(call.store, _require(memory, "restore", *allowed))
 
     return _change(call, id, "restore", action, "restored")
 
 
-def judge_candidates(call: Call, approve: Sequence[int] = (), reject: Sequence[int] = ()) -> Json:
-    def approved(memory: Memory) -> list[Memory]:
-        return rules.approve(call.store, _require(memory, "approve", "candidate"))
+def approve(call: Call, *, id: int) -> Changed:
+    def action(memory: Memory) -> list[Memory]:
+        return rules.approve(call.store, _require(memory, "approve", State.CANDIDATE))
 
-    def rejected(memory: Memory) -> Memory:
-        return states.leave(call.store, _require(memory, "reject", "candidate"), "rejected")
-
-    with call.store.write():
-        return {
-            "approved": [_change(call, one, "approve", approved, "approved") for one in approve],
-            "rejected": [_change(call, one, "reject", rejected) for one in reject],
-        }
+    return _change(call, id, "approve", action, "approved")
 
 
-def promote(call: Call, id: int) -> Json:
-    return _change(
-        call,
-        id,
-        "promote",
-        lambda memory: uses.promote(call.store, _require(memory, "promote", "active")),
-    )
+def reject(call: Call, *, id: int) -> Changed:
+    def action(memory: Memory) -> None:
+        states.leave(call.store, _require(memory, "reject", State.CANDIDATE), State.REJECTED)
+
+    return _change(call, id, "reject", action)
 
 
-def demote(call: Call, id: int) -> Json:
+def judge_candidates(
+    call: Call, *, approved: Sequence[int] = (), rejected: Sequence[int] = ()
+) -> Judged:
+    return {
+        "approved": [approve(call, id=one) for one in approved],
+        "rejected": [reject(call, id=one) for one in rejected],
+    }
+
+
+def promote(call: Call, *, id: int) -> Changed:
+    def action(memory: Memory) -> None:
+        uses.promote(call.store, _require(memory, "promote", State.ACTIVE))
+
+    return _change(call, id, "promote", action)
+
+
+def demote(call: Call, *, id: int) -> Changed:
     return _change(call, id, "demote", lambda memory: uses.demote(call.store, memory))
 
 
-def pin(call: Call, id: int) -> Json:
-    return _change(
-        call,
-        id,
-        "pin",
-        lambda one: record.update(call.store, _require(one, "pin", "active"), pinned=True),
-        "pinned",
-    )
+def pin(call: Call, *, id: int) -> Changed:
+    def action(memory: Memory) -> None:
+        record.update(call.store, _require(memory, "pin", State.ACTIVE), pinned=True)
+
+    return _change(call, id, "pin", action, "pinned")
 
 
-def unpin(call: Call, id: int) -> Json:
-    return _change(
-        call,
-        id,
-        "unpin",
-        lambda memory: record.update(call.store, memory, pinned=False),
-        "unpinned",
-    )
+def unpin(call: Call, *, id: int) -> Changed:
+    def action(memory: Memory) -> None:
+        record.update(call.store, memory, pinned=False)
+
+    return _change(call, id, "unpin", action, "unpinned")
 
 
-def link(call: Call, source: int, target: int, relation: str) -> Json:
-    def write() -> Json:
-        links.link(call.store, call.memory(source), call.memory(target), relation)
-        if relation == "supersedes":
+def link(call: Call, *, source: int, target: int, relation: str) -> Edge:
+    def write() -> Edge:
+        chosen = choice("relation", relation, Relation)
+        links.link(call.store, call.memory(source), call.memory(target), chosen)
+        if chosen is Relation.SUPERSEDES:
             call.announce("superseded", source, target)
-        return {"from": source, "to": target, "relation": relation}
+        return {"from": source, "to": target, "relation": chosen}
 
     return call.once("link", write)
 
 
-def unlink(call: Call, source: int, target: int, relation: str | None = None) -> Json:
-    def write() -> Json:
-        return {
-            "from": source,
-            "to": target,
-            "removed": links.unlink(call.store, call.memory(source), call.memory(target), relation),
-        }
+def unlink(call: Call, *, source: int, target: int, relation: str | None = None) -> Unlinked:
+    def write() -> Unlinked:
+        chosen = optional_choice("relation", relation, Relation)
+        removed = links.unlink(call.store, call.memory(source), call.memory(target), chosen)
+        return {"from": source, "to": target, "removed": removed}
 
     return call.once("unlink", write)

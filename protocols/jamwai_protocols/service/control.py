@@ -4,15 +4,27 @@ import os
 import signal
 import time
 from contextlib import suppress
-from typing import Any
+from typing import TypedDict
 
 from filelock import FileLock, Timeout
 
 from jamwai_core.errors import Unavailable
 from jamwai_core.files import remove
 
-from .. import client
-from . import launch
+from .. import client, launch
+
+_LONGEST_START = 8  # seconds
+
+
+class Status(TypedDict):
+    running: bool
+    pid: int | None
+    version: str | None
+    model: str
+    backend: str
+    loading: bool
+    pending: int
+    problem: str | None
 
 
 def is_locked(home: str, patience: float = 0) -> bool:
@@ -25,31 +37,35 @@ def is_locked(home: str, patience: float = 0) -> bool:
         return True
 
 
-def _ask(home: str) -> dict[str, Any] | None:
+def _ask(home: str) -> Status | None:
     try:
-        return client.send(home, client.request("status", {}), 5)
+        state: Status = client.send(home, client.request("status", {}), 5)
     except client.NoAnswer:
         return None
+    return state
 
 
-def status(home: str) -> dict[str, Any]:
+def status(home: str) -> Status:
     if running := _ask(home):
         return running
+    from jamwai_core.indexes import vectors
+
     from .. import local
 
     with local.opened(home) as store:
-        pending = 0 if store.settings.keywords_only else store.value("SELECT count(*) FROM pending")
-    return {
-        "running": False,
-        "pid": None,
-        "backend": "none",
-        "pending": pending,
-        "loading": False,
-        "problem": None,
-    }
+        return {
+            "running": False,
+            "pid": None,
+            "version": None,
+            "model": store.settings.model,
+            "backend": "none",
+            "loading": False,
+            "pending": 0 if store.settings.keywords_only else vectors.queue_length(store),
+            "problem": None,
+        }
 
 
-def start(home: str, *, wait: bool) -> dict[str, Any]:
+def start(home: str, *, wait: bool) -> Status:
     state = _ask(home)
     if state is None:
         status(home)  # a bad setting or database is reported here, where the user can see it
@@ -63,17 +79,18 @@ def start(home: str, *, wait: bool) -> dict[str, Any]:
             time.sleep(0.05)
     while wait and (state["loading"] or (state["pending"] and not state["problem"])):
         time.sleep(0.1)
-        if (state := _ask(home)) is None and not is_locked(home):
+        if fresh := _ask(home):
+            state = fresh
+        elif not is_locked(home):
             raise Unavailable("The service stopped while loading. `jamwai doctor` shows its error.")
-        state = state or {"loading": True}
     return state
 
 
 def stop(home: str) -> bool:
-    """Whether there was one. A service that is still starting is waited for, so that none comes up afterwards."""
+    """Return whether there was one. One that is starting is waited for, or it would outlive us."""
     claim = os.path.join(home, launch.CLAIM)
     with suppress(OSError):
-        while time.time() - os.stat(claim).st_mtime < 8 and not os.stat(claim).st_size:
+        while time.time() - os.stat(claim).st_mtime < _LONGEST_START and not os.stat(claim).st_size:
             time.sleep(0.05)
     with suppress(OSError):
         remove(claim)

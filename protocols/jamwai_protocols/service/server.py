@@ -1,4 +1,4 @@
-"""The service: one process for each data folder, which keeps the model, Chroma and the dictionary warm."""
+"""The service: one process for a data folder, which keeps the model, Chroma and Thai warm."""
 
 import hmac
 import json
@@ -11,21 +11,24 @@ import socket
 import tempfile
 import threading
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from jamwai_core import __version__
 from jamwai_core.errors import JamwaiError
 from jamwai_core.files import data_folder, remove, write_private
+from jamwai_core.indexes import vectors
 from jamwai_core.log import describe, log
+from jamwai_core.search.searcher import Searcher
 from jamwai_core.settings import Settings, load_settings
 from jamwai_core.store import Store
 
-from .. import client, operations, spool
-from . import launch
+from .. import client, dispatch, launch, spool
+from ..wire import Request
+from .control import Status
 from .worker import Worker
 
 _LONGEST_SOCKET_PATH = 100
@@ -38,12 +41,12 @@ def _numbers(version: str) -> list[int]:
     return [int(part) for part in re.findall(r"\d+", version)]
 
 
-def _signature(path: Path, *, content: bool) -> object:
+def _signature(path: Path, *, content: bool) -> tuple[int, ...]:
     try:
         status = path.stat()
     except OSError:
-        return None
-    return (status.st_mtime_ns, status.st_size) if content else status.st_ino
+        return ()
+    return (status.st_mtime_ns, status.st_size) if content else (status.st_ino,)
 
 
 class Service:
@@ -57,8 +60,8 @@ class Service:
         self._last_request = time.monotonic()
         self._footing = self._stand()
 
-    def _stand(self) -> list[object]:
-        """What this service stands on. When any of it changes, the service makes way for a new one."""
+    def _stand(self) -> list[tuple[int, ...]]:
+        """Return what this service stands on. When it changes, the service makes way."""
         home = self.settings.home
         files = [
             _signature(path, content=False) for path in (self.settings.database, home / launch.LOCK)
@@ -101,9 +104,8 @@ class Service:
         listener = cleanup.enter_context(socket.socket(socket.AF_UNIX))
         listener.bind(path)
         listener.listen(128)
-        ours = _signature(
-            Path(path), content=False
-        )  # a new data folder in this one's place has a socket of its own
+        # A new data folder in this one's place has a socket of its own.
+        ours = _signature(Path(path), content=False)
         cleanup.callback(
             lambda: remove(path) if _signature(Path(path), content=False) == ours else None
         )
@@ -124,7 +126,9 @@ class Service:
                 return
             # Other processes write too, when we were too slow for them.
             watched = (Path(f"{self.settings.database}-wal"), self.settings.home / "spool")
-            if written != (written := [_signature(path, content=True) for path in watched]):
+            signatures = [_signature(path, content=True) for path in watched]
+            if signatures != written:
+                written = signatures
                 self.worker.wake.set()
             try:
                 self.worker.tick()
@@ -159,7 +163,7 @@ class Service:
                     self._withdraw()
                     self.stopping.set()
                 elif not self.stopping.is_set():
-                    connection.sendall(json.dumps(self._reply(message)).encode() + b"\n")
+                    connection.sendall(self._reply(message).encode() + b"\n")
                     self.worker.wake.set()
         except (OSError, ValueError, LookupError, TypeError):
             pass  # the caller has gone, or never spoke our protocol
@@ -167,19 +171,17 @@ class Service:
             self._last_request = time.monotonic()
             self._open.discard(connection)
 
-    def _reply(self, message: dict[str, Any]) -> dict[str, Any]:
+    def _reply(self, message: Request) -> str:
         try:
-            return {"result": self._result(message)}
+            return json.dumps({"result": self._result(message)})
         except JamwaiError as error:
-            return {"error": type(error).__name__, "message": str(error)}
+            return json.dumps({"error": type(error).__name__, "message": str(error)})
         except Exception as error:  # noqa: BLE001  (a request's entry point)
             log(self.settings.home, "service", error)
-            return {
-                "error": "JamwaiError",
-                "message": f"The service failed ({describe(error)}). Run `jamwai doctor`.",
-            }
+            cause = f"The service failed ({describe(error)}). Run `jamwai doctor`."
+            return json.dumps({"error": "JamwaiError", "message": cause})
 
-    def _result(self, message: dict[str, Any]) -> dict[str, Any]:
+    def _result(self, message: Request) -> object:
         if message["operation"] == "stop":
             self._withdraw()
             self.stopping.set()
@@ -187,29 +189,34 @@ class Service:
         if message["operation"] == "settle":
             self.worker.settle()
             return {}
+        with self._store() as store:
+            # A hook would rather hear in time that the database is busy, and spool.
+            store.wait_for_writers(0.7 if "deadline" in message else 15)
+            if message["operation"] == "status":
+                return self._status(store)
+            searcher = Searcher(store, self.worker.engine)
+            if "deadline" not in message:
+                dispatch.apply_spool(searcher)
+            with searcher.engine.priority() if searcher.engine else nullcontext():
+                return dispatch.run(searcher, message, self.worker.problem)
+
+    @contextmanager
+    def _store(self) -> Iterator[Store]:
         try:
             store = self._stores.pop()
         except IndexError:
             store = Store(self.settings)
         try:
-            store.engine = engine = self.worker.engine
-            # A hook would rather hear in time that the database is busy, and spool.
-            store.run(f"PRAGMA busy_timeout = {700 if 'deadline' in message else 15_000}")
-            if message["operation"] == "status":
-                return self._status(store)
-            if "deadline" not in message:
-                spool.drain(store, operations.run)
-            with engine.priority() if engine else ExitStack():
-                result = operations.run(store, {**message, "problem": self.worker.problem})
-            if result.get("erased"):
-                self.worker.settle()
-            return result
+            yield store
         finally:
-            self._stores.append(store) if len(self._stores) < _SPARE_STORES else store.db.close()
+            if len(self._stores) < _SPARE_STORES:
+                self._stores.append(store)
+            else:
+                store.close()
 
-    def _status(self, store: Store) -> dict[str, Any]:
+    def _status(self, store: Store) -> Status:
         worker = self.worker
-        queued = 0 if self.settings.keywords_only else store.value("SELECT count(*) FROM pending")
+        queued = 0 if self.settings.keywords_only else vectors.queue_length(store)
         return {
             "running": True,
             "pid": os.getpid(),

@@ -9,9 +9,11 @@ import threading
 import time
 from typing import TYPE_CHECKING
 
+from jamwai_core import meta
 from jamwai_core.errors import StoreBusy
 from jamwai_core.files import NO_WINDOW
 from jamwai_core.log import describe, log
+from jamwai_core.search.searcher import Searcher
 from jamwai_core.semantic.model import prepare
 from jamwai_core.settings import Settings
 from jamwai_core.storage.database import explained
@@ -19,15 +21,13 @@ from jamwai_core.store import Store
 from jamwai_distill import phrases, retention, statements
 from jamwai_distill.utterance import Utterance
 
-from .. import operations, spool
+from .. import dispatch
 
 if TYPE_CHECKING:
     from jamwai_core.semantic.engine import Engine
 
 _MODEL_RETRY, _TROUBLE_RETRY, _DAILY_RETRY = 900, 5, 3600
-_SETTLING_IN = (
-    60  # seconds before the daily job, which would otherwise compete with a session's first prompts
-)
+_SETTLING_IN = 60  # seconds before the daily job, or it would compete with the first prompts
 
 
 class Worker:
@@ -53,7 +53,8 @@ class Worker:
 
     def _load(self) -> None:
         analyser = self._store.analyser
-        for sample in ("อย่าลืม memory", "remember x"):  # compiles the rules and loads the dictionary
+        # This compiles the rules and loads the dictionary.
+        for sample in ("อย่าลืม memory", "remember x"):
             phrases.recognise(sample, analyser)
             statements.standing_rule(Utterance(sample))
             analyser.default_cues(sample)
@@ -90,8 +91,7 @@ class Worker:
         with self._lock:
             try:
                 with explained(self.settings.database):
-                    self._store.engine = self.engine
-                    spool.drain(self._store, operations.run)
+                    dispatch.apply_spool(Searcher(self._store, self.engine))
                     more = bool(self.engine and self.engine.work(self._store))
                 self._trouble = None
             except StoreBusy:
@@ -107,13 +107,13 @@ class Worker:
     def settle(self) -> None:
         """Returns once the index holds no vector of an erased text."""
         with self._lock:
-            if self.engine is None and self._store.meta("index"):
+            if self.engine is None and meta.text(self._store, "index"):
                 shutil.rmtree(self.settings.home / "index", ignore_errors=True)
         self._step()
         self.wake.set()
 
     def tick(self) -> None:
-        """The daily job runs in a child, so that it never holds this process's interpreter while a prompt waits."""
+        """Run the daily job when it is due, in a child, so that no prompt waits for it."""
         if self._daily and self._daily.poll() is not None:
             self._daily = None
             self.settle()
@@ -126,11 +126,7 @@ class Worker:
 
     def _run_daily_if_due(self) -> None:
         with Store(self.settings) as store:
-            if (
-                retention.is_due(store)
-                or store.meta("scrub_due")
-                or store.meta("analyser") != store.analyser.version
-            ):
+            if retention.is_due(store):
                 command = [sys.executable, "-P", "-m", "jamwai_protocols.service.daily"]
                 self._daily = subprocess.Popen(
                     command, stdin=subprocess.DEVNULL, creationflags=NO_WINDOW

@@ -14,7 +14,8 @@ _TEXTS = {
         "#{id} แทนที่ #{other} ({scope}): {text} · ยกเลิก: “กู้ความจำ #{other}”",
     ),
     "learned": (
-        "you said this in two sessions, so it is now #{id} ({scope}): {text} · undo: “forget #{id}”",
+        "you said this in two sessions, so it is now #{id} ({scope}): {text}"
+        " · undo: “forget #{id}”",
         "คุณบอกเรื่องนี้ในสองเซสชัน จึงจำเป็น #{id} ({scope}): {text} · ยกเลิก: “ลืม #{id}”",
     ),
     "approved": (
@@ -28,6 +29,10 @@ _TEXTS = {
     "forgotten": (
         "forgot #{id} ({scope}): {text} · undo within 7 days: “restore memory #{id}”",
         "ลืม #{id} แล้ว ({scope}): {text} · ยกเลิกได้ใน 7 วัน: “กู้ความจำ #{id}”",
+    ),
+    "forgotten_interaction": (
+        "forgot i{other} from the history · it is erased in 7 days",
+        "ลืม i{other} จากประวัติแล้ว · จะลบถาวรใน 7 วัน",
     ),
     "retired": (
         "marked #{id} as wrong ({scope}): {text} · undo: “restore memory #{id}”",
@@ -70,6 +75,6 @@ _PARTS = {
 }
 
 
-def text(message: str, language: str, /, **values: object) -> str:
+def text(message: str, language: str, /, **values: str | int | None) -> str:
     wording = (_TEXTS.get(message) or _PARTS[message])[language == "th"].format(**values)
     return wording if message in _PARTS else f"Jamwai: {wording}"

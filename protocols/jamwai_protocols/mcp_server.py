@@ -1,10 +1,8 @@
 """The MCP server on stdio. It only forwards calls, so that every session shares the one service."""
 
-import os
 import threading
 import time
 from contextlib import suppress
-from typing import Any
 
 import anyio
 from mcp import types
@@ -16,13 +14,17 @@ from jamwai_core.errors import JamwaiError
 from jamwai_core.files import data_folder, switch
 from jamwai_core.log import describe, log
 
-from .. import client, instructions
-from ..service import launch
-from . import schemas
+from . import client, instructions, launch
+from .catalogue import TOOL
+from .runner import Runner
+from .tools import schemas
+from .wire import Json, SessionName
+
+_SECONDS = 20
 
 
 def _hold(home: str) -> None:
-    """The service stays for as long as a host is open. One that was stopped is not started again from here."""
+    """Keep the service for as long as a host is open. One that was stopped is left stopped."""
     first = True
     while True:
         try:
@@ -38,48 +40,42 @@ def _hold(home: str) -> None:
         first = False
 
 
-def _call(home: str, name: str, given: dict[str, Any]) -> str:
-    named = given.get(schemas.SESSION)
-    session = (
-        dict(zip(("host", "name", "agent"), named.split(" ", 2), strict=False))
-        if isinstance(named, str) and " " in named
-        else None
-    )
-    directory = os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
-    arguments = {"name": name, "arguments": schemas.checked(name, given)}
-    return str(
-        client.call(
-            home,
-            client.request("tool", arguments, directory=directory, session=session, actor="agent"),
-        )["text"]
-    )
+def _session(given: Json) -> SessionName | None:
+    match str(given.get(schemas.SESSION, "")).split(" ", 2):
+        case [host, name, *agent]:
+            return {"host": host, "name": name, "agent": "".join(agent)}
+    return None
 
 
-def serve(*, with_instructions: bool = True) -> None:
-    home, enabled = data_folder(), not switch("JAMWAI_DISABLE", False)
+def _call(home: str, directory: str, name: str, given: Json) -> str:
+    runner = Runner(
+        home, {"directory": directory, "session": _session(given), "actor": "agent"}, _SECONDS
+    )
+    return runner.run(TOOL, name=name, arguments=given)["text"]
+
+
+def serve(directory: str, *, with_instructions: bool = True) -> None:
+    home, enabled = data_folder(), not switch("JAMWAI_DISABLE")
     tools = [
         types.Tool(
             name=name,
-            description=tool["description"],
-            input_schema=tool["inputSchema"],
-            annotations=types.ToolAnnotations(read_only_hint=True)
-            if name in schemas.READ_ONLY
-            else None,
+            description=tool.description(),
+            input_schema=tool.input_schema(),
+            annotations=types.ToolAnnotations(read_only_hint=True) if tool.read_only else None,
         )
         for name, tool in schemas.TOOLS.items()
     ]
 
-    async def list_tools(_: Any, __: Any) -> types.ListToolsResult:
+    async def list_tools(_context: object, _params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools if enabled else [])
 
-    async def call_tool(_: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    async def call_tool(_: object, params: types.CallToolRequestParams) -> types.CallToolResult:
+        failed = False
         try:
             if not enabled:
                 raise JamwaiError("JAMWAI_DISABLE is set, so memory is off in this run.")
-            text, failed = (
-                await anyio.to_thread.run_sync(_call, home, params.name, params.arguments or {}),
-                False,
-            )
+            given = params.arguments or {}
+            text = await anyio.to_thread.run_sync(_call, home, directory, params.name, given)
         except Exception as error:  # noqa: BLE001  (entry point)
             if not isinstance(error, JamwaiError):
                 log(home, "mcp", error)
@@ -89,11 +85,10 @@ def serve(*, with_instructions: bool = True) -> None:
         )
 
     async def run() -> None:
-        text = instructions.text() if with_instructions and enabled else None
-        server: Server[Any] = Server(
+        server = Server(
             "jamwai",
             version=__version__,
-            instructions=text,
+            instructions=instructions.text() if with_instructions and enabled else None,
             on_list_tools=list_tools,
             on_call_tool=call_tool,
         )

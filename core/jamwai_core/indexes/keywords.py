@@ -1,7 +1,7 @@
 """The keyword index: FTS5 over the analyser's terms, each row led by a token for its project.
 
-FTS5 only finds rows. Its own ranking reads every row that holds a word, which grows with the store; here a common
-word brings just its newest rows, and scores are worked out from the stored terms.
+FTS5 only finds rows. Its own ranking reads every row that holds a word, which grows with the store.
+Here a common word brings just its newest rows, and scores are worked out from the stored terms.
 """
 
 import math
@@ -9,7 +9,9 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..store import EACH, Store, each
+from ..ownership import CASCADES, Owner, sql
+from ..store import Store, each
+from . import Indexed
 
 MAX_TERMS = 32  # of a query
 _SATURATION, _LENGTH_EFFECT = 1.2, 0.75  # BM25's k1 and b
@@ -20,60 +22,78 @@ def _token(project: int) -> str:
     return f"§{project}".replace("-", "n")  # no term can hold §
 
 
-def add(store: Store, kind: str, item: int, project: int, terms: list[str], *, embed: bool) -> None:
-    store.run(
-        f"INSERT INTO {kind}_terms(rowid, terms) VALUES (?, ?)",
-        item,
-        " ".join([_token(project), *terms]),
-    )
-    if embed:
-        store.run("INSERT OR IGNORE INTO pending VALUES (?, ?)", kind, item)
+def put(store: Store, kind: Indexed, item: int, project: int, terms: list[str]) -> None:
+    text = " ".join([_token(project), *terms])
+    store.run(f"REPLACE INTO {kind}_terms(rowid, terms) VALUES (?, ?)", item, text)
 
 
-def drop(store: Store, kind: str, items: list[int]) -> None:
-    """Their terms and their vectors."""
+def drop(store: Store, kind: Indexed, items: list[int]) -> None:
     store.db.executemany(f"DELETE FROM {kind}_terms WHERE rowid = ?", ((item,) for item in items))
-    for table in ("vectors", "pending"):
-        store.run(f"DELETE FROM {table} WHERE kind = ? AND item IN {EACH}", kind, each(items))
 
 
-def move_interactions(store: Store, source: int, target: int) -> None:
+def count(store: Store, kind: Indexed) -> int:
+    return store.number(f"SELECT count(*) FROM {kind}_terms")
+
+
+def optimise(store: Store) -> None:
+    """A deleted word stays in the index until this is done."""
+    for kind in Indexed:
+        store.run(f"INSERT INTO {kind}_terms({kind}_terms) VALUES ('optimize')")
+        store.give_way()
+
+
+def _move_interactions(store: Store, old: int, kept: int) -> None:
     store.run(
         "UPDATE interaction_terms SET terms = ? || substr(terms, ?)"
         " WHERE rowid IN (SELECT id FROM interactions WHERE project = ?)",
-        *(_token(target), len(_token(source)) + 1, source),
+        _token(kept),
+        len(_token(old)) + 1,
+        old,
     )
+
+
+_DROP_MEMORY = sql("DELETE FROM memory_terms WHERE rowid = :old")
+OWNER = Owner(
+    tables=("memory_terms", "interaction_terms"),
+    erase_memory=_DROP_MEMORY,
+    merge_memories=_DROP_MEMORY,
+    erase_project=CASCADES,
+    merge_projects=_move_interactions,
+)
 
 
 def query_terms(store: Store, text: str) -> list[str]:
     return list(dict.fromkeys(store.analyser.terms(text)))[:MAX_TERMS]
 
 
-def match(term: str, projects: list[int] | None) -> str:
+def _match(term: str, projects: list[int] | None) -> str:
     """A term is letters and digits only, so in quotes it cannot be FTS syntax."""
     scope = " OR ".join(f'"{_token(project)}"' for project in projects or ())
     return f'"{term}" AND ({scope})' if scope else f'"{term}"'
 
 
 def holders(
-    store: Store, kind: str, term: str, projects: list[int] | None, limit: int
+    store: Store, kind: Indexed, terms: list[str], projects: list[int] | None, limit: int
 ) -> list[int]:
-    """The newest rows that hold a term."""
-    sql = f"SELECT rowid FROM {kind}_terms WHERE {kind}_terms MATCH ? ORDER BY rowid DESC LIMIT ?"
-    return store.column(sql, match(term, projects), limit)
+    """Return the newest rows that hold all of these terms."""
+    newest = (
+        f"SELECT rowid FROM {kind}_terms WHERE {kind}_terms MATCH ? ORDER BY rowid DESC LIMIT ?"
+    )
+    return store.numbers(newest, " AND ".join(_match(term, projects) for term in terms), limit)
 
 
 def frequency(rows: list[int], limit: int, total: int) -> float:
-    """How many rows hold a term. Past the limit, it is judged by how closely the newest ones follow each other."""
-    return (
-        len(rows)
-        if len(rows) < limit
-        else max(limit, min(total, limit * rows[0] / (rows[0] - rows[-1] + 1)))
-    )
+    """Return how many rows hold a term.
+
+    Past the limit, it is judged by how closely the newest ones follow each other.
+    """
+    if len(rows) < limit:
+        return len(rows)
+    return max(limit, min(total, limit * rows[0] / (rows[0] - rows[-1] + 1)))
 
 
 def rarity(holding: float, total: float) -> float:
-    """Inverse document frequency, scaled so that a term in one row is worth 1 whatever the size of the store."""
+    """Inverse document frequency, scaled so that a term in one row is worth 1 in any store."""
     return max(0.0, math.log((total + 30) / (max(holding, 1) + 0.5)) / math.log((total + 30) / 1.5))
 
 
@@ -100,7 +120,10 @@ class Query:
         return sorted(totals, key=totals.__getitem__, reverse=True)[:count]
 
     def scores(self, texts: dict[int, list[str]]) -> dict[int, float]:
-        """The share of the query that each text answers, near 0 to 1. A short query must match more fully."""
+        """Return the share of the query that each text answers, from 0 to about 1.
+
+        A short query must match more fully.
+        """
         whole = sum(self.weights.values()) + 2
         usual_length = max(8.0, sum(map(len, texts.values())) / max(1, len(texts)))
         scores, pairs = {}, set(pairwise(self.weights))
@@ -116,14 +139,22 @@ class Query:
 
 
 def look_up(
-    store: Store, kind: str, terms: list[str], projects: list[int] | None, total: int, limit: int
+    store: Store,
+    kind: Indexed,
+    terms: list[str],
+    projects: list[int] | None,
+    total: int,
+    limit: int,
 ) -> Query:
-    rows = {term: holders(store, kind, term, projects, limit) for term in terms}
-    return Query(
-        {term: rarity(frequency(found, limit, total), total) for term, found in rows.items()}, rows
+    rows = {term: holders(store, kind, [term], projects, limit) for term in terms}
+    weights = {term: rarity(frequency(found, limit, total), total) for term, found in rows.items()}
+    return Query(weights, rows)
+
+
+def terms_of(store: Store, kind: Indexed, items: list[int]) -> dict[int, list[str]]:
+    rows = store.rows(
+        f"SELECT t.rowid, t.terms FROM json_each(?) j CROSS JOIN {kind}_terms t"
+        " ON t.rowid = j.value",
+        each(items),
     )
-
-
-def terms_of(store: Store, kind: str, items: list[int]) -> dict[int, list[str]]:
-    sql = f"SELECT t.rowid, t.terms FROM json_each(?) j CROSS JOIN {kind}_terms t ON t.rowid = j.value"
-    return {item: terms.split(" ")[1:] for item, terms in store.rows(sql, each(items))}
+    return {item: terms.split(" ")[1:] for item, terms in rows}

@@ -5,18 +5,20 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
-from typing import Any
+from typing import TypedDict
 
 from jamwai_core.files import NO_WINDOW, private_folder, private_opener
 
-CLAIM = "service.starting"  # its size counts the starts that have failed; the service removes it once it listens
+# Its size counts the starts that have failed. The service removes it once it listens.
+CLAIM = "service.starting"
 LOCK = "service.lock"
 _FIRST_WAIT, _LONGEST_WAIT = 15, 600
 _PASSED = frozenset(
     (
-        "PATH HOME USER LOGNAME LANG TZ TMPDIR TEMP TMP SYSTEMROOT USERPROFILE LOCALAPPDATA APPDATA PYTHONPATH"
-        " PYTHONDONTWRITEBYTECODE LD_LIBRARY_PATH XDG_CACHE_HOME XDG_DATA_HOME SSL_CERT_FILE SSL_CERT_DIR"
-        " REQUESTS_CA_BUNDLE HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY HF_HOME HF_ENDPOINT"
+        "PATH HOME USER LOGNAME LANG TZ TMPDIR TEMP TMP SYSTEMROOT USERPROFILE LOCALAPPDATA APPDATA"
+        " PYTHONPATH PYTHONDONTWRITEBYTECODE LD_LIBRARY_PATH XDG_CACHE_HOME XDG_DATA_HOME"
+        " SSL_CERT_FILE SSL_CERT_DIR REQUESTS_CA_BUNDLE HTTP_PROXY HTTPS_PROXY ALL_PROXY NO_PROXY"
+        " HF_HOME HF_ENDPOINT"
     ).split()
 )
 _OWN_TO_A_PROCESS = ("JAMWAI_CAPTURE", "JAMWAI_DISABLE")
@@ -39,7 +41,12 @@ def environment(home: str) -> dict[str, str]:
     }
 
 
-def process_options(platform: str = sys.platform) -> dict[str, Any]:
+class ProcessOptions(TypedDict, total=False):
+    creationflags: int
+    start_new_session: bool
+
+
+def process_options(platform: str = sys.platform) -> ProcessOptions:
     new_group = 0x200  # subprocess.CREATE_NEW_PROCESS_GROUP
     return (
         {"creationflags": NO_WINDOW | new_group}

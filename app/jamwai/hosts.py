@@ -1,0 +1,32 @@
+"""The hosts. Every front end goes by this one table. The hook imports it, so it stays light."""
+
+from __future__ import annotations
+
+import os
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jamwai_protocols.host import Adapter, Host
+
+PACKAGES = {
+    "claude-code": "jamwai_claude_code",
+    "opencode": "jamwai_opencode",
+}
+
+
+def adapter(name: str) -> Adapter:
+    found: Adapter = __import__(f"{PACKAGES[name]}.adapter").adapter
+    return found
+
+
+def declared() -> dict[str, Host]:
+    return {
+        name: __import__(f"{package}.declaration").declaration.HOST
+        for name, package in PACKAGES.items()
+    }
+
+
+def launch_directory() -> str | None:
+    """Return the project's folder, if the host that started this process has named it."""
+    named = (os.environ.get(adapter(name).PROJECT_VARIABLE) for name in PACKAGES)
+    return next(filter(None, named), None)

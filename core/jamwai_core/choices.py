@@ -1,0 +1,23 @@
+"""Reading a word that has to be one of a few."""
+
+from collections.abc import Iterable
+from typing import TypeVar
+
+from .errors import InvalidInput
+from .redact import redact
+
+Word = TypeVar("Word", bound=str)
+
+
+def choice(name: str, value: str, allowed: Iterable[Word]) -> Word:
+    """Return the allowed word, or member of an enum, that equals the value."""
+    words = list(allowed)
+    for word in words:
+        if word == value:
+            return word
+    shown = redact(str(value))[:40]
+    raise InvalidInput(f"Unknown {name} {shown!r}. Use one of: {', '.join(words)}.")
+
+
+def optional_choice(name: str, value: str | None, allowed: Iterable[Word]) -> Word | None:
+    return choice(name, value, allowed) if value else None

@@ -1,0 +1,34 @@
+"""`config.toml` as a file. A hook that is short of time reads it without loading pydantic."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from .decoding import read_text
+from .errors import InvalidInput
+
+
+def _setting_name(key: str) -> str:
+    return key.lower().removeprefix("jamwai_")
+
+
+def read_config(home: Path) -> dict[str, Any]:
+    path = home / "config.toml"
+    if not path.exists():
+        return {}
+    try:
+        table = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InvalidInput(f"{path} is not valid TOML ({error}). Correct or delete it.") from error
+    return {_setting_name(key): value for key, value in table.items()}
+
+
+def config_with(text: str, values: dict[str, str]) -> str:
+    """Return `config.toml` with these values set, and the user's other lines as they were."""
+    import tomlkit
+
+    document = tomlkit.parse(text)
+    keys = {_setting_name(key): key for key in document}
+    for name, value in sorted(values.items()):
+        document[keys.get(name, name)] = value
+    return tomlkit.dumps(document)

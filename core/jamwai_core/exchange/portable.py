@@ -1,0 +1,164 @@
+"""The rows of an export. They name each other by uuid, and hold no id of any one store."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel
+
+from .. import times
+from ..history.capture import ToolKind
+from ..history.interactions import InteractionKind
+from ..memories import former_uuids, record, versions
+from ..memories.links import Relation
+from ..memories.memory import Draft, Kind, Lesson, Memory, Origin, Scope, State
+from ..memories.record import Past
+from ..store import Store
+
+
+def _time(value: str) -> str:
+    if (time := times.parse(value)) is None:
+        raise ValueError("it is not an ISO 8601 time")
+    return time
+
+
+Time = Annotated[str, AfterValidator(_time)]
+
+
+class PortableProject(BaseModel):
+    uuid: str
+    name: str
+    aliases: list[str]
+    enabled: bool
+
+
+class PortableTombstone(BaseModel):
+    uuid: str
+    hash: str
+    salt: str
+    time: Time
+    project: str
+
+
+class PortableWording(BaseModel):
+    uuid: str
+    time: Time
+    content: str
+
+
+class PortableLesson(BaseModel):
+    situation: str
+    mistake: str
+    correction: str
+
+    def parts(self) -> Lesson:
+        return {"situation": self.situation, "mistake": self.mistake, "correction": self.correction}
+
+
+class PortableMemory(BaseModel):
+    uuid: str
+    version: str
+    kind: Kind
+    content: str
+    category: str | None
+    key: str | None
+    cues: list[str]
+    tags: list[str]
+    lesson: PortableLesson | None
+    state: State
+    origin: Origin
+    source: str | None
+    source_key: str | None
+    confidence: float
+    pinned: bool
+    promoted_at: Time | None
+    uses: int
+    last_used_at: Time | None
+    created_at: Time
+    updated_at: Time
+    state_at: Time
+    scope: Scope | None = None  # for whoever reads the file; `project` decides
+    project: str
+    saved_from: str | None
+    superseded_by: str | None
+    former_uuids: list[str]
+    versions: list[PortableWording]
+
+    @property
+    def uuids(self) -> list[str]:
+        return [self.uuid, *self.former_uuids]
+
+    def draft(self, project: int, saved_from: int) -> Draft:
+        return Draft(
+            content=self.content,
+            kind=self.kind,
+            category=self.category,
+            key=self.key,
+            cues=self.cues,
+            tags=self.tags,
+            lesson=self.lesson.parts() if self.lesson else None,
+            origin=self.origin,
+            source=self.source,
+            source_key=self.source_key,
+            state=self.state,
+            confidence=self.confidence,
+            pinned=self.pinned,
+            project=project,
+            saved_from=saved_from,
+            created_at=self.created_at,
+        )
+
+    def past(self) -> Past:
+        return Past(
+            uuid=self.uuid,
+            version=self.version,
+            updated_at=self.updated_at,
+            state_at=self.state_at,
+            promoted_at=self.promoted_at,
+            uses=self.uses,
+            last_used_at=self.last_used_at,
+        )
+
+
+def portable(store: Store, memory: Memory, projects: dict[int, str]) -> PortableMemory:
+    """`projects` gives each project's uuid."""
+    successor = record.get(store, memory.superseded_by) if memory.superseded_by else None
+    own = {name: getattr(memory, name, None) for name in PortableMemory.model_fields}
+    own.update(
+        project=projects[memory.project],
+        saved_from=projects.get(memory.saved_from),
+        superseded_by=successor.uuid if successor else None,
+        former_uuids=former_uuids.of(store, memory.id),
+        versions=versions.of(store, memory.id),
+    )
+    return PortableMemory.model_validate(own)
+
+
+class PortableLink(BaseModel):
+    source: str
+    target: str
+    relation: Relation
+    time: Time
+    removed: int
+
+
+class PortableCount(BaseModel):
+    project: str
+    section: str
+    item: str
+    count: int
+
+
+class PortableInteraction(BaseModel):
+    key: str | None
+    host: str
+    session: str
+    attended: int
+    project: str
+    kind: InteractionKind
+    time: Time
+    content: str
+    tool: str | None
+    tool_kind: ToolKind | None = None
+    target: str | None
+    outcome: str | None
+    distilled: int
+    source_of: str | None  # the uuids of the memories that it stated, between spaces

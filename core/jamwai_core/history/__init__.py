@@ -1,0 +1,1 @@
+"""What happened in conversations: sessions, interactions, and what the model was given."""

@@ -1,0 +1,56 @@
+"""Which memories a model's context holds, so that none is given twice."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..memories.memory import Memory
+from ..ownership import CASCADES, Owner, sql
+from ..store import EACH, Store, each
+from . import sessions
+
+_IN_CONTEXT = "FROM given WHERE session = ? AND agent = ?"
+
+OWNER = Owner(
+    tables=("given",),
+    # The row stays, so that the model is told to disregard the memory.
+    erase_memory=sql("UPDATE given SET digest = '' WHERE memory = :old"),
+    merge_memories=sql(
+        "UPDATE OR IGNORE given SET memory = :kept WHERE memory = :old",
+        "DELETE FROM given WHERE memory = :old",
+    ),
+    erase_project=CASCADES,
+    merge_projects=sql(sessions.moving_to_twins("given")),
+)
+
+
+class Context(NamedTuple):
+    session: int
+    agent: str = ""  # a sub-agent has a context of its own
+
+
+def held(store: Store, context: Context) -> dict[int, str]:
+    """Return the memories in a context, with the digest of the wording that each had."""
+    return {row[0]: row[1] for row in store.rows(f"SELECT memory, digest {_IN_CONTEXT}", *context)}
+
+
+def in_opening(store: Store, context: Context) -> set[int]:
+    return set(store.numbers(f"SELECT memory {_IN_CONTEXT} AND at_start", *context))
+
+
+def add(store: Store, context: Context, memories: Iterable[Memory], *, at_start: bool) -> None:
+    store.db.executemany(
+        "REPLACE INTO given VALUES (?, ?, ?, ?, ?)",
+        ((*context, memory.id, memory.digest, at_start) for memory in memories),
+    )
+
+
+def retract(store: Store, context: Context, memories: list[int]) -> None:
+    store.run(f"DELETE {_IN_CONTEXT} AND memory IN {EACH}", *context, each(memories))
+
+
+def clear(store: Store, context: Context) -> None:
+    store.run(f"DELETE {_IN_CONTEXT}", *context)
+
+
+def clear_opening(store: Store, context: Context) -> None:
+    store.run(f"DELETE {_IN_CONTEXT} AND at_start", *context)

@@ -1,0 +1,152 @@
+"""The interactions table: what was asked, answered, run and summarised."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from ..errors import NotFound
+from ..indexes import Indexed, keywords, vectors
+from ..ownership import UNAFFECTED, Owner, sql
+from ..projects import within
+from ..storage.snapshots import reserve_id
+from ..store import EACH, Store, Value, each
+from . import sessions
+
+_LARGEST_ID = 2**62
+
+
+class InteractionKind(StrEnum):
+    PROMPT = "prompt"
+    REPLY = "reply"
+    SUMMARY = "summary"
+    TOOL_CALL = "tool_call"
+    ERROR = "error"
+
+
+_EMBEDDED = (InteractionKind.PROMPT, InteractionKind.SUMMARY)
+
+
+class Stored(NamedTuple):
+    """A row. Its `kind` equals an `InteractionKind`, and its `tool_kind` a `ToolKind`."""
+
+    id: int
+    session: int
+    project: int
+    kind: str
+    time: str
+    content: str
+    tool: str | None
+    tool_kind: str | None
+    target: str | None
+    outcome: str | None
+    binned_at: str | None
+
+
+def select(store: Store, where: str, *arguments: Value) -> list[Stored]:
+    """For core's own named queries."""
+    query = f"SELECT {', '.join(Stored._fields)} FROM interactions i WHERE {where}"
+    return [Stored(*row) for row in store.rows(query, *arguments)]
+
+
+def is_known(store: Store, key: str) -> bool:
+    """Return whether an interaction with this key is stored, or once was."""
+    known = "SELECT 1 FROM interactions WHERE key = ?1 UNION ALL SELECT 1 FROM seen WHERE key = ?1"
+    return store.exists(known, key)
+
+
+def insert(store: Store, key: str, row: Stored) -> int:
+    """Store a row under a new id, and return that."""
+    terms = store.analyser.terms(row.content)
+    values = row._asdict() | {"id": None, "key": key, "length": len(terms)}
+    new = store.insert("interactions", **values, stored_at=store.now())
+    reserve_id(store.settings.home, "interactions", new)
+    _index(store, row._replace(id=new), terms)
+    return new
+
+
+def _index(store: Store, row: Stored, terms: list[str]) -> None:
+    keywords.put(store, Indexed.INTERACTION, row.id, row.project, terms)
+    if row.kind in _EMBEDDED:
+        vectors.queue(store, Indexed.INTERACTION, row.id)
+
+
+def rewrite(store: Store, row: Stored, content: str, target: str | None) -> None:
+    terms = store.analyser.terms(content)
+    changed = (content, target, len(terms), row.id)
+    store.run("UPDATE interactions SET content = ?, target = ?, length = ? WHERE id = ?", *changed)
+    vectors.drop(store, Indexed.INTERACTION, [row.id])
+    _index(store, row, terms)
+
+
+def delete(store: Store, ids: list[int]) -> None:
+    """Their keys stay, so that importing the same history again brings nothing back."""
+    chosen = f"FROM interactions WHERE id IN {EACH}"
+    store.run(f"INSERT OR IGNORE INTO seen SELECT key {chosen}", each(ids))
+    store.run(f"DELETE {chosen}", each(ids))
+    keywords.drop(store, Indexed.INTERACTION, ids)
+    vectors.drop(store, Indexed.INTERACTION, ids)
+
+
+def _delete_project(store: Store, project: int) -> None:
+    delete(store, store.numbers("SELECT id FROM interactions WHERE project = ?", project))
+
+
+OWNER = Owner(
+    tables=("interactions", "seen"),
+    erase_memory=UNAFFECTED,  # `erasure` finds those that stated it, and blanks its text in others
+    merge_memories=UNAFFECTED,
+    erase_project=_delete_project,
+    merge_projects=sql(
+        sessions.moving_to_twins("interactions"),
+        "UPDATE interactions SET project = :kept WHERE project = :old",
+    ),
+)
+
+
+def move_to_bin(store: Store, interaction: int, projects: list[int] | None) -> None:
+    hidden = store.run(
+        "UPDATE interactions SET binned_at = ifnull(binned_at, ?)"
+        f" WHERE id = ? AND {within(projects, 'project')}",
+        store.now(),
+        min(interaction, _LARGEST_ID),
+    )
+    if not hidden.rowcount:
+        raise NotFound(f"There is no interaction i{interaction}. `jamwai history` shows the ids.")
+
+
+def by_ids(store: Store, ids: list[int]) -> list[Stored]:
+    return select(store, f"id IN {EACH}", each(ids))
+
+
+def after(store: Store, last: int, limit: int) -> list[Stored]:
+    return select(store, "id > ? ORDER BY id LIMIT ?", last, limit)
+
+
+def holding(store: Store, word: str) -> list[Stored]:
+    return select(store, "instr(lower(content), lower(?))", word)
+
+
+def last_prompt(store: Store, session: int) -> Stored | None:
+    found = select(store, "session = ? AND kind = 'prompt' ORDER BY id DESC LIMIT 1", session)
+    return found[0] if found else None
+
+
+def commands_before(store: Store, row: Stored, limit: int) -> list[Stored]:
+    """Return the shell commands that came just before this one in its session, oldest first."""
+    where = (
+        "session = ? AND kind IN ('tool_call', 'error') AND +id < ? AND tool_kind = 'shell'"
+        " AND target IS NOT NULL ORDER BY +id DESC LIMIT ?"
+    )
+    return select(store, where, row.session, row.id, limit)[::-1]
+
+
+def stored_before(store: Store, time: str, up_to: int | None) -> list[int]:
+    old = "SELECT id FROM interactions WHERE stored_at < ? AND id <= ifnull(?, id)"
+    return store.numbers(old, time, up_to)
+
+
+def binned_before(store: Store, time: str) -> list[int]:
+    return store.numbers("SELECT id FROM interactions WHERE binned_at < ?", time)
+
+
+def last_id(store: Store) -> int:
+    return store.number("SELECT max(id) FROM interactions")

@@ -1,0 +1,144 @@
+"""History as a model or a person is shown it, and its counts."""
+
+from typing import NotRequired, TypedDict
+
+from .. import projects as project_table
+from ..memories.memory import State, is_telling
+from ..projects import GLOBAL, in_scope, within
+from ..store import EACH, Store, each
+from ..text.normal import fold
+from .interactions import InteractionKind
+
+_WITHDRAWN = 500  # how many of the latest withdrawn memories history is compared with
+_SPARE = 50  # rows read beyond a limit, since some may be hidden
+
+
+class InteractionJson(TypedDict):
+    id: int
+    session: str
+    host: str
+    project: str | None
+    kind: str
+    content: str
+    time: str
+    tool: str | None
+    target: str | None
+    outcome: str | None
+    outdated: bool
+    score: NotRequired[float]
+
+
+def shown(store: Store, projects: list[int] | None, ids: list[int]) -> list[InteractionJson]:
+    """Return interactions in the order given. This is the one read path of history.
+
+    What stated a binned memory is hidden with it, and what stated a superseded or retired one is
+    marked as outdated.
+    """
+    rows = store.rows(
+        "SELECT i.*, s.name, s.host, nullif(p.name, 'global') AS project_name,"
+        " (SELECT group_concat(state) FROM sources JOIN memories m ON m.id = memory"
+        " WHERE interaction = i.id) AS stated FROM interactions i"
+        " JOIN sessions s ON s.id = i.session JOIN projects p ON p.id = i.project"
+        f" WHERE i.id IN {EACH} AND {within(projects, '+i.project')} AND binned_at IS NULL",
+        each(ids),
+    )
+    withdrawn = _withdrawn(store, projects) if rows else []
+    found: dict[int, InteractionJson] = {}
+    for row in rows:
+        text = fold(row["content"]) if withdrawn else ""
+        states = set((row["stated"] or "").split(","))
+        states.update(state for state, said in withdrawn if said in text)
+        if State.BINNED not in states:
+            found[row["id"]] = {
+                "id": row["id"],
+                "session": row["name"],
+                "host": row["host"],
+                "project": row["project_name"],
+                "kind": row["kind"],
+                "content": row["content"],
+                "time": row["time"],
+                "tool": row["tool"],
+                "target": row["target"],
+                "outcome": row["outcome"],
+                "outdated": bool(states & {State.SUPERSEDED, State.RETIRED}),
+            }
+    return [found[one] for one in ids if one in found]
+
+
+def _withdrawn(store: Store, projects: list[int] | None) -> list[tuple[str, str]]:
+    """Return the state and folded text of memories and wordings that no longer hold."""
+    scope = within(projects and [GLOBAL, *projects], "m.project")
+    twin_scope = in_scope(projects[0] if projects else None, "+twin.project")
+    rows = store.rows(
+        "SELECT state, content FROM memories m WHERE state IN ('binned', 'superseded', 'retired')"
+        f" AND {scope} AND (key IS NULL OR state = 'binned')"
+        " AND NOT EXISTS (SELECT 1 FROM memories twin WHERE twin.digest = m.digest"
+        f" AND +twin.state = 'active' AND {twin_scope})"
+        f" ORDER BY state = 'binned' DESC, state_at DESC LIMIT {_WITHDRAWN}"
+    )
+    rows += store.rows(
+        "SELECT 'superseded', v.content FROM versions v CROSS JOIN memories m ON m.id = v.memory"
+        f" WHERE m.key IS NULL AND {scope} AND NOT instr(lower(m.content), lower(v.content))"
+        f" ORDER BY v.rowid DESC LIMIT {_WITHDRAWN}"
+    )
+    return [(state, fold(content)) for state, content in rows if is_telling(content)]
+
+
+def latest(
+    store: Store, projects: list[int] | None, kind: InteractionKind | None, limit: int
+) -> list[InteractionJson]:
+    newest = (
+        "SELECT time, id FROM interactions WHERE project = ? AND kind = ifnull(?, kind)"
+        " ORDER BY time DESC LIMIT ?"
+    )
+    read = limit + _SPARE
+    everywhere = project_table.all_ids(store) if projects is None else projects
+    rows = [tuple(row) for one in everywhere for row in store.rows(newest, one, kind, read)]
+    return shown(store, projects, [row for _, row in sorted(rows, reverse=True)[:read]])[:limit]
+
+
+def first_prompt(store: Store, session: int) -> InteractionJson | None:
+    first = "SELECT id FROM interactions WHERE session = ? AND kind = 'prompt' LIMIT 3"
+    return next(iter(shown(store, None, store.numbers(first, session))), None)
+
+
+def timeline(store: Store, session: int, limit: int, offset: int) -> tuple[list[int], list[int]]:
+    """Return the ids of the interactions and of the injections on one page of a session."""
+    page = store.rows(
+        "SELECT time, 0 AS injected, id FROM interactions WHERE session = ?1 UNION ALL"
+        " SELECT time, 1, id FROM injections WHERE session = ?1"
+        " ORDER BY 1, 2, 3 LIMIT ?2 OFFSET ?3",
+        *(session, limit, offset),
+    )
+    said = [row["id"] for row in page if not row["injected"]]
+    return said, [row["id"] for row in page if row["injected"]]
+
+
+def counts(store: Store, projects: list[int] | None) -> dict[str, int]:
+    """By kind."""
+    where = within(projects, "project")
+    return store.counts(f"SELECT kind, count(*) FROM interactions WHERE {where} GROUP BY 1")
+
+
+def counts_in_session(store: Store, session: int) -> dict[str, int]:
+    counted = "SELECT kind, count(*) FROM interactions WHERE session = ? GROUP BY 1"
+    return store.counts(counted, session)
+
+
+def counts_by_day(
+    store: Store, projects: list[int] | None, since: str
+) -> dict[tuple[str, str], int]:
+    """By kind and day."""
+    rows = store.rows(
+        "SELECT kind, substr(time, 1, 10), count(*) FROM interactions"
+        f" WHERE {within(projects, 'project')} AND time >= ? GROUP BY 2, 1",
+        since,
+    )
+    return {(kind, day): count for kind, day, count in rows}
+
+
+def span(store: Store, projects: list[int] | None) -> tuple[str | None, str | None]:
+    """Return the times of the oldest and the newest interaction."""
+    where = within(projects, "project")
+    oldest, newest = store.rows(f"SELECT min(time), max(time) FROM interactions WHERE {where}")[0]
+    return oldest, newest

@@ -1,0 +1,140 @@
+"""A host's conversation."""
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from ..errors import NotFound
+from ..ownership import UNAFFECTED, Owner, sql
+from ..projects import within
+from ..redact import redact
+from ..store import Store
+
+_LONGEST_NAME = 200
+# The sessions of project :old that project :kept has too, each with its twin there.
+_TWINS = (
+    "(SELECT one.id, twin.id AS twin FROM sessions one JOIN sessions twin USING (host, name)"
+    " WHERE one.project = :old AND twin.project = :kept)"
+)
+
+OWNER = Owner(
+    tables=("sessions",),
+    erase_memory=UNAFFECTED,
+    merge_memories=UNAFFECTED,
+    erase_project=sql("DELETE FROM sessions WHERE project = :old"),
+    merge_projects=sql(
+        f"DELETE FROM sessions WHERE id IN (SELECT id FROM {_TWINS})",
+        "UPDATE sessions SET project = :kept WHERE project = :old",
+    ),
+)
+
+
+def moving_to_twins(table: str) -> str:
+    """Return the statement that a table with a `session` column needs when projects merge."""
+    return (
+        f"UPDATE OR IGNORE {table} SET session = pair.twin FROM {_TWINS} pair"
+        f" WHERE pair.id = {table}.session"
+    )
+
+
+@dataclass
+class Session:
+    id: int
+    host: str
+    name: str
+    project: int
+    attended: bool  # a person was typing, rather than a script
+    language: str  # of the latest prompt
+    muted: bool  # the turn is about something to forget, so its reply is not captured
+
+
+class SessionJson(TypedDict):
+    id: int
+    host: str
+    name: str
+    last_at: str
+    project: str | None
+
+
+def enter(
+    store: Store,
+    host: str,
+    name: str,
+    project: int,
+    *,
+    attended: bool = True,
+    time: str | None = None,
+) -> Session:
+    """Return the session, which is created if it is new."""
+    place = (host, redact(name[:_LONGEST_NAME]), project)
+    known = (
+        "SELECT id, host, name, project, attended, language, muted FROM sessions"
+        " WHERE host = ? AND name = ? AND project = ?"
+    )
+    while not (rows := store.rows(known, *place)):
+        store.run(
+            "INSERT OR IGNORE INTO sessions(host, name, project, attended, last_at)"
+            " VALUES (?, ?, ?, ?, ?)",
+            *(*place, attended, time or store.now()),
+        )
+    return Session(*rows[0])
+
+
+def begin_turn(store: Store, session: Session, language: str, *, muted: bool) -> None:
+    session.language, session.muted = language, muted
+    store.run(
+        "UPDATE sessions SET language = ?, muted = ? WHERE id = ?", language, muted, session.id
+    )
+
+
+def touch(store: Store, session: Session, time: str) -> None:
+    store.run("UPDATE sessions SET last_at = ?1 WHERE id = ?2 AND last_at < ?1", time, session.id)
+
+
+def language_of(store: Store, session: Session) -> str:
+    """Before a session's first prompt, that of the latest one that had any."""
+    latest = "SELECT language FROM sessions WHERE language != '' ORDER BY id DESC LIMIT 1"
+    return session.language or store.text(latest) or "en"
+
+
+def _shown(store: Store, where: str, *arguments: str | int | None) -> list[SessionJson]:
+    rows = store.rows(
+        "SELECT s.id, s.host, s.name, s.last_at, nullif(p.name, 'global')"
+        f" FROM sessions s JOIN projects p ON p.id = s.project WHERE {where}",
+        *arguments,
+    )
+    return [
+        {"id": number, "host": host, "name": name, "last_at": last_at, "project": project}
+        for number, host, name, last_at, project in rows
+    ]
+
+
+def get(store: Store, session: int) -> SessionJson:
+    if not (found := _shown(store, "s.id = ?", session)):
+        raise NotFound(f"There is no session {session}.")
+    return found[0]
+
+
+def page(
+    store: Store, projects: list[int] | None, host: str | None, limit: int, offset: int
+) -> list[SessionJson]:
+    where = f"{within(projects, 's.project')} AND s.host = ifnull(?, s.host)"
+    return _shown(store, f"{where} ORDER BY s.last_at DESC LIMIT ? OFFSET ?", host, limit, offset)
+
+
+def count(store: Store, projects: list[int] | None) -> int:
+    return store.number(f"SELECT count(*) FROM sessions WHERE {within(projects, 'project')}")
+
+
+def hosts(store: Store) -> list[str]:
+    return store.texts("SELECT DISTINCT host FROM sessions ORDER BY 1")
+
+
+def prune(store: Store, before: str) -> None:
+    """Drop the old sessions that nothing points to any more."""
+    store.run(
+        "DELETE FROM sessions WHERE last_at < ?"
+        " AND NOT EXISTS (SELECT 1 FROM interactions WHERE session = sessions.id)"
+        " AND NOT EXISTS (SELECT 1 FROM injections WHERE session = sessions.id)"
+        " AND id NOT IN (SELECT session FROM witnesses)",
+        before,
+    )

@@ -1,0 +1,41 @@
+"""Which interactions stated which memories."""
+
+from ..memories import record
+from ..memories.memory import Memory
+from ..ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..store import EACH, Store, each
+
+OWNER = Owner(
+    tables=("sources",),
+    erase_memory=CASCADES,
+    merge_memories=sql("UPDATE OR IGNORE sources SET memory = :kept WHERE memory = :old"),
+    erase_project=CASCADES,
+    merge_projects=UNAFFECTED,
+)
+
+
+def cite(store: Store, memory_id: int, interaction: int | None) -> None:
+    """Does nothing if the interaction is not stored."""
+    new = "INSERT OR IGNORE INTO sources SELECT ?, id FROM interactions WHERE id = ?"
+    store.run(new, memory_id, interaction)
+
+
+def of(store: Store, memory_id: int) -> list[int]:
+    """Newest first."""
+    return store.numbers(
+        "SELECT interaction FROM sources WHERE memory = ? ORDER BY 1 DESC", memory_id
+    )
+
+
+def stated_in(store: Store, interactions: list[int]) -> list[Memory]:
+    where = f"m.id IN (SELECT memory FROM sources WHERE interaction IN {EACH})"
+    return record.select(store, where, each(interactions))
+
+
+def of_binned_memories(store: Store, interactions: list[int]) -> set[int]:
+    """Return those of the interactions that stated a memory which is now in the bin."""
+    binned = (
+        "SELECT interaction FROM sources JOIN memories ON id = memory"
+        f" WHERE state = 'binned' AND interaction IN {EACH}"
+    )
+    return set(store.numbers(binned, each(interactions)))

@@ -1,0 +1,22 @@
+"""The attended sessions in which a candidate rule was typed."""
+
+from ..ownership import CASCADES, Owner, sql
+from ..store import Store
+from . import sessions
+
+OWNER = Owner(
+    tables=("witnesses",),
+    erase_memory=CASCADES,
+    merge_memories=sql("UPDATE OR IGNORE witnesses SET memory = :kept WHERE memory = :old"),
+    erase_project=sql(
+        "DELETE FROM witnesses WHERE session IN (SELECT id FROM sessions WHERE project = :old)"
+    ),
+    merge_projects=sql(sessions.moving_to_twins("witnesses")),
+)
+
+
+def add(store: Store, memory_id: int, session: int) -> int:
+    """Note a session, unless it was unattended. Returns how many the memory now has."""
+    new = "INSERT OR IGNORE INTO witnesses SELECT ?, id FROM sessions WHERE id = ? AND attended"
+    store.run(new, memory_id, session)
+    return store.number("SELECT count(*) FROM witnesses WHERE memory = ?", memory_id)

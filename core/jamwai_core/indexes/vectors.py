@@ -1,0 +1,116 @@
+"""The stored vectors, of which Chroma holds a copy, and the queue of what awaits its vector."""
+
+from typing import NamedTuple
+
+from ..ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..store import EACH, Store, each
+from . import Indexed
+
+_DROP_MEMORY = sql(
+    "DELETE FROM vectors WHERE kind = 'memory' AND item = :old",
+    "DELETE FROM pending WHERE kind = 'memory' AND item = :old",
+)
+OWNER = Owner(
+    tables=("vectors", "pending"),
+    erase_memory=_DROP_MEMORY,
+    merge_memories=_DROP_MEMORY,
+    erase_project=CASCADES,
+    merge_projects=UNAFFECTED,
+)
+
+
+class Vector(NamedTuple):
+    id: int
+    kind: str
+    data: bytes
+
+
+def queue(store: Store, kind: Indexed, item: int) -> None:
+    store.run("INSERT OR IGNORE INTO pending VALUES (?, ?)", kind, item)
+
+
+def queued(store: Store, kind: Indexed, limit: int) -> list[int]:
+    """Newest first."""
+    newest = "SELECT item FROM pending WHERE kind = ? ORDER BY item DESC LIMIT ?"
+    return store.numbers(newest, kind, limit)
+
+
+def queue_length(store: Store) -> int:
+    return store.number("SELECT count(*) FROM pending")
+
+
+def queue_other_models(store: Store, model: str) -> None:
+    other = "FROM vectors WHERE model < ?1 OR model > ?1"
+    if store.exists(f"SELECT 1 {other} LIMIT 1", model):
+        with store.write():
+            store.run(f"INSERT OR IGNORE INTO pending SELECT kind, item {other}", model)
+            store.run(f"DELETE {other}", model)
+
+
+def fulfil(store: Store, kind: Indexed, item: int, model: str, data: bytes) -> None:
+    """Take an item off the queue, and keep its vector if it has one and was still queued."""
+    taken = store.run("DELETE FROM pending WHERE kind = ? AND item = ?", kind, item).rowcount
+    if taken and data:
+        row = (kind, item, model, data)
+        store.run("REPLACE INTO vectors(kind, item, model, data) VALUES (?, ?, ?, ?)", *row)
+
+
+def drop(store: Store, kind: Indexed, items: list[int]) -> None:
+    for table in OWNER.tables:
+        store.run(f"DELETE FROM {table} WHERE kind = ? AND item IN {EACH}", kind, each(items))
+
+
+def keep_newest_interactions(store: Store, count: int) -> None:
+    _keep_newest(store, "vectors", count)
+
+
+def shorten_queue(store: Store, count: int) -> None:
+    """Leave only the newest interactions in it."""
+    _keep_newest(store, "pending", count)
+
+
+def _keep_newest(store: Store, table: str, count: int) -> None:
+    own = f"FROM {table} WHERE kind = 'interaction'"
+    if last := store.number(f"SELECT item {own} ORDER BY item DESC LIMIT 1 OFFSET ?", count):
+        store.run(f"DELETE {own} AND item <= ?", last)
+
+
+def of_items(store: Store, kind: Indexed, items: list[int], model: str) -> dict[int, bytes]:
+    own = f"SELECT item, data FROM vectors WHERE kind = ? AND item IN {EACH} AND +model = ?"
+    return {row["item"]: row["data"] for row in store.rows(own, kind, each(items), model)}
+
+
+def by_id(store: Store, ids: list[int]) -> list[Vector]:
+    rows = store.rows(f"SELECT id, kind, data FROM vectors WHERE id IN {EACH}", each(ids))
+    return [Vector(*row) for row in rows]
+
+
+def items_of(store: Store, kind: Indexed, ids: list[int]) -> list[int]:
+    """In the order given."""
+    return store.numbers(
+        "SELECT item FROM json_each(?) j CROSS JOIN vectors v ON v.id = j.value"
+        " WHERE +kind = ? ORDER BY j.key",
+        each(ids),
+        kind,
+    )
+
+
+def last_id(store: Store) -> int:
+    return store.number("SELECT max(id) FROM vectors")
+
+
+def ids_up_to(store: Store, kind: Indexed, last: int) -> set[int]:
+    return set(store.numbers("SELECT id FROM vectors WHERE kind = ? AND id <= ?", kind, last))
+
+
+def ids_after(store: Store, last: int, limit: int) -> list[int]:
+    return store.numbers("SELECT id FROM vectors WHERE id > ? ORDER BY id LIMIT ?", last, limit)
+
+
+def count_after(store: Store, last: int) -> int:
+    return store.number("SELECT count(*) FROM vectors WHERE id > ?", last)
+
+
+def newest_items_after(store: Store, kind: Indexed, last: int, limit: int) -> list[int]:
+    newest = "SELECT item FROM vectors WHERE id > ? AND +kind = ? ORDER BY id DESC LIMIT ?"
+    return store.numbers(newest, last, kind, limit)

@@ -1,0 +1,34 @@
+"""The other uuids of a memory that two stores each saved for themselves."""
+
+from ..ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..store import Store
+from . import record
+from .memory import Memory
+
+OWNER = Owner(
+    tables=("former_uuids",),
+    erase_memory=CASCADES,
+    merge_memories=sql("UPDATE former_uuids SET memory = :kept WHERE memory = :old"),
+    erase_project=CASCADES,
+    merge_projects=UNAFFECTED,
+)
+
+
+def of(store: Store, memory_id: int) -> list[str]:
+    return store.texts("SELECT uuid FROM former_uuids WHERE memory = ?", memory_id)
+
+
+def find(store: Store, uuid: str) -> Memory | None:
+    """Return the memory that has, or once had, a uuid."""
+    where = "m.uuid = ?1 OR m.id = (SELECT memory FROM former_uuids WHERE uuid = ?1)"
+    return next(iter(record.select(store, where, uuid)), None)
+
+
+def add(store: Store, memory_id: int, uuids: list[str]) -> None:
+    """Of all the uuids that a memory has had, the least is its own, so that stores agree on it."""
+    free = [uuid for uuid in dict.fromkeys(uuids) if find(store, uuid) is None]
+    least, *others = sorted([record.get(store, memory_id).uuid, *of(store, memory_id), *free])
+    store.run("DELETE FROM former_uuids WHERE memory = ?", memory_id)
+    for uuid in others:
+        store.run("INSERT INTO former_uuids VALUES (?, ?)", uuid, memory_id)
+    store.run("UPDATE memories SET uuid = ? WHERE id = ?", least, memory_id)

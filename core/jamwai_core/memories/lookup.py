@@ -1,0 +1,129 @@
+"""Named queries on the memories table. These see every state, unless they say otherwise."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from ..projects import in_scope
+from ..store import EACH, Store, each
+from . import record
+from .memory import Kind, Memory, State
+
+_PAGE = 500
+
+
+@dataclass(frozen=True)
+class Filter:
+    """None lets every value through."""
+
+    project: int | None = None
+    state: State | None = None
+    kind: Kind | None = None
+    tag: str | None = None
+    holding: str | None = None
+
+
+def page(store: Store, wanted: Filter, limit: int, offset: int = 0) -> tuple[list[Memory], int]:
+    """Return the newest memories that pass a filter, and how many do in all."""
+    where = (
+        f"{'m.state = ?1' if wanted.state else '1'} AND {in_scope(wanted.project)}"
+        " AND m.kind = ifnull(?2, m.kind)"
+        " AND (?3 IS NULL OR EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?3))"
+        " AND (?4 IS NULL OR instr(lower(m.content), lower(?4)))"
+    )
+    values = (wanted.state, wanted.kind, wanted.tag, wanted.holding)
+    ids = f"SELECT id FROM memories m WHERE {where} ORDER BY id DESC LIMIT ?5 OFFSET ?6"
+    found = record.select(store, f"m.id IN ({ids}) ORDER BY m.id DESC", *values, limit, offset)
+    return found, store.number(f"SELECT count(*) FROM memories m WHERE {where}", *values)
+
+
+def pages(store: Store, project: int | None = None) -> Iterator[list[Memory]]:
+    """Yield all that are seen from a project, oldest first, without holding them all at once."""
+    where, last = f"m.id > ? AND {in_scope(project, '+m.project')} ORDER BY m.id LIMIT ?", 0
+    while found := record.select(store, where, last, _PAGE):
+        yield found
+        last = found[-1].id
+
+
+def by_ids(store: Store, ids: Iterable[int]) -> list[Memory]:
+    return record.select(store, f"m.id IN {EACH}", each(ids))
+
+
+def of_project(store: Store, project: int) -> list[Memory]:
+    """Without the global ones, and the least recently changed first."""
+    return record.select(store, "m.project = ? ORDER BY updated_at", project)
+
+
+def count_of_project(store: Store, project: int) -> int:
+    return store.number("SELECT count(*) FROM memories WHERE project = ?", project)
+
+
+def count(store: Store, project: int | None, state: State) -> int:
+    where = f"state = ? AND {in_scope(project)}"
+    return store.number(f"SELECT count(*) FROM memories m WHERE {where}", state)
+
+
+def census(store: Store, project: int | None) -> dict[tuple[str, str], int]:
+    """Return how many there are of each state and kind."""
+    counted = (
+        f"SELECT state, kind, count(*) FROM memories m WHERE {in_scope(project)} GROUP BY 1, 2"
+    )
+    return {(state, kind): number for state, kind, number in store.rows(counted)}
+
+
+def last_id(store: Store) -> int:
+    return store.number("SELECT max(id) FROM memories")
+
+
+def source_keys_after(store: Store, memory_id: int) -> list[str]:
+    return store.texts("SELECT source_key FROM memories WHERE id > ?", memory_id)
+
+
+def by_source_key(store: Store, source_key: str, project: int) -> Memory | None:
+    where = f"m.source_key = ? AND {in_scope(project, '+m.project')}"
+    return next(iter(record.select(store, where, source_key)), None)
+
+
+def saved_from_source(store: Store, source_keys: list[str], project: int) -> Memory | None:
+    """Return the memory that a project's file gave, wherever it has been moved since."""
+    where = f"m.source_key IN {EACH} AND +m.saved_from = ?"
+    return next(iter(record.select(store, where, each(source_keys), project)), None)
+
+
+def from_files(store: Store, project: int) -> list[Memory]:
+    """Return a project's active memories that came from its documents."""
+    return record.select(
+        store, "m.state = 'active' AND m.project = ? AND m.origin = 'file'", project
+    )
+
+
+def with_source_holding(store: Store, word: str) -> list[Memory]:
+    return record.select(store, "instr(lower(m.source), lower(?))", word)
+
+
+def changed_by(store: Store, time: str | None) -> list[Memory]:
+    return record.select(store, "m.updated_at <= ?", time)
+
+
+def binned_before(store: Store, time: str) -> list[Memory]:
+    return record.select(store, "m.state = 'binned' AND m.state_at < ?", time)
+
+
+def binned_texts(store: Store, project: int | None) -> list[str]:
+    where = f"state = 'binned' AND {in_scope(project)}"
+    return store.texts(f"SELECT content FROM memories m WHERE {where}")
+
+
+def newest_said(store: Store, project: int | None, limit: int) -> list[Memory]:
+    """Return the newest served memories that did not come from a document."""
+    ids = store.numbers(
+        "SELECT id FROM memories WHERE +state = 'active' AND origin != 'file'"
+        f" AND {in_scope(project, '+project')} ORDER BY id DESC LIMIT ?",
+        limit,
+    )
+    return record.served_among(store, project, ids)
+
+
+def without_cues(store: Store, project: int, after: int, limit: int) -> list[Memory]:
+    """Return served memories, beginning after an id and then from the first again."""
+    where = "m.cues = '[]' AND NOT m.pinned ORDER BY m.id <= ?, m.id LIMIT ?"
+    return record.served(store, project, where, after, limit)

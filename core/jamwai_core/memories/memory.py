@@ -1,0 +1,187 @@
+"""A memory as a caller supplies it, as it is stored, and as programs are shown it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TypedDict
+
+from ..projects import GLOBAL
+from ..text.normal import digest, fold
+
+_TELLING = 8  # characters
+
+
+class Kind(StrEnum):
+    PREFERENCE = "preference"
+    LESSON = "lesson"
+    FACT = "fact"
+
+
+class State(StrEnum):
+    ACTIVE = "active"
+    CANDIDATE = "candidate"
+    REJECTED = "rejected"
+    SUPERSEDED = "superseded"
+    RETIRED = "retired"
+    BINNED = "binned"
+
+
+class Origin(StrEnum):
+    USER = "user"
+    AGENT = "agent"
+    FILE = "file"
+    IMPORT = "import"
+    DISTILLED = "distilled"
+
+
+class Scope(StrEnum):
+    GLOBAL = "global"
+    PROJECT = "project"
+
+
+class Lesson(TypedDict):
+    situation: str
+    mistake: str
+    correction: str
+
+
+class MemoryJson(TypedDict):
+    """Public: a key that is added here can never be taken away."""
+
+    id: int
+    content: str
+    kind: str
+    category: str | None
+    key: str | None
+    cues: list[str]
+    tags: list[str]
+    lesson: Lesson | None
+    origin: str
+    source: str | None
+    state: str
+    confidence: float
+    pinned: bool
+    project: str | None
+    superseded_by: int | None
+    uses: int
+    last_used_at: str | None
+    created_at: str
+    updated_at: str
+    state_at: str
+    uuid: str
+    version: str
+    scope: str
+    promoted: bool
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What a caller supplies. It passes `gate.checked` before it is stored."""
+
+    content: str
+    kind: Kind = Kind.FACT
+    category: str | None = None
+    key: str | None = None
+    cues: Sequence[str] = ()
+    tags: Sequence[str] = ()
+    lesson: Lesson | None = None
+    origin: Origin = Origin.USER
+    source: str | None = None  # for people: a file, a host, or the words that it came from
+    source_key: str | None = None  # for bootstrap and import, to know it again
+    state: State = State.ACTIVE
+    confidence: float = 0.5
+    pinned: bool = False
+    project: int = GLOBAL
+    saved_from: int = GLOBAL
+    created_at: str | None = None
+
+    @property
+    def text(self) -> str:
+        return with_key(self.key, self.content)
+
+
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """A row as it was when it was read. Only `record` makes one."""
+
+    id: int
+    uuid: str
+    version: str
+    content: str
+    digest: str
+    kind: Kind
+    category: str | None
+    key: str | None
+    cues: list[str]
+    tags: list[str]
+    lesson: Lesson | None
+    origin: Origin
+    source: str | None
+    source_key: str | None
+    state: State
+    superseded_by: int | None
+    confidence: float
+    pinned: bool
+    project: int
+    project_name: str
+    saved_from: int
+    promoted_at: str | None
+    uses: int
+    streak: int  # uses since it last went cold
+    last_used_at: str | None
+    created_at: str
+    updated_at: str
+    state_at: str
+
+    @property
+    def text(self) -> str:
+        return with_key(self.key, self.content)
+
+    @property
+    def scope(self) -> Scope:
+        return Scope.PROJECT if self.project else Scope.GLOBAL
+
+    @property
+    def is_active(self) -> bool:
+        return self.state is State.ACTIVE
+
+    def json(self) -> MemoryJson:
+        return {
+            "id": self.id,
+            "content": self.content,
+            "kind": self.kind,
+            "category": self.category,
+            "key": self.key,
+            "cues": self.cues,
+            "tags": self.tags,
+            "lesson": self.lesson,
+            "origin": self.origin,
+            "source": self.source,
+            "state": self.state,
+            "confidence": self.confidence,
+            "pinned": self.pinned,
+            "project": self.project_name if self.project else None,
+            "superseded_by": self.superseded_by,
+            "uses": self.uses,
+            "last_used_at": self.last_used_at,
+            "created_at": self.created_at,
+            "updated_at": self.updated_at,
+            "state_at": self.state_at,
+            "uuid": self.uuid,
+            "version": self.version,
+            "scope": self.scope,
+            "promoted": bool(self.promoted_at),
+        }
+
+
+def with_key(key: str | None, content: str) -> str:
+    return f"{key}: {content}" if key else content
+
+
+def text_digest(content: str) -> str:
+    return digest(fold(content))
+
+
+def is_telling(value: str) -> bool:
+    """Return whether a text says something apart from its key, as `no` does not."""
+    return len(value) >= _TELLING

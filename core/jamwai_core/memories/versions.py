@@ -1,0 +1,39 @@
+"""A memory's earlier wordings."""
+
+from typing import TypedDict
+
+from ..ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..store import Store
+from .memory import text_digest
+
+OWNER = Owner(
+    tables=("versions",),
+    erase_memory=CASCADES,
+    merge_memories=sql("UPDATE versions SET memory = :kept WHERE memory = :old"),
+    erase_project=CASCADES,
+    merge_projects=UNAFFECTED,
+)
+
+
+class Wording(TypedDict):
+    uuid: str
+    time: str
+    content: str
+
+
+def keep(store: Store, memory_id: int, version: str, time: str, content: str) -> None:
+    row = (version, memory_id, time, content, text_digest(content))
+    store.run("INSERT OR IGNORE INTO versions VALUES (?, ?, ?, ?, ?)", *row)
+
+
+def of(store: Store, memory_id: int) -> list[Wording]:
+    own = "SELECT uuid, time, content FROM versions WHERE memory = ? ORDER BY time, uuid"
+    return [
+        {"uuid": uuid, "time": time, "content": content}
+        for uuid, time, content in store.rows(own, memory_id)
+    ]
+
+
+def drop_text(store: Store, content: str) -> None:
+    """From the history of every memory."""
+    store.run("DELETE FROM versions WHERE digest = ?", text_digest(content))

@@ -1,0 +1,29 @@
+"""The owner of every table, in the order in which erasing and merging walk them."""
+
+from . import meta, notices, profile, projects, requests
+from .history import given, injections, interactions, sessions, sources, witnesses
+from .indexes import keywords, vectors
+from .memories import former_uuids, links, record, tombstones, uses, versions
+
+# A table comes before those that its rows point to.
+OWNERS = (
+    meta.OWNER,
+    requests.OWNER,
+    keywords.OWNER,
+    vectors.OWNER,
+    notices.OWNER,
+    profile.OWNER,
+    given.OWNER,
+    injections.OWNER,
+    witnesses.OWNER,
+    sources.OWNER,
+    uses.OWNER,
+    links.OWNER,
+    versions.OWNER,
+    former_uuids.OWNER,
+    tombstones.OWNER,
+    interactions.OWNER,
+    record.OWNER,
+    sessions.OWNER,
+    projects.OWNER,
+)

@@ -1,0 +1,23 @@
+"""What a search needs: the store, and the model if this process has it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from ..store import Store
+
+if TYPE_CHECKING:
+    from ..semantic.engine import Engine
+
+
+@dataclass(frozen=True)
+class Searcher:
+    """Without an engine, or while its index is down, search is by keywords."""
+
+    store: Store
+    engine: Engine | None = None
+
+    @property
+    def ready_engine(self) -> Engine | None:
+        return self.engine if self.engine and self.engine.ready else None

@@ -1,0 +1,55 @@
+"""The lines that the user is shown: what has changed in memory, and what needs their attention."""
+
+from collections.abc import Iterator
+
+from jamwai_core import meta, notices, requests
+from jamwai_core.memories import lookup
+from jamwai_core.memories.memory import State
+from jamwai_core.notices import Notice
+from jamwai_core.text.normal import one_line
+
+from .. import messages
+from ..call import Call
+from ..context import selection
+from ..wire import Event
+from .turn import Turn
+
+_REVIEW_DAYS = 7
+
+
+def due(turn: Turn, event: Event) -> Iterator[str]:
+    call = turn.call
+    for notice in notices.drain(call.store, call.project, turn.session.id):
+        yield from _lines(call, notice)
+    if event["kind"] == "prompt" and call.problem:
+        if requests.is_first(call.store, f"warned:{turn.session.id}"):
+            yield messages.text("keywords", call.language, cause=call.problem)
+    elif event["kind"] == "start" and turn.session.attended and not call.context.agent:
+        yield from _waiting_candidates(call)
+
+
+def _lines(call: Call, notice: Notice) -> Iterator[str]:
+    memory, tongue = notice.memory, call.language
+    if memory is None:
+        yield messages.text(notice.event, tongue, other=notice.other)
+        return
+    scope = messages.text(memory.scope, tongue, name=one_line(memory.project_name, 40))
+    if memory.pinned and notice.event != "pinned":
+        scope += messages.text("pin", tongue)
+    text = one_line(memory.text, 70)
+    yield messages.text(
+        notice.event, tongue, id=memory.id, other=notice.other, scope=scope, text=text
+    )
+    if memory.pinned and (
+        count := selection.pins_left_out(selection.opening(call.store, call.project))
+    ):
+        yield messages.text("pins", tongue, count=count)
+
+
+def _waiting_candidates(call: Call) -> Iterator[str]:
+    store = call.store
+    if meta.text(store, "reminded_at") >= store.ago(_REVIEW_DAYS):
+        return
+    if count := lookup.count(store, call.project, State.CANDIDATE):
+        meta.put(store, "reminded_at", store.now())
+        yield messages.text("candidates", call.language, count=count)

@@ -1,0 +1,55 @@
+"""The start of a context, and the hook for hosts that only print the hot cache."""
+
+from dataclasses import replace
+
+from jamwai_core import project_identity
+from jamwai_core.history import given, injections
+from jamwai_core.history.injections import Moment
+from jamwai_core.memories import uses
+
+from .. import messages
+from ..context.occasion import Occasion, Seen
+from ..context.selection import OPENING, Selection, pins_left_out
+from ..wire import HotCache, Reply, Start
+from .turn import Turn
+
+
+def on_start(turn: Turn, event: Start) -> Reply:
+    call, store, source = turn.call, turn.call.store, event.get("source", "new")
+    project_identity.note_root_commit(store, call.project, call.directory)
+    with store.write():
+        uses.demote_unused(store)
+        if source == "continue":
+            given.clear_opening(store, call.context)
+        elif source != "resume":
+            given.clear(store, call.context)
+    selection = _opening(turn, turn.seen(event.get("loads")))
+    reply: Reply = {"context": turn.give(selection)}
+    if source == "new" and not call.context.agent and (count := pins_left_out(selection)):
+        reply["notice"] = messages.text("pins", call.language, count=count)
+    return reply
+
+
+def _opening(turn: Turn, seen: Seen) -> Selection:
+    """Return the opening for a context that may hold memories already.
+
+    A host that kept the first opening drops an identical one, but would add a changed one whole.
+    So when it has changed, the host gets only what is new.
+    """
+    call = turn.call
+    opened_with = given.in_opening(call.store, call.context)
+    later = {memory: digest for memory, digest in seen.held.items() if memory not in opened_with}
+    whole = turn.select(Occasion(Moment.START, call.project), replace(seen, held=later), OPENING)
+    if not opened_with or injections.was_sent(
+        call.store, turn.session.id, Moment.START, whole.text
+    ):
+        return whole
+    return turn.select(Occasion(Moment.RESUME, call.project), seen, OPENING)
+
+
+def on_hot_cache(turn: Turn, event: HotCache) -> Reply:
+    call = turn.call
+    if event.get("force"):
+        given.clear(call.store, call.context)
+    selection = turn.select(Occasion(Moment.HOT_CACHE, call.project), turn.seen(), OPENING)
+    return {"context": turn.give(selection)}

@@ -1,0 +1,62 @@
+"""Trying a prompt as the hook would take it in a new context, without changing anything."""
+
+from typing import TypedDict
+
+from jamwai_core import projects
+from jamwai_core.memories.memory import Memory, MemoryJson
+from jamwai_core.search.ranking import HitJson
+from jamwai_distill import changes, statements
+from jamwai_distill.phrases import Intent
+
+from ..call import Call
+from ..context.occasion import Section, Seen
+from ..context.selection import PROMPT, Budget, select
+from . import prompt as prompts
+from .commands import Outcome
+
+
+class Explained(TypedDict):
+    intent: str
+    payload: str | None
+    standing_rule: bool
+    replaces: MemoryJson | None
+    results: list[HitJson]  # what the prompt itself brings
+    near_misses: list[HitJson]
+    context: str  # all that would be given, with the hot cache
+    threshold: float
+    semantic: bool
+    enabled: bool
+
+
+def explain(call: Call, *, prompt: str) -> Explained:
+    reading, enabled = prompts.read(call, prompt), projects.is_enabled(call.store, call.here)
+    occasion = prompts.occasion_of(call, reading, Outcome([]))
+    selection = select(call.store, occasion, Seen(), Budget(PROMPT if enabled else 0))
+    found = occasion.searches[0] if occasion.searches else prompts.search(call, reading.text)
+    hits = {hit.memory.id: hit.json() for hit in found.hits}
+    brought = [one.memory for one in selection.given if one.section is Section.RELEVANT]
+    results = [hits.pop(memory.id) for memory in brought if memory]
+    old = _replaced(call, reading)
+    return {
+        "intent": reading.phrase.intent,
+        "payload": reading.phrase.payload or None,
+        "standing_rule": statements.standing_rule(reading.said) is not None,
+        "replaces": old.json() if old else None,
+        "results": results,
+        "near_misses": list(hits.values()),
+        "context": selection.text,
+        "threshold": round(found.threshold, 3),
+        "semantic": found.semantic,
+        "enabled": enabled,
+    }
+
+
+def _replaced(call: Call, reading: prompts.Reading) -> Memory | None:
+    statement: str | None = None
+    if reading.phrase.intent is Intent.REMEMBER:
+        statement = reading.phrase.payload
+    elif reading.phrase.intent is Intent.NONE:
+        statement = changes.statement_in(reading.said)
+    if statement is None:
+        return None
+    return changes.replaced_by(call.store, statement, call.here, also_global_from=call.here)

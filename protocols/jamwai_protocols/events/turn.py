@@ -1,0 +1,44 @@
+"""What every handler of an event needs: its session, and the way to give the model something."""
+
+from dataclasses import dataclass
+
+from jamwai_core.history import given
+from jamwai_core.history.capture import Interaction, capture
+from jamwai_core.history.sessions import Session
+
+from ..call import Call
+from ..context.loaded import loaded_files
+from ..context.occasion import Occasion, Seen
+from ..context.recording import record
+from ..context.selection import Budget, Selection, select
+from ..wire import Loads
+
+
+@dataclass(frozen=True)
+class Turn:
+    call: Call
+    session: Session
+    captures: bool
+
+    def capture(self, item: Interaction) -> int | None:
+        """Store an interaction, unless capture is off. Returns its id if it is new."""
+        if not self.captures:
+            return None
+        with self.call.store.write():
+            return capture(self.call.store, self.session, item)
+
+    def seen(self, loads: Loads | None = None) -> Seen:
+        call = self.call
+        includes = bool(call.traits and call.traits["follows_includes"])
+        loaded = loaded_files(call.directory, loads or [], with_includes=includes)
+        return Seen(given.held(call.store, call.context), loaded)
+
+    def select(self, occasion: Occasion, seen: Seen, characters: int) -> Selection:
+        return select(self.call.store, occasion, seen, Budget(characters, self.call.traits))
+
+    def give(self, selection: Selection, cause: int | None = None) -> str:
+        """Record a selection and return its text, unless the host has stopped waiting."""
+        if not self.call.awaited:
+            return ""
+        record(self.call.store, self.call.context, selection, cause)
+        return selection.text

@@ -1,0 +1,93 @@
+"""What the hook does when the service does not answer, or the store fails."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+import threading
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jamwai_core.config import read_config
+from jamwai_core.errors import InvalidInput, StoreBusy
+from jamwai_core.files import is_on
+from jamwai_core.log import describe, log
+from jamwai_core.text.normal import digest, language
+
+from . import launch, messages, spool
+from .client import NoAnswer
+
+if TYPE_CHECKING:
+    from .wire import Envelope, Event, Reply, Request
+
+# Only these are worth applying later. An answer to the others would come too late.
+_SPOOLED = ("prompt", "command", "tools", "reply", "summary")
+_WARNED_AT = ("start", "prompt", "command")
+
+
+def without_service(
+    home: str, envelope: Envelope, message: Request, deadline: float, silence: NoAnswer
+) -> Reply:
+    outcome: list[Reply | Exception] = []
+
+    def work() -> None:
+        try:
+            from . import local
+
+            outcome.append(local.handle(home, {**message, "deadline": deadline - 0.05}, envelope))
+        except Exception as error:  # noqa: BLE001  (a thread's entry point: reported below)
+            outcome.append(error)
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    thread.join(deadline - time.time())
+    result = outcome[0] if outcome else StoreBusy("The hook ran out of time.")
+    reply = failed(home, envelope, message, result) if isinstance(result, Exception) else result
+    try:
+        if silence.running:
+            advice = "If this goes on, run `jamwai service stop`."
+            log(home, "hook", f"The service was passed over: {silence}. {advice}")
+        elif envelope["event"]["kind"] != "ping":
+            launch.start(home)  # last, as loading the model would take the processor from this hook
+    except OSError as error:
+        log(home, "hook", error)
+    return reply
+
+
+def failed(home: str, envelope: Envelope, message: Request, error: Exception) -> Reply:
+    """Queue what can wait, and warn the user once in a session. It never carries a decision."""
+    log(home, "hook", error)
+    event = envelope["event"]
+    queued = event["kind"] in _SPOOLED and _captures(home, event)
+    if queued:
+        try:
+            spool.put(home, message)
+        except OSError as refusal:
+            log(home, "spool", refusal)
+            queued = False
+    if event["kind"] not in _WARNED_AT or not _is_first_warning(home, envelope["session"]["name"]):
+        return {}
+    tongue = language(str(event.get("text", ""))[:500])
+    trouble = "slow" if isinstance(error, StoreBusy) else "down"
+    warning = messages.text(trouble, tongue, cause=describe(error))
+    return {"notice": f"{warning} {messages.text('queued', tongue)}" if queued else warning}
+
+
+def _captures(home: str, event: Event) -> bool:
+    if "capture" in event:
+        return event["capture"]
+    try:
+        return is_on(str(read_config(Path(home)).get("capture", True)))
+    except InvalidInput:
+        return True  # the setting is applied when the spool is, once the file has been mended
+
+
+def _is_first_warning(home: str, session: str) -> bool:
+    """The mark goes in the temporary folder, since the data folder may be what is broken."""
+    try:
+        mark = os.path.join(tempfile.gettempdir(), f"jamwai-warned-{digest(home, session)}")
+        os.close(os.open(mark, os.O_CREAT | os.O_EXCL, 0o600))
+    except OSError as error:
+        return not isinstance(error, FileExistsError)
+    return True

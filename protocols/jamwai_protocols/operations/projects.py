@@ -1,0 +1,87 @@
+"""Operations on projects."""
+
+from pathlib import Path
+from typing import TypedDict
+
+from jamwai_core import erasure, merging, project_identity, projects
+from jamwai_core.errors import InvalidInput
+from jamwai_core.history import reading
+from jamwai_core.memories import lookup
+
+from ..call import Call
+
+
+class ProjectRow(projects.ProjectJson):
+    current: bool
+
+
+class Projects(TypedDict):
+    results: list[ProjectRow]
+
+
+class Switched(TypedDict):
+    project: str | None
+    enabled: bool
+
+
+class Merged(Switched):
+    merged: str | None
+
+
+class ProjectErased(TypedDict):
+    project: str | None
+    memories: int
+    interactions: int
+    erased: bool
+    remains: str
+
+
+def listing(call: Call) -> Projects:
+    rows = projects.listing(call.store)
+    return {"results": [{**row, "current": row["id"] == call.here} for row in rows]}
+
+
+def _chosen(call: Call, name: str | None) -> int:
+    """Return the project with this name or folder, or the current one."""
+    store, folder = call.store, Path(call.directory, name or "")
+    if name and (name in projects.names(store) or not folder.is_dir()):
+        project = projects.named(store, name)
+    else:
+        project = project_identity.resolve(store, folder)
+    if project == projects.GLOBAL:
+        raise InvalidInput(
+            "This folder is no project. Run this in one, or name one from `jamwai project list`."
+        )
+    return project
+
+
+def switch(call: Call, *, enabled: bool, name: str | None = None) -> Switched:
+    project = _chosen(call, name)
+    projects.switch(call.store, project, enabled=enabled)
+    return {"project": projects.name_of(call.store, project), "enabled": enabled}
+
+
+def merge(call: Call, *, source: str, target: str | None = None) -> Merged:
+    store, old, kept = call.store, _chosen(call, source), _chosen(call, target)
+    name = projects.name_of(store, old)
+    merging.merge_projects(store, old, kept)
+    return {
+        "merged": name,
+        "project": projects.name_of(store, kept),
+        "enabled": projects.is_enabled(store, kept),
+    }
+
+
+def erase(call: Call, *, name: str | None = None, dry_run: bool = False) -> ProjectErased:
+    store, project = call.store, _chosen(call, name)
+    found: ProjectErased = {
+        "project": projects.name_of(store, project),
+        "memories": lookup.count_of_project(store, project),
+        "interactions": sum(reading.counts(store, [project]).values()),
+        "erased": not dry_run,
+        "remains": erasure.REMAINS,
+    }
+    if not dry_run:
+        erasure.erase_project(store, project)
+        erasure.scrub(store)
+    return found

@@ -1,0 +1,51 @@
+"""What every host's adapter needs in order to read a payload. On the hook's warm path."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from jamwai_core.history.capture import ToolKind
+
+    from .wire import ToolCall
+
+_LONGEST_TEXT, _LONGEST_FIELD, _MOST_PATHS = 64_000, 8000, 200
+_PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+
+
+def cut(value: object, limit: int = _LONGEST_TEXT) -> str:
+    """Return a payload's field if it is text, and otherwise nothing."""
+    return value[:limit] if isinstance(value, str) else ""
+
+
+def field(arguments: object, *names: str, limit: int = _LONGEST_FIELD) -> str:
+    """Return the first of these that a tool was given as text."""
+    given = arguments if isinstance(arguments, dict) else {}
+    return next((cut(given[name], limit) for name in names if cut(given.get(name), 1)), "")
+
+
+def patched_paths(patch: str) -> list[str]:
+    """Return the files that an `apply_patch` call changes."""
+    heads = (line for line in patch.splitlines() if line.startswith(_PATCH_HEADS))
+    return [line.partition(": ")[2].strip() for line in heads][:_MOST_PATHS]
+
+
+def tool_call(
+    kind: ToolKind,
+    name: str,
+    *,
+    ref: str = "",
+    command: str = "",
+    paths: list[str] | None = None,
+    subject: str = "",
+    error: str | None = None,
+) -> ToolCall:
+    """Only the command or the paths are kept: a call's other arguments may be a whole file."""
+    return {
+        "kind": kind,
+        "name": name or "tool",
+        "command": command or None,
+        "paths": [path for path in paths or () if path],
+        "subject": subject,
+        "ref": ref,
+        "error": error,
+    }

@@ -1,0 +1,225 @@
+"""The tools as a model sees them. Every character here is paid for in every conversation."""
+
+import re
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Annotated, Any, ClassVar, Literal
+
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
+
+from jamwai_core.errors import InvalidInput
+from jamwai_core.history.interactions import InteractionKind
+from jamwai_core.memories.links import Relation
+from jamwai_core.memories.memory import Kind, Scope
+from jamwai_core.memories.saving import Feedback
+
+from ..wire import Json
+
+SESSION = "jamwai_session"  # added to a call by our hooks, as a host does not tell its servers
+_SHOWN_ID = re.compile(r"[#i]?(\d{1,18})(?:\.0)?")
+
+
+def _number(value: object) -> object:
+    """Read an id as it is shown, "#12"."""
+    found = _SHOWN_ID.fullmatch(value) if isinstance(value, str) else None
+    return int(found[1]) if found else value
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+Id = Annotated[int, BeforeValidator(_number)]
+Limit = Annotated[int, Field(ge=1)]
+Texts = Annotated[list[str], BeforeValidator(_listed)]
+
+
+class Tool(BaseModel):
+    """A tool's docstring is its description."""
+
+    name: ClassVar[str]
+    read_only: ClassVar[bool] = False
+
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, given: Json) -> Json:
+        return {name: value for name, value in given.items() if value is not None}
+
+    @classmethod
+    def description(cls) -> str:
+        return " ".join((cls.__doc__ or "").split())
+
+    @classmethod
+    def input_schema(cls) -> Json:
+        schema = cls.model_json_schema()
+        defined = schema.get("$defs", {})
+        properties = {name: _plain(one, defined) for name, one in schema["properties"].items()}
+        required = {"required": schema["required"]} if "required" in schema else {}
+        return {"type": "object", "properties": properties, **required}
+
+
+def _plain(argument: Json, defined: Json) -> Json:
+    """Drop what costs characters and tells a model nothing: titles, defaults and null unions."""
+    merged = {**argument.get("anyOf", [{}])[0], **argument}
+    merged = {**defined.get(merged.get("$ref", "").rpartition("/")[2], {}), **merged}
+    kept = ("type", "enum", "items", "minimum", "description")
+    return {name: merged[name] for name in kept if name in merged}
+
+
+def _about(description: str) -> Any:
+    return Field(default=None, description=description)
+
+
+class Remember(Tool):
+    """Save a lasting preference or fact. Give content, or category + key + value. Always add cues.
+    Preferences default to global scope, facts to this project."""
+
+    name = "remember"
+    content: str | None = _about("One self-contained statement")
+    cues: Texts | None = _about(
+        "3-6 future requests at which this should come up, in each of the user's languages"
+    )
+    kind: Kind | None = None
+    scope: Scope | None = None
+    tags: Texts | None = None
+    replaces: Id | None = _about("Id of the memory that this makes outdated")
+    pin: bool | None = _about("Only for a rule that applies to every reply")
+    category: str | None = None
+    key: str | None = _about("A new value for a key replaces the old")
+    value: str | None = None
+
+
+class Recall(Tool):
+    """Search memories, then matching recent interactions, in any language. Use before a large
+    task."""
+
+    name, read_only = "recall", True
+    query: str = ""
+    topic: str | None = _about("Same as query")
+    limit: Limit = 8
+    kind: Kind | None = None
+    include_related: bool | None = _about("Follow links")
+
+
+class GetProfile(Tool):
+    """Pinned rules, top preferences and latest lessons."""
+
+    name, read_only = "get_profile", True
+
+
+class SaveLesson(Tool):
+    """Save what went wrong and how to do it right, when the user corrects you or a fix was hard to
+    find."""
+
+    name = "save_lesson"
+    situation: str
+    mistake: str
+    correction: str
+    cues: Texts | None = _about("Requests or error lines at which this should come up")
+    scope: Scope | None = None
+
+
+class SearchHistory(Tool):
+    """Search the user's earlier prompts in this project."""
+
+    name, read_only = "search_history", True
+    query: str
+    limit: Limit = 10
+
+
+class Forget(Tool):
+    """Move a memory (#12) or an interaction (i12) to the bin, when the user asks. A memory is
+    restorable for 7 days."""
+
+    name = "forget"
+    target_id: Id
+    type: Literal["preference", "lesson", "fact", "memory", "interaction"] = Field(
+        default="memory", description="Needed for an interaction"
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _type_from_id(cls, given: Json) -> Json:
+        shown_as_interaction = str(given.get("target_id")).startswith("i")
+        return (
+            {**given, "type": "interaction"}
+            if shown_as_interaction and not given.get("type")
+            else given
+        )
+
+
+class MemoryStats(Tool):
+    """Counts and health of the memory."""
+
+    name, read_only = "memory_stats", True
+
+
+class GetRecentInteractions(Tool):
+    """This project's latest interactions."""
+
+    name, read_only = "get_recent_interactions", True
+    limit: Limit = 20
+    kind: InteractionKind | None = None
+
+
+class ExportMemory(Tool):
+    """Write a backup into the exports folder and give its path."""
+
+    name = "export_memory"
+    includeInteractions: bool = False
+    filename: str | None = _about("name.json")
+
+
+class Action(StrEnum):
+    PIN = "pin"
+    UNPIN = "unpin"
+    PROMOTE = "promote"
+    DEMOTE = "demote"
+    APPROVE = "approve"
+    REJECT = "reject"
+    RESTORE = "restore"
+
+
+class UpdateMemory(Tool):
+    """Edit a memory, add its cues, act on it, or say how it served."""
+
+    name = "update_memory"
+    id: Id
+    content: str | None = None
+    cues: Texts | None = None
+    tags: Texts | None = None
+    scope: Scope | None = None
+    replaces: Id | None = None
+    action: Action | None = None
+    feedback: Feedback | None = None
+
+
+class LinkMemories(Tool):
+    """Link two memories, or remove a link. For supersedes, link from the newer."""
+
+    name = "link_memories"
+    from_memory_id: Id
+    to_memory_id: Id
+    relation_type: Relation | None = None
+    remove: bool = False
+
+
+class Distill(Tool):
+    """Smart distill: candidates to judge, possible conflicts, memories that lack cues, and recent
+    prompts."""
+
+    name = "distill"
+
+
+TOOLS = {tool.name: tool for tool in Tool.__subclasses__()}
+
+
+def checked(name: str, given: Mapping[str, object]) -> Tool:
+    """Read a model's arguments, mending its usual slips: a null, "#12", a cue without its list."""
+    if name not in TOOLS:
+        raise InvalidInput(f"There is no tool {name}.")
+    try:
+        return TOOLS[name].model_validate(given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InvalidInput(f"{'.'.join(map(str, first['loc'])) or name}: {first['msg']}.") from None

@@ -1,0 +1,141 @@
+"""What a front end sends and gets back, in terms that no host owns.
+
+The hook imports this only for type checking. The names are those in spool files, so they stay.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Literal, NotRequired, TypedDict
+
+from jamwai_core.history.capture import ToolKind
+
+Json = dict[str, Any]  # another program's, and not yet checked
+
+
+class Traits(TypedDict):
+    """What a host can and cannot do."""
+
+    context_limit: int | None  # for what one hook adds
+    counts_in: Literal["utf-8", "utf-16"]  # the encoding in whose units it measures that
+    can_ask: bool  # the user, before a call
+    context_before_tool: bool
+    follows_includes: bool  # an instruction file's `@path`
+
+
+class SessionName(TypedDict):
+    host: str
+    name: str
+    agent: NotRequired[str]  # a sub-agent's id
+    attended: NotRequired[bool]
+    traits: NotRequired[Traits]
+
+
+class Caller(TypedDict, total=False):
+    directory: str
+    project: str | None  # another than the directory's, for a person
+    all_projects: bool
+    actor: Literal["agent"]
+    session: SessionName | None
+    deadline: float  # when the caller stops waiting
+
+
+class Request(Caller):
+    id: str  # lets it be sent again, or run in process, without writing twice
+    version: str
+    operation: str
+    arguments: Mapping[str, object]  # as the operation's function declares them
+
+
+class ToolCall(TypedDict):
+    kind: ToolKind
+    name: str  # the host's own
+    command: str | None
+    paths: list[str]  # one patch touches several
+    subject: str  # what a call with no command or path is about, such as a pattern or a URL
+    ref: str  # the host's id for the call
+    error: str | None
+
+
+# Groups of instruction files. Of each group, the host loads the first that exists.
+Loads = list[list[str]]
+
+
+class _Event(TypedDict, total=False):
+    capture: bool  # for this process, whatever the settings say
+    copy: str | None  # tells two installed copies of one plugin apart
+
+
+class Start(_Event):
+    kind: Literal["start"]
+    # new, compact, resume, or continue: a resume whose opening the host did not keep
+    source: NotRequired[str]
+    loads: NotRequired[Loads]
+
+
+class Prompt(_Event):
+    kind: Literal["prompt"]
+    text: str
+    ref: NotRequired[str]
+    loads: NotRequired[Loads]
+
+
+class Command(_Event):
+    """One of our slash commands."""
+
+    kind: Literal["command"]
+    name: str
+    text: str
+
+
+class BeforeTool(_Event):
+    kind: Literal["before_tool"]
+    call: ToolCall
+
+
+class AfterTools(_Event):
+    kind: Literal["tools"]
+    calls: list[ToolCall]
+
+
+class Said(_Event):
+    """The agent's last words in a turn, or its summary at a compaction."""
+
+    kind: Literal["reply", "summary"]
+    text: str
+    ref: NotRequired[str]
+
+
+class HotCache(_Event):
+    kind: Literal["hot_cache"]
+    force: NotRequired[bool]
+
+
+class Notices(_Event):
+    """Collects what the user has not been shown."""
+
+    kind: Literal["notices"]
+
+
+class Ping(_Event):
+    """`doctor` checks that the hook reaches the store."""
+
+    kind: Literal["ping"]
+
+
+Event = Start | Prompt | Command | BeforeTool | AfterTools | Said | HotCache | Notices | Ping
+
+
+class Envelope(TypedDict):
+    event: Event
+    directory: str  # where the host was launched
+    session: SessionName
+
+
+class Decision(TypedDict):
+    verdict: Literal["deny", "ask"]
+    reason: str
+
+
+class Reply(TypedDict, total=False):
+    context: str  # for the model
+    notice: str  # for the user
+    decision: Decision

@@ -1,0 +1,18 @@
+HOST, PROJECT_VARIABLE = "toy", "TOY_FOLDER"
+TRAITS = {
+    "context_limit": 400,
+    "counts_in": "utf-8",
+    "can_ask": False,
+    "context_before_tool": False,
+    "follows_includes": False,
+}
+
+
+def envelope_of(payload):
+    event = {"kind": "prompt", "text": payload["say"]} if "say" in payload else {"kind": "ping"}
+    session = {"host": HOST, "name": "only", "traits": TRAITS}
+    return {"event": event, "directory": payload["in"], "session": session}
+
+
+def output_of(payload, reply):
+    return reply
