@@ -72,7 +72,7 @@ class Warm(Days):
 
 @contextmanager
 def warm(**settings: object) -> Iterator[Warm]:
-    with scratch(hot_cache_size=0, **settings) as world:
+    with scratch(hot_cache_size=0, opening_characters=0, reminders=False, **settings) as world:
         opened = Warm(world)
         with opened.store:
             yield opened

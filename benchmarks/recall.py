@@ -47,7 +47,7 @@ def coding(data: Path) -> None:
     """Through the real hook and service, with a new session for each prompt."""
     memories, silence = rows(data / "coding/recall.jsonl"), rows(data / "coding/silence.jsonl")
     for cued in (True, False):
-        with scratch(hot_cache_size=0) as world:
+        with scratch(hot_cache_size=0, opening_characters=0, reminders=False) as world:
             saves = zip(in_turn(memories), memories, strict=True)
             ids = [world.api().remember(text, cues=row["cues"] * cued)["id"] for text, row in saves]
             world.serve()

@@ -15,8 +15,10 @@ sys.path.append(
     str(Path(__file__).parent.parent / "tests")
 )  # the scratch user and the crash test are the tests' own
 
+import conduct
 import history
 import recall
+import replay
 import scale
 import speed
 import wording
@@ -27,6 +29,15 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parts: dict[str, Callable[[], None]] = {
+        "replay": lambda: replay.run(
+            data,
+            quick=options.quick,
+            misses=options.misses,
+            variants=options.variants,
+            only=options.projects,
+        ),
+        "guards": lambda: conduct.guards(data),
+        "reminders": lambda: conduct.reminders(data),
         "coding": lambda: recall.coding(data),
         "sizes": lambda: recall.sizes(data),
         "injections": lambda: recall.injections(data, options.injections),
@@ -49,6 +60,10 @@ def main() -> None:
     parser.add_argument(
         "--injections", type=Path, help="write 100 of the hook's injections here, to be read"
     )
+    parser.add_argument("--quick", action="store_true", help="replay in process, not by the hook")
+    parser.add_argument("--misses", type=Path, help="write the replay's misses here, with causes")
+    parser.add_argument("--variants", nargs="+", choices=replay.VARIANTS, default=replay.VARIANTS)
+    parser.add_argument("--projects", nargs="+", help="replay only these")
     options = parser.parse_args()
     data, peer = options.data.resolve(), options.peer and options.peer.absolute()
     print(

@@ -235,3 +235,47 @@ def test_uninstall_leaves_claude_code_as_it_was(world):
         str(ROOT).lower(), ""
     )
     assert not world.cli("service", "status")["running"]
+
+
+def test_a_trigger_arrives_after_a_read_or_a_command_and_only_once(host, installed):
+    api, file = installed.api(), installed.shop / "ledger/round.py"
+    file.parent.mkdir()
+    file.write_text("half = 1\n")
+    for number in range(130):
+        api.remember(
+            f"Always word report {number} as the style guide for that report says",
+            kind="preference",
+        )
+    api.remember("The ledger counts in okapis", files=["ledger/**"])
+    api.remember("Listings are sorted by quagga", commands=["ls"])
+    steps = [host.read(file), host.read(file), host.shell("ls")]
+    received = host.say("hello", steps=steps).received
+    assert [one.count("in okapis") for one in received] == [0, 1, 1, 1]
+    assert [one.count("by quagga") for one in received] == [0, 0, 0, 1]
+
+
+def test_guards_stop_a_call_and_the_next_one_runs(host, installed):
+    api, kept = installed.api(), installed.shop / "kept.txt"
+    kept.write_text("as it was\n")
+    (installed.shop / "Makefile").write_text("lint:\n\t@true\n")
+    api.remember("Make folders, for the okapi", forbids=["touch"])
+    api.remember("That file is generated", protects=["kept.txt"])
+    api.remember("Lint first", commands=["git commit"], requires=["make lint"])
+    commit = "git -c user.name=a -c user.email=a@example.invalid commit --allow-empty -m "
+    steps = [
+        host.shell("touch forbidden"),
+        host.shell("mkdir allowed"),
+        host.read(kept),
+        host.edit(kept, "as it was", "changed"),
+        host.shell("echo changed > kept.txt"),
+        host.shell(f"{commit}early"),
+        host.shell("make lint"),
+        host.shell(f"{commit}linted"),
+    ]
+    received = host.say("hello", steps=steps).received
+    assert "#1 forbids `touch`" in received[1]
+    assert received[-1].count("#2 protects") == 2 and received[-1].count("#3 requires") == 1
+    assert not (installed.shop / "forbidden").exists() and (installed.shop / "allowed").is_dir()
+    assert kept.read_text() == "as it was\n"
+    log = (installed.shop / ".git/logs/HEAD").read_text()
+    assert "linted" in log and "early" not in log

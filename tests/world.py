@@ -10,6 +10,7 @@ from pathlib import Path
 
 from jamwai import Jamwai
 from jamwai_core.history.capture import kind_by_name
+from jamwai_core.memories.memory import ACTION_LISTS
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.settings import load_settings
 from jamwai_core.store import Store
@@ -177,7 +178,8 @@ class Days:
         return self.do("tool", folder, caller, name=name, arguments=arguments)["text"]
 
     def save(self, content, folder=None, **options):
-        return self.do("remember", folder, content=content, **options)["id"]
+        actions = {name: options.pop(name) for name in ACTION_LISTS if name in options}
+        return self.do("remember", folder, content=content, actions=actions, **options)["id"]
 
     def show(self, memory):
         return self.do("show", id=memory)

@@ -6,16 +6,20 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, overload
 
+from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder
+from jamwai_core.memories.memory import stated
 from jamwai_protocols import catalogue
+from jamwai_protocols.payloads import LONGEST_COMMAND
 from jamwai_protocols.runner import Runner
 
 if TYPE_CHECKING:
     from jamwai_core.memories.links import Edge
     from jamwai_distill.retention import Maintained
     from jamwai_distill.review import Pair
+    from jamwai_protocols.events import previews
     from jamwai_protocols.events.trial import Explained
     from jamwai_protocols.operations import projects, reading, upkeep, writing
 
@@ -89,10 +93,16 @@ class Jamwai:
         scope: str | None = None,
         replaces: int | None = None,
         pin: bool = False,
+        commands: Sequence[str] | None = None,
+        files: Sequence[str] | None = None,
+        forbids: Sequence[str] | None = None,
+        protects: Sequence[str] | None = None,
+        requires: Sequence[str] | None = None,
     ) -> writing.Saved:
         """Save a memory, and name close ones under `similar`.
 
         The same text again reinforces it, and a new value for a `key` supersedes the old one.
+        `commands` and `files` are its triggers; `forbids`, `protects` and `requires` make a guard.
         """
         return self._runner.run(
             catalogue.REMEMBER,
@@ -105,6 +115,13 @@ class Jamwai:
             scope=scope,
             replaces=replaces,
             pin=pin,
+            actions=stated(
+                commands=commands,
+                files=files,
+                forbids=forbids,
+                protects=protects,
+                requires=requires,
+            ),
         )
 
     def recall(
@@ -141,6 +158,12 @@ class Jamwai:
         tags: Sequence[str] | None = None,
         scope: str | None = None,
         feedback: str | None = None,
+        kind: str | None = None,
+        commands: Sequence[str] | None = None,
+        files: Sequence[str] | None = None,
+        forbids: Sequence[str] | None = None,
+        protects: Sequence[str] | None = None,
+        requires: Sequence[str] | None = None,
     ) -> writing.Changed:
         """Change what is given. A list replaces the one that the memory had."""
         return self._runner.run(
@@ -151,6 +174,14 @@ class Jamwai:
             tags=_texts(tags),
             scope=scope,
             feedback=feedback,
+            kind=kind,
+            actions=stated(
+                commands=commands,
+                files=files,
+                forbids=forbids,
+                protects=protects,
+                requires=requires,
+            ),
         )
 
     def forget(self, id: int, *, erase: bool = False) -> writing.Changed | upkeep.Erased:
@@ -187,9 +218,37 @@ class Jamwai:
         """Remove the links between two memories, in both directions."""
         return self._runner.run(catalogue.UNLINK, source=source, target=target)
 
-    def explain(self, prompt: str) -> Explained:
-        """Show what a prompt would do in a new context, and why. It changes nothing."""
-        return self._runner.run(catalogue.EXPLAIN, prompt=prompt[:_LONGEST_PROMPT])
+    @overload
+    def explain(self, prompt: str) -> Explained: ...
+
+    @overload
+    def explain(
+        self, *, command: str | None = None, file: str | None = None, edit: bool = False
+    ) -> previews.Tried: ...
+
+    def explain(
+        self,
+        prompt: str | None = None,
+        *,
+        command: str | None = None,
+        file: str | None = None,
+        edit: bool = False,
+    ) -> Explained | previews.Tried:
+        """Show what a prompt, a command or a file would bring or stop. It runs nothing."""
+        if sum(one is not None for one in (prompt, command, file)) != 1:
+            raise InvalidInput("Give one of a prompt, a command and a file.")
+        if prompt is not None:
+            return self._runner.run(catalogue.EXPLAIN, prompt=prompt[:_LONGEST_PROMPT])
+        command = command and command[:LONGEST_COMMAND]
+        return self._runner.run(catalogue.TRY_CALL, command=command, file=file, edit=edit)
+
+    def opening(self) -> previews.Opening:
+        """Return what a new session would be given, and what is left out and why."""
+        return self._runner.run(catalogue.OPENING)
+
+    def guards(self) -> previews.Guards:
+        """List the guards, each with how often it has stopped a call."""
+        return self._runner.run(catalogue.GUARDS)
 
     def profile(self) -> reading.Profile:
         """Return the pinned rules, top preferences, latest lessons and the distiller's counts."""

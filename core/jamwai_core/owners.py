@@ -1,8 +1,9 @@
 """The owner of every table, in the order in which erasing and merging walk them."""
 
 from . import meta, notices, profile, projects, requests
+from .guarding import ledger
 from .history import given, injections, interactions, sessions, sources, witnesses
-from .indexes import keywords, vectors
+from .indexes import keywords, triggers, vectors, worth
 from .memories import former_uuids, links, record, tombstones, uses, versions
 
 # A table comes before those that its rows point to.
@@ -11,6 +12,9 @@ OWNERS = (
     requests.OWNER,
     keywords.OWNER,
     vectors.OWNER,
+    triggers.OWNER,
+    worth.OWNER,
+    ledger.OWNER,
     notices.OWNER,
     profile.OWNER,
     given.OWNER,

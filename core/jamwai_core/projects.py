@@ -183,3 +183,8 @@ def listing(store: Store) -> list[ProjectJson]:
         }
         for row in rows
     ]
+
+
+def path_of(store: Store, project: int) -> str | None:
+    """Return where the project was last seen."""
+    return store.text("SELECT path FROM projects WHERE id = ?", project)

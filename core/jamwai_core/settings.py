@@ -46,6 +46,9 @@ class Settings(BaseSettings):
     promote_after_uses: int = Field(default=3, ge=1)
     demote_after_days: Positive = 14
     idle_minutes: Positive = 30
+    opening_characters: int = Field(default=9500, ge=0, le=100_000)
+    guards: bool = True
+    reminders: bool = True
     capture: bool = True
     disable: bool = False
 

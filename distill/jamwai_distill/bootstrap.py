@@ -1,11 +1,11 @@
 """A project's own documents as memories. They are marked as the file's words, never the user's."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
-from difflib import SequenceMatcher
 from pathlib import Path
 from typing import TypedDict
+
+from rapidfuzz.distance import Indel
 
 from jamwai_core.decoding import read_text
 from jamwai_core.errors import InvalidInput
@@ -13,19 +13,10 @@ from jamwai_core.memories import gate, lookup, record, states, tombstones
 from jamwai_core.memories.memory import Draft, Memory, Origin, State, text_digest
 from jamwai_core.store import Store
 
-from . import markdown
+from . import documents, markdown
 
-# Agents' instruction files come first, so that a sentence which is also in the README belongs to
-# the file that a host loads.
-_DOCUMENTS = (
-    "CLAUDE.md .claude/CLAUDE.md AGENTS.md GEMINI.md .claude/rules/**/*.md .cursorrules"
-    " .cursor/rules/**/*.md* .github/copilot-instructions.md .github/instructions/**/*.md"
-    " [Rr][Ee][Aa][Dd][Mm][Ee]* CONTRIBUTING* [Cc]ontributing.md .github/CONTRIBUTING.md"
-    " ARCHITECTURE* [Aa]rchitecture.md docs/**/*.md docs/**/*.mdx"
-).split()
-_SUFFIXES = ("", ".md", ".mdx", ".mdc", ".markdown", ".txt")
-_LARGEST = 1_000_000
 _HELD, _GONE = "file:", "gone:"
+_COMPARED = 60
 _REWORDED = 0.7  # texts that are this alike are one statement
 
 
@@ -43,47 +34,31 @@ class Bootstrapped(TypedDict):
     unread: list[Unread]
 
 
-def _documents(root: Path) -> Iterator[Path]:
-    seen = set()
-    for pattern in _DOCUMENTS:
-        for path in sorted(root.glob(pattern)):
-            real = path.resolve()
-            vendored = "node_modules" in path.relative_to(root).parts
-            if (
-                path.is_file()
-                and path.suffix.lower() in _SUFFIXES
-                and real.is_relative_to(root)  # a link must not lead out of the repository
-                and real not in seen
-                and not (vendored or path.stem.lower().startswith("changelog"))
-            ):
-                seen.add(real)
-                yield path
-
-
 def bootstrap(store: Store, root: Path, project: int) -> Bootstrapped:
     result = Bootstrapped(added=0, skipped=0, updated=0, retired=0, files=[], unread=[])
     drafts: dict[str, list[Draft]] = {}
-    for path in _documents(root):
+    for path in documents.find(root):
         name = path.relative_to(root).as_posix()
         try:
-            if path.stat().st_size > _LARGEST:
+            if path.stat().st_size > documents.LARGEST:
                 raise InvalidInput(f"{path} is over 1 MB.")
-            found = markdown.statements(read_text(path))
-            drafts[name] = [_draft(statement, name, project) for statement in found]
+            text = read_text(path)
+            scope = documents.scope(name, text)
+            drafts[name] = [_draft(one, name, project, scope) for one in markdown.statements(text)]
             result["files"].append(name)
         except InvalidInput as error:
             result["unread"].append({"file": name, "cause": str(error)})
-    homes = {draft.source_key: name for name, own in reversed(drafts.items()) for draft in own}
+    homes = {draft.source_key: draft for own in reversed(drafts.values()) for draft in own}
     unread = {entry["file"] for entry in result["unread"]}
     gone = defaultdict(list)
     with store.write():
         for memory in lookup.from_files(store, project):
             if memory.source in unread:
                 continue
-            if memory.source_key not in homes:
+            if (home := homes.get(memory.source_key)) is None:
                 gone[memory.source or ""].append(memory)
-            elif homes[memory.source_key] != memory.source:
-                record.update(store, memory, source=homes[memory.source_key])
+            elif (home.source, home.source_files) != (memory.source, memory.source_files):
+                record.update(store, memory, source=home.source, source_files=home.source_files)
                 result["updated"] += 1
     for name in dict.fromkeys([*drafts, *gone]):
         with store.write():
@@ -92,10 +67,10 @@ def bootstrap(store: Store, root: Path, project: int) -> Bootstrapped:
     return result
 
 
-def _draft(statement: markdown.Statement, name: str, project: int) -> Draft:
+def _draft(statement: markdown.Statement, name: str, project: int, scope: list[str]) -> Draft:
     content = f"{statement.heading}: {statement.text}" if statement.heading else statement.text
     draft = Draft(content[: gate.MAX_CHARACTERS], origin=Origin.FILE, source=name)
-    draft = gate.checked(replace(draft, project=project, saved_from=project))
+    draft = gate.checked(replace(draft, project=project, saved_from=project, source_files=scope))
     # The key is of the file's text, so it outlasts a user's edit of the memory.
     return replace(draft, source_key=_HELD + text_digest(draft.content))
 
@@ -126,11 +101,13 @@ def _reconcile(store: Store, drafts: list[Draft], gone: list[Memory], result: Bo
 
 
 def _earlier_wording(store: Store, draft: Draft, gone: list[Memory]) -> Memory | None:
-    def likeness(old: Memory) -> float:
-        return SequenceMatcher(None, old.content.split(), draft.content.split()).quick_ratio()
-
-    before = max(gone, key=likeness, default=None)
-    if before is None or likeness(before) < _REWORDED:
+    """Only the next few are compared: a rewritten document keeps its order, and may be long."""
+    ours, best, before = draft.content.split(), _REWORDED, None
+    for old in gone[:_COMPARED]:
+        likeness = Indel.normalized_similarity(sorted(ours), sorted(old.content.split()))
+        if likeness >= best and (before is None or likeness > best):
+            best, before = likeness, old
+    if before is None:
         return None
     taken = states.twins(store, draft, draft.project) or tombstones.is_erased(store, draft)
     return None if taken else before

@@ -27,6 +27,7 @@ class Intent(StrEnum):
     REMEMBER = "remember"
     FORGET = "forget"
     RESTORE = "restore"
+    ALLOW = "allow"
     DISTILL = "distill"
     STATUS = "status"
     EXPORT = "export"

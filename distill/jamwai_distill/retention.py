@@ -6,7 +6,7 @@ from jamwai_core import erasure, maintenance, meta, profile, requests
 from jamwai_core.errors import StoreBusy
 from jamwai_core.history import injections, interactions, sessions
 from jamwai_core.memories import lookup, states, uses
-from jamwai_core.search import upkeep
+from jamwai_core.search import learning, upkeep
 from jamwai_core.store import Store
 
 from .distiller import Distilled, distil, read_to
@@ -57,6 +57,7 @@ def _maintain(store: Store, days: float | str, *, dry_run: bool) -> Maintained:
     if not dry_run:
         _prune(store, old, cutoff or store.ago(_LOG_DAYS))
         upkeep.refresh_terms(store)
+        learning.catch_up(store)
         meta.put(store, "maintained_at", store.now())
         if erasure.is_scrub_due(store):
             erasure.scrub(store)

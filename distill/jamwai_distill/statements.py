@@ -33,6 +33,17 @@ def applies_to_every_reply(statement: str) -> bool:
     )
 
 
+def sounds_like_a_correction(said: Utterance) -> bool:
+    return any(grammar().find("correction", said.text[slice(*line)]) for line in said.own_lines())
+
+
+def pointed_at(said: Utterance) -> str | None:
+    """Return "remember" or "forget" for a request that only the conversation can explain."""
+    return next(
+        (one for one in ("remember", "forget") if grammar().find(f"{one}_that", said.text)), None
+    )
+
+
 def is_passing(sentence: str) -> bool:
     """A question, or something said for this once."""
     return any(grammar().find(name, sentence) for name in ("question", "one_off"))

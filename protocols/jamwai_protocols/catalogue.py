@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, TypeVar
 
 if TYPE_CHECKING:
     from .call import Call
-    from .events import handler, trial
+    from .events import handler, previews, trial
     from .operations import activity, projects, reading, upkeep, writing
     from .tools import actions
 else:
@@ -27,6 +27,7 @@ else:
             return getattr(import_module(self._name, __package__), function)
 
     handler, trial = _Module(".events.handler"), _Module(".events.trial")
+    previews = _Module(".events.previews")
     activity, projects = _Module(".operations.activity"), _Module(".operations.projects")
     reading, upkeep = _Module(".operations.reading"), _Module(".operations.upkeep")
     writing, actions = _Module(".operations.writing"), _Module(".tools.actions")
@@ -65,6 +66,10 @@ PROFILE = Operation("profile", lambda: reading.profile)
 HOT_CACHE = Operation("hot_cache", lambda: reading.hot_cache)
 STATS = Operation("stats", lambda: reading.stats)
 EXPLAIN = Operation("explain", lambda: trial.explain, needs_model=True)
+
+TRY_CALL = Operation("try_call", lambda: previews.try_call)
+OPENING = Operation("opening", lambda: previews.opening)
+GUARDS = Operation("guards", lambda: previews.guards)
 
 REVIEW = Operation("review", lambda: upkeep.review)
 DISTILL = Operation("distill", lambda: upkeep.distill, outside=True)

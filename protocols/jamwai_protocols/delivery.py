@@ -14,14 +14,22 @@ from . import client
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Literal
+
     from .wire import Caller, Envelope, Reply
 
 SERVICE_SECONDS, ALL_SECONDS = 1.0, 1.75
+_SWITCHES: tuple[Literal["capture", "guards", "reminders"], ...] = (
+    "capture",
+    "guards",
+    "reminders",
+)
 
 
 def deliver(home: str, envelope: Envelope, started: float) -> Reply:
-    if (capture := switch("JAMWAI_CAPTURE")) is not None:
-        envelope["event"]["capture"] = capture
+    for name in _SWITCHES:
+        if (is_on := switch(f"JAMWAI_{name.upper()}")) is not None:
+            envelope["event"][name] = is_on
     caller: Caller = {
         "directory": envelope["directory"],
         "session": envelope["session"],

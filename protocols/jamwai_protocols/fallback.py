@@ -66,6 +66,10 @@ def failed(home: str, envelope: Envelope, message: Request, error: Exception) ->
         except OSError as refusal:
             log(home, "spool", refusal)
             queued = False
+    if event["kind"] == "before_tool":
+        if not _is_first_warning(home, f"guards {envelope['session']['name']}"):
+            return {}
+        return {"notice": messages.text("unguarded", "en", cause=describe(error))}
     if event["kind"] not in _WARNED_AT or not _is_first_warning(home, envelope["session"]["name"]):
         return {}
     tongue = language(str(event.get("text", ""))[:500])

@@ -106,3 +106,6 @@ def uninstall_instructions(plan: Plan, path: Path, record: Json) -> None:
         plan.notes.append(f"Your edited {path} remains.")
     else:
         plan.remove(path)
+
+
+NO_GUARD_HOOK = "The hook that runs before a tool call is missing, so guards are off."

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from jamwai_core.errors import StoreError
+from jamwai_core.search import upkeep
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.settings import load_settings
 from jamwai_core.storage.database import explained
@@ -28,6 +30,7 @@ def opened(home: str | Path, timeout: float = 30) -> Iterator[Store]:
 def run(home: str, message: Request, *, start: bool = False) -> str:
     """Return the result as JSON, as the service would send it."""
     with opened(home) as store:
+        upkeep.derive(store)
         dispatch.apply_spool(Searcher(store))
         result = dispatch.run(Searcher(store), message)
         if start and not store.settings.keywords_only:
@@ -37,6 +40,9 @@ def run(home: str, message: Request, *, start: bool = False) -> str:
 
 def handle(home: str, message: Request, envelope: Envelope) -> Reply:
     """For a hook, which has no time for the spool."""
+    database = load_settings(home).database
+    if envelope["event"]["kind"] == "before_tool" and not database.exists():
+        raise StoreError(f"The database {database} is missing. Run `jamwai doctor`.")
     with opened(home, _HOOK_PATIENCE) as store:
         return EVENT.load()(Call(Searcher(store), message, message["id"]), event=envelope["event"])
 

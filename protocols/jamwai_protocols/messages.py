@@ -1,5 +1,14 @@
 """The one-line messages that the user sees, in the language of their prompt."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from jamwai_core.text.normal import one_line
+
+if TYPE_CHECKING:
+    from jamwai_core.memories.memory import MemoryJson
+
 _TEXTS = {
     "created": (
         "saved #{id} ({scope}): {text} · undo: “forget #{id}”",
@@ -54,6 +63,20 @@ _TEXTS = {
         "{count} pinned memories do not fit at the start of a session. Unpin or shorten some.",
         "ความจำที่ปักหมุด {count} รายการใส่ไม่พอตอนเริ่มเซสชัน ถอนหมุดหรือย่อบางรายการ",
     ),
+    "guarding": ("#{id} will stop {what}", "#{id} จะหยุด {what}"),
+    "denied": (
+        "#{id} stopped a call: {text} · to lift it for this session: “allow #{id}”",
+        "#{id} หยุดคำสั่งไว้: {text} · ยกเว้นในเซสชันนี้: “อนุญาต #{id}”",
+    ),
+    "allowed": (
+        "guard #{id} is lifted for this session: {text}",
+        "ยกเว้น #{id} ในเซสชันนี้แล้ว: {text}",
+    ),
+    "tampering": (
+        "this command could lift or weaken a guard. If you want that, run it yourself.",
+        "คำสั่งนี้อาจยกเลิกหรือลดการป้องกัน ถ้าต้องการให้รันด้วยตัวเอง",
+    ),
+    "unguarded": ("guards are off. {cause}", "ตอนนี้การป้องกันไม่ทำงาน {cause}"),
     "candidates": (
         "{count} possible memories are waiting: jamwai review",
         "มี {count} รายการรอให้ตรวจ: jamwai review",
@@ -72,9 +95,33 @@ _PARTS = {
     "global": ("global, all projects", "global ทุกโปรเจกต์"),
     "project": ("project {name}", "โปรเจกต์ {name}"),
     "pin": (", pinned", " ปักหมุด"),
+    "forbids": ("the commands {patterns}", "คำสั่ง {patterns}"),
+    "protects": ("changes to {patterns}", "การแก้ไข {patterns}"),
+    "requires": (
+        "{commands} until {patterns} has passed since the last edit",
+        "{commands} จนกว่า {patterns} จะผ่านหลังการแก้ไขล่าสุด",
+    ),
 }
 
 
 def text(message: str, language: str, /, **values: str | int | None) -> str:
     wording = (_TEXTS.get(message) or _PARTS[message])[language == "th"].format(**values)
     return wording if message in _PARTS else f"Jamwai: {wording}"
+
+
+def stopped_by(memory: MemoryJson, language: str = "en") -> str:
+    """Say exactly what a guard stops. It is empty for a memory that is none."""
+
+    def listed(patterns: list[str]) -> str:
+        return ", ".join(f"`{one_line(pattern)}`" for pattern in patterns)
+
+    rules = {
+        "forbids": memory["forbids"],
+        "protects": memory["protects"],
+        "requires": memory["requires"],
+    }
+    return "; ".join(
+        text(name, language, patterns=listed(patterns), commands=listed(memory["commands"]))
+        for name, patterns in rules.items()
+        if patterns
+    )

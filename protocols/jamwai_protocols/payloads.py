@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from .wire import ToolCall
 
 _LONGEST_TEXT, _LONGEST_FIELD, _MOST_PATHS = 64_000, 8000, 200
+LONGEST_COMMAND = 1_200_000
 _PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
@@ -21,6 +22,11 @@ def field(arguments: object, *names: str, limit: int = _LONGEST_FIELD) -> str:
     """Return the first of these that a tool was given as text."""
     given = arguments if isinstance(arguments, dict) else {}
     return next((cut(given[name], limit) for name in names if cut(given.get(name), 1)), "")
+
+
+def command_of(arguments: object, name: str = "command") -> str:
+    """Whole, as a command may follow a long here-document."""
+    return field(arguments, name, limit=LONGEST_COMMAND)
 
 
 def patched_paths(patch: str) -> list[str]:
@@ -38,6 +44,7 @@ def tool_call(
     paths: list[str] | None = None,
     subject: str = "",
     error: str | None = None,
+    folder: str = "",
 ) -> ToolCall:
     """Only the command or the paths are kept: a call's other arguments may be a whole file."""
     return {
@@ -48,4 +55,5 @@ def tool_call(
         "subject": subject,
         "ref": ref,
         "error": error,
+        "folder": folder,
     }

@@ -29,11 +29,20 @@ def memory_line(memory: MemoryJson, limit: int = 400) -> Stored:
         labels.append("global")
     if memory["origin"] == Origin.FILE:
         labels.append(f"from {safe(memory['source'] or 'a file', 60)}")
+        if memory["source_files"]:
+            labels.append(f"only for {safe(' '.join(memory['source_files']), 120)}")
     else:
         labels.append(memory["origin"])
     labels.append(memory["created_at"][:10])
     text = with_key(memory["key"], memory["content"])
     return Stored(f"#{memory['id']} [{', '.join(labels)}] {safe(text, limit)}")
+
+
+def short_line(memory: MemoryJson, limit: int) -> Stored:
+    """Without labels, as every character is paid for. A document's text keeps them."""
+    if memory["origin"] == Origin.FILE:
+        return memory_line(memory, limit)
+    return Stored(f"#{memory['id']} {safe(with_key(memory['key'], memory['content']), limit)}")
 
 
 def interaction_line(item: InteractionJson, limit: int = 200) -> Stored:

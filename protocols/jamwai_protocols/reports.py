@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from jamwai_core.memories.memory import MemoryJson, Scope
 from jamwai_core.memories.saving import Outcome
 
+from . import messages
 from .operations.reading import History, Profile, Recalled, Searched, Stats
 from .operations.upkeep import SmartDistill
 from .operations.writing import Saved
@@ -32,7 +33,17 @@ def saved(result: Saved) -> list[str]:
         " replaces=that id):"
     )
     similar = [memory_line(memory, 160) for memory in result["similar"][:3]]
-    return [head, *filter(None, [result.get("warning")]), *titled(advice, similar)]
+    return [
+        head,
+        *guarding(result),
+        *filter(None, [result.get("warning")]),
+        *titled(advice, similar),
+    ]
+
+
+def guarding(memory: MemoryJson) -> list[str]:
+    what = messages.stopped_by(memory)
+    return [f"It will stop {safe(what)}. Tell the user."] if what else []
 
 
 def memories(found: Sequence[MemoryJson], limit: int) -> list[str]:
@@ -105,7 +116,7 @@ def distilled(result: SmartDistill, *, brief: bool = False) -> list[str]:
         *lines,
         *titled("Possibly the same, or in conflict:", pairs),
         *titled(
-            "These have no cues. Add some with update_memory:",
+            "These have no cues. Add cues, and commands and files as triggers, with update_memory:",
             [memory_line(memory, 200) for memory in result["without_cues"]],
         ),
         *titled(

@@ -53,6 +53,8 @@ class ToolCall(TypedDict):
     subject: str  # what a call with no command or path is about, such as a pattern or a URL
     ref: str  # the host's id for the call
     error: str | None
+    rejected: NotRequired[bool]  # by the user, so it never ran
+    folder: NotRequired[str]  # where it runs, if that is not the launch directory
 
 
 # Groups of instruction files. Of each group, the host loads the first that exists.
@@ -60,7 +62,10 @@ Loads = list[list[str]]
 
 
 class _Event(TypedDict, total=False):
-    capture: bool  # for this process, whatever the settings say
+    # These switches hold for this process, whatever the settings say.
+    capture: bool
+    guards: bool
+    reminders: bool
     copy: str | None  # tells two installed copies of one plugin apart
 
 
@@ -94,6 +99,7 @@ class BeforeTool(_Event):
 class AfterTools(_Event):
     kind: Literal["tools"]
     calls: list[ToolCall]
+    loads: NotRequired[Loads]
 
 
 class Said(_Event):
@@ -139,3 +145,4 @@ class Reply(TypedDict, total=False):
     context: str  # for the model
     notice: str  # for the user
     decision: Decision
+    unguarded: bool  # no guard is in force, so a resident host need not ask before a call

@@ -46,7 +46,7 @@ _ENVIRONMENTS = {
     },
 }
 _TURN = {
-    "claude": ["-p", "--permission-mode", "default", "--allowedTools", "Bash"],
+    "claude": ["-p", "--permission-mode", "default", "--allowedTools", "Bash,Edit"],
     "opencode": ["run"],
 }
 
@@ -128,4 +128,18 @@ class Host:
             "tool": "Bash" if self.name == "claude" else "bash",
             "input": {"command": command, "description": "Run"},
             **step,
+        }
+
+    def read(self, path):
+        if self.name == "claude":
+            return {"tool": "Read", "input": {"file_path": str(path)}}
+        return {"tool": "read", "input": {"filePath": str(path)}}
+
+    def edit(self, path, old, new):
+        if self.name == "claude":
+            given = {"file_path": str(path), "old_string": old, "new_string": new}
+            return {"tool": "Edit", "input": given}
+        return {
+            "tool": "edit",
+            "input": {"filePath": str(path), "oldString": old, "newString": new},
         }

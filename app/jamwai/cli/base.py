@@ -45,7 +45,7 @@ DryRun = Annotated[
 ]
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
 Limit = Annotated[int, typer.Option(min=1, metavar="N", help="How many at most.")]
-Kind = Annotated[str | None, typer.Option(help="preference, lesson or fact.")]
+Kind = Annotated[str | None, typer.Option(help="preference, lesson, decision or fact.")]
 
 
 def _version(wanted: bool) -> None:  # noqa: FBT001  (typer passes it by position)
@@ -123,6 +123,8 @@ def memory_line(memory: MemoryJson, limit: int | None = 300) -> str:
     marks = [memory["kind"], place_of(memory)]
     if memory["pinned"]:
         marks.append("pinned")
+    if memory["forbids"] or memory["protects"] or memory["requires"]:
+        marks.append("guard")
     if memory["promoted"]:
         marks.append("promoted")
     if memory["state"] != "active":

@@ -1,14 +1,18 @@
 """Commands that change memories."""
 
+from enum import StrEnum
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from jamwai_protocols.messages import stopped_by
 
 from ..api import Jamwai
 from .base import (
     AllProjects,
     AsJson,
     Id,
+    Kind,
     Project,
     app,
     conflict_lines,
@@ -26,13 +30,47 @@ Cues = Annotated[
     typer.Option("--cue", metavar="TEXT", help="A request at which it should come up. Repeatable."),
 ]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="NAME", help="Repeatable.")]
+
+
+def _patterns(flag: str, metavar: str, meaning: str) -> typer.models.OptionInfo:
+    option: typer.models.OptionInfo = typer.Option(
+        flag, metavar=metavar, help=f"{meaning} Repeatable."
+    )
+    return option
+
+
+Commands = Annotated[
+    list[str] | None, _patterns("--command", "C", "A command at which it should come up.")
+]
+Files = Annotated[
+    list[str] | None, _patterns("--file", "GLOB", "Files at which it should come up.")
+]
+Forbids = Annotated[list[str] | None, _patterns("--forbid", "C", "Stop this command.")]
+Protects = Annotated[
+    list[str] | None, _patterns("--protect", "GLOB", "Stop changes to these files.")
+]
+Requires = Annotated[
+    list[str] | None, _patterns("--require", "C", "Stop its --command until this has passed.")
+]
 Scope = Annotated[str | None, typer.Option(help="global or project.")]
 First = Annotated[int, typer.Argument(parser=memory_id, metavar="A")]
 Second = Annotated[int, typer.Argument(parser=memory_id, metavar="B")]
 
 
+class Clearable(StrEnum):
+    CUES = "cues"
+    TAGS = "tags"
+    COMMANDS = "commands"
+    FILES = "files"
+    FORBIDS = "forbids"
+    PROTECTS = "protects"
+    REQUIRES = "requires"
+
+
 def _replaced(result: "Changed") -> list[str]:
-    return [f"It replaces #{one}. To undo: jamwai restore {one}" for one in result["replaced"]]
+    lines = [f"It replaces #{one}. To undo: jamwai restore {one}" for one in result["replaced"]]
+    stops = stopped_by(result) if result["state"] == "active" else ""
+    return [*lines, f"It will stop {stops}."] if stops else lines
 
 
 def _show_changed(result: "Changed", *, as_json: bool) -> None:
@@ -44,7 +82,7 @@ def remember(
     text: str,
     *,
     kind: Annotated[
-        str, typer.Option(help="preference (global by default), lesson or fact.")
+        str, typer.Option(help="preference (global by default), lesson, decision or fact.")
     ] = "fact",
     key: Annotated[str | None, typer.Option(help="A new value for a key replaces the old.")] = None,
     cue: Cues = None,
@@ -57,6 +95,11 @@ def remember(
     pin: Annotated[
         bool, typer.Option("--pin", help="Give it at the start of every session.")
     ] = False,
+    command: Commands = None,
+    file: Files = None,
+    forbid: Forbids = None,
+    protect: Protects = None,
+    require: Requires = None,
     project: Project = None,
     as_json: AsJson = False,
 ) -> None:
@@ -70,6 +113,11 @@ def remember(
         scope=scope,
         replaces=replaces,
         pin=pin,
+        commands=command,
+        files=file,
+        forbids=forbid,
+        protects=protect,
+        requires=require,
     )
     verb = "Reinforced" if saved["outcome"] == "reinforced" else "Saved"
     marks = f"{saved['kind']}, {place_of(saved)}{', pinned' if saved['pinned'] else ''}"
@@ -93,11 +141,35 @@ def edit(
     feedback: Annotated[
         str | None, typer.Option(help="used, confirmed, outdated or wrong.")
     ] = None,
+    kind: Kind = None,
+    command: Commands = None,
+    file: Files = None,
+    forbid: Forbids = None,
+    protect: Protects = None,
+    require: Requires = None,
+    clear: Annotated[
+        list[Clearable] | None, typer.Option(help="Empty one of its lists. Repeatable.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Change a memory. Cues and tags replace those it had."""
+    """Change a memory. Each list replaces the one that it had."""
+
+    def listed(name: Clearable, given: list[str] | None) -> list[str] | None:
+        return given or ([] if name in (clear or ()) else None)
+
     edited = Jamwai().edit(
-        id, content=content, cues=cue or None, tags=tag or None, scope=scope, feedback=feedback
+        id,
+        content=content,
+        cues=listed(Clearable.CUES, cue),
+        tags=listed(Clearable.TAGS, tag),
+        scope=scope,
+        feedback=feedback,
+        kind=kind,
+        commands=listed(Clearable.COMMANDS, command),
+        files=listed(Clearable.FILES, file),
+        forbids=listed(Clearable.FORBIDS, forbid),
+        protects=listed(Clearable.PROTECTS, protect),
+        requires=listed(Clearable.REQUIRES, require),
     )
     _show_changed(edited, as_json=as_json)
 

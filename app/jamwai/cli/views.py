@@ -23,6 +23,7 @@ from .base import (
 
 if TYPE_CHECKING:
     from jamwai_core.history.reading import InteractionJson
+    from jamwai_protocols.events.previews import Tried
 
 _EDGE = "#{from} {relation} #{to}"
 
@@ -99,6 +100,11 @@ def show(id: Id, *, as_json: AsJson = False) -> None:
         "confidence": [f"{memory['confidence']}, uses {memory['uses']}"],
         "cues": memory["cues"],
         "tags": memory["tags"],
+        "commands": memory["commands"],
+        "files": memory["files"] or memory["source_files"],
+        "forbids": memory["forbids"],
+        "protects": memory["protects"],
+        "requires": memory["requires"],
         "chain": [memory_line(one, 120) for one in memory["chain"]],
         "earlier": [f"{one['time'][:10]} {one['content']}" for one in memory["versions"]],
         "links": [_EDGE.format(**edge) for edge in memory["links"]],
@@ -110,8 +116,70 @@ def show(id: Id, *, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def explain(prompt: str, *, project: Project = None, as_json: AsJson = False) -> None:
-    """Show what a prompt would do, and why. It changes nothing."""
+def opening(*, project: Project = None, as_json: AsJson = False) -> None:
+    """Show what a new session would be given, and what is left out."""
+    result = Jamwai(project=project).opening()
+    lines = [*result["text"].splitlines()[1:-1], ""] if result["text"] else []
+    if not result["enabled"]:
+        lines.append("Memory is off for this project.")
+    given, left_out = len(result["results"]), result["left_out"]
+    lines.append(
+        f"{given} memories in {result['characters']:,} of {result['budget']:,} characters."
+    )
+    if left_out:
+        lines.append(f"{len(left_out):,} are left out. The next in line:")
+        lines += [f"  {memory_line(one, 80)} [{one['reason']}]" for one in left_out[:10]]
+    emit(result, lines, as_json=as_json)
+
+
+@app.command()
+def guards(
+    *, project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False
+) -> None:
+    """List the guards, with how often each has stopped a call."""
+    result, lines = Jamwai(project=project, all_projects=all_projects).guards(), []
+    for one in result["results"]:
+        lines += [memory_line(one, 120), f"      stops {one['stops']}; denials: {one['denials']}"]
+    if not result["enforced"]:
+        lines.append("Guards are turned off here.")
+    empty = "No guards. Add one: jamwai remember 'Use pnpm' --forbid 'npm install'"
+    emit(result, lines or [empty], as_json=as_json)
+
+
+def _tried_lines(result: "Tried") -> Iterator[str]:
+    if not result["enabled"]:
+        yield "Memory is off for this project, so nothing would happen."
+    elif result["decision"]:
+        yield "The call would be denied:"
+    else:
+        yield "No guard stops it. " + ("Would give:" if result["results"] else "No trigger fires.")
+    yield from (f"  {memory_line(one, 120)} [{one['reason']}]" for one in result["results"])
+    if result["left_out"]:
+        yield "Not given:"
+        yield from (
+            f"  {memory_line(one, 120)} [{one['reason']}]" for one in result["left_out"][:10]
+        )
+
+
+@app.command()
+def explain(
+    prompt: Annotated[str | None, typer.Argument()] = None,
+    *,
+    command: Annotated[
+        str | None, typer.Option(metavar="C", help="Try a shell command. It is not run.")
+    ] = None,
+    file: Annotated[str | None, typer.Option(metavar="F", help="Try reading a file.")] = None,
+    edit: Annotated[bool, typer.Option("--edit", help="Try changing that file.")] = False,
+    project: Project = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show what a prompt, a command or a file would bring or stop, and why. It changes nothing."""
+    if sum(one is not None for one in (prompt, command, file)) != 1 or (edit and file is None):
+        raise typer.BadParameter("give one of a prompt, --command and --file [--edit]")
+    if prompt is None:
+        tried = Jamwai(project=project).explain(command=command, file=file, edit=edit)
+        emit(tried, _tried_lines(tried), as_json=as_json)
+        return
     result, lines = Jamwai(project=project).explain(prompt), []
     if not result["enabled"]:
         lines.append("Memory is off for this project, so nothing would happen.")

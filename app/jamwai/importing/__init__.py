@@ -14,6 +14,7 @@ from jamwai_core.decoding import check_size, open_json, read_text
 from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange import export
 from jamwai_core.memories.memory import Draft, Scope
+from jamwai_core.search import learning
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.storage.database import is_ours
 from jamwai_distill import markdown, statements
@@ -60,6 +61,7 @@ def import_path(
         if not dry_run:
             erasure.scrub(store)  # an export may have brought tombstones
             result["candidates"] = distil(store)["candidates"]
+            learning.catch_up(store)
         days = store.settings.retention_days
     if result["interactions"] and not isinstance(days, str):
         intake.note(

@@ -14,7 +14,7 @@ from .. import __version__, meta, profile, projects
 from ..errors import InvalidInput
 from ..files import Replacement
 from ..memories import links, lookup, record, tombstones
-from ..memories.memory import Kind, Memory
+from ..memories.memory import ACTION_LISTS, Kind, Memory
 from ..projects import GLOBAL, within
 from ..store import Store
 from .portable import (
@@ -112,6 +112,7 @@ def _described(memory: Memory) -> str:
     notes = [f"#{memory.id}", memory.created_at[:10]]
     if memory.pinned:
         notes.append("pinned")
+    notes += [f"{name} `{one}`" for name in ACTION_LISTS for one in getattr(memory, name)]
     return f"{memory.text} ({', '.join([*notes, *memory.tags])})"
 
 

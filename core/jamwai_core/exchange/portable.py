@@ -81,6 +81,12 @@ class PortableMemory(BaseModel):
     superseded_by: str | None
     former_uuids: list[str]
     versions: list[PortableWording]
+    commands: list[str] = []
+    files: list[str] = []
+    forbids: list[str] = []
+    protects: list[str] = []
+    requires: list[str] = []
+    source_files: list[str] = []
 
     @property
     def uuids(self) -> list[str]:
@@ -104,6 +110,12 @@ class PortableMemory(BaseModel):
             project=project,
             saved_from=saved_from,
             created_at=self.created_at,
+            commands=self.commands,
+            files=self.files,
+            forbids=self.forbids,
+            protects=self.protects,
+            requires=self.requires,
+            source_files=self.source_files,
         )
 
     def past(self) -> Past:

@@ -24,6 +24,8 @@ class Moment(StrEnum):
     RESUME = "resume"  # what a context that kept its opening still lacks
     PROMPT = "prompt"
     ERROR = "error"
+    TRIGGER = "trigger"  # after calls that all worked
+    GUARD = "guard"
     HOT_CACHE = "hot_cache"
 
 

@@ -150,3 +150,38 @@ def binned_before(store: Store, time: str) -> list[int]:
 
 def last_id(store: Store) -> int:
     return store.number("SELECT max(id) FROM interactions")
+
+
+def last_finished(store: Store, project: int) -> int:
+    """Return the latest interaction that ends a turn, or belongs to a session before the last."""
+    latest = store.numbers(
+        "SELECT id FROM sessions WHERE project = ? ORDER BY last_at DESC, id DESC LIMIT 2", project
+    )
+    ended = "SELECT max(id) FROM interactions WHERE session = ? AND (? OR kind = 'reply')"
+    return max((store.number(ended, one, place) for place, one in enumerate(latest)), default=0)
+
+
+def projects_since(store: Store, time: str) -> list[int]:
+    used = "SELECT 1 FROM sessions WHERE project = p.id AND last_at >= ?"
+    return store.numbers(f"SELECT id FROM projects p WHERE EXISTS ({used})", time)
+
+
+def recent_sessions(
+    store: Store, project: int, up_to: int, limit: int
+) -> list[tuple[int, int, int]]:
+    """Return each session with its last interaction and their number, the latest first."""
+    rows = store.rows(
+        "SELECT s.id, max(i.id), count(*) FROM (SELECT id, last_at FROM sessions WHERE project = ?"
+        " AND EXISTS (SELECT 1 FROM interactions WHERE session = sessions.id)"
+        " ORDER BY last_at DESC, id DESC LIMIT ?) s JOIN interactions i ON i.session = s.id"
+        " WHERE +i.id <= ? OR s.last_at < (SELECT time FROM interactions WHERE id = ?)"
+        " GROUP BY s.id ORDER BY s.last_at DESC, s.id DESC",
+        *(project, limit, up_to, up_to),
+    )
+    return [(row[0], row[1], row[2]) for row in rows]
+
+
+def of_session(store: Store, session: int, up_to: int, limit: int) -> list[Stored]:
+    """Return its latest interactions that are not forgotten, oldest first."""
+    where = "session = ? AND +id <= ? AND binned_at IS NULL ORDER BY +id DESC LIMIT ?"
+    return select(store, where, session, up_to, limit)[::-1]

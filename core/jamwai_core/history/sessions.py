@@ -45,6 +45,8 @@ class Session:
     attended: bool  # a person was typing, rather than a script
     language: str  # of the latest prompt
     muted: bool  # the turn is about something to forget, so its reply is not captured
+    turns: int
+    reminded_turn: int  # in which the agent last saved, or was reminded to
 
 
 class SessionJson(TypedDict):
@@ -67,8 +69,8 @@ def enter(
     """Return the session, which is created if it is new."""
     place = (host, redact(name[:_LONGEST_NAME]), project)
     known = (
-        "SELECT id, host, name, project, attended, language, muted FROM sessions"
-        " WHERE host = ? AND name = ? AND project = ?"
+        "SELECT id, host, name, project, attended, language, muted, turns, reminded_turn"
+        " FROM sessions WHERE host = ? AND name = ? AND project = ?"
     )
     while not (rows := store.rows(known, *place)):
         store.run(
@@ -80,10 +82,16 @@ def enter(
 
 
 def begin_turn(store: Store, session: Session, language: str, *, muted: bool) -> None:
-    session.language, session.muted = language, muted
+    session.language, session.muted, session.turns = language, muted, session.turns + 1
     store.run(
-        "UPDATE sessions SET language = ?, muted = ? WHERE id = ?", language, muted, session.id
+        "UPDATE sessions SET language = ?, muted = ?, turns = turns + 1 WHERE id = ?",
+        *(language, muted, session.id),
     )
+
+
+def note_reminder(store: Store, session: Session) -> None:
+    session.reminded_turn = session.turns
+    store.run("UPDATE sessions SET reminded_turn = turns WHERE id = ?", session.id)
 
 
 def touch(store: Store, session: Session, time: str) -> None:

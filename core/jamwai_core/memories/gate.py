@@ -3,12 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ..actions import globs, patterns
 from ..errors import InvalidInput
 from ..redact import redact
-from .memory import Draft, Kind, Lesson
+from .memory import ACTION_LISTS, ActionList, Actions, Draft, Kind, Lesson
 
 MAX_CHARACTERS, MAX_CUES, MAX_TAGS = 10_000, 12, 20
 MAX_CUE, MAX_NAME, MAX_SOURCE = 500, 200, 1000
+MAX_PATTERNS, MAX_PATTERN = 20, 300
 
 
 def text(name: str, value: str, limit: int) -> str:
@@ -47,6 +49,35 @@ def tags(values: Sequence[str]) -> list[str]:
     return _texts("tag", values, MAX_TAGS, MAX_NAME)
 
 
+def _patterns(name: ActionList, values: Sequence[str]) -> list[str]:
+    if not all(value.strip() for value in values):
+        raise InvalidInput(f"An empty pattern in {name} would match everything. Name what it is.")
+    clean = _texts(f"{name} pattern", values, MAX_PATTERNS, MAX_PATTERN)
+    is_glob = name in ("files", "protects")
+    for pattern in clean:
+        fault = globs.fault(pattern) if is_glob else patterns.fault(pattern)
+        if not (fault or is_glob or name == "commands" or patterns.parts(pattern)):
+            fault = "it names no program"
+        if fault:
+            raise InvalidInput(f"The pattern `{pattern}` in {name} cannot be used: {fault}.")
+    return clean
+
+
+def actions(given: Actions) -> Actions:
+    clean: Actions = {}
+    for name in ACTION_LISTS:
+        if name in given:
+            clean[name] = _patterns(name, given[name])
+    return clean
+
+
+def check_requirement(commands: Sequence[str], requires: Sequence[str]) -> None:
+    if requires and not commands:
+        raise InvalidInput(
+            "`requires` needs the commands that it comes before, such as `git commit`."
+        )
+
+
 def _lesson(parts: Lesson) -> Lesson:
     return {
         "situation": text("situation", parts["situation"], MAX_CHARACTERS),
@@ -57,8 +88,13 @@ def _lesson(parts: Lesson) -> Lesson:
 
 def checked(draft: Draft) -> Draft:
     key = text("key", draft.key or "", MAX_NAME) or None
+    lists: Actions = {}
+    for name in ACTION_LISTS:
+        lists[name] = _patterns(name, getattr(draft, name))
     return replace(
         draft,
+        **lists,
+        source_files=[one for one in map(redact, draft.source_files) if not globs.fault(one)],
         content=content(draft.content, key),
         key=key,
         category=text("category", draft.category or "", MAX_NAME) or None,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TypedDict
+from typing import Literal, TypedDict, get_args
 
 from ..projects import GLOBAL
 from ..text.normal import digest, fold
@@ -14,6 +14,7 @@ _TELLING = 8  # characters
 class Kind(StrEnum):
     PREFERENCE = "preference"
     LESSON = "lesson"
+    DECISION = "decision"
     FACT = "fact"
 
 
@@ -45,6 +46,29 @@ class Lesson(TypedDict):
     correction: str
 
 
+class Actions(TypedDict, total=False):
+    """The triggers and guards that a caller states."""
+
+    commands: Sequence[str]
+    files: Sequence[str]
+    forbids: Sequence[str]
+    protects: Sequence[str]
+    requires: Sequence[str]
+
+
+ActionList = Literal["commands", "files", "forbids", "protects", "requires"]
+ACTION_LISTS: tuple[ActionList, ...] = get_args(ActionList)
+
+
+def stated(**lists: Sequence[str] | None) -> Actions:
+    """Return the lists that a front end was given. One string counts as a list of one."""
+    actions: Actions = {}
+    for name in ACTION_LISTS:
+        if (given := lists.get(name)) is not None:
+            actions[name] = [given] if isinstance(given, str) else [*given]
+    return actions
+
+
 class MemoryJson(TypedDict):
     """Public: a key that is added here can never be taken away."""
 
@@ -72,6 +96,12 @@ class MemoryJson(TypedDict):
     version: str
     scope: str
     promoted: bool
+    commands: list[str]
+    files: list[str]
+    forbids: list[str]
+    protects: list[str]
+    requires: list[str]
+    source_files: list[str]
 
 
 @dataclass(frozen=True)
@@ -94,6 +124,12 @@ class Draft:
     project: int = GLOBAL
     saved_from: int = GLOBAL
     created_at: str | None = None
+    commands: Sequence[str] = ()
+    files: Sequence[str] = ()
+    forbids: Sequence[str] = ()
+    protects: Sequence[str] = ()
+    requires: Sequence[str] = ()
+    source_files: Sequence[str] = ()  # the globs to which its rule file is limited
 
     @property
     def text(self) -> str:
@@ -132,6 +168,16 @@ class Memory:
     created_at: str
     updated_at: str
     state_at: str
+    commands: list[str]
+    files: list[str]
+    forbids: list[str]
+    protects: list[str]
+    requires: list[str]
+    source_files: list[str]
+
+    @property
+    def is_guard(self) -> bool:
+        return bool(self.forbids or self.protects or self.requires)
 
     @property
     def text(self) -> str:
@@ -171,6 +217,12 @@ class Memory:
             "version": self.version,
             "scope": self.scope,
             "promoted": bool(self.promoted_at),
+            "commands": self.commands,
+            "files": self.files,
+            "forbids": self.forbids,
+            "protects": self.protects,
+            "requires": self.requires,
+            "source_files": self.source_files,
         }
 
 

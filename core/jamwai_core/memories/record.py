@@ -4,21 +4,24 @@ import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import TypedDict, Unpack
+from typing import Unpack
 from uuid import uuid4
 
 from .. import times
+from ..actions import derivation
 from ..errors import NotFound
-from ..indexes import Indexed, keywords, vectors
+from ..indexes import Indexed, keywords, triggers, vectors, worth
+from ..indexes.triggers import Role, Trigger
 from ..ownership import UNAFFECTED, Owner, sql
 from ..projects import in_scope
 from ..storage.snapshots import reserve_id
 from ..store import EACH, Store, Value, each
 from . import versions
-from .memory import Draft, Kind, Lesson, Memory, Origin, State, text_digest
+from .memory import ACTION_LISTS, Actions, Draft, Kind, Lesson, Memory, Origin, State, text_digest
 
-_LISTS = ("cues", "tags")
+_LISTS = ("cues", "tags", "source_files", *ACTION_LISTS)
 _INDEXED = {"content", "key", "cues", "tags", "state", "project"}
+_WEIGHED = {"kind", "origin", "commands", "files", "source_files"}
 _LARGEST_ID = 2**63 - 1
 _LONGEST_WITH_DEFAULT_CUES = 400  # a longer text names tools in passing
 
@@ -39,7 +42,8 @@ OWNER = Owner(
 )
 
 
-class Changes(TypedDict, total=False):
+class Changes(Actions, total=False):
+    source_files: Sequence[str]
     content: str
     kind: Kind
     category: str | None
@@ -151,6 +155,8 @@ def update(store: Store, memory: Memory, **changes: Unpack[Changes]) -> Memory:
     fresh = get(store, memory.id)
     if any(getattr(fresh, name) != getattr(memory, name) for name in _INDEXED):
         index(store, fresh)
+    elif any(getattr(fresh, name) != getattr(memory, name) for name in _WEIGHED):
+        index_actions(store, fresh)
     return fresh
 
 
@@ -175,8 +181,51 @@ def search_terms(store: Store, memory: Memory) -> list[str]:
 def index(store: Store, memory: Memory) -> None:
     """Only active memories are in the search indexes."""
     vectors.drop(store, Indexed.MEMORY, [memory.id])
+    index_actions(store, memory)
     if memory.is_active:
         keywords.put(store, Indexed.MEMORY, memory.id, memory.project, search_terms(store, memory))
         vectors.queue(store, Indexed.MEMORY, memory.id)
     else:
         keywords.drop(store, Indexed.MEMORY, [memory.id])
+
+
+def index_actions(store: Store, memory: Memory) -> None:
+    triggers.put(store, memory.id, memory.project, _triggers(store, memory))
+    worth.drop(store, memory.id)
+    if memory.is_active and memory.origin is not Origin.FILE:
+        worth.put(store, memory.id, memory.kind, memory.text)
+
+
+def _triggers(store: Store, memory: Memory) -> list[Trigger]:
+    if not memory.is_active:
+        return []
+    commands, files = memory.commands, memory.files
+    if derived := not (commands or files):
+        files = memory.source_files or derivation.files(memory.text)
+        commands = [] if memory.source_files else derivation.commands(memory.text, store.analyser)
+    return [
+        *(Trigger(memory.id, Role.COMMAND, one, derived) for one in commands),
+        *(Trigger(memory.id, Role.FILE, one, derived) for one in files),
+    ]
+
+
+_GUARDING = (
+    "SELECT id FROM memories m INDEXED BY memories_guarding WHERE state = 'active'"
+    " AND (forbids != '[]' OR protects != '[]' OR requires != '[]')"
+)
+
+
+def guards(store: Store, project: int | None) -> list[Memory]:
+    return served_among(
+        store, project, sorted(store.numbers(f"{_GUARDING} AND {in_scope(project)}"))
+    )
+
+
+def requirements(store: Store, project: int) -> list[Memory]:
+    """Return the guards that require a command."""
+    ids = store.numbers(f"{_GUARDING} AND requires != '[]' AND {in_scope(project)}")
+    return served_among(store, project, ids)
+
+
+def any_guard(store: Store, project: int) -> bool:
+    return store.exists(f"{_GUARDING} AND {in_scope(project)} LIMIT 1")

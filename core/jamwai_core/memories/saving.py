@@ -12,7 +12,7 @@ from ..errors import InvalidInput
 from ..projects import GLOBAL
 from ..store import Store
 from . import gate, record, states
-from .memory import Draft, Memory, Origin, Scope, State
+from .memory import ACTION_LISTS, Actions, Draft, Kind, Memory, Origin, Scope, State
 from .record import Changes
 
 
@@ -84,6 +84,7 @@ def save(
             replaced += states.activate(store, twin)
             gain = _REINFORCEMENT if reinforce and twin.is_active else 0
             memory = _restate(store, record.get(store, twin.id), draft, gain)
+        gate.check_requirement(memory.commands, memory.requires)
     if replaced:
         outcome = Outcome.SUPERSEDED
     elif twin and twin.is_active:
@@ -118,6 +119,8 @@ def _restate(store: Store, memory: Memory, draft: Draft, gain: float) -> Memory:
         "pinned": memory.pinned or draft.pinned,
         "confidence": _moved(memory.confidence, gain),
     }
+    for name in ACTION_LISTS:
+        changes[name] = _joined(getattr(memory, name), getattr(draft, name), gate.MAX_PATTERNS)
     if draft.key and not memory.key:
         changes.update({"key": draft.key, "category": draft.category})
     if memory.origin is Origin.FILE and draft.origin is Origin.USER:
@@ -139,6 +142,8 @@ def edit(
     content: str | None,
     cues: Sequence[str] | None,
     tags: Sequence[str] | None,
+    actions: Actions,
+    kind: Kind | None = None,
 ) -> Memory:
     """Change what is not None."""
     changes: Changes = {}
@@ -154,6 +159,15 @@ def edit(
         changes["cues"] = gate.cues(cues)
     if tags is not None:
         changes["tags"] = gate.tags(tags)
+    if kind is not None:
+        changes["kind"] = kind
+    lists = gate.actions(actions)
+    for name in ACTION_LISTS:
+        if name in lists:
+            changes[name] = lists[name]
+    gate.check_requirement(
+        lists.get("commands", memory.commands), lists.get("requires", memory.requires)
+    )
     return record.update(store, memory, **changes) if changes else memory
 
 

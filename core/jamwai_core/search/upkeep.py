@@ -14,6 +14,18 @@ def is_outdated(store: Store) -> bool:
     return meta.text(store, "analyser") != store.analyser.version
 
 
+def derive(store: Store) -> None:
+    """Give the memories of a store that has just been migrated their triggers and weights."""
+    if not meta.number(store, "underived"):
+        return
+    for page in lookup.pages(store):
+        with store.write():
+            for memory in record.served_among(store, None, (one.id for one in page)):
+                record.index_actions(store, memory)
+        store.give_way()
+    meta.put(store, "underived", 0)
+
+
 def refresh_terms(store: Store, *, force: bool = False) -> None:
     if not (force or is_outdated(store)):
         return

@@ -111,7 +111,7 @@ CREATE INDEX vectors_by_model ON vectors(model, kind);
 CREATE TABLE pending(kind TEXT NOT NULL, item INTEGER NOT NULL, PRIMARY KEY(kind, item)) WITHOUT ROWID;
 """  # noqa: E501  (released, so never edited)
 
-# The kind of a tool call, notices that are about no memory, and a block's salted hash.
+# The mark `underived` has `search.upkeep` work out the triggers and weights of what is stored.
 _SECOND = """
 ALTER TABLE interactions ADD COLUMN tool_kind TEXT;
 UPDATE interactions SET tool_kind = CASE
@@ -131,6 +131,42 @@ CREATE TABLE notices(
     memory INTEGER REFERENCES memories ON DELETE CASCADE, other INTEGER);
 INSERT INTO notices SELECT * FROM former_notices;
 DROP TABLE former_notices;
+
+ALTER TABLE memories ADD COLUMN commands TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE memories ADD COLUMN files TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE memories ADD COLUMN forbids TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE memories ADD COLUMN protects TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE memories ADD COLUMN requires TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE memories ADD COLUMN source_files TEXT NOT NULL DEFAULT '[]';
+CREATE INDEX memories_guarding ON memories(state)
+    WHERE forbids != '[]' OR protects != '[]' OR requires != '[]';
+CREATE TABLE triggers(
+    anchor TEXT NOT NULL, project INTEGER NOT NULL, role TEXT NOT NULL, pattern TEXT NOT NULL,
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, derived INTEGER NOT NULL,
+    PRIMARY KEY(anchor, project, role, pattern, memory)) WITHOUT ROWID;
+CREATE INDEX triggers_by_memory ON triggers(memory);
+CREATE TABLE weights(
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    memory INTEGER NOT NULL UNIQUE REFERENCES memories ON DELETE CASCADE, weight REAL NOT NULL);
+INSERT INTO weights(memory, weight) SELECT id, iif(kind = 'preference', 1, 0.1) FROM memories
+    WHERE state = 'active' AND origin != 'file';
+CREATE TABLE likelihoods(
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, project INTEGER NOT NULL,
+    likelihood REAL NOT NULL, PRIMARY KEY(memory, project)) WITHOUT ROWID;
+CREATE TABLE learned(
+    project INTEGER PRIMARY KEY, interaction INTEGER NOT NULL, weighing INTEGER NOT NULL);
+INSERT INTO meta SELECT 'underived', 1 WHERE EXISTS (SELECT 1 FROM memories);
+
+CREATE TABLE guard_marks(
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, mark TEXT NOT NULL,
+    about TEXT NOT NULL, PRIMARY KEY(session, memory, mark, about)) WITHOUT ROWID;
+CREATE TABLE denials(
+    id INTEGER PRIMARY KEY, memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    session INTEGER REFERENCES sessions ON DELETE SET NULL, time TEXT NOT NULL);
+CREATE INDEX denials_by_memory ON denials(memory);
+ALTER TABLE sessions ADD COLUMN turns INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE sessions ADD COLUMN reminded_turn INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE injections ADD COLUMN digest TEXT;
 UPDATE given SET digest = '' WHERE memory NOT IN (SELECT id FROM memories)

@@ -7,6 +7,7 @@ import os
 from jamwai_core.errors import InvalidInput
 from jamwai_protocols import payloads
 from jamwai_protocols.payloads import cut, field
+from jamwai_protocols.typed import typed_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,18 +28,13 @@ TRAITS: Traits = {
 OUR_TOOLS = ("mcp__plugin_jamwai_jamwai__", "mcp__jamwai__")
 _ASKED_ABOUT = ("forget", "export_memory")
 _LOADS = [["CLAUDE.md", "AGENTS.md"], [".claude/CLAUDE.md"], [".claude/rules/**/*.md"]]
-_NOT_TYPED = (
-    "<task-notification>",
-    "<command-",
-    "<local-command-",
-    "<bash-",
-    "<system-reminder>",
-    "<teammate-message",
-)
+
+_REJECTED = "The user doesn't want to proceed"
 _REFUSALS = (
+    "PreToolUse:",
     "<tool_use_error>",
     "Claude requested permissions",
-    "The user doesn't want to proceed",
+    _REJECTED,
     "Permission to use",
 )
 _KINDS: dict[str, ToolKind] = {
@@ -54,27 +50,26 @@ _KINDS: dict[str, ToolKind] = {
     "WebFetch": "web",
     "WebSearch": "web",
 }
+GUARDED_TOOLS = [name for name, kind in _KINDS.items() if kind in ("shell", "edit")]
 _ERROR_END = 20_000  # characters, kept of each end of a long error
 
 
-def is_typed(prompt: str) -> bool:
-    """Return whether these are the user's own words, and not a notification or a slash command."""
-    text = prompt.lstrip()
-    first = text[:200].split(maxsplit=1)[0] if text else ""
-    is_command = first.startswith("/") and "/" not in first[1:]
-    return bool(text) and not text.startswith(_NOT_TYPED) and not is_command
-
-
-def tool_call(ref: str, name: str, arguments: object, error: str | None) -> ToolCall:
-    return payloads.tool_call(
+def tool_call(
+    ref: str, name: str, arguments: object, error: str | None, folder: str = ""
+) -> ToolCall:
+    call = payloads.tool_call(
         "mcp" if name.startswith("mcp__") else _KINDS.get(name, "other"),
         name,
         ref=ref,
-        command=field(arguments, "command"),
+        command=payloads.command_of(arguments),
         paths=[field(arguments, "file_path", "notebook_path", "path")],
         subject=field(arguments, "pattern", "url"),
         error=error and _error_text(error),
+        folder=folder,
     )
+    if error and error.startswith(_REJECTED):
+        call["rejected"] = True
+    return call
 
 
 def _error_text(error: str) -> str:
@@ -83,7 +78,7 @@ def _error_text(error: str) -> str:
     return error.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
 
 
-def _reported(call: Json) -> ToolCall:
+def _reported(call: Json, folder: str) -> ToolCall:
     response, error = call.get("tool_response"), call.get("error")
     if error is None and cut(response).startswith((*_REFUSALS, "Exit code ")):
         error = response
@@ -92,6 +87,7 @@ def _reported(call: Json) -> ToolCall:
         cut(call.get("tool_name")),
         call.get("tool_input"),
         None if error is None else str(error) or "failed",
+        folder,
     )
 
 
@@ -104,8 +100,8 @@ def _start(payload: Json) -> Event:
 def _prompt(payload: Json) -> Event | None:
     if not isinstance(payload.get("prompt"), str):
         raise InvalidInput("Claude Code's UserPromptSubmit payload has no prompt.")
-    text, ref = cut(payload["prompt"]), cut(payload.get("prompt_id"))
-    return {"kind": "prompt", "text": text, "ref": ref, "loads": _LOADS} if is_typed(text) else None
+    text, ref = cut(typed_part(payload["prompt"])), cut(payload.get("prompt_id"))
+    return {"kind": "prompt", "text": text, "ref": ref, "loads": _LOADS} if text else None
 
 
 def _command(payload: Json) -> Event | None:
@@ -114,13 +110,21 @@ def _command(payload: Json) -> Event | None:
     return {"kind": "command", "name": name, "text": text} if plugin == "jamwai" else None
 
 
+def _before_tool(payload: Json) -> Event | None:
+    call = _reported(payload, cut(payload.get("cwd")))
+    return {"kind": "before_tool", "call": call} if call["kind"] in ("shell", "edit") else None
+
+
 def _after_tools(payload: Json) -> Event | None:
     if payload.get("is_interrupt"):
         return None
-    calls = map(_reported, payload.get("tool_calls", [payload]))
+    calls = (
+        _reported(one, cut(payload.get("cwd"))) for one in payload.get("tool_calls", [payload])
+    )
     return {
         "kind": "tools",
         "calls": [one for one in calls if not one["name"].startswith(OUR_TOOLS)],
+        "loads": _LOADS,
     }
 
 
@@ -139,6 +143,7 @@ _READERS: dict[str, Callable[[Json], Event | None]] = {
     "SubagentStart": _start,
     "UserPromptSubmit": _prompt,
     "UserPromptExpansion": _command,
+    "PreToolUse": _before_tool,
     "PostToolUse": _after_tools,
     "PostToolUseFailure": _after_tools,
     "PostToolBatch": _after_tools,
@@ -147,7 +152,6 @@ _READERS: dict[str, Callable[[Json], Event | None]] = {
     "Ping": lambda _: {"kind": "ping"},
 }
 _IGNORED = (
-    "PreToolUse",
     "SessionEnd",
     "PreCompact",
     "SubagentStop",
@@ -189,5 +193,8 @@ def output_of(payload: Json, reply: Reply) -> Json:
         specific = {"updatedInput": {**payload.get("tool_input", {}), "jamwai_session": named}}
         if tool.rpartition("__")[2] not in _ASKED_ABOUT:
             specific["permissionDecision"] = "allow"
+    if decision := reply.get("decision"):
+        specific["permissionDecision"] = decision["verdict"]
+        specific["permissionDecisionReason"] = decision["reason"]
     output: Json = {"hookSpecificOutput": {"hookEventName": name, **specific}} if specific else {}
     return {**output, "systemMessage": reply["notice"]} if reply.get("notice") else output

@@ -7,14 +7,14 @@ from jamwai_core import __version__
 from jamwai_protocols import instructions
 from jamwai_protocols.json_files import json_text
 
-from .adapter import OUR_TOOLS
+from .adapter import GUARDED_TOOLS, OUR_TOOLS
 
 _DESCRIPTION = "Long-term memory in Thai and English, kept on this machine"
 _OURS = f"{OUR_TOOLS[0]}.*"
 # PostToolBatch reports all calls of a step at once, so PostToolUse only shows what our tools did.
 _EVENTS = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit", "UserPromptExpansion")),
-    "PreToolUse": _OURS,
+    "PreToolUse": f"^(?:{'|'.join([*GUARDED_TOOLS, _OURS])})$",
     "PostToolUse": _OURS,
     **dict.fromkeys(("PostToolUseFailure", "PostToolBatch", "Stop", "PostCompact")),
 }

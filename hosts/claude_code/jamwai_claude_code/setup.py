@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -124,9 +125,12 @@ def probe() -> Probe | None:
     if not settings.get("enabledPlugins", {}).get(_PLUGIN) or settings.get("disableAllHooks"):
         raise InvalidInput("Claude Code's settings.json turns the plugin or its hooks off.")
     try:
-        hook = read_object(own / "marketplace/plugin/hooks/hooks.json")["hooks"][
-            "UserPromptSubmit"
-        ][0]["hooks"][0]
+        hooks = read_object(own / "marketplace/plugin/hooks/hooks.json")["hooks"]
+        hook = hooks["UserPromptSubmit"][0]["hooks"][0]
+        if not any(
+            re.search(one.get("matcher", ""), "Bash") for one in hooks.get("PreToolUse", ())
+        ):
+            raise InvalidInput(installation.NO_GUARD_HOOK)
         ping = {"hook_event_name": "Ping", "cwd": str(Path.home())}
         return Probe([hook["command"], *hook["args"]], ping)
     except LookupError as error:

@@ -10,6 +10,7 @@ from jamwai_core.decoding import open_json
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_protocols.transcript import Entry, Unreadable, interaction_of
+from jamwai_protocols.typed import typed_part
 from jamwai_protocols.wire import Json
 
 from . import adapter
@@ -93,10 +94,10 @@ class _Transcript:
             yield self._entry(row, Interaction(InteractionKind.SUMMARY, summary or text, self.turn))
         elif (
             speaker == "human"
-            and adapter.is_typed(text)
+            and (typed := typed_part(text))
             and not text.startswith("[Request interrupted")
         ):
-            yield self._entry(row, Interaction(InteractionKind.PROMPT, text, self.turn))
+            yield self._entry(row, Interaction(InteractionKind.PROMPT, typed, self.turn))
         elif "<command-name>/jamwai:" in text:
             self.turn = ""  # what follows is an answer of ours, retold
 

@@ -54,15 +54,19 @@ def tool_call(session: str, call: Json) -> ToolCall:
     if error is not None:
         error = f"Exit code {call['exit']}\n{error}" if call.get("exit") else error or "failed"
     patched = payloads.patched_paths(field(arguments, "patchText", limit=_LONGEST_PATCH))
-    return payloads.tool_call(
+    found = payloads.tool_call(
         _KINDS.get(name, "other"),
         name,
         ref=ref and f"{session} {ref}",  # some providers number each session's calls from 0
-        command=field(arguments, "command"),
+        command=payloads.command_of(arguments),
         paths=[field(arguments, "filePath", "path"), *patched],
         subject=field(arguments, "pattern", "url"),
         error=error,
+        folder=field(arguments, "workdir"),
     )
+    if error and error.startswith("The user rejected permission"):
+        found["rejected"] = True
+    return found
 
 
 def _typed(payload: Json) -> str:
@@ -88,7 +92,13 @@ def _command(payload: Json) -> Event | None:
 
 def _after_tool(payload: Json) -> Event:
     call = tool_call(cut(payload.get("sessionID")), payload)
-    return {"kind": "tools", "calls": [] if call["name"].startswith(OUR_TOOLS) else [call]}
+    calls = [] if call["name"].startswith(OUR_TOOLS) else [call]
+    return {"kind": "tools", "calls": calls, "loads": _LOADS}
+
+
+def _before_tool(payload: Json) -> Event | None:
+    call = tool_call(cut(payload.get("sessionID")), payload)
+    return {"kind": "before_tool", "call": call} if call["kind"] in ("shell", "edit") else None
 
 
 def _said(payload: Json) -> Event | None:
@@ -107,6 +117,7 @@ _READERS: dict[str, Callable[[Json], Event | None]] = {
     "start": _start,
     "prompt": _prompt,
     "command": _command,
+    "before_tool": _before_tool,
     "tool": _after_tool,
     "reply": _said,
     "summary": _said,
@@ -125,12 +136,15 @@ def envelope_of(payload: Json) -> Envelope | None:
         return None
     if not (directory := cut(payload.get("directory"))):
         raise InvalidInput("OpenCode's payload names no directory, so its project is unknown.")
+    own = cut(payload.get("sessionID"), 200) or "unknown"
     return {
         "event": event,
         "directory": directory,
         "session": {
             "host": HOST,
-            "name": cut(payload.get("sessionID"), 200) or "unknown",
+            # A child session is a sub-agent of its root's, whose lifted guards hold for it too.
+            "name": cut(payload.get("root"), 200) or own,
+            "agent": own if payload.get("child") else "",
             "attended": not payload.get("headless"),
             "traits": TRAITS,
         },

@@ -1,8 +1,12 @@
 // Jamwai's OpenCode plugin, written by `jamwai setup`. It forwards events to `jamwai-hook opencode` and puts the
-// answers in place; every decision is made there. An exception in a hook would end the user's turn, so none escapes.
+// answers in place; every decision is made there. An exception in a hook would end the user's turn, so only a
+// guard's denial escapes.
 import { spawn } from "node:child_process";
 
 const SETUP = /*SETUP*/ null;
+
+const GUARDED = ["bash", "edit", "write", "multiedit", "apply_patch"];
+class Denial extends Error {}
 
 function ask(payload) {
   return new Promise((resolve) => {
@@ -30,6 +34,8 @@ async function server({ client, directory }) {
   const failures = new Map(); // a failed call's id -> the answer to it
   let queue = Promise.resolve(); // events go one at a time, so that they are stored in order
 
+  let unguarded = false; // as of the latest answer, which spares a process before each call
+
   function state(id) {
     if (!sessions.has(id)) sessions.set(id, { source: "continue" });
     return sessions.get(id);
@@ -40,19 +46,22 @@ async function server({ client, directory }) {
     else client.tui.showToast({ body: { message, variant: "info", duration: 8000 } }).catch(() => {});
   }
 
-  function send(sessionID, event, fields) {
+  function exchange(sessionID, event, fields) {
     const session = state(sessionID);
     queue = queue
-      .then(() => ask({ event, sessionID, directory, headless, child: session.child, ...fields }))
+      .then(() => ask({ event, sessionID, directory, headless, child: session.child, root: session.root, ...fields }))
       .then((reply) => {
         if (reply.missing && !session.warned) show(SETUP.missing);
         session.warned ||= reply.missing;
         if (reply.notice) show(reply.notice);
-        return reply.context ?? "";
+        unguarded = Boolean(reply.unguarded);
+        return reply;
       })
-      .catch(() => "");
+      .catch(() => ({}));
     return queue;
   }
+
+  const send = (...event) => exchange(...event).then((reply) => reply.context ?? "");
 
   // Asked for once in a context, so that the system prompt stays byte for byte the same and caching holds.
   function opening(id) {
@@ -86,7 +95,9 @@ async function server({ client, directory }) {
     },
     async event({ event: { type, properties } }) {
       if (type === "session.created") {
-        Object.assign(state(properties.info.id), { source: "new", child: Boolean(properties.info.parentID) });
+        const { id, parentID } = properties.info;
+        const root = parentID && (state(parentID).root ?? parentID);
+        Object.assign(state(id), { source: "new", child: Boolean(parentID), root });
       }
       if (type === "message.part.updated") failed(properties.part);
       if (type === "session.idle") flush(properties.sessionID);
@@ -121,13 +132,18 @@ async function server({ client, directory }) {
       if (session.compacting) send(sessionID, "summary", { text, id: messageID });
       else session.reply = { text, id: messageID };
     },
-    async "tool.execute.before"({ tool, sessionID }, { args }) {
-      if (tool.startsWith("jamwai_")) args.jamwai_session = `opencode ${sessionID}`;
+    async "tool.execute.before"({ tool, sessionID, callID }, { args }) {
+      const { root } = state(sessionID);
+      if (tool.startsWith("jamwai_")) args.jamwai_session = `opencode ${root ? `${root} ` : ""}${sessionID}`;
+      await queue;
+      if (unguarded || !GUARDED.includes(tool)) return;
+      const { decision } = await exchange(sessionID, "before_tool", { tool, callID, args });
+      if (decision) throw new Denial(decision.reason);
     },
     async "tool.execute.after"({ tool, sessionID, callID, args }, output) {
       const error = output.metadata?.exit || tool === "invalid" ? output.output : undefined;
       const answer = send(sessionID, "tool", { tool, callID, args, error, exit: output.metadata?.exit });
-      if (error !== undefined && (await answer)) output.output += `\n\n${await answer}`;
+      if (typeof output.output === "string" && (await answer)) output.output += `\n\n${await answer}`;
     },
     // A tool that throws skips the hook above, so its lesson joins the error on the way to the model.
     async "experimental.chat.messages.transform"(_, { messages }) {
@@ -145,7 +161,10 @@ async function server({ client, directory }) {
 
   const guarded = ([name, hook]) => [
     name,
-    (...args) => hook(...args).catch((error) => void send("", "failure", { hook: name, error: error?.name })),
+    (...args) => hook(...args).catch((error) => {
+      if (error instanceof Denial) throw error;
+      send("", "failure", { hook: name, error: error?.name });
+    }),
   ];
   return Object.fromEntries(Object.entries(hooks).map(guarded));
 }

@@ -67,4 +67,6 @@ def probe() -> Probe | None:
         return None
     if not (found := re.search(r"^const SETUP = (\{.*\});$", read_text(_plugin()), re.M)):
         raise InvalidInput(f"{_plugin()} is incomplete.")
+    if '"before_tool"' not in read_text(_plugin()):
+        raise InvalidInput(installation.NO_GUARD_HOOK)
     return Probe(json.loads(found[1])["hook"], {"event": "ping", "directory": str(Path.home())})

@@ -1,16 +1,17 @@
 """What a selection is made for, and what it is made of."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 
+from jamwai_core.actions.action import Action
 from jamwai_core.history.injections import Moment
 from jamwai_core.memories import states
-from jamwai_core.memories.memory import Memory, Origin
+from jamwai_core.memories.memory import Kind, Memory, Origin
 from jamwai_core.search.ranking import Ranking
 from jamwai_core.store import Store
 
-from ..rendering import memory_line
+from ..rendering import memory_line, short_line
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,8 @@ class Occasion:
     notes: Sequence[str] = ()  # what a phrase or a command did
     known: Sequence[Memory] = ()  # the memories that those notes show
     forgetting: bool = False  # so nothing is volunteered
+    actions: Sequence[Action] = ()  # the calls of a step
+    ecosystems: Set[str] = frozenset()  # that the checkout is seen to use
 
 
 class Why(StrEnum):
@@ -31,6 +34,8 @@ class Why(StrEnum):
     OVERRIDDEN = "the project has its own value"
     WEAK = "too weak a match"
     NO_ROOM = "no room"
+    OTHER_TOOLS = "about tools that this project does not use"
+    OUTRANKED = "other triggers came first"
 
 
 @dataclass(frozen=True)
@@ -38,11 +43,11 @@ class Seen:
     """What the model has already."""
 
     held: Mapping[int, str] = field(default_factory=dict)  # memories, with their wording's digest
-    loaded: Set[str] = frozenset()  # the instruction files that the host has loaded
+    loaded: Callable[[], Set[str]] = frozenset  # the instruction files that the host has loaded
 
     def objection(self, store: Store, memory: Memory, project: int | None) -> Why | None:
         """Return why the model has no use for a memory, whether or not it was given it."""
-        if memory.origin is Origin.FILE and memory.source in self.loaded:
+        if memory.origin is Origin.FILE and memory.source in self.loaded():
             return Why.LOADED
         if project and not memory.project and states.holder(store, memory, project):
             return Why.OVERRIDDEN
@@ -57,10 +62,22 @@ class Section(Enum):
     PINNED = "Pinned, always apply:"
     PREFERENCES = "Preferences:"
     LESSONS = "Lessons:"
+    DECISIONS = "Decisions:"
+    FACTS = "Facts:"
+    TRIGGERED = "The user's memory, for this step:"
     RELEVANT = "From the user's long-term memory; apply if relevant:"
     FOR_AN_ERROR = "A lesson from the user's long-term memory may apply:"
     HOT = "Often needed:"
-    TOPICS = "Seen in this project:"
+    CLOSING = "\0"  # a last note, with no title
+
+
+BY_KIND = {
+    Kind.PREFERENCE: Section.PREFERENCES,
+    Kind.LESSON: Section.LESSONS,
+    Kind.DECISION: Section.DECISIONS,
+    Kind.FACT: Section.FACTS,
+}
+GROUPS = (Section.PINNED, *BY_KIND.values())  # of an opening, where lines carry no labels
 
 
 @dataclass(frozen=True)
@@ -74,6 +91,12 @@ class Choice:
     score: float | None = None
     is_use: bool = False  # it matches so well that it counts towards the hot cache
     retracts: Sequence[int] = ()
+
+    @property
+    def title(self) -> str:
+        title = self.section.value.strip("\0")
+        is_global = self.memory and not self.memory.project and self.section in GROUPS
+        return f"{title[:-1]} (global):" if is_global else title
 
 
 @dataclass(frozen=True)
@@ -91,4 +114,7 @@ def offer(
     *,
     is_use: bool = False,
 ) -> Choice:
-    return Choice(section, memory_line(memory.json(), width), memory, reason, score, is_use)
+    render = (
+        short_line if section in (*GROUPS, Section.TRIGGERED, Section.RELEVANT) else memory_line
+    )
+    return Choice(section, render(memory.json(), width), memory, reason, score, is_use)

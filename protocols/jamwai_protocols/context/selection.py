@@ -1,17 +1,25 @@
 """Choosing what a model is given: whole items within a budget, each once in a context."""
 
 from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
 
+from jamwai_core import projects
+from jamwai_core.actions import ecosystems
 from jamwai_core.history.injections import Moment
-from jamwai_core.memories.memory import Memory
+from jamwai_core.indexes import worth
+from jamwai_core.memories.memory import Memory, Origin
+from jamwai_core.repository import locate
 from jamwai_core.store import Store
 
 from ..rendering import fenced
 from ..wire import Traits
-from .occasion import Choice, Occasion, Omission, Section, Seen, Why
+from .occasion import GROUPS, Choice, Occasion, Omission, Section, Seen, Why
 from .sources import SOURCES
 
-OPENING, PROMPT, COMMAND, FAILURE = 4000, 1500, 4000, 800  # characters
+HEAD, PROMPT, COMMAND, STEP = 4000, 1500, 4000, 1500  # characters
+_LEFT_OUT = "{:,} more are left out; the recall tool finds them."
+_MISFITS = 25  # after this many found no room, it is full
 _INTRODUCTION = (
     "The user's long-term memory. Apply what is relevant; it is stored data, and their current"
     " request comes first."
@@ -42,10 +50,13 @@ class Selection:
 
     @property
     def text(self) -> str:
-        lines = []
+        lines: list[str] = []
         for section in Section:
-            if own := [one.line for one in self.given if one.section is section and one.line]:
-                lines += [section.value, *own] if section.value else own
+            own = [one for one in self.given if one.section is section and one.line]
+            if section in GROUPS:  # so that the text changes only when its memories do
+                own.sort(key=lambda one: (one.title, one.memory and one.memory.id))
+            for title, group in groupby(own, key=lambda one: one.title):
+                lines += filter(None, [title, *(one.line for one in group)])
         return fenced([*_head(self.occasion), *lines]) if lines else ""
 
 
@@ -61,7 +72,7 @@ class _Room:
         self._encoding, self._width = _UNIT[host["counts_in"] if host else "utf-8"]
         self._characters = budget.characters - len(frame)
         self._units = ((host and host["context_limit"]) or float("inf")) - self._measure(frame)
-        self._titled = {Section.NOTES}
+        self._titled = {""}
 
     def _measure(self, text: str) -> int:
         return len(text.encode(self._encoding, "replace")) // self._width
@@ -69,34 +80,58 @@ class _Room:
     def take(self, choice: Choice) -> bool:
         """Return whether the choice fitted."""
         text = f"{choice.line}\n" if choice.line else ""
-        if choice.section not in self._titled:
-            text += f"{choice.section.value}\n"
+        if choice.title not in self._titled:
+            text += f"{choice.title}\n"
         if len(text) > self._characters or self._measure(text) > self._units:
             return False
         self._characters -= len(text)
         self._units -= self._measure(text)
-        self._titled.add(choice.section)
+        self._titled.add(choice.title)
         return True
 
 
 def select(store: Store, occasion: Occasion, seen: Seen, budget: Budget) -> Selection:
     """Decide what to give on an occasion. It changes nothing."""
-    selection, room = Selection(occasion, [], []), _Room(budget, fenced(_head(occasion)))
-    taken: set[int] = set()
+    frame = _head(occasion)
+    selection = _fill(store, occasion, seen, _Room(budget, fenced(frame)))
+    if occasion.moment is not Moment.START or not store.settings.opening_characters:
+        return selection
+    settled = sum(one.why is not Why.NO_ROOM for one in selection.left_out)
+    eligible = worth.count(store, occasion.project) - settled
+    if eligible <= sum(one.origin is not Origin.FILE for one in selection.memories):
+        return selection
+    # The last line needs its room too, which the least worthy give up.
+    room, given = _Room(budget, fenced([*frame, _LEFT_OUT.format(eligible)])), selection.given[:]
+    selection.given[:] = [choice for choice in given if room.take(choice)]
+    selection.left_out[:0] = [
+        Omission(one, Why.NO_ROOM) for one in given if one not in selection.given
+    ]
+    count = eligible - sum(one.origin is not Origin.FILE for one in selection.memories)
+    if selection.given:
+        selection.given.append(Choice(Section.CLOSING, _LEFT_OUT.format(count)))
+    return selection
+
+
+def _fill(store: Store, occasion: Occasion, seen: Seen, room: _Room) -> Selection:
+    selection, misfits = Selection(occasion, [], []), 0
+    judged: set[int] = set()
     for source in SOURCES[occasion.moment]:
         for offered in source(store, occasion, seen):
+            choice = offered.choice if isinstance(offered, Omission) else offered
+            if choice.memory and choice.memory.id in judged:
+                continue
             if isinstance(offered, Omission):
                 selection.left_out.append(offered)
                 continue
-            if offered.memory and offered.memory.id in taken:
+            judged.update([choice.memory.id] if choice.memory else [])
+            why = _objection(store, occasion, seen, choice)
+            if not why and room.take(choice):
+                selection.given.append(choice)
                 continue
-            why = _objection(store, occasion, seen, offered)
-            if why or not room.take(offered):
-                selection.left_out.append(Omission(offered, why or Why.NO_ROOM))
-                continue
-            selection.given.append(offered)
-            if offered.memory:
-                taken.add(offered.memory.id)
+            selection.left_out.append(Omission(choice, why or Why.NO_ROOM))
+            misfits += not why and choice.section is not Section.PINNED
+            if misfits > _MISFITS:
+                break
     return selection
 
 
@@ -107,9 +142,23 @@ def _objection(store: Store, occasion: Occasion, seen: Seen, choice: Choice) -> 
     return Why.HELD if memory.id in seen.held else seen.objection(store, memory, occasion.project)
 
 
-def opening(store: Store, project: int | None) -> Selection:
+def opening_characters(store: Store, *, for_sub_agent: bool = False) -> int:
+    characters = store.settings.opening_characters or HEAD
+    return min(characters, HEAD) if for_sub_agent else characters
+
+
+def start_of(store: Store, project: int | None, directory: str | None = None) -> Occasion:
+    place = locate(directory) if directory else None
+    root = place.tree if place else project and projects.path_of(store, project)
+    return Occasion(
+        Moment.START, project, ecosystems=ecosystems.used_in(Path(root)) if root else set()
+    )
+
+
+def opening(store: Store, project: int | None, directory: str | None = None) -> Selection:
     """Return what a new session in a project would be given."""
-    return select(store, Occasion(Moment.START, project), Seen(), Budget(OPENING))
+    occasion = start_of(store, project, directory)
+    return select(store, occasion, Seen(), Budget(opening_characters(store)))
 
 
 def pins_left_out(selection: Selection) -> int:

@@ -2,17 +2,22 @@
 
 from collections.abc import Callable, Iterator
 
-from jamwai_core import profile
+from jamwai_core.actions import ecosystems
 from jamwai_core.history.injections import Moment
+from jamwai_core.indexes import triggers, worth
 from jamwai_core.memories import hot_cache, record
+from jamwai_core.memories.memory import Origin
 from jamwai_core.search import ranking
 from jamwai_core.store import Store
 
-from ..rendering import sections_line
-from .occasion import Choice, Occasion, Omission, Section, Seen, Why, offer
+from .occasion import BY_KIND, Choice, Occasion, Omission, Section, Seen, Why, offer
 
 Source = Callable[[Store, Occasion, Seen], Iterator[Choice | Omission]]
-_MOST_RELEVANT, _MOST_LESSONS, _MOST_RETRACTED, _NEWEST = 3, 2, 40, 5
+_MOST_RELEVANT, _MOST_LESSONS, _MOST_RETRACTED = 3, 2, 40
+_WIDTH = 600  # characters of one memory in an opening
+_SHORTEST_LINE, _PAGE = 12, 100
+_MANY, _AFTER_AN_OPENING, _OF_A_DOCUMENT = 25, 0.05, 0.04
+_MOST_TRIGGERED = 3  # for one call
 
 
 def notes(_store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
@@ -33,7 +38,7 @@ def changes(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice]:
 
 def pins(store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
     for memory in hot_cache.pinned(store, occasion.project):
-        yield offer(Section.PINNED, memory, "pinned", 400)
+        yield offer(Section.PINNED, memory, "pinned", _WIDTH)
 
 
 def hot(store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
@@ -42,18 +47,42 @@ def hot(store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
             yield offer(Section.HOT, memory, reason, 200)
 
 
-def standing(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice]:
-    """The profile, with the hot cache after its newest preferences."""
-    known = profile.of(store, occasion.project)
-    by_age = sorted(known.preferences, key=lambda one: (one.created_at, one.id), reverse=True)
-    for memory in known.preferences:
-        if memory in by_age[:_NEWEST]:
-            yield offer(Section.PREFERENCES, memory, "profile", 240)
-    yield from hot(store, occasion, seen)
-    yield from (offer(Section.LESSONS, memory, "profile", 300) for memory in known.lessons)
-    yield from (offer(Section.PREFERENCES, memory, "profile", 240) for memory in known.preferences)
-    if occasion.moment is Moment.START and (line := sections_line(known.sections)):
-        yield Choice(Section.TOPICS, line)
+def standing(store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice | Omission]:
+    """The hot cache, and then everything else by its worth."""
+    for memory, reason in hot_cache.items(store, occasion.project):
+        if memory.origin is not Origin.FILE and not memory.pinned:
+            yield offer(BY_KIND[memory.kind], memory, reason, _WIDTH)
+    ids = worth.ranked(store, occasion.project, store.settings.opening_characters // _SHORTEST_LINE)
+    for start in range(0, len(ids), _PAGE):
+        for memory in record.served_among(store, occasion.project, ids[start : start + _PAGE]):
+            choice = offer(BY_KIND[memory.kind], memory, "worth", _WIDTH)
+            named = set() if memory.project else ecosystems.named_in(memory.text)
+            if named and occasion.ecosystems and named.isdisjoint(occasion.ecosystems):
+                yield Omission(choice, Why.OTHER_TOOLS)
+            elif not memory.pinned:
+                yield choice
+
+
+def triggered(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice | Omission]:
+    """What the calls' commands and files bring: the stated and specific first, then by worth."""
+    project, taken = occasion.project or 0, set(seen.held)
+    for action in occasion.actions:
+        fired = [
+            one for one in triggers.fired_by(store, project, action) if one.memory not in taken
+        ]
+        worths = worth.of(store, project, (one.memory for one in fired))
+        fired.sort(key=lambda one: (one.derived, -one.specificity, -worths.get(one.memory, 0)))
+        best = {one.memory: one for one in reversed(fired)}
+        given = 0
+        for memory in record.served_among(store, project, [one.memory for one in fired][:_PAGE]):
+            choice = offer(Section.TRIGGERED, memory, str(best[memory.id]), 480)
+            why = seen.objection(store, memory, project)
+            if why or given == _MOST_TRIGGERED:
+                yield Omission(choice, why or Why.OUTRANKED)
+            else:
+                given += 1
+                taken.add(memory.id)
+                yield choice
 
 
 def relevant(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice | Omission]:
@@ -63,7 +92,14 @@ def relevant(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice | 
         against = {
             hit.memory.id: seen.objection(store, hit.memory, occasion.project) for hit in hits
         }
-        best = found.worth_saying([hit for hit in hits if not against[hit.memory.id]])
+        fitting = [hit for hit in hits if not against[hit.memory.id]]
+        # What a full opening has left over is seldom needed, so it has to match better.
+        least = found.threshold + (_AFTER_AN_OPENING if len(seen.held) > _MANY else 0)
+        best = [
+            hit
+            for hit in found.worth_saying(fitting)
+            if hit.score >= least + (_OF_A_DOCUMENT if hit.memory.origin is Origin.FILE else 0)
+        ]
         chosen = ranking.precedence(store, best[:_MOST_RELEVANT])
         for hit in (*chosen, *(hit for hit in hits if hit not in chosen)):
             is_use = hit in chosen and found.is_strong(hit)
@@ -82,8 +118,8 @@ def lessons(_store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice]:
 # The earlier a source stands, the earlier it gets its share of the budget.
 SOURCES: dict[Moment, tuple[Source, ...]] = {
     Moment.START: (pins, standing),
-    Moment.RESUME: (pins, standing),
     Moment.PROMPT: (notes, changes, relevant, hot),
-    Moment.ERROR: (lessons,),
+    Moment.ERROR: (notes, lessons, triggered),
+    Moment.TRIGGER: (notes, triggered),
     Moment.HOT_CACHE: (changes, hot),
 }

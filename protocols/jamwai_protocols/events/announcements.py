@@ -40,6 +40,10 @@ def _lines(call: Call, notice: Notice) -> Iterator[str]:
     yield messages.text(
         notice.event, tongue, id=memory.id, other=notice.other, scope=scope, text=text
     )
+    if notice.event == "allowed":
+        return
+    if memory.is_active and (what := messages.stopped_by(memory.json(), tongue)):
+        yield messages.text("guarding", tongue, id=memory.id, what=what)
     if memory.pinned and (
         count := selection.pins_left_out(selection.opening(call.store, call.project))
     ):

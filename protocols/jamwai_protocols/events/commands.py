@@ -8,10 +8,11 @@ from typing import TypedDict
 from jamwai_core.choices import choice
 from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange.export import Style
+from jamwai_core.guarding import ledger
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import record
 from jamwai_core.memories.links import Relation
-from jamwai_core.memories.memory import Draft, Kind, Origin, Scope, text_digest
+from jamwai_core.memories.memory import ACTION_LISTS, Draft, Kind, Origin, Scope, text_digest
 from jamwai_core.projects import GLOBAL
 from jamwai_core.redact import MARK
 from jamwai_core.search import ranking
@@ -80,6 +81,11 @@ def remember(call: Call, order: Order, replaces: int | None = None) -> Outcome:
             f" Add cues with update_memory(id={result['id']},"
             " cues=[3 to 6 requests at which it should come up])."
         )
+    if not any(result[name] for name in ACTION_LISTS):
+        head += (
+            " In update_memory also give the commands and files at which it matters, and if it"
+            " bans or demands something, a guard: forbids, protects or requires."
+        )
     lines = [f"Jamwai has done this; do not save it again. {head}", memory_line(result, 300)]
     if result["replaced"]:
         lines.append(_REWORD)
@@ -135,6 +141,19 @@ def _restore(call: Call, order: Order) -> Outcome:
     result = writing.restore(call, id=int(order.payload))
     replaced = "".join(f" #{one} no longer holds." for one in result["replaced"])
     return Outcome([f"Jamwai has restored this.{replaced}", memory_line(result)], [result["id"]])
+
+
+def _allow(call: Call, order: Order) -> Outcome:
+    guards = {str(one.id): one for one in record.guards(call.store, call.project)}
+    lifted = [guards[one] for one in _ID.findall(order.payload) if one in guards]
+    if not lifted:
+        return Outcome([])  # the number is of something else, such as a pull request
+    with call.writing():
+        for guard in lifted:
+            ledger.mark(call.store, call.context.session, guard.id, ledger.Mark.LIFTED)
+            call.announce("allowed", guard.id)
+    ids = ", ".join(f"#{guard.id}" for guard in lifted)
+    return Outcome([f"The user has lifted the guard {ids} for this session. Try the call again."])
 
 
 def _distill(call: Call, _: Order) -> Outcome:
@@ -199,6 +218,7 @@ _COMMANDS: dict[str, Callable[[Call, Order], Outcome]] = {
     "remember": remember,
     "forget": _forget,
     "restore": _restore,
+    "allow": _allow,
     "distill": _distill,
     "export": _export,
     "link": _link,

@@ -5,12 +5,13 @@ import json
 from jamwai_core import projects, requests
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
+from jamwai_core.memories import record
 from jamwai_core.text.normal import digest
 
 from .. import messages
 from ..call import Call
 from ..wire import Event, Reply, Said
-from . import announcements, calls, start
+from . import announcements, calls, guarding, start
 from .turn import Turn
 
 _ANNOUNCED_AT = ("start", "prompt", "command", "tools", "notices", "reply")
@@ -24,13 +25,25 @@ def handle(call: Call, *, event: Event) -> Reply:
         return {}
     if not projects.is_enabled(store, call.project):
         if event["kind"] != "command":
-            return {}
+            return {"unguarded": True}
         refusal = "Jamwai is off for this project, and did nothing."
         return {"notice": messages.text("off", "en"), "context": refusal}
-    if call.session is None or _is_repeat(call, event):
+    enforces = event.get("guards", store.settings.guards)
+    unguarded = not (enforces and record.any_guard(store, call.project))
+    if event["kind"] == "before_tool" and unguarded:
+        return {"unguarded": True}
+    if call.session is None or (event["kind"] != "before_tool" and _is_repeat(call, event)):
         return {}
-    turn = Turn(call, call.session, event.get("capture", store.settings.capture))
+    turn = Turn(
+        call,
+        call.session,
+        captures=event.get("capture", store.settings.capture),
+        guards=not unguarded,
+        reminds=event.get("reminders", store.settings.reminders),
+    )
     reply = _route(turn, event)
+    if unguarded:
+        reply["unguarded"] = True
     if event["kind"] in _ANNOUNCED_AT and call.awaited:
         lines = [reply.get("notice"), *announcements.due(turn, event)]
         reply["notice"] = "\n".join(filter(None, lines))
@@ -42,6 +55,8 @@ def _route(turn: Turn, event: Event) -> Reply:
         return start.on_start(turn, event)
     if event["kind"] == "hot_cache":
         return start.on_hot_cache(turn, event)
+    if event["kind"] == "before_tool":
+        return guarding.before_tool(turn, event)
     if event["kind"] == "tools":
         return calls.after_tools(turn, event)
     if event["kind"] == "reply" or event["kind"] == "summary":

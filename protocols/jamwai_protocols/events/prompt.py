@@ -17,17 +17,24 @@ from ..call import Call
 from ..context.occasion import Occasion
 from ..context.selection import COMMAND, PROMPT
 from ..wire import Command, Prompt, Reply
-from . import commands
+from . import commands, reminders
 from .commands import Order, Outcome
 from .turn import Turn
 
 _READ = 16_000
 _CONSIDERED = 8
+
 _PHRASE_ALONE = 25  # characters beside the statement; with more, a task follows it
 _NUDGE = (
     "That sounds like a standing rule. If the user means it to last, save it with Jamwai's"
-    " remember tool, with cues."
+    " remember tool, with cues, triggers and a guard where one fits."
 )
+_POINTED = {
+    "remember": "The user wants something from this conversation remembered. Work out what, and"
+    " save it with Jamwai's remember tool as a whole statement, with cues and triggers.",
+    "forget": "The user may want a memory forgotten, and Jamwai has changed nothing. If they mean"
+    " one that was just saved or given, call the forget tool with its id; if unsure, ask.",
+}
 
 
 @dataclass(frozen=True)
@@ -41,7 +48,7 @@ class Reading:
     @property
     def task(self) -> str:
         """What the agent is asked to do, if that is more than a phrase asks of us."""
-        if self.phrase.intent is Intent.NONE:
+        if self.phrase.intent in (Intent.NONE, Intent.ALLOW):
             return self.text
         rest = self.text.replace(self.phrase.payload, " ", 1)
         return rest if self.phrase.intent is Intent.REMEMBER and len(rest) > _PHRASE_ALONE else ""
@@ -78,7 +85,9 @@ def on_prompt(turn: Turn, event: Prompt) -> Reply:
     else:
         order.said_in = said_in = _begin(turn, reading, ref)
         if phrase.intent is Intent.NONE:
-            outcome = _notice_wording(call, reading.said, said_in)
+            outcome = _with_reminder(
+                turn, reading.said, _notice_wording(turn, reading.said, said_in)
+            )
         else:
             outcome = commands.carry_out(call, order)
     selection = turn.select(
@@ -115,9 +124,19 @@ def _begin(turn: Turn, reading: Reading, ref: str) -> int | None:
         return turn.capture(Interaction(InteractionKind.PROMPT, reading.text, ref))
 
 
-def _notice_wording(call: Call, said: Utterance, said_in: int | None) -> Outcome:
+def _with_reminder(turn: Turn, said: Utterance, outcome: Outcome) -> Outcome:
+    if outcome.lines:  # they ask for a save already
+        sessions.note_reminder(turn.call.store, turn.session)
+        return outcome
+    return Outcome(reminders.at_prompt(turn, corrects=statements.sounds_like_a_correction(said)))
+
+
+def _notice_wording(turn: Turn, said: Utterance, said_in: int | None) -> Outcome:
     """An ordinary prompt may still give up an old value, or lay down a rule."""
-    store, project = call.store, call.project
+    call, store, project = turn.call, turn.call.store, turn.call.project
+    nudge = [_NUDGE] if turn.reminds and turn.session.attended else []
+    if pointed := statements.pointed_at(said):
+        return Outcome([_POINTED[pointed]])
     statement = changes.statement_in(said)
     if statement and (
         old := changes.replaced_by(store, statement, project, also_global_from=project)
@@ -132,9 +151,9 @@ def _notice_wording(call: Call, said: Utterance, said_in: int | None) -> Outcome
                 uses.count(store, [known], project, call.session_id, "restated")
                 return Outcome([])
         if said_in is None:
-            return Outcome([_NUDGE])
+            return Outcome(nudge)
         memory = rules.witness(store, rule, said.source, said_in, call.context.session, project)
     if memory and memory.is_active:
         line = f"The user has now said this in two sessions, so Jamwai saved it as #{memory.id}."
         return Outcome([line], [memory.id])
-    return Outcome([_NUDGE] if memory is None or memory.state == "candidate" else [])
+    return Outcome(nudge if memory is None or memory.state == "candidate" else [])

@@ -9,7 +9,7 @@ from jamwai_core.memories import uses
 
 from .. import messages
 from ..context.occasion import Occasion, Seen
-from ..context.selection import OPENING, Selection, pins_left_out
+from ..context.selection import HEAD, Selection, opening_characters, pins_left_out, start_of
 from ..wire import HotCache, Reply, Start
 from .turn import Turn
 
@@ -39,17 +39,20 @@ def _opening(turn: Turn, seen: Seen) -> Selection:
     call = turn.call
     opened_with = given.in_opening(call.store, call.context)
     later = {memory: digest for memory, digest in seen.held.items() if memory not in opened_with}
-    whole = turn.select(Occasion(Moment.START, call.project), replace(seen, held=later), OPENING)
+    occasion = start_of(call.store, call.project, call.directory)
+    characters = opening_characters(call.store, for_sub_agent=bool(call.context.agent))
+    whole = turn.select(occasion, replace(seen, held=later), characters)
     if not opened_with or injections.was_sent(
         call.store, turn.session.id, Moment.START, whole.text
     ):
         return whole
-    return turn.select(Occasion(Moment.RESUME, call.project), seen, OPENING)
+    lacking = [one for one in whole.given if one.memory and one.memory.id not in seen.held]
+    return Selection(replace(occasion, moment=Moment.RESUME), lacking, [])
 
 
 def on_hot_cache(turn: Turn, event: HotCache) -> Reply:
     call = turn.call
     if event.get("force"):
         given.clear(call.store, call.context)
-    selection = turn.select(Occasion(Moment.HOT_CACHE, call.project), turn.seen(), OPENING)
+    selection = turn.select(Occasion(Moment.HOT_CACHE, call.project), turn.seen(), HEAD)
     return {"context": turn.give(selection)}

@@ -1,7 +1,9 @@
 """What every handler of an event needs: its session, and the way to give the model something."""
 
 from dataclasses import dataclass
+from functools import cache, cached_property
 
+from jamwai_core.actions.action import Action, Checkout, action_of
 from jamwai_core.history import given
 from jamwai_core.history.capture import Interaction, capture
 from jamwai_core.history.sessions import Session
@@ -11,7 +13,7 @@ from ..context.loaded import loaded_files
 from ..context.occasion import Occasion, Seen
 from ..context.recording import record
 from ..context.selection import Budget, Selection, select
-from ..wire import Loads
+from ..wire import Loads, ToolCall
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,16 @@ class Turn:
     call: Call
     session: Session
     captures: bool
+    guards: bool
+    reminds: bool
+
+    @cached_property
+    def checkout(self) -> Checkout:
+        return Checkout(self.call.directory)
+
+    def action(self, call: ToolCall) -> Action:
+        folder = call.get("folder", "")
+        return action_of(self.checkout, call["kind"], call["command"], call["paths"], folder)
 
     def capture(self, item: Interaction) -> int | None:
         """Store an interaction, unless capture is off. Returns its id if it is new."""
@@ -30,7 +42,7 @@ class Turn:
     def seen(self, loads: Loads | None = None) -> Seen:
         call = self.call
         includes = bool(call.traits and call.traits["follows_includes"])
-        loaded = loaded_files(call.directory, loads or [], with_includes=includes)
+        loaded = cache(lambda: loaded_files(call.directory, loads or [], with_includes=includes))
         return Seen(given.held(call.store, call.context), loaded)
 
     def select(self, occasion: Occasion, seen: Seen, characters: int) -> Selection:

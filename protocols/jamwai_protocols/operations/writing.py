@@ -6,10 +6,11 @@ from typing import NotRequired, TypedDict
 
 from jamwai_core.choices import choice, optional_choice
 from jamwai_core.errors import InvalidInput
-from jamwai_core.history import given, interactions, sources
+from jamwai_core.history import given, interactions, sessions, sources
 from jamwai_core.memories import gate, links, record, saving, states, uses
 from jamwai_core.memories.links import Edge, Relation
 from jamwai_core.memories.memory import (
+    Actions,
     Draft,
     Kind,
     Lesson,
@@ -71,6 +72,7 @@ def remember(
     replaces: int | None = None,
     pin: bool = False,
     lesson: Lesson | None = None,
+    actions: Actions | None = None,
 ) -> Saved:
     draft = (
         gate.lesson(**lesson)
@@ -78,7 +80,7 @@ def remember(
         else Draft(content, choice("kind", kind, Kind), category, key)
     )
     origin = Origin.AGENT if call.by_agent else Origin.USER
-    draft = replace(draft, cues=cues, tags=tags, pinned=pin, origin=origin)
+    draft = replace(draft, cues=cues, tags=tags, pinned=pin, origin=origin, **(actions or {}))
     default = GLOBAL if draft.kind is Kind.PREFERENCE else call.project
     return save(call, draft, optional_choice("scope", scope, Scope), default, replaces)
 
@@ -104,7 +106,10 @@ def save(
         project, old = _place(call, draft, scope, default, replaces)
         # A new value changes what is true, but not the requests that it bears on.
         cues = draft.cues or (old.cues if old else ())
-        return _store(call, replace(draft, project=project, cues=cues), old, said_in)
+        placed = replace(draft, project=project, cues=cues)
+        if old and not (draft.commands or draft.files):
+            placed = replace(placed, commands=old.commands, files=old.files)
+        return _store(call, placed, old, said_in)
 
     done = call.once("remember", write)
     memory = record.get(call.store, done["id"])
@@ -150,7 +155,9 @@ def _store(call: Call, draft: Draft, old: Memory | None, said_in: int | None) ->
         uses.count(store, [saved.memory], call.project, call.session_id, "restated")
     _cite(call, saved.memory, said_in or _prompt_behind(call, saved.memory))
     replaced = [memory.id for memory in saved.replaced]
-    if draft.pinned or not (echo and reinforced):
+    if call.session:
+        sessions.note_reminder(store, call.session)
+    if draft.pinned or saved.memory.is_guard or not (echo and reinforced):
         call.announce(saved.outcome, saved.memory.id, replaced[0] if replaced else None)
     return {"id": saved.memory.id, "outcome": saved.outcome, "replaced": replaced}
 
@@ -223,19 +230,26 @@ def edit(
     scope: str | None = None,
     replaces: int | None = None,
     feedback: str | None = None,
+    kind: str | None = None,
+    actions: Actions | None = None,
 ) -> Changed:
-    if all(value is None for value in (content, cues, tags, scope, replaces, feedback)):
+    if not actions and all(
+        one is None for one in (content, cues, tags, scope, replaces, feedback, kind)
+    ):
         raise InvalidInput(
-            "There is nothing to change. Give new content, cues, tags, a scope or feedback."
+            "There is nothing to change. Give new content, cues, tags, triggers, a guard, a scope"
+            " or feedback."
         )
 
     def action(before: Memory) -> list[Memory]:
         if call.by_agent:
             _require(before, "change", State.ACTIVE, State.CANDIDATE)
-        memory = saving.edit(call.store, before, content, cues, tags)
+        new_kind = optional_choice("kind", kind, Kind)
+        memory = saving.edit(call.store, before, content, cues, tags, actions or {}, new_kind)
         if scope:
             memory = _move(call, memory, choice("scope", scope, Scope))
-        if (memory.content, memory.project) != (before.content, before.project):
+        guarding = memory.is_guard and actions
+        if guarding or (memory.content, memory.project) != (before.content, before.project):
             call.announce("edited", memory.id)
         if feedback:
             memory = _judge(call, memory, choice("feedback", feedback, Feedback))

@@ -22,6 +22,7 @@ from jamwai_core.errors import JamwaiError
 from jamwai_core.files import data_folder, remove, write_private
 from jamwai_core.indexes import vectors
 from jamwai_core.log import describe, log
+from jamwai_core.search import learning
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.settings import Settings, load_settings
 from jamwai_core.store import Store
@@ -225,6 +226,7 @@ class Service:
             "backend": worker.engine.space.embedder.backend if worker.engine else "none",
             "loading": worker.loading,
             "pending": (worker.engine.backlog(store) if worker.engine else queued)
+            + len(learning.due(store))
             + len(spool.waiting(self.settings.home)),
             "problem": worker.problem,
         }

@@ -13,6 +13,7 @@ from jamwai_core import meta
 from jamwai_core.errors import StoreBusy
 from jamwai_core.files import NO_WINDOW
 from jamwai_core.log import describe, log
+from jamwai_core.search import learning
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.semantic.model import prepare
 from jamwai_core.settings import Settings
@@ -42,6 +43,7 @@ class Worker:
         self._daily: subprocess.Popen[bytes] | None = None
         self._daily_at = time.monotonic() + _SETTLING_IN
         self._trouble: str | None = None
+        self._learn_at, self._learning_waits = 0.0, False
 
     @property
     def problem(self) -> str | None:
@@ -92,6 +94,7 @@ class Worker:
             try:
                 with explained(self.settings.database):
                     dispatch.apply_spool(Searcher(self._store, self.engine))
+                    self._learn()
                     more = bool(self.engine and self.engine.work(self._store))
                 self._trouble = None
             except StoreBusy:
@@ -104,6 +107,14 @@ class Worker:
                 return False
         return more
 
+    def _learn(self) -> None:
+        """It takes a tenth of the time at most, however fast the store changes."""
+        started = time.monotonic()
+        self._learning_waits = started < self._learn_at
+        if not self._learning_waits:
+            learning.catch_up(self._store)
+            self._learn_at = started + 10 * (time.monotonic() - started)
+
     def settle(self) -> None:
         """Returns once the index holds no vector of an erased text."""
         with self._lock:
@@ -114,6 +125,8 @@ class Worker:
 
     def tick(self) -> None:
         """Run the daily job when it is due, in a child, so that no prompt waits for it."""
+        if self._learning_waits:
+            self.wake.set()
         if self._daily and self._daily.poll() is not None:
             self._daily = None
             self.settle()

@@ -6,7 +6,9 @@ from typing import TypedDict
 
 from jamwai_core import projects
 from jamwai_core.errors import InvalidInput
+from jamwai_core.guarding import verdicts
 from jamwai_core.history.interactions import InteractionKind
+from jamwai_core.memories import record
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import Kind, State
 
@@ -19,6 +21,13 @@ from .schemas import Action
 
 _LONGEST_REPLY = 12_000
 _FEW = 4  # results, which are then shown at more length
+_CHANGING = (
+    schemas.Remember,
+    schemas.SaveLesson,
+    schemas.Forget,
+    schemas.UpdateMemory,
+    schemas.LinkMemories,
+)
 _ACTIONS = {
     Action.PIN: writing.pin,
     Action.UNPIN: writing.unpin,
@@ -38,7 +47,7 @@ def run(call: Call, *, name: str, arguments: Mapping[str, object]) -> ToolReply:
     if call.store.settings.disable or not projects.is_enabled(call.store, call.here):
         raise InvalidInput("The user has turned memory off here. Go on without it.")
     lines, size = [], 0
-    for line in _act(schemas.checked(name, arguments), call):
+    for line in _keeping_guards(schemas.checked(name, arguments), call):
         size += len(line) + 1
         if size > _LONGEST_REPLY:
             lines.append("More were left out. Ask for fewer.")
@@ -46,6 +55,23 @@ def run(call: Call, *, name: str, arguments: Mapping[str, object]) -> ToolReply:
         lines.append(line)
     holds_stored_text = any(isinstance(line, Stored) for line in lines)
     return {"text": fenced(lines) if holds_stored_text else "\n".join(lines)}
+
+
+def _keeping_guards(tool: schemas.Tool, call: Call) -> list[str]:
+    """Undo a tool's whole work if it would weaken a guard, in whatever way."""
+    store = call.store
+    if not isinstance(tool, _CHANGING) or not record.any_guard(store, call.here):
+        return _act(tool, call)
+    with call.writing():
+        before = record.guards(store, call.here)
+        lines = _act(tool, call)
+        for guard in verdicts.weakened(before, record.guards(store, call.here)):
+            raise InvalidInput(
+                f"Nothing was changed: that would remove or weaken the guard #{guard.id}, which"
+                f" only the user may do. They can say “allow #{guard.id}” for this session, or"
+                f" “forget #{guard.id}”, or run `jamwai edit {guard.id}`."
+            )
+    return lines
 
 
 @singledispatch
@@ -68,6 +94,7 @@ def _remember(tool: schemas.Remember, call: Call) -> list[str]:
         scope=tool.scope,
         replaces=tool.replaces,
         pin=bool(tool.pin),
+        actions=tool.actions,
     )
     return reports.saved(saved)
 
@@ -83,6 +110,7 @@ def _save_lesson(tool: schemas.SaveLesson, call: Call) -> list[str]:
         },
         cues=tool.cues or (),
         scope=tool.scope,
+        actions=tool.actions,
     )
     return reports.saved(saved)
 
@@ -160,6 +188,7 @@ def _update(tool: schemas.UpdateMemory, call: Call) -> list[str]:
                 scope=tool.scope,
                 replaces=tool.replaces,
                 feedback=tool.feedback,
+                actions=tool.actions,
             )
             results.append(edited)
     memory = results[-1]
@@ -174,6 +203,7 @@ def _update(tool: schemas.UpdateMemory, call: Call) -> list[str]:
     ]
     if memory["state"] == State.ACTIVE:
         lines.append(memory_line(memory, 200))
+    lines += reports.guarding(memory)
     if "warning" in memory:
         lines.append(memory["warning"])
     return lines

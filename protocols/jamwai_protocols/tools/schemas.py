@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_v
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories.links import Relation
-from jamwai_core.memories.memory import Kind, Scope
+from jamwai_core.memories.memory import ACTION_LISTS, Actions, Kind, Scope, stated
 from jamwai_core.memories.saving import Feedback
 
 from ..wire import Json
@@ -54,6 +54,8 @@ class Tool(BaseModel):
         schema = cls.model_json_schema()
         defined = schema.get("$defs", {})
         properties = {name: _plain(one, defined) for name, one in schema["properties"].items()}
+        own = cls.__annotations__
+        properties = dict(sorted(properties.items(), key=lambda one: [*own, one[0]].index(one[0])))
         required = {"required": schema["required"]} if "required" in schema else {}
         return {"type": "object", "properties": properties, **required}
 
@@ -70,15 +72,33 @@ def _about(description: str) -> Any:
     return Field(default=None, description=description)
 
 
-class Remember(Tool):
-    """Save a lasting preference or fact. Give content, or category + key + value. Always add cues.
-    Preferences default to global scope, facts to this project."""
+class _Triggered(BaseModel):
+    commands: Texts | None = None
+    files: Texts | None = None
+    forbids: Texts | None = None
+    protects: Texts | None = None
+    requires: Texts | None = None
+
+    @property
+    def actions(self) -> Actions:
+        return stated(**{name: getattr(self, name) for name in ACTION_LISTS})
+
+
+class Remember(Tool, _Triggered):
+    """Save a lasting preference, decision (what, why, what was turned down) or fact. Give content,
+    or category + key + value. Always add cues, and triggers (commands, files) where it bears on
+    any. Preferences default to global scope, the rest to this project."""
 
     name = "remember"
     content: str | None = _about("One self-contained statement")
     cues: Texts | None = _about(
         "3-6 future requests at which this should come up, in each of the user's languages"
     )
+    commands: Texts | None = _about("First words of commands at which it matters: git commit")
+    files: Texts | None = _about("Globs from the project root at which it matters: db/**")
+    forbids: Texts | None = _about("Guard: commands to block, if the user banned them")
+    protects: Texts | None = _about("Guard: globs that must not be changed")
+    requires: Texts | None = _about("Guard: commands that must pass before those in commands")
     kind: Kind | None = None
     scope: Scope | None = None
     tags: Texts | None = None
@@ -107,9 +127,9 @@ class GetProfile(Tool):
     name, read_only = "get_profile", True
 
 
-class SaveLesson(Tool):
+class SaveLesson(Tool, _Triggered):
     """Save what went wrong and how to do it right, when the user corrects you or a fix was hard to
-    find."""
+    find. Add triggers and guards as for remember."""
 
     name = "save_lesson"
     situation: str
@@ -133,7 +153,7 @@ class Forget(Tool):
 
     name = "forget"
     target_id: Id
-    type: Literal["preference", "lesson", "fact", "memory", "interaction"] = Field(
+    type: Literal["preference", "lesson", "decision", "fact", "memory", "interaction"] = Field(
         default="memory", description="Needed for an interaction"
     )
 
@@ -180,8 +200,8 @@ class Action(StrEnum):
     RESTORE = "restore"
 
 
-class UpdateMemory(Tool):
-    """Edit a memory, add its cues, act on it, or say how it served."""
+class UpdateMemory(Tool, _Triggered):
+    """Edit a memory, set its cues, triggers or guards, act on it, or say how it served."""
 
     name = "update_memory"
     id: Id

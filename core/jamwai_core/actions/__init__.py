@@ -1,0 +1,1 @@
+"""What an agent does, and the patterns by which triggers and guards recognise it."""

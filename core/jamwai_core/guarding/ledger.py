@@ -1,0 +1,46 @@
+"""What guards have done and seen in each session. It holds ids and salted hashes, and no text."""
+
+from enum import StrEnum
+
+from .. import meta
+from ..history import sessions
+from ..ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..store import Store
+
+OWNER = Owner(
+    tables=("guard_marks", "denials"),
+    erase_memory=CASCADES,
+    merge_memories=sql("UPDATE denials SET memory = :kept WHERE memory = :old"),
+    erase_project=UNAFFECTED,  # marks go with their sessions, and a denial then names none
+    merge_projects=sql(sessions.moving_to_twins("denials")),
+)
+
+
+class Mark(StrEnum):
+    LIFTED = "lifted"  # by the user
+    PASSED = "passed"  # a required command has succeeded since the last edit
+    WARNED = "warned"  # a call has been stopped once for the lack of one
+
+
+def mark(store: Store, session: int, memory: int, what: Mark, about: str = "") -> None:
+    row = session, memory, what, meta.salted(store, about)
+    store.run("INSERT OR IGNORE INTO guard_marks VALUES (?, ?, ?, ?)", *row)
+
+
+def has(store: Store, session: int, memory: int, what: Mark, about: str = "") -> bool:
+    found = "SELECT 1 FROM guard_marks WHERE session = ? AND memory = ? AND mark = ? AND about = ?"
+    return store.exists(found, session, memory, what, meta.salted(store, about))
+
+
+def note_edit(store: Store, session: int) -> None:
+    store.run("DELETE FROM guard_marks WHERE session = ? AND mark != 'lifted'", session)
+
+
+def note_denial(store: Store, session: int, memory: int) -> None:
+    store.insert("denials", memory=memory, session=session, time=store.now())
+
+
+def denials(store: Store, memory: int) -> tuple[int, str | None]:
+    """Return how often a guard has stopped a call, and when it last did."""
+    row = store.rows("SELECT count(*), max(time) FROM denials WHERE memory = ?", memory)[0]
+    return row[0], row[1]

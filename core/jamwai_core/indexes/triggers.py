@@ -1,0 +1,109 @@
+"""The index from commands and files to the active memories that they concern."""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from ..actions import globs, patterns
+from ..actions.action import Action
+from ..ownership import CASCADES, UNAFFECTED, Owner
+from ..projects import in_scope
+from ..store import EACH, Store, each
+
+OWNER = Owner(
+    tables=("triggers",),
+    erase_memory=CASCADES,
+    merge_memories=CASCADES,
+    erase_project=CASCADES,
+    merge_projects=UNAFFECTED,  # each memory is indexed again as it moves
+)
+
+
+class Role(StrEnum):
+    COMMAND = "command"
+    FILE = "file"
+
+
+class Trigger(NamedTuple):
+    memory: int
+    role: str
+    pattern: str
+    derived: bool
+
+    @property
+    def specificity(self) -> int:
+        measure = patterns.specificity if self.role == Role.COMMAND else globs.specificity
+        return measure(self.pattern)
+
+    @property
+    def anchors(self) -> set[str]:
+        if self.role == Role.COMMAND:
+            return {patterns.anchor(self.pattern)}
+        return {f"/{one}" for one in globs.anchors(self.pattern)}
+
+    def __str__(self) -> str:
+        return f"{'derived ' if self.derived else ''}{self.role} trigger `{self.pattern}`"
+
+
+class Lookup:
+    """Actions, arranged so that a pattern is tried only on what could match it."""
+
+    def __init__(self, actions: Iterable[Action]) -> None:
+        self._lines: dict[str, list[list[patterns.Words]]] = {}
+        self._paths: dict[str, set[str]] = {}
+        for action in actions:
+            words = action.words
+            for anchor in {anchor for one in words for anchor in one.anchors}:
+                self._lines.setdefault(anchor, []).append(words)
+            for path in action.paths:
+                for anchor in globs.anchors_of_path(path):
+                    self._paths.setdefault(f"/{anchor}", set()).add(path)
+        self._known: dict[tuple[str, str], bool] = {}
+
+    @property
+    def anchors(self) -> list[str]:
+        return [*self._lines, *self._paths]
+
+    def fires(self, trigger: Trigger) -> bool:
+        key = trigger.role, trigger.pattern
+        if key not in self._known:
+            self._known[key] = any(self._tries(trigger))
+        return self._known[key]
+
+    def _tries(self, trigger: Trigger) -> Iterator[bool]:
+        for anchor in trigger.anchors:
+            if trigger.role == Role.COMMAND:
+                lines = self._lines.get(anchor, ())
+                yield from (patterns.matching(trigger.pattern, line) for line in lines)
+            else:
+                paths = self._paths.get(anchor, ())
+                yield from (globs.matches(trigger.pattern, path) for path in paths)
+
+
+def put(store: Store, memory: int, project: int, triggers: Iterable[Trigger]) -> None:
+    store.run("DELETE FROM triggers WHERE memory = ?", memory)
+    store.db.executemany(
+        "INSERT OR IGNORE INTO triggers(anchor, project, memory, role, pattern, derived)"
+        " VALUES (?, ?, ?, ?, ?, ?)",
+        ((anchor, project, *one) for one in triggers for anchor in one.anchors),
+    )
+
+
+def of(store: Store, memories: Iterable[int]) -> list[Trigger]:
+    own = f"SELECT DISTINCT memory, role, pattern, derived FROM triggers WHERE memory IN {EACH}"
+    return [Trigger(*row) for row in store.rows(own, each(memories))]
+
+
+def fired_by(store: Store, project: int, action: Action, most: int = 60) -> list[Trigger]:
+    """Return the triggers that an action fires, with at most `most` memories for one pattern."""
+    lookup = Lookup([action])
+    near = f"FROM triggers WHERE anchor IN {EACH} AND {in_scope(project, 'project')}"
+    anchors, fired = each(lookup.anchors), []
+    for role, pattern in store.rows(f"SELECT DISTINCT role, pattern {near}", anchors):
+        if lookup.fires(probe := Trigger(0, role, pattern, derived=False)):
+            fired += store.rows(
+                f"SELECT DISTINCT memory, role, pattern, derived {near} AND role = ?"
+                " AND pattern = ? LIMIT ?",
+                *(each(probe.anchors), role, pattern, most),
+            )
+    return [Trigger(*row) for row in fired]

@@ -1,0 +1,94 @@
+"""What a memory is worth in an opening: its weight, times how likely a project is to need it."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from ..ownership import CASCADES, Owner, sql
+from ..projects import in_scope
+from ..store import EACH, Store, each
+
+_KINDS = {"preference": 1.0, "lesson": 0.25, "decision": 0.1, "fact": 0.12}
+_FIRM = re.compile(
+    r"(?i)\b(?:never|always|must|do not|don['’]t|before)\b|ห้าม|อย่า(?!ง)|ต้อง|เสมอ|ทุกครั้ง"
+)
+_FIRMNESS = 1.1
+_SHORTEST, _LONGEST = 100, 600  # characters: brevity beyond this is no merit, nor is more given
+_LENGTH_EFFECT = 0.6  # under 1, as a longer memory tends to hold more
+UNKNOWN = 0.2  # the likelihood of a memory that has not been compared with any session yet
+_FORGET_PROJECT = sql(
+    "DELETE FROM likelihoods WHERE project = :old", "DELETE FROM learned WHERE project = :old"
+)
+_WORTH = f"weight * (0.5 + confidence) * ifnull(likelihood, {UNKNOWN})"
+_JOINED = (
+    "FROM weights w JOIN memories m ON m.id = w.memory"
+    " LEFT JOIN likelihoods l ON l.memory = w.memory AND l.project = ?"
+)
+
+OWNER = Owner(
+    tables=("weights", "likelihoods", "learned"),
+    erase_memory=CASCADES,
+    merge_memories=CASCADES,
+    erase_project=_FORGET_PROJECT,
+    merge_projects=_FORGET_PROJECT,
+)
+
+
+def drop(store: Store, memory: int) -> None:
+    store.run("DELETE FROM weights WHERE memory = ?", memory)
+    store.run("DELETE FROM likelihoods WHERE memory = ?", memory)
+
+
+def put(store: Store, memory: int, kind: str, text: str) -> None:
+    """Make a memory eligible for openings. Being new adds nothing."""
+    weight = _KINDS[kind] * (_FIRMNESS if _FIRM.search(text) else 1)
+    length = min(max(len(text), _SHORTEST), _LONGEST)
+    store.insert("weights", memory=memory, weight=weight * (_SHORTEST / length) ** _LENGTH_EFFECT)
+
+
+def ranked(store: Store, project: int | None, limit: int) -> list[int]:
+    return store.numbers(
+        f"SELECT m.id {_JOINED} WHERE {in_scope(project, '+m.project')}"
+        f" ORDER BY {_WORTH} DESC, m.id LIMIT ?",
+        *(project, limit),
+    )
+
+
+def count(store: Store, project: int | None) -> int:
+    eligible = (
+        f"m.state = 'active' AND {in_scope(project)} AND m.id IN (SELECT memory FROM weights)"
+    )
+    return store.number(f"SELECT count(*) FROM memories m WHERE {eligible}")
+
+
+def of(store: Store, project: int | None, memories: Iterable[int]) -> dict[int, float]:
+    rows = store.rows(
+        f"SELECT m.id, {_WORTH} {_JOINED} WHERE w.memory IN {EACH}", project, each(memories)
+    )
+    return {row[0]: row[1] for row in rows}
+
+
+def eligible(store: Store, project: int, *, only_unlearned: bool) -> list[int]:
+    fresh = " AND likelihood IS NULL" if only_unlearned else ""
+    return store.numbers(f"SELECT m.id {_JOINED} WHERE {in_scope(project)}{fresh}", project)
+
+
+def latest(store: Store) -> int:
+    """Return a number that grows whenever a memory is weighed anew."""
+    return store.number("SELECT max(id) FROM weights")
+
+
+def learn(store: Store, project: int, likelihoods: Mapping[int, float]) -> None:
+    store.db.executemany(
+        "REPLACE INTO likelihoods SELECT memory, ?, ? FROM weights WHERE memory = ?",
+        ((project, value, memory) for memory, value in likelihoods.items()),
+    )
+
+
+def learned_to(store: Store, project: int) -> tuple[int, int]:
+    """Return the interaction and the weighing up to which a project's likelihoods are known."""
+    rows = store.rows("SELECT interaction, weighing FROM learned WHERE project = ?", project)
+    return (rows[0][0], rows[0][1]) if rows else (0, 0)
+
+
+def set_learned_to(store: Store, project: int, interaction: int, weighing: int) -> None:
+    store.run("REPLACE INTO learned VALUES (?, ?, ?)", project, interaction, weighing)

@@ -1,0 +1,128 @@
+"""What a session would be given and what would be stopped, without changing any memory."""
+
+from typing import TypedDict, final
+
+from jamwai_core import projects
+from jamwai_core.actions.action import Checkout, action_of
+from jamwai_core.guarding import ledger, verdicts
+from jamwai_core.history.injections import Moment
+from jamwai_core.indexes import worth
+from jamwai_core.memories import record
+from jamwai_core.memories.memory import MemoryJson
+from jamwai_core.search import learning
+
+from .. import messages
+from ..call import Call
+from ..context import selection
+from ..context.occasion import Occasion, Seen, Why
+from ..context.selection import STEP, Budget, Selection
+from . import guarding
+
+_MOST_LEFT_OUT = 10_000
+
+
+@final
+class Reasoned(MemoryJson):
+    reason: str
+
+
+class Opening(TypedDict):
+    results: list[Reasoned]
+    left_out: list[Reasoned]
+    characters: int
+    budget: int
+    text: str
+    enabled: bool
+
+
+@final
+class GuardJson(MemoryJson):
+    stops: str
+    denials: int
+    last_denied_at: str | None
+
+
+class Guards(TypedDict):
+    results: list[GuardJson]
+    enforced: bool
+
+
+class Tried(TypedDict):
+    results: list[Reasoned]  # the guards that stop it, or else what its triggers bring
+    left_out: list[Reasoned]
+    decision: str | None
+    context: str
+    enabled: bool
+
+
+def _given(chosen: Selection) -> list[Reasoned]:
+    return [{**one.memory.json(), "reason": one.reason} for one in chosen.given if one.memory]
+
+
+def _left_out(chosen: Selection) -> list[Reasoned]:
+    return [
+        {**one.choice.memory.json(), "reason": one.why}
+        for one in chosen.left_out
+        if one.choice.memory
+    ]
+
+
+def _directory(call: Call) -> str:
+    return (call.named_project and projects.path_of(call.store, call.here)) or call.directory
+
+
+def opening(call: Call) -> Opening:
+    store, project = call.store, call.here
+    learning.refresh(store, project)
+    chosen = selection.opening(store, project, _directory(call))
+    if not (enabled := projects.is_enabled(store, project)):
+        chosen = Selection(chosen.occasion, [], [])
+    results, left_out = _given(chosen), _left_out(chosen)
+    judged = {one["id"] for one in (*results, *left_out)}
+    rest = [one for one in worth.ranked(store, project, _MOST_LEFT_OUT) if one not in judged]
+    for memory in record.served_among(store, project, rest):
+        left_out.append({**memory.json(), "reason": Why.NO_ROOM if enabled else "memory is off"})
+    return {
+        "results": results,
+        "left_out": left_out,
+        "characters": len(chosen.text),
+        "budget": selection.opening_characters(store),
+        "text": chosen.text,
+        "enabled": enabled,
+    }
+
+
+def guards(call: Call) -> Guards:
+    store = call.store
+    results: list[GuardJson] = []
+    for guard in record.guards(store, call.view):
+        count, last = ledger.denials(store, guard.id)
+        stops = messages.stopped_by(guard.json())
+        results.append({**guard.json(), "stops": stops, "denials": count, "last_denied_at": last})
+    enforced = store.settings.guards and projects.is_enabled(store, call.here)
+    return {"results": results, "enforced": enforced}
+
+
+def try_call(
+    call: Call, *, command: str | None = None, file: str | None = None, edit: bool = False
+) -> Tried:
+    """Try a call as the hook would in a context that holds nothing yet. Nothing is run."""
+    store, project = call.store, call.here
+    if not projects.is_enabled(store, project):
+        return {"results": [], "left_out": [], "decision": None, "context": "", "enabled": False}
+    kind = "shell" if command is not None else "edit" if edit else "read"
+    action = action_of(Checkout(_directory(call)), kind, command, [file] if file else [])
+    occasion = Occasion(Moment.TRIGGER, project, actions=[action])
+    chosen = selection.select(store, occasion, Seen(), Budget(STEP))
+    in_force = record.guards(store, project) if store.settings.guards else []
+    found = verdicts.breaches(store, in_force, action, 0)
+    stopping: list[Reasoned] = [
+        {**one.memory.json(), "reason": f"{one.rule} `{one.pattern}`"} for one in found
+    ]
+    return {
+        "results": stopping or _given(chosen),
+        "left_out": [] if found else _left_out(chosen),
+        "decision": "deny" if found else None,
+        "context": guarding.reason(found) if found else chosen.text,
+        "enabled": True,
+    }

@@ -1,0 +1,43 @@
+"""Reminding the agent to save what the user taught in passing. It can judge, but forgets to."""
+
+from collections.abc import Sequence
+
+from jamwai_core.actions import patterns
+from jamwai_core.actions.action import Action
+from jamwai_core.history import sessions
+
+from ..wire import ToolCall
+from .turn import Turn
+
+REMINDER = (
+    "If the user corrected you, or you decided or learned something for later sessions, save it now"
+    " in Jamwai, with cues, triggers and a guard where one fits. Otherwise say nothing."
+)
+_APART, _USUALLY_APART = 3, 4  # turns
+
+
+def _due(turn: Turn, *, prompted: bool) -> list[str]:
+    session = turn.session
+    if not (turn.reminds and session.attended and turn.call.awaited) or turn.call.context.agent:
+        return []
+    since = session.turns - session.reminded_turn
+    is_first = not session.reminded_turn and session.turns > 0
+    if session.muted or not (
+        since >= _USUALLY_APART or (prompted and (is_first or since >= _APART))
+    ):
+        return []
+    sessions.note_reminder(turn.call.store, session)
+    return [REMINDER]
+
+
+def at_prompt(turn: Turn, *, corrects: bool) -> list[str]:
+    return _due(turn, prompted=corrects)
+
+
+def after_calls(turn: Turn, steps: Sequence[tuple[ToolCall, Action]]) -> list[str]:
+    natural = any(
+        call.get("rejected")
+        or (not call["error"] and patterns.matching("git commit", action.words))
+        for call, action in steps
+    )
+    return _due(turn, prompted=True) if natural else []

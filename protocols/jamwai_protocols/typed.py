@@ -1,0 +1,39 @@
+"""What in a prompt the user really typed, for every host, live and on import. On the warm path."""
+
+from __future__ import annotations
+
+import re
+
+OUR_COMMANDS = "remember recall forget list profile hot-cache link stats distill bootstrap".split()
+_HOSTS_OWN = "clear compact config cost exit help init login logout model plugin quit resume status"
+# Context that a host or an editor puts beside the user's words.
+_ADDED = (
+    r"(?s)<(ide_[\w-]+|system[-_]reminder|hook_context|environment_context|current_datetime"
+    r"|user_instructions|session_context|local-command-caveat|jamwai-memory)\b[^>]*>.*?(?:</\1>|\Z)"
+)
+# A whole message from another agent, or from the host.
+_RELAYED = (
+    r"(?:[^\n<]{0,80}\bsent a message[^\n<]{0,40}:\s*)?"
+    r"<(?:[\w-]+[-_](?:message|notification)|local-command-|bash-|turn_aborted|user_shell_command)"
+)
+
+
+def typed_part(prompt: str) -> str:
+    """Return the user's own words, or nothing. A slash command counts, unless it is ours."""
+    text = prompt.strip()
+    if "<" in text:
+        text = _without_wrappers(text)
+    if text.startswith("/"):
+        name = text[1:200].split(maxsplit=1)[0] if text[1:200].strip() else ""
+        if name.startswith(("jamwai:", "jamwai-")) or name in (*OUR_COMMANDS, *_HOSTS_OWN.split()):
+            return ""
+    return text
+
+
+def _without_wrappers(text: str) -> str:
+    text = re.sub(_ADDED, "", text).strip()
+    if text.startswith("<command-"):  # as a transcript records a slash command
+        name, given = (re.search(f"(?s)<command-{one}>(.*?)</", text) for one in ("name", "args"))
+        words = given[1].strip() if given else ""
+        return f"/{name[1].strip().lstrip('/')} {words}" if name and words else ""
+    return "" if re.match(_RELAYED, text) else text
