@@ -19,6 +19,7 @@ import conduct
 import history
 import recall
 import replay
+import safety
 import scale
 import speed
 import wording
@@ -47,6 +48,9 @@ def main() -> None:
         "longmemeval": lambda: history.longmemeval(data),
         "phrases": lambda: wording.phrases(data),
         "changes": lambda: wording.changes(data),
+        "harmless": lambda: safety.harmless(data, listed=options.list),
+        "real-changes": lambda: safety.real_changes(data),
+        "redaction": lambda: safety.redaction(data, listed=options.list),
         "speed": lambda: speed.compare(data, peer),
         "scale": lambda: scale.large_store(data),
         "bulk": lambda: scale.bulk(data),
@@ -64,6 +68,7 @@ def main() -> None:
     parser.add_argument("--misses", type=Path, help="write the replay's misses here, with causes")
     parser.add_argument("--variants", nargs="+", choices=replay.VARIANTS, default=replay.VARIANTS)
     parser.add_argument("--projects", nargs="+", help="replay only these")
+    parser.add_argument("--list", action="store_true", help="print the rows that went wrong")
     options = parser.parse_args()
     data, peer = options.data.resolve(), options.peer and options.peer.absolute()
     print(

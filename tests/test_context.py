@@ -45,16 +45,16 @@ def test_budgets_hold_with_whole_items(days):
             kind=("lesson", "preference", "fact")[number % 3],
         )
     for text, budget in (
-        (days.start("a"), 4000),
+        (days.start("a"), 9500),
         (days.say("deploy rule 3 4 5", "b")[0], 1500),
-        (days.shell("deploy rule 3 6", "deploy rule failed", "c"), 800),
+        (days.shell("deploy rule 3 6", "deploy rule failed", "c"), 1500),
     ):
         assert ids(text)
         assert len(text) <= budget
         assert text.endswith("\n</jamwai-memory>")
 
 
-def test_among_300_an_old_reply_rule_and_a_new_preference_both_open_the_session(days):
+def test_among_300_an_old_reply_rule_opens_the_session_and_a_new_preference_comes_by_prompt(days):
     days.say("จำไว้ว่าตอบเป็นภาษาไทยเสมอ")
     for number in range(300):
         days.wait(0.1)
@@ -66,11 +66,11 @@ def test_among_300_an_old_reply_rule_and_a_new_preference_both_open_the_session(
     days.save("I prefer tables over charts", kind="preference")
     opening = days.start("fresh")
     assert "ตอบเป็นภาษาไทยเสมอ" in opening
-    assert "tables over charts" in opening
+    assert "tables over charts" in days.say("show it in tables or charts", "fresh")[0]
 
 
 def test_the_user_is_told_when_pins_outgrow_the_budget(days):
-    saved = [days.do("remember", content=f"Rule {n} " + "x " * 200, pin=True) for n in range(12)]
+    saved = [days.do("remember", content=f"Rule {n} " + "x " * 200, pin=True) for n in range(25)]
     assert "warning" not in saved[0]
     assert "no longer fit" in saved[-1]["warning"]
     assert "do not fit" in days.event("start")[1]
@@ -136,7 +136,8 @@ def test_promotion_is_capped_and_pins_stay(days):
     assert days.do("stats")["promoted"] == 20
     assert len(days.do("hot_cache")["results"]) == 10
     days.wait(15)
-    assert ids(days.start("later")) == [saved[0]]
+    days.start("later")
+    assert [one["id"] for one in days.do("hot_cache")["results"]] == [saved[0]]
 
 
 @pytest.mark.parametrize(
@@ -236,10 +237,10 @@ def test_forgotten_and_reworded_text_does_not_come_back_through_history_or_topic
         days.say("the dingo merger closes soon", session)
     days.say("so the cache lives in redis, right")
     days.do("distill")
-    assert "dingo" in days.start("before")
+    assert "dingo" in days.tool("get_profile") and "dingo" in days.tool("get_handoff", session="x")
     days.do("forget", id=days.save("the dingo merger closes soon", key="deal"))
     days.do("edit", id=days.save("the cache lives in redis"), content="the cache lives in valkey")
-    assert "dingo" not in days.start("after")
+    assert "dingo" not in days.start("after") + days.tool("get_profile") + days.tool("get_handoff")
     assert [item["outdated"] for item in days.do("history")["results"]] == [True]
 
 
@@ -279,8 +280,8 @@ def test_history_puts_first_the_time_that_a_query_names(days, when, days_ago):
 @EITHER_WAY
 def test_a_resumed_context_is_not_given_again_what_it_holds(days, source):
     days.save("Sign replies with marmoset", kind="preference")
-    days.save("Invoices are rendered by zephyrpdf")
     first = days.start("one")
+    days.save("Invoices are rendered by zephyrpdf")
     assert ids(days.say("invoices are rendered badly")[0]) == [2]
     assert days.event("start", source=source)[0] == first
     days.save("Indent with tabs", kind="preference")

@@ -36,7 +36,7 @@ def test_what_is_captured_and_what_is_not(world):
     world.serve()
     for text in (
         "<task-notification>done</task-notification>",
-        "/review the diff",
+        "/jamwai:recall the diff",
         "/usr/bin/env is missing",
     ):
         world.prompt(text)

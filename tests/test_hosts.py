@@ -20,6 +20,12 @@ def installed(world):
     return world
 
 
+def without_opening(world):
+    (world.data / "config.toml").write_text("opening_characters = 0\n")
+    world.serve()
+    return world.api()
+
+
 @pytest.fixture(params=BOTH)
 def host(request, installed):
     return Host(request.param, installed)
@@ -37,10 +43,7 @@ def test_a_memory_saved_by_the_agent_comes_back_for_a_thai_prompt(world, default
         ],
     )
     assert "Saved #1" in saving.received[-1]
-    for number in range(20):
-        world.api().remember(
-            f"Report {number} lists its columns in alphabetical order", kind="preference"
-        )
+    (world.data / "config.toml").write_text("opening_characters = 0\n")
     assert "pnpm, never" not in world.hook("SessionStart", source="startup")[0]
     world.serve()
     assert (
@@ -71,15 +74,9 @@ def test_phrases_work_with_a_model_that_calls_no_tool(host):
 
 
 def test_instructions_profile_and_lessons_arrive_and_outlast_compaction(host, installed):
-    api = installed.api()
-    api.remember("Sign replies with marmoset", kind="preference")
-    for number in range(4):  # the newest three lessons are in the opening block anyway
-        api.remember(
-            f"Lesson {number} about stylesheets"
-            if number
-            else "frobnicate: command not found means sourcing tapir.env",
-            kind="lesson",
-        )
+    api = without_opening(installed)
+    api.remember("Sign replies with marmoset", kind="preference", pin=True)
+    api.remember("frobnicate: command not found means sourcing tapir.env", kind="lesson")
     large = 990_000 if host.name == "claude" else 199_000
     turn = host.say(
         "get going",
@@ -123,13 +120,8 @@ def test_instructions_profile_and_lessons_arrive_and_outlast_compaction(host, in
 
 
 def test_a_tool_that_throws_brings_its_lesson_in_opencode(installed):
-    for text in (
-        "File not found when you read settings.local: copy it from okapi.sample",
-        "one",
-        "two",
-        "three",
-    ):
-        installed.api().remember(text, kind="lesson")
+    lesson = "File not found when you read settings.local: copy it from okapi.sample"
+    without_opening(installed).remember(lesson, kind="lesson")
     turn = Host("opencode", installed).say(
         "go",
         steps=[{"tool": "read", "input": {"filePath": str(installed.shop / "settings.local")}}],
@@ -238,20 +230,18 @@ def test_uninstall_leaves_claude_code_as_it_was(world):
 
 
 def test_a_trigger_arrives_after_a_read_or_a_command_and_only_once(host, installed):
-    api, file = installed.api(), installed.shop / "ledger/round.py"
+    api, file = without_opening(installed), installed.shop / "ledger/round.py"
     file.parent.mkdir()
     file.write_text("half = 1\n")
-    for number in range(130):
-        api.remember(
-            f"Always word report {number} as the style guide for that report says",
-            kind="preference",
-        )
     api.remember("The ledger counts in okapis", files=["ledger/**"])
     api.remember("Listings are sorted by quagga", commands=["ls"])
-    steps = [host.read(file), host.read(file), host.shell("ls")]
+    large = 990_000 if host.name == "claude" else 199_000
+    steps = [host.read(file), host.read(file), host.shell("ls"), host.shell("true", tokens=large)]
+    steps += [{"text": "<summary>So far so good</summary>"}, host.shell("ls")]
     received = host.say("hello", steps=steps).received
-    assert [one.count("in okapis") for one in received] == [0, 1, 1, 1]
-    assert [one.count("by quagga") for one in received] == [0, 0, 0, 1]
+    assert [one.count("in okapis") for one in received[:4]] == [0, 1, 1, 1]
+    assert [one.count("by quagga") for one in received[:4]] == [0, 0, 0, 1]
+    assert [one.count("by quagga") for one in received[-2:]] == [0, 1]
 
 
 def test_guards_stop_a_call_and_the_next_one_runs(host, installed):

@@ -3,7 +3,9 @@
 import json
 import os
 import subprocess
+import sys
 import sysconfig
+import tempfile
 import time
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -18,6 +20,13 @@ from jamwai_protocols import client, dispatch, payloads
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sysconfig.get_path("scripts"))
+
+
+_COPY = """
+import pathlib, shutil, sys, tempfile
+for path in filter(pathlib.Path.is_file, pathlib.Path(sys.argv[1]).rglob("*")):
+    shutil.copy(path, tempfile.mkdtemp(dir=sys.argv[2]))
+"""
 
 
 def until(condition, seconds=60):
@@ -104,7 +113,10 @@ class World:
         return self.hook("UserPromptSubmit", session, prompt=text, **options)
 
     def files_holding(self, *words):
-        held = {path: path.read_bytes().lower() for path in self.data.rglob("*") if path.is_file()}
+        """Another process copies them: closing a file here would drop this one's SQLite locks."""
+        with tempfile.TemporaryDirectory() as folder:
+            subprocess.run([sys.executable, "-c", _COPY, self.data, folder], check=True)
+            held = {path: path.read_bytes().lower() for path in Path(folder).glob("*/*")}
         return sorted(
             (path.name, word)
             for path, data in held.items()

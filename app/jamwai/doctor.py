@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from jamwai_core import log, maintenance, meta, times
+from jamwai_core import log, maintenance, meta, project_identity, projects, times
 from jamwai_core.config import read_config
 from jamwai_core.errors import JamwaiError, StoreError
 from jamwai_core.files import NO_WINDOW, data_folder
@@ -18,6 +18,7 @@ from jamwai_core.history import reading
 from jamwai_core.indexes import Indexed, keywords
 from jamwai_core.memories import lookup
 from jamwai_core.memories.memory import State
+from jamwai_core.repository import locate
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.search.upkeep import refresh_terms
 from jamwai_core.semantic import model
@@ -73,7 +74,12 @@ def examine(
                 done.append(f"The file that it replaced is kept as {kept}.")
         if fix:
             done += _repair(settings, progress)
-        checks = [*_settings(settings), *_store(settings), *_semantic(settings)]
+        checks = [
+            *_settings(settings),
+            *_store(settings),
+            *_semantic(settings),
+            *_project(settings),
+        ]
     checks += [_host(name, host.setup, home) for name, host in hosts.declared().items()]
     errors = log.recent(home, times.iso(time.time() - 7 * times.DAY))
     seen = f"{len(errors)} in the last 7 days, in {log.log_path(home)}"
@@ -84,6 +90,17 @@ def examine(
     )
     ok = all(check["status"] != "FAIL" for check in checks)
     return {"ok": ok, "done": done, "checks": checks, "recent_errors": errors[-10:]}
+
+
+def _project(settings: Settings) -> Iterator[Check]:
+    with suppress(JamwaiError), local.opened(settings.home, 1) as store:  # `_store` names the fault
+        here = project_identity.resolve(store, Path.cwd(), create=False)
+        place = locate(Path.cwd())
+        before = place and place.remote and projects.by_alias(store, f"path:{place.root}")
+        unmerged = [projects.name_of(store, before)] if before and here == projects.UNKNOWN else []
+        for name in (*projects.left_behind(store, here), *unmerged):
+            found = f"this folder's remote has changed, and its memories are under {name}"
+            yield _check("project", "note", found, f"Run `jamwai project merge {name}`.")
 
 
 def _repair(settings: Settings, progress: Callable[[str], None] | None) -> Iterator[str]:

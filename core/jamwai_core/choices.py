@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TypeVar
 
-from .errors import InvalidInput
+from .errors import UnknownChoice
 from .redact import redact
 
 Word = TypeVar("Word", bound=str)
@@ -16,7 +16,7 @@ def choice(name: str, value: str, allowed: Iterable[Word]) -> Word:
         if word == value:
             return word
     shown = redact(str(value))[:40]
-    raise InvalidInput(f"Unknown {name} {shown!r}. Use one of: {', '.join(words)}.")
+    raise UnknownChoice(f"Unknown {name} {shown!r}. Use one of: {', '.join(words)}.")
 
 
 def optional_choice(name: str, value: str | None, allowed: Iterable[Word]) -> Word | None:

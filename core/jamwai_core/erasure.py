@@ -10,12 +10,13 @@ from . import maintenance, meta, profile, projects
 from .errors import StoreBusy
 from .history import interactions, sources
 from .memories import lookup, record, states, tombstones, versions
+from .memories.erased_text import BLANK
 from .memories.memory import Memory, Origin, State
 from .owners import OWNERS
 from .projects import GLOBAL
 from .store import Store
 
-BLANK = "[erased]"
+_MOST_WORDS = 12
 REMAINS = (
     "Other active memories, paraphrases, the host's own transcripts, your exports and any damaged"
     " database that doctor has set aside are not touched."
@@ -23,7 +24,12 @@ REMAINS = (
 
 
 def erase_memories(
-    store: Store, memories: list[Memory], *, blank: bool = True, mark: bool = True
+    store: Store,
+    memories: list[Memory],
+    *,
+    blank: bool = True,
+    mark: bool = True,
+    expired: bool = False,
 ) -> None:
     """Erase memories. Call `scrub` afterwards, outside any transaction.
 
@@ -34,7 +40,7 @@ def erase_memories(
         for memory in _with_copies(store, memories) if mark and blank else memories:
             texts = [memory.content, *(one["content"] for one in versions.of(store, memory.id))]
             if mark:
-                tombstones.raise_for(store, memory, texts)
+                tombstones.raise_for(store, memory, texts, expired=expired)
             said_in = sources.of(store, memory.id)
             for owner in OWNERS:
                 owner.erase_memory(store, memory.id)
@@ -97,7 +103,8 @@ def _blank(store: Store, text: str) -> set[int]:
     spaced = r"\s+".join(map(re.escape, words))
     exact = re.compile(rf"(?<![A-Za-z0-9]){spaced}(?![A-Za-z0-9])", re.I)
     longest = max(words, key=len)
-    for row in interactions.holding(store, longest):
+    telling = sorted(set(words), key=len, reverse=True)[:_MOST_WORDS]
+    for row in interactions.holding(store, telling):
         if exact.search(row.content):
             target = row.target and exact.sub(BLANK, row.target)
             interactions.rewrite(store, row, exact.sub(BLANK, row.content), target)

@@ -2,7 +2,8 @@
 
 JamwaiError
 ├── InvalidInput
-│   └── NotFound
+│   ├── NotFound
+│   └── UnknownChoice
 ├── StoreError
 │   └── StoreBusy
 └── Unavailable      the model, the index or the service
@@ -21,6 +22,10 @@ class NotFound(InvalidInput):
     """No such memory, interaction or project."""
 
 
+class UnknownChoice(InvalidInput):
+    """A word is not one of those that an argument takes."""
+
+
 class StoreError(JamwaiError):
     """The database cannot be read or written."""
 
@@ -35,5 +40,13 @@ class Unavailable(JamwaiError):
 
 BY_NAME = {
     kind.__name__: kind
-    for kind in (JamwaiError, InvalidInput, NotFound, StoreError, StoreBusy, Unavailable)
+    for kind in (
+        JamwaiError,
+        InvalidInput,
+        NotFound,
+        UnknownChoice,
+        StoreError,
+        StoreBusy,
+        Unavailable,
+    )
 }

@@ -1,11 +1,13 @@
 """The database as a file: its size, its soundness, and compacting it."""
 
+from . import meta
 from .indexes import keywords
 from .storage import snapshots
 from .storage.database import damaged
 from .store import Store
 
 _SMALL_PAGES = 20_000
+_LEAP_DAYS, _SETTLED_DAYS = 150, 2
 _WORTHWHILE_SHARE = 0.2  # of the pages, free
 
 
@@ -40,3 +42,24 @@ def snapshot(store: Store, reason: str, keep: int = snapshots.KEPT) -> None:
 def empty_log(store: Store) -> bool:
     """Return whether the write-ahead log could be emptied. A reader can hold it."""
     return not store.number("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def is_clock_doubtful(store: Store) -> bool:
+    """Return whether the clock has just leapt months ahead of all that the store has seen.
+
+    Then nothing is destroyed for its age until the new date has held for two days.
+    """
+    last = store.text(
+        "SELECT max(time) FROM (SELECT max(stored_at) AS time FROM"
+        " interactions WHERE stored_at < ?1"
+        " UNION ALL SELECT max(state_at) FROM memories WHERE state_at < ?1"
+        " UNION ALL SELECT value FROM meta WHERE key IN"
+        " ('maintained_at', 'leapt_at') AND value < ?1)",
+        store.ago(_SETTLED_DAYS),
+    )
+    return bool(last and last < store.ago(_LEAP_DAYS))
+
+
+def note_leap(store: Store) -> None:
+    if not store.ago(_SETTLED_DAYS) <= meta.text(store, "leapt_at") <= store.now():
+        meta.put(store, "leapt_at", store.now())

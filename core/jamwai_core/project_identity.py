@@ -1,74 +1,151 @@
 """Which project a folder is."""
 
 import os
+import re
 from pathlib import Path
 
-from . import merging, projects
+from . import merging, projects, repository
 from .projects import GLOBAL, UNKNOWN
-from .repository import Place, locate, root_commit
+from .repository import Place, locate
 from .store import Store
 
-
-def _aliases(place: Place) -> list[str]:
-    remotes = [f"remote:{place.remote}"] if place.remote else []
-    return [*remotes, f"path:{place.root}"]
+_WORKTREES = re.compile(r"(.+?)(?:[._-]worktrees?|/\.?worktrees)/[^/]+")
 
 
 def resolve(store: Store, folder: str | Path, *, create: bool = True) -> int:
     place = locate(folder)
     if place is None:
         return GLOBAL
-    known = {projects.by_alias(store, alias) for alias in _aliases(place)}
-    if len(known) == 1 and (project := next(iter(known))) is not None:
-        return project
-    commit = root_commit(place)
+    aliases = [f"path:{place.root}", *([f"remote:{place.remote}"] if place.remote else [])]
+    birth = repository.birth(place)
+    seen, born = projects.checkout_at(store, str(place.tree))
+    if seen and born == birth and all(projects.by_alias(store, one) == seen for one in aliases):
+        return seen
+    commit, remote = repository.root_commit(place), repository.real_remote(place)
+    _, earlier = projects.checkout_at(store, str(place.root))
+    is_reborn = earlier not in (None, "", birth)
+    remotes = list(dict.fromkeys(filter(None, [remote, place.remote])))
+    matches = _matches(store, place, remotes, commit, is_reborn=is_reborn)
     if not create:
-        return next(iter(_matches(store, place, commit)), UNKNOWN)
+        return next(iter(matches), UNKNOWN)
     with store.write():
-        name = place.remote or place.root.name
-        project, *others = _matches(store, place, commit) or [projects.add(store, name)]
+        # Another process may have got here first.
+        matches = _matches(
+            store,
+            place,
+            remotes,
+            commit,
+            is_reborn=is_reborn and projects.checkout_at(store, str(place.root))[1] != birth,
+        )
+        project, *others = matches or [_add(store, place, remote)]
         for other in others:  # it has been given its first remote, which another clone already has
             merging.merge_projects(store, other, project)
-        projects.settle_at(store, project, str(place.root), _aliases(place))
+        aliases += [f"remote:{one}" for one in remotes]
+        projects.settle_at(store, project, str(place.root), aliases)
+        for tree in {place.root, place.tree}:
+            projects.note_checkout(store, project, str(tree), birth)
         if commit:
             projects.set_root_commit(store, project, commit)
     return project
 
 
-def _matches(store: Store, place: Place, commit: str | None) -> list[int]:
+def _add(store: Store, place: Place, remote: str | None) -> int:
+    project = projects.add(store, remote or place.root.name)
+    before = projects.by_alias(store, f"path:{place.root}")
+    if before and not projects.is_enabled(store, before):
+        projects.switch(store, project, enabled=False)
+    return project
+
+
+def _matches(
+    store: Store, place: Place, remotes: list[str], commit: str | None, *, is_reborn: bool
+) -> list[int]:
     """Return the projects that this place is, best first. One with another remote never is."""
-    by_remote, by_path = _by_remote(store, place), projects.by_alias(store, f"path:{place.root}")
+    by_path = projects.by_alias(store, f"path:{place.root}")
+    by_remote = _by_remote(store, remotes, by_path)
+    if by_path is not None and is_reborn and not _has_history_of(store, place, by_path, commit):
+        by_path = None  # another repository once stood here
     if by_path is not None:
         local = [by_path]
     elif by_remote is None:
-        local = _moved(store, commit) or projects.never_opened(store, place.root.name)
+        local = _moved(store, place, commit) or projects.never_opened(store, place.root.name)
     else:
         local = []
-    fitting = [one for one in local if not (place.remote and projects.has_remote(store, one))]
+    fitting = [one for one in local if not (remotes and projects.has_remote(store, one))]
     if by_remote is None:
         return fitting[:1]
-    if commit:  # another repository may once have stood at this path
+    if commit:
         fitting = [one for one in fitting if projects.root_commit(store, one) in (None, commit)]
     return list(dict.fromkeys([by_remote, *fitting[:1]]))
 
 
-def _by_remote(store: Store, place: Place) -> int | None:
-    if not place.remote:
-        return None
-    project = projects.by_alias(store, f"remote:{place.remote}")
-    if project is None and os.path.isabs(place.remote):  # a clone of a local folder
-        return projects.by_lower_case_path(store, place.remote)
-    return project
+def _by_remote(store: Store, remotes: list[str], by_path: int | None) -> int | None:
+    for remote in remotes:
+        if project := projects.by_alias(store, f"remote:{remote}"):
+            return project
+        if os.path.isabs(remote):  # a clone of a local folder
+            return projects.by_lower_case_path(store, remote)
+        # Version 0.1 took an owner that is a number for a port, and left it out.
+        shortened = re.sub(r"^([^/]+)/\d+/", r"\1/", remote)
+        if by_path and by_path == projects.by_alias(store, f"remote:{shortened}"):
+            return by_path
+    return None
 
 
-def _moved(store: Store, commit: str | None) -> list[int]:
+def _has_history_of(store: Store, place: Place, project: int, commit: str | None) -> bool:
+    """Two copies of a template share a root commit, but not the commits that came after."""
+    root, last = projects.root_commit(store, project), projects.last_commit(store, project)
+    if root is None or commit is None:
+        return True
+    return root == commit and not (last and repository.git(place, "cat-file", "-t", last) == "")
+
+
+def _moved(store: Store, place: Place, commit: str | None) -> list[int]:
     """Return the projects with this history whose folder is gone."""
-    found = projects.by_root_commit(store, commit)
-    return [project for project, path in found.items() if not (path and os.path.exists(path))]
+    return [
+        project
+        for project, path in projects.by_root_commit(store, commit).items()
+        if not (path and os.path.exists(path)) and _has_history_of(store, place, project, commit)
+    ]
 
 
-def note_root_commit(store: Store, project: int, folder: str | Path) -> None:
-    """A repository may have had no commit when it was first seen."""
-    unknown = project > GLOBAL and projects.root_commit(store, project) is None
-    if unknown and (place := locate(folder)) and (commit := root_commit(place)):
-        projects.set_root_commit(store, project, commit)
+def note_commits(store: Store, project: int, folder: str | Path) -> None:
+    """Keep up with the commits by which a project is known again after a move."""
+    place = locate(folder) if project > GLOBAL else None
+    if place is None or projects.checkout_at(store, str(place.tree))[0] != project:
+        return
+    last = repository.head(place)[1]
+    if last and last != projects.last_commit(store, project):
+        projects.set_last_commit(store, project, last)
+        if not projects.root_commit(store, project) and (root := repository.root_commit(place)):
+            projects.set_root_commit(store, project, root)
+
+
+def of_history(store: Store, folder: str) -> int:
+    """Return the project of a folder that imported history names. It may be gone by now."""
+    path = Path(os.path.realpath(folder))
+    for gone in (one for one in (path, *path.parents) if not one.exists()):
+        known = projects.checkout_at(store, str(gone))[0] or projects.by_alias(
+            store, f"path:{gone}"
+        )
+        if known:
+            return known
+        if main := _main_checkout(gone):
+            return resolve(store, main)
+    return resolve(store, folder)
+
+
+def _main_checkout(gone: Path) -> Path | None:
+    """Return the repository of which a removed folder was a worktree, as far as its name shows."""
+    if (found := _WORKTREES.fullmatch(gone.as_posix())) and Path(found[1], ".git").exists():
+        return Path(found[1])
+    for cut in re.finditer(r"[-_.]", gone.name[1:]):
+        main, suffix = gone.with_name(gone.name[: cut.end()]), gone.name[cut.end() + 1 :]
+        if (main / ".git").is_dir() and (place := locate(main)):
+            branches = repository.git(place, "branch", "--all", "--format=%(refname)") or ""
+            is_branch = any(
+                one.replace("/", "-").endswith(f"-{suffix}") for one in branches.split()
+            )
+            if is_branch or (main / ".git/worktrees" / gone.name).exists():
+                return main
+    return None

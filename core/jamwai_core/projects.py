@@ -1,6 +1,7 @@
 """Projects, and the aliases (remotes, paths and names) by which each is known."""
 
 import os
+from pathlib import Path, PureWindowsPath
 from typing import TypedDict
 from uuid import uuid4
 
@@ -10,15 +11,17 @@ from .redact import redact
 from .store import EACH, Store, each
 
 GLOBAL = 0
+_TURNED_ON = 2  # in `enabled`: by the user, whatever holds for the folders above
 UNKNOWN = -1  # a folder in which nothing has been stored yet
 
 OWNER = Owner(
-    tables=("projects", "project_aliases"),
+    tables=("projects", "project_aliases", "checkouts"),
     erase_memory=UNAFFECTED,
     merge_memories=UNAFFECTED,
     erase_project=UNAFFECTED,  # the row stays, so that `project off` and its tombstones still hold
     merge_projects=sql(
         "UPDATE project_aliases SET project = :kept WHERE project = :old",
+        "UPDATE checkouts SET project = :kept WHERE project = :old",
         "REPLACE INTO project_aliases SELECT 'uuid:' || uuid, :kept FROM projects WHERE id = :old",
         "UPDATE projects SET enabled = 0"
         " WHERE id = :kept AND NOT (SELECT enabled FROM projects WHERE id = :old)",
@@ -143,6 +146,19 @@ def for_name(store: Store, name: str) -> int:
     return project or for_aliases(store, name, [f"name:{name}"])
 
 
+def for_foreign_path(store: Store, path: str) -> int:
+    """For a folder on another system. The whole path decides, and no project here is assumed."""
+    folder = PureWindowsPath(path)
+    alias, name = f"path:{str(folder).lower()}", f"name:{folder.name}"
+    if project := by_alias(store, alias):
+        return project
+    is_first = not store.exists("SELECT 1 FROM projects WHERE name = ?", folder.name)
+    project = for_aliases(store, folder.as_posix(), [alias, *([name] if is_first else [])])
+    if not is_first:  # so a folder of that name could be either
+        store.run("DELETE FROM project_aliases WHERE alias = ?", name)
+    return project
+
+
 def named(store: Store, name: str) -> int:
     aliases = each([f"remote:{name.lower()}", f"path:{os.path.realpath(name)}"])
     found = store.numbers("SELECT id FROM projects WHERE ? IN (name, uuid)", name)
@@ -156,12 +172,25 @@ def name_of(store: Store, project: int) -> str | None:
     return store.text("SELECT name FROM projects WHERE id = ? AND id > 0", project)
 
 
-def is_enabled(store: Store, project: int) -> bool:
-    return not store.exists("SELECT 1 FROM projects WHERE id = ? AND NOT enabled", project)
+def is_enabled(store: Store, project: int, folder: str | None = None) -> bool:
+    """A folder that is off takes all below it along, unless they were turned on since.
+
+    `folder` stands in for a project that is not known yet.
+    """
+    if not (off := store.rows("SELECT id, path FROM projects WHERE NOT enabled")):
+        return True
+    own = store.rows("SELECT enabled, path FROM projects WHERE id = ?", project)
+    state, path = own[0] if own else (1, folder and os.path.realpath(folder))
+    if state != 1 or not path:
+        return bool(state)
+    return not any(above and Path(path).is_relative_to(above) for _, above in off)
 
 
 def switch(store: Store, project: int, *, enabled: bool) -> None:
-    store.run("UPDATE projects SET enabled = ? WHERE id = ?", enabled, project)
+    store.run("UPDATE projects SET enabled = ? WHERE id = ?", _TURNED_ON if enabled else 0, project)
+    if not enabled and (path := path_of(store, project)):
+        below = "UPDATE projects SET enabled = 1 WHERE enabled AND substr(path, 1, length(?1)) = ?1"
+        store.run(below, path + os.sep)
 
 
 def listing(store: Store) -> list[ProjectJson]:
@@ -177,7 +206,7 @@ def listing(store: Store) -> list[ProjectJson]:
             "uuid": row["uuid"],
             "name": row["name"],
             "path": row["path"],
-            "enabled": bool(row["enabled"]),
+            "enabled": is_enabled(store, row["id"]),
             "memories": row["memories"],
             "aliases": store.texts(aliases, row["id"]),
         }
@@ -188,3 +217,35 @@ def listing(store: Store) -> list[ProjectJson]:
 def path_of(store: Store, project: int) -> str | None:
     """Return where the project was last seen."""
     return store.text("SELECT path FROM projects WHERE id = ?", project)
+
+
+def checkout_at(store: Store, tree: str) -> tuple[int | None, str | None]:
+    """Return the project that was last seen in a folder, and its repository's birth."""
+    rows = store.rows("SELECT project, birth FROM checkouts WHERE tree = ?", tree)
+    return (rows[0][0], rows[0][1]) if rows else (None, None)
+
+
+def note_checkout(store: Store, project: int, tree: str, birth: str) -> None:
+    store.run("REPLACE INTO checkouts(tree, project, birth) VALUES (?, ?, ?)", tree, project, birth)
+
+
+def last_commit(store: Store, project: int) -> str | None:
+    return store.text("SELECT last_commit FROM projects WHERE id = ?", project)
+
+
+def set_last_commit(store: Store, project: int, commit: str) -> None:
+    store.run("UPDATE projects SET last_commit = ? WHERE id = ?", commit, project)
+
+
+def left_behind(store: Store, project: int) -> list[str]:
+    """Name the projects with memories that this one's folder was before its remote changed."""
+    return store.texts(
+        "SELECT old.name FROM projects old JOIN projects new USING (path, root_commit)"
+        " WHERE new.id = ? AND old.id != new.id"
+        " AND EXISTS (SELECT 1 FROM memories WHERE state = 'active' AND project = old.id)",
+        project,
+    )
+
+
+def by_uuid(store: Store, uuid: str) -> int | None:
+    return store.number("SELECT id FROM projects WHERE uuid = ?", uuid) or None

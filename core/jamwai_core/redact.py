@@ -5,7 +5,10 @@ Every pattern is anchored or bounded, so time grows only with the length of the 
 
 import re
 
+from . import secrecy
+
 MARK = "[redacted]"
+_NEAR = 70  # characters
 # How long a value has to be, to be taken for a secret:
 _PLAIN, _PIN, _ODD, _TOKEN, _ANY_WORD = 3, 4, 6, 12, 20
 _PASSPHRASE_DASHES = 3
@@ -42,22 +45,33 @@ _PLACES = [
         r"://(?P<secret>[A-Za-z0-9_-]{24,200})@",
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{16,})",
         r"\bauthorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?(?:bearer|basic|token)\s{1,3}(?P<secret>(?a:[\w.~+/=-]{8,}))",
-        r"\bbearer\s{1,3}(?P<secret>(?a:(?=[\w.~+/=-]{0,40}\d)[\w.~+/=-]{12,}))",
+        r"\bbearer\s{1,3}(?![a-z-]{8,}-v?\d\b)(?P<secret>(?a:(?=[\w.~+/=-]{0,40}\d)[\w.~+/=-]{12,}))",
         r"\bcurl\b[^\n]{0,200}?\s(?:-u|--user)\s{1,3}[\"']?[^\s:]{1,80}:(?P<secret>[^\s\"']+)",
         r"\b(?:mysql|mariadb)\w{0,6}\s[^\n]{0,120}?(?<=\s)(?-i:-p)(?P<secret>[^\s-]\S{2,})",
         r"\b(?:sshpass|docker login)\s[^\n]{0,80}?(?<=\s)-p\s{0,3}(?P<secret>\S{3,})",
+        r"\b(?:redis-cli|valkey-cli)\s[^\n]{0,120}?(?<=\s)(?:-a|--pass|auth)\s{1,3}(?P<secret>\S{3,})",
+        r"\b(?:mongo\w{0,7}|sqlcmd|az login|cf login|oc login|podman login|ipmitool)\s"
+        r"[^\n]{0,160}?(?<=\s)-p\s{1,3}(?P<secret>(?!\d{1,5}\s)\S{4,})",
+        r"(?m)(?:^|\s)[\w.*-]{1,100}:(?:\d{2,5}|\*):[\w*-]{1,60}:[\w*-]{1,60}:(?P<secret>(?![\d:]{1,20}\s)[^\s:]{6,})",
+        r"://\S{1,100}/(?:secrets?|tokens?|reset(?:-password)?|invite|magic|webhooks?|hooks?)/"
+        r"(?P<secret>(?a:(?=\w{0,40}(?-i:\d|[a-z][A-Z]\w*[a-z][A-Z]))\w{15,}))",
+        r"(?<!\w)-(?:store|key|src\w{0,5}|dest\w{0,5})pass\s{1,3}(?P<secret>\S{3,})",
+        r"://hooks?\.[\w.-]{1,80}/(?P<secret>(?=[\w/-]{0,80}\d)[\w/-]{24,})",
+        r"\b(?P<secret>(?!which|what|this|that|there"
+        r"|here)\w{8,60}(?<!ed)(?<!ing)(?<!ion)) is the password (?:for|of|to)\b",
         r"\b(?:identified by|(?:with|encrypted) password)\s{1,3}'(?P<secret>[^'\n]{1,200})'",
         r"[?&](?:sig|signature|x-amz-signature|key)=(?P<secret>(?a:[\w%+/=-]{16,}))",
         r"<(?:password|secret|token|apikey)>(?P<secret>[^<\n]{4,200})</",
     )
 ]
-_PASSWORD = r"passw(?:or)?d|passphrase|(?<![a-z])(?:pwd|(?<!st )(?<!nd )(?<!rd )(?<!xt )pass)"
+_PASSWORD = r"passw(?:or)?d|passphrase|(?<![a-z])(?:pwd?|(?<!st )(?<!nd )(?<!rd )(?<!xt )pass)"
 _LABEL = (
     rf"(?P<label>{_PASSWORD}|secret|token|credentials?"
     r"|(?:api|access|secret|private|signing|encryption|account|auth|master|license|app|role)"
     r"[ _-]?key)"
 )
 _VALUE = r"(?P<value>\\?\"[^\"\n]{1,400}\"|'[^'\n]{1,400}'|`[^`\n]{1,400}`|[^\s\u0e00-\u0e7f]+)"
+_OWNER = r"(?: (?:for|of|to|on) (?:[\w.-]{1,30} ){0,3}?[\w.-]{1,30})?"
 _SIGN = (
     # Perhaps a quote, Markdown, or a type.
     r"\\?[\"']?\]?\*{0,2}(?:: ?\w{1,12}(?= ?=[^=>]))?[ \t]{0,8}"
@@ -77,12 +91,11 @@ _HINTED = re.compile(
 )
 _FLAG = re.compile(r"--(?:[a-z]{1,12}-)?" + _LABEL + r"[ \t]{1,3}(?!-)" + _VALUE, re.I)
 _SAID = re.compile(
-    _LABEL + r"(?: (?:for|of|to|on) (?:[\w.-]{1,30} ){0,3}?[\w.-]{1,30})?"
-    r"(?: (?:is now|is|was|to|as):? |[ ]?(?:คือ|เป็น)[ ]?| )" + _VALUE,
+    _LABEL + _OWNER + r"(?: (?:is now|is|was|to|as):? |: |[ ]?(?:คือ|เป็น)[ ]?| )" + _VALUE,
     re.I,
 )
 _THAI = re.compile(
-    r"(?P<label>รหัสผ่าน|รหัสลับ|พาส(?:เวิร์ด|เวิด|เวิร์ค|เวริด)?|โทเ[คก][็่]?น|คีย์|ซีเคร็?ท"
+    r"(?P<label>รหัสผ่าน|รหัสลับ|พาส(?:เวิร์ด|เวิด|เวิร์ค|เวริด)?|โทเ[คก][็่]?น|คีย์(?!ลัด|บอร์ด|เวิร์ด)|ซีเคร็?ท"
     r"|รหัส(?=\s?(?:คือ|:)| ?(?i:wi-?fi|db|ssh|vpn|admin|root|login|ไวไฟ))"
     r"|(?i:password|token|api key)(?= ?[\u0e01-\u0e2e]))"
     r"(?:(?:[^\n:=]{0,40}?(?P<sign>คือ|เป็น|ว่า)"
@@ -90,12 +103,14 @@ _THAI = re.compile(
     r"[ \t:]{0,4}" + _VALUE
 )
 _THAI_VALUE = re.compile(
-    r"(?:รหัสผ่าน|รหัสลับ|พาสเวิร์ด)[ ]?(?:คือ|[:=])[ ]?(?!อะไร|สิ่ง|การ|ข้อมูล|ต้อง|ควร|ห้าม|อย่างน้อย)"
+    r"(?:รหัสผ่าน|รหัสลับ|พาสเวิร์ด)[ ]?(?:คือ|[:=])[ ]?(?!อะไร|สิ่ง|การ|ช่อง|ฟิลด์"
+    r"|ค่า|ไม่|ผิด|ถูก|ตัว|อัน|ส่วน|ข้อมูล|ต้อง|ควร|ห้าม|อย่างน้อย)"
     r"(?P<secret>[\u0e00-\u0e7f]\S*)"
 )
 # Code that names a secret without holding one.
 _REFERENCE = re.compile(
-    r"\[redacted.*|\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|<.*>|\{\{.*|\{\w*\}?|%\w+%|\*+|x+|\.\.\.|…"
+    r"[,)] .*|\[[A-Z]{2,8}\]|(?i:passcode|passphrase)"
+    r"|\[redacted.*|\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|<.*>|\{\{.*|\{\w*\}?|%\w+%|\*+|x+|\.\.\.|…"
     r"|(?:process\.env|os\.|env[.(\[]|self\.|this\.|settings\.|config[.\[]|req\.|request\.|secrets\.|import\.meta).*"
     r"|[A-Za-z_.]+[(\[](?!\w*[)\]][\w!@#$%^&*]).*"
     r"|(?i:true|false|null|none|nil|undefined|str|string|int|number|bool|boolean|bytes|text|any|await|new|required"
@@ -103,12 +118,35 @@ _REFERENCE = re.compile(
 )
 _ENV_NAME = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
 _TERM = re.compile(
-    r"(?i:argon2\w*|sha-?\d+|pbkdf2|base64|md5|utf-?8|[hre]s\d{3}|oauth2|aes-?\d+.*|\d+-?[a-z]{1,10})"
+    r"(?i:[bs]crypt\d*|argon2\w*|sha-?\d+|pbkdf2|base64|md5|utf-?8|[hre]s\d{3}|oauth2|aes-?\d+.*|\d+-?[a-z]{1,10})"
 )
 _FILE = re.compile(
     # Base64 may begin with a slash too.
     r"(?!/(?=.*[A-Z].*[A-Z].*[A-Z])[A-Za-z0-9/]{39}$)[~.]{0,2}/[\w./-]*"
     r"|[\w./-]*\.(?:env|json|ya?ml|toml|txt|md|pem|py|[jt]sx?)|https?://.*"
+)
+
+
+_CANDIDATE = re.compile(
+    r"(?<![\w+/.-])[A-Za-z0-9][A-Za-z0-9+/_-]{9,400}={0,2}(?![\w+/-]|\.\w)", re.A
+)
+# So long and so mixed that it needs no label.
+_UNLABELLED = re.compile(r"(?=.*\d)(?=.*[a-z].*[a-z])(?=.*[A-Z].*[A-Z])[A-Za-z0-9]{28,100}")
+_ACCESS = re.compile(
+    r"(?i)pass(?:w|phr|code|in\b|\b(?! ?(?:the|it|a|an|in|through)\b))|secret|token|credential"
+    r"|(?<![a-z])(?:pwd?|psk|pin|otp|salt|pepper|creds?|dsn|pat|sig|app_?id)(?![a-z])"
+    r"|(?<![a-z])(?:log ?in|sign ?in|session_?(?:id)?=|sid=|cookie|bearer|auth(?!ors?\b)|licen[cs]e"
+    r"|hmac|webhook|jwt|encrypt|decrypt)|keys?(?![a-z])|[?&]code=|(?:admin|root|user\w*) ?[/:] ?$"
+    r"|รหัส|พาส|คีย์|โทเ[คก]|ล็อกอิน|ซีเคร"
+)
+_ACCESS_AFTER = re.compile(
+    r"(?i)\W{0,3}(?:is|as|คือ|เป็น) ?(?:the |my |our )?(?:\w+ ){0,3}"
+    r"(?:password|token|key|secret|รหัส|คีย์)"
+)
+_AN_ID = re.compile(
+    r"(?i)(?:commit|sha\d*|hash|digest|checksum|revision|rev|etag|integrity|fingerprint|uuid|merge"
+    r"|branch|pod|container|image|(?:request|trace|run|job|build|client|user|order|key)[ _-]?id"
+    r"|(?:cache|primary|idempotency|public|object|s3)[ _-]?key)\W{0,4}(?:is |คือ ?)?$"
 )
 
 
@@ -119,13 +157,20 @@ def redact(text: str) -> str:
         text = place.sub(lambda found: _hide(found, "secret"), text)
     for pattern in (_ASSIGNED, _HINTED, _FLAG, _SAID, _THAI):
         text = _labelled(pattern, text)
-    return text
+    return _CANDIDATE.sub(_unless_harmless, text)
 
 
-def without_private_spans(document: str) -> str:
-    """For a document that is about to be split up, which could part a span from its tags."""
-    end = max((tag.end() for tag in _PRIVATE_TAG.finditer(document) if tag[1]), default=0)
-    return _without_private(document[:end]) + document[end:]
+def _unless_harmless(found: re.Match[str]) -> str:
+    """Hide a value that looks drawn at random, if the words near it speak of access."""
+    text, value = found.string, found[0]
+    before = "\n".join(text[max(0, found.start() - _NEAR) : found.start()].split("\n")[-2:])
+    if not secrecy.is_random(value) or _AN_ID.search(before[-24:]) or _FILE.fullmatch(value):
+        return value
+    after = text[found.end() : found.end() + _NEAR // 2].partition("\n")[0]
+    is_bare = _UNLABELLED.fullmatch(value) and not re.search(
+        r"[_/=-]$|;base64,$|(?i:id)\W{1,4}$", before
+    )
+    return MARK if is_bare or _ACCESS.search(before) or _ACCESS_AFTER.match(after) else value
 
 
 def _without_private(text: str) -> str:
@@ -159,7 +204,7 @@ def _labelled(pattern: re.Pattern[str], text: str) -> str:
     while found := pattern.search(text, start):
         raw = found["value"]
         quoted = bool(raw[1:-1]) and raw[-1] in "\"'`" and raw.lstrip("\\")[0] == raw[-1]
-        value = raw.strip("\\\"'`") if quoted else raw.rstrip(",;.)}]\"'`")
+        value = raw.strip("\\\"'`") if quoted else raw.rstrip(",;:.)}]\"'`")
         if value and _is_secret(found, value, quoted=quoted):
             begin = found.start("value") + raw.index(value)
             kept += [text[position:begin], MARK]
@@ -170,16 +215,36 @@ def _labelled(pattern: re.Pattern[str], text: str) -> str:
     return "".join(kept) + text[position:]
 
 
+def _is_talk(found: re.Match[str], value: str, *, password: bool, quoted: bool) -> bool:
+    """Return whether a value is only a word or a name from code, where its label leaves room."""
+    if not secrecy.is_wordy(value) or value.lower() == found["label"].lower():
+        return value.lower() == found["label"].lower()
+    name = re.search(r"\w*$", found.string[max(0, found.start() - 40) : found.end("label")])
+    is_setting = name is not None and name[0].isupper() and found.groupdict().get("sign") == "="
+    if is_setting:
+        return False
+    if not password:
+        return found.re is not _FLAG and not (
+            quoted and name and "_" in name[0] and re.search(r"\d", value)
+        )
+    names_itself = re.search(
+        r"(?i)(?<![a-z])pass(?:word|wd)?_|_pass(?:word|wd)?$|[a-z](?-i:Password)", value
+    )
+    return bool(not quoted and names_itself) or secrecy.is_ordinary(value)
+
+
 def _is_secret(found: re.Match[str], value: str, *, quoted: bool) -> bool:
     """The plainer the label says that a value follows, the less it must look like a secret."""
     if _REFERENCE.fullmatch(value) or _ENV_NAME.fullmatch(value) or _FILE.fullmatch(value):
         return False
     label, parts = found["label"], found.groupdict()
     password = bool(
-        re.match("(?i)passw|passph|pwd|รหัส[ผล]|พาส", label) or re.match("(?i)รหัส ?[a-zไ]", found[0])
+        re.match("(?i)passw|passph|pw|รหัส[ผล]|พาส", label) or re.match("(?i)รหัส ?[a-zไ]", found[0])
     )
     digits = any(character.isdigit() for character in value)
     odd = digits or bool(re.search(r"[!@#$%^&*+]|[a-z][A-Z].*[a-z][A-Z]", value))
+    if _is_talk(found, value, password=password, quoted=quoted):
+        return False
     if found.re is _ASSIGNED or found.re is _FLAG:
         if value.isdigit():
             return len(value) >= (4 if password else 8)
@@ -199,6 +264,9 @@ def _is_secret(found: re.Match[str], value: str, *, quoted: bool) -> bool:
     if password and (parts.get("sign") == "คือ" or parts.get("colon")):
         return len(value) >= _PIN
     if password:
+        ends = found[0][-1] in ",.;" or not found.string[found.end() : found.end() + 2].strip(" .")
+        if ends and re.search(r" is(?: now)?:? ", found[0]) and secrecy.is_made_up(value):
+            return True
         stated = bool(re.search(r" (?:is|was|to|as|now):? |คือ|เป็น", found[0]))
         return (
             (odd and len(value) >= (4 if stated else 6))

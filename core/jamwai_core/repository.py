@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,7 @@ class Place:
     tree: Path  # the working tree that holds the folder
     remote: str | None = None
     git: bool = False
+    common: Path | None = None  # git's own folder, which all worktrees share
 
 
 def locate(folder: str | Path) -> Place | None:
@@ -27,7 +29,11 @@ def locate(folder: str | Path) -> Place | None:
     for tree in (start, *start.parents):
         if tree != home and (common := _common_folder(tree / ".git")):
             return Place(
-                common.parent if common.name == ".git" else common, tree, _remote(common), git=True
+                common.parent if common.name == ".git" else common,
+                tree,
+                _remote(common),
+                git=True,
+                common=common,
             )
     return None if start in (home, start.parent) else Place(start, start)
 
@@ -65,27 +71,68 @@ def _remote(common: Path) -> str | None:
 
 def normal_remote(url: str) -> str:
     """`host/owner/name`, whatever the protocol, port and credentials."""
-    url = re.sub(r"^\w[\w+]*://", "", url.strip().strip('"'))
+    url, has_scheme = re.subn(r"^\w[\w+]*://", "", url.strip().strip('"'))
     url = re.sub(r"^.*@(?=[^@]*[:/])", "", url).partition("?")[0]
-    url = re.sub(r"^([^/:]{2,}):(?:\d+/|/)?", r"\1/", url)
+    port = r"\d+/|" if has_scheme else ""  # in `host:1001/app` the number is an owner
+    url = re.sub(rf"^([^/:]{{2,}}):(?:{port}/)?", r"\1/", url)
     return url.rstrip("/").removesuffix(".git").rstrip("/").lower()
 
 
-def root_commit(place: Place) -> str | None:
+def real_remote(place: Place) -> str | None:
+    """Return the remote with git's `insteadOf` and ssh's host aliases spelt out."""
+    if not place.remote or os.path.isabs(place.remote):
+        return place.remote
+    url = git(place, "ls-remote", "--get-url", "origin") or ""  # it asks no server
+    host, _, path = (normal_remote(url) if ":" in url else place.remote).partition("/")
+    for block in re.split(r"(?im)^\s*host[ \t=]+", _read(Path.home() / ".ssh/config"))[1:]:
+        name = re.search(r"(?im)^\s*hostname[ \t=]+([\w.-]+)", block)
+        if name and host in block.partition("\n")[0].lower().split():
+            return f"{name[1].lower().removeprefix('ssh.')}/{path}"
+    return f"{host}/{path}"
+
+
+def birth(place: Place) -> str:
+    """Return what differs between two repositories that have stood at one path."""
+    for name in ("description", "hooks", "info") if place.common else ():
+        with suppress(OSError):
+            return str(os.stat(f"{place.common}/{name}").st_mtime_ns)
+    return ""
+
+
+def head(place: Place) -> tuple[str | None, str | None]:
+    """Return the checkout's branch and commit."""
+    if place.common is None:
+        return None, None
+    marker = place.tree / ".git"
+    own = marker if marker.is_dir() else place.tree / _read(marker).removeprefix("gitdir:").strip()
+    pointer = _read(own / "HEAD").strip()
+    if not pointer.startswith("ref: "):
+        return None, pointer or None
+    ref = pointer.removeprefix("ref: ")
+    if not (commit := _read(place.common / ref).strip()):
+        packed = re.search(rf"(?m)^(\w+) {re.escape(ref)}$", _read(place.common / "packed-refs"))
+        commit = packed[1] if packed else ""
+    return ref.removeprefix("refs/heads/"), commit or None
+
+
+def git(place: Place, *arguments: str, seconds: float = 0.4) -> str | None:
+    """Return git's output, which is empty if it refuses, and None if it gives no answer."""
     if not place.git:
         return None
     try:
-        listed = subprocess.run(
-            ["git", "-C", str(place.tree), "rev-list", "--max-parents=0", "HEAD"],
+        done = subprocess.run(
+            ["git", "-C", str(place.tree), "-c", "core.fsmonitor=false", *arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=0.4,
+            timeout=seconds,
             creationflags=NO_WINDOW,
         )
     except (OSError, subprocess.TimeoutExpired):
-        return None  # it only helps to follow a moved folder
-    return (
-        min(listed.stdout.decode("ascii", "replace").split(), default=None)
-        if listed.returncode == 0
-        else None
-    )
+        return None
+    return "" if done.returncode else done.stdout.decode(errors="replace").strip()
+
+
+def root_commit(place: Place) -> str | None:
+    """Empty for a repository with no commit yet, and None if it cannot be told."""
+    listed = git(place, "rev-list", "--max-parents=0", "HEAD")
+    return listed and min(listed.split())

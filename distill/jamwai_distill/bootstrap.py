@@ -44,7 +44,10 @@ def bootstrap(store: Store, root: Path, project: int) -> Bootstrapped:
                 raise InvalidInput(f"{path} is over 1 MB.")
             text = read_text(path)
             scope = documents.scope(name, text)
-            drafts[name] = [_draft(one, name, project, scope) for one in markdown.statements(text)]
+            drafts[name] = [
+                _draft(one, name, project, scope)
+                for one in markdown.statements(text, rules=documents.holds_rules(name))
+            ]
             result["files"].append(name)
         except InvalidInput as error:
             result["unread"].append({"file": name, "cause": str(error)})

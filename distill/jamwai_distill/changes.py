@@ -1,5 +1,8 @@
 """A statement that names the value it gives up, and the one memory that states that value."""
 
+import re
+from dataclasses import dataclass
+
 from jamwai_core.memories.memory import Kind, Memory, Origin
 from jamwai_core.search import ranking
 from jamwai_core.store import Store
@@ -8,13 +11,21 @@ from . import statements
 from .grammar import grammar
 from .utterance import Utterance
 
-_LONGEST_PROMPT = 300
+_LONGEST_PROMPT, _LONGEST_DECLARATION = 300, 140
+_ONE_POINT = 140  # characters; a longer statement or memory says more than one thing
+
+
+@dataclass(frozen=True)
+class Change:
+    old: Memory
+    certain: bool  # if not, only the user or the agent may replace it
+    reworded: str | None  # the old text with the new value, if the statement names no subject
 
 
 def replaced_by(
     store: Store, statement: str, project: int, *, also_global_from: int | None = None
-) -> Memory | None:
-    """Return the one memory that states the value which a statement gives up.
+) -> Change | None:
+    """Find the one memory that states the value which a statement gives up.
 
     With no match in the project, a global memory will do that was saved from `also_global_from`.
     """
@@ -35,9 +46,7 @@ def replaced_by(
     new = terms(named.get("new", "")) - old
 
     def states_it(memory: Memory) -> bool:
-        stated = terms(
-            rules.without("denied", Utterance(memory.text.replace("`", "").replace('"', "")).text)
-        )
+        stated = terms(_affirmed(memory))
         return (
             memory.kind is not Kind.LESSON
             and memory.origin is not Origin.FILE
@@ -45,37 +54,46 @@ def replaced_by(
             and not (new and new <= stated)
         )
 
-    holders = [
-        memory for memory in ranking.holding_all(store, project, named["old"]) if states_it(memory)
-    ]
+    holders = list(filter(states_it, ranking.holding_all(store, project, named["old"])))
     own = [memory for memory in holders if memory.project == project]
     wider = also_global_from is not None and statements.scope_of(statement) != "project"
-    matches = own or [
-        memory for memory in holders if wider and memory.saved_from == also_global_from
-    ]
+    matches = own or [one for one in holders if wider and one.saved_from == also_global_from]
     if len(matches) != 1:
         return None
 
     def subject(text: str) -> set[str]:
-        return (
-            terms(rules.without("filler", rules.without("denied", rules.without("reason", text))))
-            - old
-            - new
-        )
+        bare = rules.without("filler", rules.without("denied", rules.without("reason", text)))
+        return terms(bare) - old - new
 
     # "The docs site uses bun instead of pnpm" is about something else than "the API uses pnpm".
-    ours = subject(
-        said.text[: found.start()] + " " + said.text[found.end() :]
-        if new
-        else said.text[: found.start()]
-    )
-    theirs = subject(Utterance(matches[0].text).text)
-    context = theirs | terms(" ".join(store.analyser.default_cues(matches[0].text)))
-    return None if ours and not ours & context and (theirs or not outright) else matches[0]
+    memory, after = matches[0], said.text[found.end() :] if new else ""
+    ours = subject(f"{said.text[: found.start()]} {after}")
+    theirs = subject(Utterance(memory.text).text)
+    context = theirs | terms(" ".join(store.analyser.default_cues(memory.text)))
+    if ours and not ours & context and (theirs or not outright):
+        return None
+    says_more = bool(theirs - ours and rules.find("several_parts", _affirmed(memory).strip(" ,;.")))
+    is_long = max(len(statement), len(memory.text)) > _ONE_POINT
+    certain = not (memory.pinned or memory.is_guard or says_more or is_long)
+    return Change(memory, certain, _reworded(memory, named) if theirs and not ours else None)
+
+
+def _affirmed(memory: Memory) -> str:
+    unquoted = memory.text.replace("`", "").replace('"', "")
+    return grammar().without("denied", Utterance(unquoted).text)
+
+
+def _reworded(memory: Memory, named: dict[str, str]) -> str | None:
+    if "new" not in named:
+        return None
+    new = re.sub(r"(?i)^(?:use|using) ", "", named["new"].strip())
+    value = rf"(?i)(?<![a-z\d]){re.escape(named['old'].strip())}(?![a-z\d])"
+    text, count = re.subn(value, lambda _: new, memory.content)
+    return text if count == 1 and new.lower() not in memory.content.lower() else None
 
 
 def statement_in(said: Utterance) -> str | None:
-    """Return the sentence of a prompt that announces a change, as against asking for one edit."""
+    """Return the sentence of a prompt that may announce a change."""
     rules = grammar()
     for start, end in said.sentences() if len(said.source) <= _LONGEST_PROMPT else []:
         text = said.text[start:end]
@@ -83,3 +101,18 @@ def statement_in(said: Utterance) -> str | None:
         if (rules.find("change", text) or contrast) and not statements.is_passing(text):
             return said.original(start, end).strip()
     return None
+
+
+def is_explicit(said: Utterance) -> bool:
+    """Return whether a prompt is one sentence, which says itself that it is to last."""
+    whole = len(said.sentences()) == 1 and "\n" not in said.source
+    return whole and bool(grammar().find("explicitly_lasting", said.text))
+
+
+def is_declaration(said: Utterance) -> bool:
+    """Return whether a prompt only says how things are."""
+    return (
+        len(said.source) <= _LONGEST_DECLARATION
+        and not statements.is_passing(said.text)
+        and bool(grammar().find("declares", said.text))
+    )

@@ -96,3 +96,7 @@ def scope(name: str, document: str) -> list[str]:
     if re.search(r"(?m)^alwaysApply: *true", head) or not (found := _SCOPE.search(head)):
         return []
     return [one for one in _GLOB.findall(found[1]) if one not in ("-", "null", "|", ">")]
+
+
+def holds_rules(name: str) -> bool:
+    return not re.match(r"(?i)docs/|readme|architecture", name)

@@ -4,6 +4,8 @@ import re
 from collections import deque
 from dataclasses import replace
 
+from rapidfuzz.distance import OSA
+
 from jamwai_core.history import interactions, sources
 from jamwai_core.history.interactions import Stored
 from jamwai_core.memories import gate, lookup, record, tombstones
@@ -12,6 +14,8 @@ from jamwai_core.store import Store
 from jamwai_core.text.normal import digest, one_line
 
 _MOST_SESSIONS = 200  # whose recent commands are kept at hand
+_ONLY_ASKING = {"--help", "-h", "help", "--version", "version", "--dry-run", "--list"}
+_SHORT_WORD = 3
 _WITHIN = 6  # shell commands
 _LOOKING = re.compile(
     r"(?:ls|cat|cd|echo|grep|rg|find|head|tail|pwd|which|sed|awk|wc|test|diff"
@@ -71,16 +75,34 @@ def program(command: str) -> str | None:
 
 
 def _related(failed: str, worked: str) -> bool:
+    """Return whether the second does the first one's job, in another way.
+
+    Its tool, options and surroundings may differ, but it has to work on the same things.
+    """
     before, after = set(failed.split()), set(worked.split())
-    same_job = program(failed) == program(worked) or len(before & after) >= 0.5 * len(before)
-    other_tool = (program(failed) or "").split()[1:] != (program(worked) or "").split()[1:]
-    verbs = " " in (program(failed) or "") and " " in (program(worked) or "")
-    return (
-        before != after
-        and same_job
-        and not (verbs and other_tool and not before < after)
-        and len(before & after) >= 0.3 * len(before | after)
+    if before == after or (after - before) & _ONLY_ASKING:
+        return False
+    wanted, done = _subjects(failed), _subjects(worked)
+    kept = all(any(_is_respelt(one, other) for other in done) for one in wanted)
+    same_tool = (program(failed) or "").split()[:1] == (program(worked) or "").split()[:1]
+    return kept and (same_tool or bool(wanted) or before < after)
+
+
+def _subjects(command: str) -> list[str]:
+    """Return the verbs, scripts and packages that a command names after its program."""
+    words = re.split(r" [|>]| 2>", _SETTING.sub("", command))[0].split()[1:]
+    return [word for word in words if not word.startswith("-") and word != "run"]
+
+
+def _is_respelt(one: str, other: str) -> bool:
+    """The same word, or that with a version, a folder or a slip of the finger."""
+    one, other = (
+        re.split(r"(?<=\w)[=@<>\[]", word.strip("\"'"))[0].rpartition("/")[2]
+        for word in (one, other)
     )
+    synonyms = {one, other} <= {"install", "add", "i", "ci"}
+    is_slip = min(len(one), len(other)) > _SHORT_WORD and OSA.distance(one, other) == 1
+    return one == other or synonyms or (is_slip and not re.search(r"\d", one))
 
 
 class Miner:

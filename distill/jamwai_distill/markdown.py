@@ -1,16 +1,24 @@
 """A Markdown document as statements that make sense on their own."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from jamwai_core.redact import without_private_spans
+from jamwai_core.redact import redact
 
-_PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+# Without HTML, so that `<Suspense>` stays text. `_MARKUP` takes out what is only layout.
+_MARKUP = re.compile(
+    r"(?s)<!--.*?-->|^[ \t]*(?:</?(?:a|b|br|center|details|div"
+    r"|h[1-6]|hr|img|p|picture|source|summary"
+    r"|sub|sup|table|td|tr)\b[^<>]*>[ \t]*)+$|<(?:img|a) [^<>]*(?:src|href)=[^<>]*>|</a>|<br ?/?>",
+    re.M,
+)
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 # It only finds the block: YAML parsers reject Cursor's `globs: *.ts`.
 _FRONT_MATTER = MarkdownIt("zero").use(front_matter_plugin)
 _WRAP = re.compile(r"(?<=[^\n]{40}[^.!?\n])\n(?=[a-z])")
@@ -18,17 +26,26 @@ _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
 _NO_KNOWLEDGE = re.compile(
     r"(?i)\W*(?:(?:table of )?contents|toc|licen[cs]e|acknowledge?ments?|contributors|sponsors?"
-    r"|star history|credits|change ?log|badges|authors?|code of conduct|สารบัญ|สัญญาอนุญาต)\W*"
+    r"|star history|credits|change ?log|badges|authors?|.*code of conduct"
+    r"|release notes|สารบัญ|สัญญาอนุญาต)\W*"
 )
 _BOILERPLATE = re.compile(
     r"(?i)this (?:file|document) (?:provides|contains|gives) (?:guidance|instructions|context)"
     r"|thanks? (?:you )?for"
 )
-_LONGEST, _SHORT_ITEM, _CODE_LINES = 700, 45, 8
+_LONGEST, _SHORT_ITEM, _LONGEST_CODE, _LONGEST_TOPIC = 700, 45, 1200, 3000
+# It makes no sense without what stands before it.
+_DEPENDENT = re.compile(
+    r"(?i)\W*(?:this (?!project|repo|app|package|library|code ?base)|these|that|those|it|they|then"
+    r"|so|but|and|or|otherwise|however|also|instead|here|for (?:example|instance)|e\.g|example|why"
+    r"|how to apply|reason|note|alternatively|good|bad|after that|next|finally)\b|ตัวอย่าง|จากนั้น"
+)
+_PLAIN_TITLE = re.compile(
+    r"(?i)\W*(?:my |project )?(?:notes?|memory|memories|index|rules|preferences|โน้ต|บันทึก)\W*"
+)
 _FRAGMENT, _LONGEST_LEAD, _STATEMENT_AS_LEAD = 25, 160, 100  # characters
 _LEAST_WORDS, _LEAST_THAI_LETTERS, _LEAST_CHARACTERS = 3, 12, 15
 _LEAST_BESIDE_LINKS = 20
-_SHELLS = ("bash", "sh", "shell", "console", "zsh", "powershell")
 
 
 @dataclass
@@ -50,90 +67,134 @@ def _blocks(body: str) -> list[Node]:
     return list(Node(_PARSER.parse(body)).children)
 
 
+def front_matter_field(document: str, name: str) -> str:
+    found = re.search(rf"(?m)^\s*{name}:[ \t]*(.*)", front_matter(document)[0])
+    return found[1].strip().strip("\"'") if found else ""
+
+
 def _body(document: str) -> str:
-    return without_private_spans(front_matter(document)[1])
+    """It is redacted whole, as splitting could part a key or a private span from its marks."""
+    parts = re.split(r"(?ms)(^[ \t]*```.*?^[ \t]*```|`[^`\n]+`)", redact(front_matter(document)[1]))
+    return "".join(part if place % 2 else _MARKUP.sub("", part) for place, part in enumerate(parts))
 
 
-def notes(document: str) -> Iterator[str]:
-    """Yield notes as written: each list item, and each other line unless it is wrapped prose."""
-    body = _body(document)
-    lines = body.split("\n")
-    for block in _blocks(body):
-        for part in block.children if block.type in _LISTS else [block]:
-            source = [line.strip() for line in lines[slice(*(part.map or (0, 0)))] if line.strip()]
-            if part.type == "list_item":
-                yield re.sub(r"^(?:[-*+]|\d+[.)])\s*(?:\[[ xX]\] )?", "", "\n".join(source))
-            elif part.type in ("paragraph", "code_block"):
-                text = "\n".join(line.lstrip("•· ") for line in source)
-                yield from (
-                    _WRAP.sub(" ", text) if text[:1].isupper() and text.endswith(".") else text
-                ).split("\n")
-            elif part.type in ("blockquote", "fence"):
-                yield _text(part)
-            elif part.type == "table":
-                yield from _rows(part)
-
-
-def statements(document: str) -> Iterator[Statement]:
+def _under_headings(body: str) -> Iterator[tuple[dict[int, str], list[Node]]]:
     headings: dict[int, str] = {}
-    blocks = _blocks(_body(document))
-    lead = ""
-    for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-        if block.type == "heading":
-            level = int(block.tag[1])
-            headings = {
-                **{depth: text for depth, text in headings.items() if depth < level},
-                level: _text(block),
-            }
-            lead = ""
+    for is_heading, blocks in groupby(_blocks(body), key=lambda block: block.type == "heading"):
+        if not is_heading:
+            yield headings, list(blocks)
             continue
+        for block in blocks:
+            level, text = int(block.tag[1]), re.sub(r"^[^\w`<]*(?:\d+[.)] )?", "", _text(block))
+            above = {depth: one for depth, one in headings.items() if depth < level}
+            headings = {**above, level: text.rstrip(":")}
+
+
+def _led(blocks: list[Node]) -> Iterator[tuple[str, Node]]:
+    """Yield each block with the line that introduces it, if one does."""
+    lead = ""
+    for block, following in zip(blocks, [*blocks[1:], None], strict=True):
+        text = _text(block) if block.type == "paragraph" else ""
+        opens = following and following.type in (*_LISTS, *_CODE, "table")
+        if opens and text and (text.endswith(":") or (len(text) < _SHORT_ITEM and text[-1] != ".")):
+            lead = text.rstrip(":") + ": "
+        else:
+            yield lead, block
+            lead = ""
+
+
+def _joined(texts: Iterable[str], limit: int) -> list[str]:
+    """Join each text that depends on the one before it to that."""
+    whole: list[str] = []
+    for text in texts:
+        if whole and _DEPENDENT.match(text) and len(whole[-1]) + len(text) < limit:
+            whole[-1] += f"\n{text}"
+        else:
+            whole.append(text)
+    return whole
+
+
+def notes(document: str, *, one_topic: bool = False) -> Iterator[str]:
+    """Yield notes as written, each with its heading and the line that opens its list.
+
+    A file that names its subject in front matter is one note, as is a short one on `one_topic`.
+    """
+    body = _body(document).strip()
+    subject = front_matter_field(document, "description") or front_matter_field(document, "name")
+    is_list = any(block.type in _LISTS for block in _blocks(body)[:2])
+    if body and (subject or (one_topic and not is_list)) and len(body) <= _LONGEST_TOPIC:
+        words = re.findall(r"\w+", subject.lower())
+        yield body if all(word in body.lower() for word in words) else f"{subject}: {body}"
+        return
+    lines = body.split("\n")
+    for headings, blocks in _under_headings(body):
+        titles = [
+            one for one in (subject, *headings.values()) if one and not _PLAIN_TITLE.fullmatch(one)
+        ]
+        heading = f"{' > '.join(titles[-2:])}: " if titles else ""
+        own = (
+            lead + one for lead, block in _led(blocks) for one in _as_written(block, lines) if one
+        )
+        yield from (heading + text for text in _joined(own, _LONGEST_TOPIC))
+
+
+def _as_written(block: Node, lines: list[str]) -> Iterator[str]:
+    for part in block.children if block.type in _LISTS else [block]:
+        source = [line.strip() for line in lines[slice(*(part.map or (0, 0)))] if line.strip()]
+        if part.type == "list_item":
+            item = re.sub(r"^(?:[-*+]|\d+[.)])\s*(?:\[[ xX]\] )?", "", "\n".join(source))
+            yield "" if re.match(r"\[.*\]\(.*\.md\)", item) else item  # an index of other files
+        elif part.type in ("paragraph", "code_block"):
+            text = "\n".join(line.lstrip("•· ") for line in source)
+            is_prose = text[:1].isupper() and text.endswith(".")
+            yield from (_WRAP.sub(" ", text) if is_prose else text).split("\n")
+        elif part.type == "table":
+            yield from _rows(part)
+        else:
+            yield part.content.strip() if part.type == "fence" else _text(part)
+
+
+def statements(document: str, *, rules: bool = True) -> Iterator[Statement]:
+    """In a file of `rules` each item stands alone. In other prose a list is one statement."""
+    for headings, blocks in _under_headings(_body(document)):
         if any(_NO_KNOWLEDGE.fullmatch(text) for text in headings.values()):
             continue
-        if block.type == "paragraph" and following and following.type in (*_LISTS, *_CODE, "table"):
-            text = _text(block)
-            if text.endswith(":") or (len(text) < _SHORT_ITEM and not text.endswith(".")):
-                lead = text.rstrip(":") + ": "
-                continue
-        below_title = [text for depth, text in headings.items() if depth > 1] or list(
-            headings.values()
-        )
-        heading = " > ".join(
-            re.sub(r"^[^\w`]*(?:\d+[.)] )?", "", text).rstrip(":") for text in below_title[-2:]
-        )
-        texts = list(_texts(block, lead)) or (
-            [lead.rstrip(": ")] if len(lead) > _STATEMENT_AS_LEAD else []
-        )
-        yield from (Statement(heading, text) for text in texts if _is_whole(text))
-        lead = ""
+        titles = [text for depth, text in headings.items() if depth > 1]
+        if len(titles) <= 1 and not (rules and titles):
+            titles = list(headings.values())
+        heading, texts = " > ".join(titles[-2:]), list[str]()
+        for lead, block in _led(blocks):
+            own = list(_texts(block, lead, rules=rules))
+            if block.type in _CODE and texts and own and not lead:  # it shows what was just said
+                if len(texts[-1]) + len(own[0]) < _LONGEST_CODE:
+                    texts[-1] += f"\n{own[0]}"
+            elif block.type not in _CODE or lead or heading:
+                texts += own or ([lead.rstrip(": ")] if len(lead) > _STATEMENT_AS_LEAD else [])
+        for place, text in enumerate(_joined(texts, _LONGEST_CODE)):
+            is_code = blocks[0].type in _CODE and not place
+            if (is_code or _is_whole(text)) and not (place and _DEPENDENT.match(text)):
+                yield Statement(heading, text)
 
 
-def _texts(block: Node, lead: str) -> Iterator[str]:
+def _texts(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
     if block.type in _LISTS:
-        yield from _items(block, lead)
+        yield from _items(block, lead, rules=rules)
     elif block.type == "table":
-        rows = list(_rows(block))
-        if sum(map(len, rows)) <= 2 * _SHORT_ITEM * len(rows):
-            yield from _packed(lead, rows, " | ")
-        else:
-            yield from (lead + row[:_LONGEST] for row in rows)
-    elif block.type == "fence" and block.info.strip() in _SHELLS:
-        groups = [group.strip() for group in block.content.split("\n\n")]
-        fitting = [group for group in groups if 0 < len(group) <= _LONGEST]
-        yield from _packed(f"{lead}\n" if lead else "", fitting, "\n")
+        yield from _packed(lead, list(_rows(block)), " | ", _LONGEST_TOPIC)
     elif block.type in _CODE:
-        if lead and (code := _text(block)):
-            yield f"{lead.rstrip()}\n{code}"
+        if code := _text(block):
+            yield f"{lead.rstrip()}\n{code}".lstrip()
     elif block.type in ("paragraph", "blockquote") and not _is_signpost(block):
         sentences = re.split(r"(?<=[.!?]) (?=[A-Z`])|(?<=[ก-๎]) (?=[ก-๎])", _text(block))
         yield from _packed("", sentences, " ")
 
 
-def _items(block: Node, lead: str) -> Iterator[str]:
+def _items(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
     texts = [text for item in block.children if not _is_signpost(item) and (text := _text(item))]
     length = sum(map(len, texts))
-    if block.type == "ordered_list" and length <= _LONGEST:
+    if block.type == "ordered_list":
         yield from _packed(lead, [f"{place}. {text}" for place, text in enumerate(texts, 1)], " ")
-    elif length <= _SHORT_ITEM * len(texts):  # short items mean something only together
+    elif not rules or length <= _SHORT_ITEM * len(texts):  # they mean something only together
         yield from _packed(lead, texts, "; ")
     else:
         yield from _packed(lead, [text for text in texts if len(text) < _FRAGMENT], "; ")
@@ -142,10 +203,10 @@ def _items(block: Node, lead: str) -> Iterator[str]:
             yield from _packed(lead if len(lead) < _LONGEST_LEAD else "", sentences, " ")
 
 
-def _packed(lead: str, parts: list[str], separator: str) -> Iterator[str]:
+def _packed(lead: str, parts: list[str], separator: str, limit: int = _LONGEST) -> Iterator[str]:
     pack: list[str] = []
     for part in parts:
-        if pack and sum(map(len, pack)) + len(part) > _LONGEST:
+        if pack and sum(map(len, pack)) + len(part) > limit:
             yield lead + separator.join(pack)
             pack = []
         pack.append(part[: _LONGEST * 3])
@@ -174,10 +235,8 @@ def _text(node: Node) -> str:
         return " "
     if node.type in _CODE:
         code = node.content.strip()
-        return code if code.count("\n") < _CODE_LINES and not re.search("[│├└┌─]", code) else ""
-    if node.type == "html_inline" and "private" in node.content.lower():
-        return node.content  # never closed, so the write gate hides the rest of the statement
-    if node.type in ("image", "html_inline", "html_block", "s"):
+        return code if len(code) <= _LONGEST_CODE and not re.search("[│├└┌─]", code) else ""
+    if node.type in ("image", "s"):
         return ""
     separator = (
         "; " if node.type in _LISTS else " " if node.type in ("list_item", "blockquote") else ""

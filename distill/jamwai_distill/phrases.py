@@ -39,6 +39,7 @@ class Phrase:
     intent: Intent = Intent.NONE
     payload: str = ""
     sentence: str = ""  # the whole command as the rules read it, which may name a scope
+    explicit: bool = True  # if not, it may mean no more than "set that aside"
 
 
 def recognise(prompt: str | Utterance, analyser: Analyser) -> Phrase:
@@ -123,7 +124,19 @@ def _phrase(
     if set(read) == {MASK} and payload[:1] in _QUOTES and not payload.startswith("```"):
         payload = payload[1:-1]
     sentence = said.text[min(start, clause) : max(end, found.end())]
-    return Phrase(intent, payload, sentence) if payload else None
+    explicit = intent is not Intent.FORGET or _is_explicit(said, payload, sentence)
+    return Phrase(intent, payload, sentence, explicit) if payload else None
+
+
+def _is_explicit(said: Utterance, payload: str, sentence: str) -> bool:
+    rules, text = grammar(), said.text
+    if payload.isdigit():
+        return True
+    rest = rules.without("beside_forgetting", text.replace(sentence, " ", 1))
+    around = text.replace(Utterance(payload).text, " ", 1)
+    # A description that runs on into another clause holds a second request.
+    runs_on = rules.find("runs_on", Utterance(payload).text)
+    return bool(rules.find("about_memory", around)) and not (runs_on or re.search(r"\w{2}", rest))
 
 
 def _payload_span(said: Utterance, found: re.Match[str], line: int, clause: int) -> tuple[int, int]:

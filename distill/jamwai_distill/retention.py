@@ -1,5 +1,7 @@
 """The daily job: distil, then erase what is due, demote, compact and take a snapshot."""
 
+from typing import NotRequired
+
 from filelock import FileLock, Timeout
 
 from jamwai_core import erasure, maintenance, meta, profile, requests
@@ -12,6 +14,10 @@ from jamwai_core.store import Store
 from .distiller import Distilled, distil, read_to
 
 _BATCH = 500
+_LEAP = (
+    "The clock is months ahead of anything in the store, so nothing was pruned or erased."
+    " If the date is right, that resumes in two days."
+)
 _LOG_DAYS = 90  # injections and uses, when interactions are kept for ever
 
 
@@ -19,6 +25,7 @@ class Maintained(Distilled):
     pruned: int
     erased: int
     demoted: int
+    warning: NotRequired[str]
     dry_run: bool
 
 
@@ -27,7 +34,7 @@ def last_run(store: Store) -> str | None:
 
 
 def is_due(store: Store) -> bool:
-    overdue = (last_run(store) or "") < store.ago(1)
+    overdue = not store.ago(1) <= (last_run(store) or "") <= store.now()
     return overdue or erasure.is_scrub_due(store) or upkeep.is_outdated(store)
 
 
@@ -44,12 +51,24 @@ def maintain(store: Store, days: float | str, *, dry_run: bool = False) -> Maint
 
 def _maintain(store: Store, days: float | str, *, dry_run: bool) -> Maintained:
     distilled = distil(store, dry_run=dry_run)
+    if maintenance.is_clock_doubtful(store):
+        if not dry_run:
+            maintenance.note_leap(store)
+            erasure.scrub(store)
+        return {
+            **distilled,
+            "pruned": 0,
+            "erased": 0,
+            "demoted": 0,
+            "dry_run": dry_run,
+            "warning": _LEAP,
+        }
     cutoff = "" if isinstance(days, str) else store.ago(days)
     old = interactions.stored_before(store, cutoff, None if dry_run else read_to(store))
     with store.write(keep=not dry_run):
         due = lookup.binned_before(store, store.ago(states.BIN_DAYS))
         if due and not dry_run:
-            erasure.erase_memories(store, due)
+            erasure.erase_memories(store, due, expired=True)
         forgotten = interactions.binned_before(store, store.ago(states.BIN_DAYS))
         if forgotten and not dry_run:
             erasure.erase_interactions(store, forgotten)

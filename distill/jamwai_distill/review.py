@@ -1,5 +1,6 @@
 """What awaits a judgement: candidates, and memories that may repeat or contradict each other."""
 
+import time
 from typing import Literal, TypedDict
 
 from jamwai_core import meta
@@ -11,8 +12,9 @@ from jamwai_core.store import Store
 
 from . import statements
 
-_COMPARED = 20  # the newest memories
-_SAME_SUBJECT, _SHARED_WORDS, _NEARLY_ALL_WORDS = 0.62, 0.4, 0.8
+_COMPARED = 2000  # the newest memories, each against all
+_SAME_SUBJECT, _SOME_WORDS, _SHARED_WORDS, _NEARLY_ALL_WORDS = 0.62, 0.2, 0.45, 0.8
+_DIFFERING = 2
 Trouble = Literal["duplicate", "conflict"]
 
 
@@ -34,7 +36,7 @@ def without_cues(store: Store, project: int, limit: int) -> list[Memory]:
     return found
 
 
-def conflicts(searcher: Searcher, project: int | None) -> list[Pair]:
+def conflicts(searcher: Searcher, project: int | None, seconds: float = 10) -> list[Pair]:
     """Pairs that someone has linked in any other way have been judged already."""
     store = searcher.store
     pairs: dict[frozenset[int], Pair] = {}
@@ -42,7 +44,10 @@ def conflicts(searcher: Searcher, project: int | None) -> list[Pair]:
         match record.served_among(store, project, (edge["from"], edge["to"])):
             case [first, second]:
                 pairs[frozenset((first.id, second.id))] = _pair("conflict", first, second)
+    deadline = time.monotonic() + seconds
     for memory in lookup.newest_said(store, project, _COMPARED):
+        if time.monotonic() > deadline:
+            break
         judged = {
             end for edge in links.of(store, [memory.id]) for end in (edge["from"], edge["to"])
         }
@@ -59,7 +64,11 @@ def conflicts(searcher: Searcher, project: int | None) -> list[Pair]:
 def _trouble(store: Store, memory: Memory, hit: ranking.Hit) -> Trouble | None:
     ours, theirs = (set(store.analyser.terms(one.text)) for one in (memory, hit.memory))
     shared = len(ours & theirs) / max(1, len(ours | theirs))
-    if shared < _SHARED_WORDS and (hit.meaning or 0) < _SAME_SUBJECT:
+    alike = shared >= _SHARED_WORDS or (
+        shared >= _SOME_WORDS and (hit.meaning or 0) >= _SAME_SUBJECT
+    )
+    # Two values for one subject differ in a word or two. More than that is another subject.
+    if not alike or min(len(ours - theirs), len(theirs - ours)) > _DIFFERING:
         return None
     essences = {statements.essence(one.text, store.analyser) for one in (memory, hit.memory)}
     return "duplicate" if len(essences) == 1 or shared > _NEARLY_ALL_WORDS else "conflict"

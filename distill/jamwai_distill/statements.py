@@ -13,7 +13,7 @@ _LONGEST_PROMPT = 700  # a long prompt is a task's specification, and its rules 
 
 
 def kind_of(statement: str) -> Kind:
-    text, marked = Utterance(statement).text, (Kind.LESSON, Kind.PREFERENCE)
+    text, marked = Utterance(statement).text, (Kind.DECISION, Kind.LESSON, Kind.PREFERENCE)
     return next((kind for kind in marked if grammar().find(kind, text)), Kind.FACT)
 
 

@@ -19,8 +19,8 @@ _TEXTS = {
         "จำไว้อยู่แล้ว #{id} ({scope}): {text} · ถ้าไม่ต้องการ: “ลืม #{id}”",
     ),
     "superseded": (
-        "#{id} replaces #{other} ({scope}): {text} · undo: “restore memory #{other}”",
-        "#{id} แทนที่ #{other} ({scope}): {text} · ยกเลิก: “กู้ความจำ #{other}”",
+        "#{id} replaces #{other} ({scope}): “{old}” → “{text}” · undo: “restore memory #{other}”",
+        "#{id} แทนที่ #{other} ({scope}): “{old}” → “{text}” · ยกเลิก: “กู้ความจำ #{other}”",
     ),
     "learned": (
         "you said this in two sessions, so it is now #{id} ({scope}): {text}"
@@ -62,6 +62,11 @@ _TEXTS = {
     "pins": (
         "{count} pinned memories do not fit at the start of a session. Unpin or shorten some.",
         "ความจำที่ปักหมุด {count} รายการใส่ไม่พอตอนเริ่มเซสชัน ถอนหมุดหรือย่อบางรายการ",
+    ),
+    "renamed": (
+        "this folder's remote has changed, and its memories are still under {old}."
+        " To bring them along: jamwai project merge {old}",
+        "remote ของโฟลเดอร์นี้เปลี่ยนไป ความจำเดิมยังอยู่ที่ {old} ย้ายมาด้วย: jamwai project merge {old}",
     ),
     "guarding": ("#{id} will stop {what}", "#{id} จะหยุด {what}"),
     "denied": (

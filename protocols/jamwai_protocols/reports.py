@@ -57,7 +57,8 @@ def recalled(result: Recalled, limit: int = 400) -> list[str]:
             lines[place] = Stored(
                 lines[place] + " (#{from} {relation} #{to})".format(**memory["via"])
             )
-    return [*lines, *_keywords_only(result)]
+    weak = ["Nothing matches well. These are only the nearest:"] if result["weak"] else []
+    return [*weak, *lines, *_keywords_only(result)]
 
 
 def history(result: History, limit: int = 200) -> list[str]:

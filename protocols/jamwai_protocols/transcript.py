@@ -8,6 +8,7 @@ from pathlib import Path
 
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history.capture import Interaction, of_tool
+from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories.memory import Draft
 
 from .wire import Json, ToolCall
@@ -46,6 +47,12 @@ Found = Entry | Note | Unreadable
 def interaction_of(call: ToolCall, time: str | None = None) -> Interaction:
     target = call["command"] or "\n".join(call["paths"]) or call["subject"]
     return of_tool(call["ref"], call["name"], call["kind"], target, call["error"], time)
+
+
+def words_in(call: ToolCall, time: str | None = None) -> Interaction | None:
+    """Return what the user said in the course of a call, which counts as a prompt."""
+    said = call.get("said")
+    return Interaction(InteractionKind.PROMPT, said, call["ref"], time) if said else None
 
 
 def is_database(path: Path) -> bool:

@@ -53,6 +53,7 @@ class ToolCall(TypedDict):
     subject: str  # what a call with no command or path is about, such as a pattern or a URL
     ref: str  # the host's id for the call
     error: str | None
+    said: NotRequired[str]  # by the user: their reason for rejecting it, or their answers
     rejected: NotRequired[bool]  # by the user, so it never ran
     folder: NotRequired[str]  # where it runs, if that is not the launch directory
 

@@ -22,6 +22,7 @@ from .base import (
     confirm,
     conflict_lines,
     emit,
+    memory_line,
     offer,
     progress,
 )
@@ -98,6 +99,9 @@ def import_lines(result: "Imported") -> Iterator[str]:
         f"{name}: {count:,}" for name, count in result.items() if name in others and count
     ]:
         yield ", ".join(counts).capitalize() + "."
+    if result["erased"]:
+        verb = "would be" if result["dry_run"] else "are"
+        yield f"{result['erased']:,} memories here {verb} erased, as they were erased there."
     yield from result["notes"]
 
 
@@ -195,6 +199,8 @@ def project_merge(source: str, target: Name = None, *, as_json: AsJson = False) 
     """Move everything of SOURCE into TARGET."""
     result = Jamwai().project_merge(source, target)
     lines = [f"Merged {result['merged']} into {result['project']}."]
+    for memory in result["displaced"]:
+        lines.append(f"Superseded by #{memory['superseded_by']}: {memory_line(memory, 120)}")
     if not result["enabled"]:
         lines.append("Memory was off for one of them, and stays off: `jamwai project on`.")
     emit(result, lines, as_json=as_json)

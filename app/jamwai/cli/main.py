@@ -4,7 +4,7 @@ import io
 import os
 import sys
 
-from jamwai_core.errors import JamwaiError
+from jamwai_core.errors import JamwaiError, UnknownChoice
 from jamwai_core.files import data_folder
 
 from .. import hosts
@@ -52,7 +52,7 @@ def main() -> None:
         status = _run(sys.argv[1:])
         sys.stdout.flush()
     except JamwaiError as error:
-        status = _fail(str(error), 1)
+        status = _fail(str(error), 2 if isinstance(error, UnknownChoice) else 1)
     except KeyboardInterrupt:
         status = _fail("Interrupted. What was finished is kept; run it again to go on.", 130)
     except BrokenPipeError:

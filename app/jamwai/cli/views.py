@@ -62,6 +62,8 @@ def recall(
         memory_line(memory) + (f"  [{_EDGE.format(**memory['via'])}]" if "via" in memory else "")
         for memory in found["results"]
     ]
+    if found["weak"]:
+        lines.insert(0, "Nothing matches well. These are only the nearest:")
     emit(found, lines or ["No memory matches."], as_json=as_json)
 
 

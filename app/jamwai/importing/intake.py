@@ -10,10 +10,11 @@ from typing import Literal, TypedDict
 from jamwai_core import project_identity, projects
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history import sessions
-from jamwai_core.history.capture import capture
+from jamwai_core.history.capture import capture, key_of
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.history.sessions import Session
 from jamwai_core.memories import gate, record, states, tombstones
+from jamwai_core.memories.erased_text import ErasedText
 from jamwai_core.memories.memory import Draft, Memory, Origin, State, text_digest
 from jamwai_core.redact import redact
 from jamwai_distill import phrases
@@ -31,6 +32,7 @@ class Imported(TypedDict):
     added: int
     skipped: int
     updated: int
+    erased: int
     unreadable: int
     memories: int
     interactions: int
@@ -49,6 +51,7 @@ class Intake:
             added=0,
             skipped=0,
             updated=0,
+            erased=0,
             unreadable=0,
             memories=0,
             interactions=0,
@@ -57,6 +60,7 @@ class Intake:
             dry_run=dry_run,
         )
         self._progress = progress
+        self._erased = ErasedText(self.store)
         self._projects: dict[str, int] = {}
         self._session: Session | None = None
 
@@ -87,8 +91,10 @@ class Intake:
             return self.call.project
         if directory not in self._projects:
             if os.path.isabs(directory):
-                project = project_identity.resolve(self.store, directory)
-            else:  # a name, or another system's path, is no folder below this one
+                project = project_identity.of_history(self.store, directory)
+            elif PureWindowsPath(directory).anchor:
+                project = projects.for_foreign_path(self.store, directory)
+            else:  # a name is no folder below this one
                 project = projects.for_name(
                     self.store, PureWindowsPath(directory).name or directory
                 )
@@ -110,6 +116,8 @@ class Intake:
         except InvalidInput as error:
             self.unreadable(f"A memory was skipped. {error}")
             return None
+        if not tombstones.is_erased(store, draft):
+            draft = replace(draft, content=self._erased.blank(draft.content))
         holder = states.holder(store, draft, draft.project) if draft.state is State.ACTIVE else None
         known = tombstones.is_known(store, draft) and not self._comes_back(draft, holder)
         if self._is_off(draft.project) or known:
@@ -162,6 +170,10 @@ class Intake:
             session.muted, self._session = False, session
         if entry.item.kind is InteractionKind.PROMPT:
             session.muted = self._is_unwanted(entry.item.content)
+        item, blank = entry.item, self._erased.blank
+        if self._erased.is_in(item.content):
+            item.key = key_of(session.host, item)  # so that it is still known as the same
+            item.content, item.target = blank(item.content), item.target and blank(item.target)
         return not session.muted and capture(self.store, session, entry.item) is not None
 
     def _is_unwanted(self, prompt: str) -> bool:

@@ -10,6 +10,8 @@ from jamwai_core.decoding import open_json
 from jamwai_core.errors import InvalidInput
 from jamwai_protocols.wire import Json
 
+_DEEPEST = 100
+
 
 class _Utf8:
     def __init__(self, file: TextIO) -> None:
@@ -24,9 +26,17 @@ def outline(path: Path) -> Json:
     top: Json = {}
     try:
         with open_json(path) as file:
-            for prefix, event, value in ijson.parse(_Utf8(file), use_float=True):
-                if prefix and "." not in prefix and event != "map_key":
-                    top[prefix] = value
+            depth, key = 0, ""
+            for event, value in ijson.basic_parse(_Utf8(file), use_float=True):
+                if depth == 1 and event == "map_key":
+                    key = value
+                elif depth == 1 and not event.startswith("end_"):
+                    top[key] = value
+                depth += event.startswith("start_") - event.startswith("end_")
+                if depth > _DEEPEST:
+                    raise InvalidInput(
+                        f"{path} is nested over {_DEEPEST} levels deep, as no export is."
+                    )
     except (ijson.JSONError, OverflowError) as error:
         said = error.args[0]  # bytes, when the parser's excerpt ends inside a character
         cause = (

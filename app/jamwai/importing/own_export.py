@@ -30,6 +30,7 @@ def read(intake: Intake, path: Path) -> None:
         merge.profile(rows("profile", portable.PortableCount))
     result["added"] = result["memories"] = merge.added
     result["skipped"], result["updated"] = merge.skipped, merge.updated
+    result["erased"] = merge.erased
     history = json_file.rows(path, "interactions")
     while batch := list(islice(history, BATCH)):
         with store.write():

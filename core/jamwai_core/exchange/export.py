@@ -15,7 +15,7 @@ from ..errors import InvalidInput
 from ..files import Replacement
 from ..memories import links, lookup, record, tombstones
 from ..memories.memory import ACTION_LISTS, Kind, Memory
-from ..projects import GLOBAL, within
+from ..projects import within
 from ..store import Store
 from .portable import (
     PortableCount,
@@ -27,6 +27,7 @@ from .portable import (
 )
 
 FORMAT, VERSION = "jamwai", 1
+_PAGE = 500
 
 
 class Style(StrEnum):
@@ -34,50 +35,68 @@ class Style(StrEnum):
     MARKDOWN = "markdown"
 
 
-def write(store: Store, path: Path, style: Style, project: int | None, *, history: bool) -> int:
-    """Write all projects, or one with the global memories. Returns how many memories that is."""
+def write(
+    store: Store, path: Path, style: Style, scopes: list[int] | None, *, history: bool
+) -> int:
+    """Write everything, or the unforgotten data of some scopes. Returns how many memories that is."""
     if path.resolve() == store.settings.database.resolve():
         raise InvalidInput(f"{path} is the database itself. Choose another file.")
     pieces = _json if style is Style.JSON else _markdown
     store.run("BEGIN")  # one consistent view, whoever writes meanwhile
     try:
         with Replacement(path) as file:
-            for piece in pieces(store, project, history=history):
+            for piece in pieces(store, scopes, history=history):
                 file.write(piece)
-        return sum(lookup.census(store, project).values())
+        where = _exported(scopes, "m")
+        return store.number(f"SELECT count(*) FROM memories m WHERE {where}")
     except OSError as error:
         raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from error
     finally:
         store.run("ROLLBACK")
 
 
-def _json(store: Store, project: int | None, *, history: bool) -> Iterator[str]:
-    uuids = projects.uuids(store)
+def _exported(scopes: list[int] | None, table: str) -> str:
+    unforgotten = f"{table}.state NOT IN ('binned', 'rejected')"
+    return "1" if scopes is None else f"{within(scopes, f'{table}.project')} AND {unforgotten}"
+
+
+def _json(store: Store, scopes: list[int] | None, *, history: bool) -> Iterator[str]:
+    uuids = {
+        one: uuid for one, uuid in projects.uuids(store).items() if scopes is None or one in scopes
+    }
+    exported = f"FROM memories m WHERE {_exported(scopes, 'm')} ORDER BY id"
+    ids, names = store.numbers(f"SELECT id {exported}"), set(store.texts(f"SELECT uuid {exported}"))
     tables: dict[str, Iterable[BaseModel]] = {
         "projects": [
             PortableProject.model_validate(row)
             for row in projects.listing(store)
-            if project in (None, row["id"])
+            if row["id"] in uuids
         ],
         "tombstones": (
             PortableTombstone(**stone._asdict() | {"project": uuids[stone.project]})
-            for stone in tombstones.every(store, project)
+            for stone in tombstones.every(store, None)
+            if stone.project in uuids
         ),
         "memories": (
             portable(store, memory, uuids)
-            for page in lookup.pages(store, project)
-            for memory in page
+            for start in range(0, len(ids), _PAGE)
+            for memory in lookup.by_ids(store, ids[start : start + _PAGE])
         ),
-        "links": (PortableLink(**link._asdict()) for link in links.every(store, project)),
+        "links": (
+            PortableLink(**link._asdict())
+            for link in links.every(store, None)
+            if {link.source, link.target} <= names
+        ),
         "profile": (
             PortableCount(
                 project=uuids[one.project], section=one.section, item=one.item, count=count
             )
-            for one, count in profile.every(store, project)
+            for one, count in profile.every(store, None)
+            if scopes is None or one.project == scopes[0]
         ),
     }
     if history:
-        tables["interactions"] = _history(store, project)
+        tables["interactions"] = _history(store, scopes)
     head = {"format": FORMAT, "version": VERSION, "written_by": __version__, "time": store.now()}
     yield json.dumps(head).removesuffix("}")
     for name, table in tables.items():
@@ -89,7 +108,7 @@ def _json(store: Store, project: int | None, *, history: bool) -> Iterator[str]:
     yield "}\n"
 
 
-def _history(store: Store, project: int | None) -> Iterator[PortableInteraction]:
+def _history(store: Store, scopes: list[int] | None) -> Iterator[PortableInteraction]:
     rows = store.run(
         "SELECT i.key, host, s.name AS session, attended, p.uuid AS project, i.kind, time, content,"
         " tool, tool_kind, target, outcome, i.id <= ? AS distilled,"
@@ -97,7 +116,7 @@ def _history(store: Store, project: int | None) -> Iterator[PortableInteraction]
         " WHERE interaction = i.id) AS source_of FROM interactions i"
         " JOIN sessions s ON s.id = i.session JOIN projects p ON p.id = i.project"
         f" WHERE binned_at IS NULL"
-        f" AND {within(None if project is None else [project], '+i.project')}"
+        f" AND {within(scopes and scopes[:1], '+i.project')}"
         " ORDER BY i.id",
         meta.number(store, "distilled_to"),
     )
@@ -116,15 +135,15 @@ def _described(memory: Memory) -> str:
     return f"{memory.text} ({', '.join([*notes, *memory.tags])})"
 
 
-def _markdown(store: Store, project: int | None, *, history: bool) -> Iterator[str]:
+def _markdown(store: Store, scopes: list[int] | None, *, history: bool) -> Iterator[str]:
     yield f"# Jamwai memories, {store.now()[:10]}\n"
     where = "m.state = 'active' AND m.project = ? AND m.kind = ? ORDER BY m.id"
-    for scope in projects.all_ids(store) if project is None else sorted({GLOBAL, project}):
+    for scope in sorted(scopes or projects.all_ids(store)):
         for kind in Kind:
             if memories := record.select(store, where, scope, kind):
                 yield f"\n## {memories[0].project_name}: {kind}s\n\n"
                 yield from (_item(_described(memory)) for memory in memories)
     if history:
         yield "\n## History\n\n"
-        for row in _history(store, project):
+        for row in _history(store, scopes):
             yield _item(f"{row.time} {row.kind}: {row.content}")

@@ -1,7 +1,8 @@
 """Merging an export into the store. In any order and however often, two stores end up the same.
 
-The later version wins and the other stays as history. Equal text in one scope folds into one
-memory. A tombstone beats only older versions.
+Of each part of a memory, the later change wins (see `stamps`), and a wording that loses stays as
+history. Equal text in one scope folds into one memory. A tombstone beats a memory unless someone
+has written or restored that since.
 """
 
 from collections.abc import Iterable
@@ -10,7 +11,18 @@ from dataclasses import replace
 from .. import erasure, merging, meta, profile, projects
 from ..history import sessions, sources
 from ..history.capture import Interaction, capture
-from ..memories import former_uuids, gate, links, lookup, record, states, tombstones, versions
+from ..memories import (
+    former_uuids,
+    gate,
+    links,
+    lookup,
+    record,
+    stamps,
+    states,
+    tombstones,
+    versions,
+)
+from ..memories.erased_text import ErasedText
 from ..memories.memory import Draft, Memory, State
 from ..memories.record import Changes
 from ..projects import GLOBAL
@@ -23,6 +35,8 @@ from .portable import (
     PortableMemory,
     PortableProject,
     PortableTombstone,
+    combined,
+    portable,
 )
 
 
@@ -35,7 +49,8 @@ class Merge:
 
     def __init__(self, store: Store, memories: Iterable[PortableMemory]) -> None:
         self.store = store
-        self.added = self.updated = self.skipped = 0
+        self.added = self.updated = self.skipped = self.erased = 0
+        self._erased = ErasedText(store)
         self._theirs = {uuid for row in memories for uuid in row.uuids}
         self._projects = {"global": GLOBAL}
         self._successors: dict[str, str] = {}
@@ -49,24 +64,33 @@ class Merge:
             known = projects.all_ids(store)
             project = projects.for_aliases(store, row.name, aliases, row.uuid)
             self._projects[row.uuid] = project
+            for uuid in (one.removeprefix("uuid:") for one in aliases if one.startswith("uuid:")):
+                if (other := projects.by_uuid(store, uuid)) and other != project:  # merged there
+                    merging.merge_projects(store, other, project)
+                    self._projects.update(
+                        {key: project for key, one in self._projects.items() if one == other}
+                    )
             if project not in known and not row.enabled:
                 projects.switch(store, project, enabled=False)
 
     def tombstones(self, rows: Iterable[PortableTombstone]) -> None:
         store = self.store
+        is_new = False
         for row in rows:
             project = self._projects[row.project]
-            tombstones.put(
+            is_new |= tombstones.put(
                 store, tombstones.Tombstone(row.uuid, row.hash, row.salt, row.time, project)
             )
+        self._erased = ErasedText(store)
         buried = [
             memory
-            for memory in lookup.changed_by(store, tombstones.latest(store))
-            if self._is_buried(memory, self._uuids(memory), memory.updated_at)
+            for page in (lookup.pages(store) if is_new else ())
+            for memory in page
+            if self._is_buried(memory, self._uuids(memory), stamps.asserted_at(memory))
         ]
         if buried:
             erasure.erase_memories(store, buried, mark=False)
-            self.updated += len(buried)
+            self.erased += len(buried)
 
     def _uuids(self, memory: Memory) -> list[str]:
         return [memory.uuid, *former_uuids.of(self.store, memory.id)]
@@ -85,9 +109,10 @@ class Merge:
                 record.set_successor(store, old.id, new.id)
 
     def _memory(self, row: PortableMemory) -> None:
-        store, saved_from = self.store, self._projects.get(row.saved_from or "", GLOBAL)
-        theirs = gate.checked(row.draft(self._projects[row.project], saved_from))
-        if theirs.project in self._off or self._is_buried(theirs, row.uuids, row.updated_at):
+        store, theirs = self.store, self._draft(row)
+        if theirs.project in self._off or self._is_buried(
+            theirs, row.uuids, stamps.asserted_at(row)
+        ):
             self.skipped += 1
             return
         ours = self._ours(row)
@@ -99,17 +124,42 @@ class Merge:
             ours = self._take(None, theirs, row)
             self._follow_replacement(ours, strangers, row.superseded_by)
             self.added += 1
-        elif _age(row) > _age(ours):
-            self._take(ours, theirs, row)
+        elif self._combine(ours, row):
             self.updated += 1
         else:
-            if theirs.content != ours.content:
-                versions.keep(store, ours.id, row.version, row.updated_at, theirs.content)
             self.skipped += 1
-        for wording in row.versions:
-            versions.keep(store, ours.id, wording.uuid, wording.time, gate.content(wording.content))
+        time, version = stamps.of(row, "text")
+        lost = (
+            []
+            if theirs.content == record.get(store, ours.id).content
+            else [(version, time, theirs.content)]
+        )
+        for uuid, when, text in (
+            *lost,
+            *((one.uuid, one.time, one.content) for one in row.versions),
+        ):
+            if not self._erased.is_in(text):
+                versions.keep(store, ours.id, uuid, when, gate.content(text))
         former_uuids.add(store, ours.id, row.uuids)
         self._fold(record.get(store, ours.id))
+
+    def _draft(self, row: PortableMemory) -> Draft:
+        saved_from = self._projects.get(row.saved_from or "", GLOBAL)
+        draft = gate.checked(row.draft(self._projects[row.project], saved_from))
+        return replace(draft, source=draft.source and self._erased.blank(draft.source))
+
+    def _combine(self, ours: Memory, row: PortableMemory) -> bool:
+        """Return whether their copy had anything later."""
+        parts = [part for part, names in stamps.PARTS.items() if names[0] in row.model_fields_set]
+        if _age(row) <= _age(ours) and all(
+            stamps.of(row, one) <= stamps.of(ours, one) for one in parts
+        ):
+            return False
+        uuids = projects.uuids(self.store)
+        self._projects.update({uuid: project for project, uuid in uuids.items()})
+        both = combined(portable(self.store, ours, uuids), row)
+        self._take(ours, self._draft(both), both)
+        return True
 
     def _ours(self, row: PortableMemory) -> Memory | None:
         """Return our copy. If their store has made one of several of ours, so do we."""
@@ -206,11 +256,11 @@ class Merge:
         )
         item = Interaction(
             row.kind,
-            row.content,
+            self._erased.blank(row.content),
             time=row.time,
             tool=row.tool,
             tool_kind=row.tool_kind,
-            target=row.target,
+            target=row.target and self._erased.blank(row.target),
             outcome=row.outcome,
             key=row.key,
         )
@@ -247,6 +297,7 @@ def _version(theirs: Draft, row: PortableMemory) -> Changes:
         "requires": theirs.requires,
         "source_files": theirs.source_files,
         "version": row.version,
+        "stamps": row.stamps,
         "created_at": row.created_at,
         "updated_at": row.updated_at,
         "state_at": row.state_at,

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel
 from .. import times
 from ..history.capture import ToolKind
 from ..history.interactions import InteractionKind
-from ..memories import former_uuids, record, versions
+from ..memories import former_uuids, record, stamps, versions
 from ..memories.links import Relation
 from ..memories.memory import Draft, Kind, Lesson, Memory, Origin, Scope, State
 from ..memories.record import Past
@@ -18,6 +18,11 @@ def _time(value: str) -> str:
     if (time := times.parse(value)) is None:
         raise ValueError("it is not an ISO 8601 time")
     return time
+
+
+def _stamp(value: list[str]) -> list[str]:
+    time, version = value
+    return [_time(time), version]
 
 
 Time = Annotated[str, AfterValidator(_time)]
@@ -87,6 +92,7 @@ class PortableMemory(BaseModel):
     protects: list[str] = []
     requires: list[str] = []
     source_files: list[str] = []
+    stamps: dict[str, Annotated[list[str], AfterValidator(_stamp)]] = {}
 
     @property
     def uuids(self) -> list[str]:
@@ -127,7 +133,23 @@ class PortableMemory(BaseModel):
             promoted_at=self.promoted_at,
             uses=self.uses,
             last_used_at=self.last_used_at,
+            stamps=self.stamps,
         )
+
+
+def combined(ours: PortableMemory, theirs: PortableMemory) -> PortableMemory:
+    """Take each part from the copy in which it changed last."""
+    later = max(ours, theirs, key=lambda row: (row.updated_at, row.version))
+    values: dict[str, object] = {"uuid": theirs.uuid}
+    kept = {"": max(stamps.of(ours, ""), stamps.of(theirs, ""))}
+    for part, names in stamps.PARTS.items():
+        # An export from before a field existed says nothing about it.
+        sides = (ours, theirs) if names[0] in theirs.model_fields_set else (ours,)
+        winner = max(sides, key=lambda row: stamps.of(row, part))
+        values.update({name: getattr(winner, name) for name in names})
+        if stamps.of(winner, part) != kept[""]:
+            kept[part] = stamps.of(winner, part)
+    return later.model_copy(update={**values, "stamps": kept})
 
 
 def portable(store: Store, memory: Memory, projects: dict[int, str]) -> PortableMemory:

@@ -76,10 +76,18 @@ def _key(host: str, item: Interaction, content: str) -> str:
     return digest(host, item.ref, item.kind, text)
 
 
+def _content(item: Interaction) -> str:
+    is_call = item.kind in (InteractionKind.TOOL_CALL, InteractionKind.ERROR)
+    return clean(item.content, _LONGEST_CALL if is_call else _LONGEST_TEXT)
+
+
+def key_of(host: str, item: Interaction) -> str:
+    return _key(host, item, _content(item))
+
+
 def capture(store: Store, session: Session, item: Interaction) -> int | None:
     """Store an interaction and return its id, or None if it is empty or has been seen before."""
-    is_call = item.kind in (InteractionKind.TOOL_CALL, InteractionKind.ERROR)
-    content = clean(item.content, _LONGEST_CALL if is_call else _LONGEST_TEXT)
+    content = _content(item)
     key = _key(session.host, item, content)
     if not content or interactions.is_known(store, key):
         return None

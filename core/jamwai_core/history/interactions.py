@@ -1,5 +1,6 @@
 """The interactions table: what was asked, answered, run and summarised."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -121,8 +122,14 @@ def after(store: Store, last: int, limit: int) -> list[Stored]:
     return select(store, "id > ? ORDER BY id LIMIT ?", last, limit)
 
 
-def holding(store: Store, word: str) -> list[Stored]:
-    return select(store, "instr(lower(content), lower(?))", word)
+def holding(store: Store, words: list[str]) -> list[Stored]:
+    return select(
+        store, " AND ".join(["content LIKE ? ESCAPE '\\'"] * len(words)), *map(_anywhere, words)
+    )
+
+
+def _anywhere(word: str) -> str:
+    return "%" + re.sub(r"([%_\\])", r"\\\1", word[:1000]) + "%"
 
 
 def last_prompt(store: Store, session: int) -> Stored | None:

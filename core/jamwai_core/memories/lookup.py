@@ -100,10 +100,6 @@ def with_source_holding(store: Store, word: str) -> list[Memory]:
     return record.select(store, "instr(lower(m.source), lower(?))", word)
 
 
-def changed_by(store: Store, time: str | None) -> list[Memory]:
-    return record.select(store, "m.updated_at <= ?", time)
-
-
 def binned_before(store: Store, time: str) -> list[Memory]:
     return record.select(store, "m.state = 'binned' AND m.state_at < ?", time)
 

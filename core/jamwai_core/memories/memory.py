@@ -7,6 +7,7 @@ from typing import Literal, TypedDict, get_args
 
 from ..projects import GLOBAL
 from ..text.normal import digest, fold
+from .stamps import Stamps
 
 _TELLING = 8  # characters
 
@@ -174,6 +175,7 @@ class Memory:
     protects: list[str]
     requires: list[str]
     source_files: list[str]
+    stamps: Stamps
 
     @property
     def is_guard(self) -> bool:

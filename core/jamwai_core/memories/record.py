@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Unpack
 from uuid import uuid4
 
@@ -16,10 +16,11 @@ from ..ownership import UNAFFECTED, Owner, sql
 from ..projects import in_scope
 from ..storage.snapshots import reserve_id
 from ..store import EACH, Store, Value, each
-from . import versions
+from . import stamps, versions
 from .memory import ACTION_LISTS, Actions, Draft, Kind, Lesson, Memory, Origin, State, text_digest
+from .stamps import Stamps
 
-_LISTS = ("cues", "tags", "source_files", *ACTION_LISTS)
+_LISTS = ("stamps", "cues", "tags", "source_files", *ACTION_LISTS)
 _INDEXED = {"content", "key", "cues", "tags", "state", "project"}
 _WEIGHED = {"kind", "origin", "commands", "files", "source_files"}
 _LARGEST_ID = 2**63 - 1
@@ -61,6 +62,7 @@ class Changes(Actions, total=False):
     project: int
     promoted_at: str | None
     version: str
+    stamps: Stamps
     created_at: str
     updated_at: str
     state_at: str
@@ -77,11 +79,14 @@ class Past:
     promoted_at: str | None = None
     uses: int = 0
     last_used_at: str | None = None
+    stamps: Stamps = field(default_factory=dict)
 
 
 def _read(row: sqlite3.Row) -> Memory:
     values = dict(row)
-    values.update({name: json.loads(row[name]) for name in _LISTS})
+    values.update(
+        zip(_LISTS, json.loads(f"[{','.join(map(values.__getitem__, _LISTS))}]"), strict=True)
+    )
     values.update(
         kind=Kind(row["kind"]),
         origin=Origin(row["origin"]),
@@ -146,9 +151,14 @@ def update(store: Store, memory: Memory, **changes: Unpack[Changes]) -> Memory:
     # Always later than the version before, whatever the clock says, or a merge would prefer that.
     changes.setdefault("updated_at", max(store.now(), times.after(memory.updated_at)))
     changes.setdefault("version", str(uuid4()))
+    moved = (name for name, value in changes.items() if value != getattr(memory, name))
+    changes.setdefault(
+        "stamps", stamps.after(memory, moved, changes["updated_at"], changes["version"])
+    )
     columns = {name: _column(value) for name, value in changes.items()}
     if (content := changes.get("content", memory.content)) != memory.content:
-        versions.keep(store, memory.id, memory.version, memory.updated_at, memory.content)
+        time, version = stamps.of(memory, "text")
+        versions.keep(store, memory.id, version, time, memory.content)
         columns["digest"] = text_digest(content)
     assignments = ", ".join(f"{name} = ?" for name in columns)
     store.run(f"UPDATE memories SET {assignments} WHERE id = ?", *columns.values(), memory.id)

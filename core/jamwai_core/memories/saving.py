@@ -11,7 +11,7 @@ from enum import StrEnum
 from ..errors import InvalidInput
 from ..projects import GLOBAL
 from ..store import Store
-from . import gate, record, states
+from . import gate, record, stamps, states
 from .memory import ACTION_LISTS, Actions, Draft, Kind, Memory, Origin, Scope, State
 from .record import Changes
 
@@ -129,7 +129,14 @@ def _restate(store: Store, memory: Memory, draft: Draft, gain: float) -> Memory:
             {"origin": Origin.USER, "kind": draft.kind, "source": draft.source, "source_key": None}
         )
     same = all(value == getattr(memory, name) for name, value in changes.items())
-    return memory if same and not gain else record.update(store, memory, **changes)
+    if same and not gain:
+        return memory
+    restated = record.update(store, memory, **changes)
+    # Saying it again asserts it, whatever another store has done to it meanwhile.
+    said = stamps.after(restated, ["content", "state"], restated.updated_at, restated.version)
+    return record.update(
+        store, restated, stamps=said, updated_at=restated.updated_at, version=restated.version
+    )
 
 
 def _moved(confidence: float, step: float) -> float:

@@ -42,16 +42,19 @@ def forms(key: str | None, wordings: list[str]) -> list[str]:
     return [*(with_key(key, text) for text in wordings), *filter(is_telling, wordings)]
 
 
-def put(store: Store, stone: Tombstone) -> None:
-    store.run(
+def put(store: Store, stone: Tombstone) -> bool:
+    """Return whether it is news."""
+    stored = store.run(
         "INSERT INTO tombstones VALUES (?, ?, ?, ?, ?)"
-        " ON CONFLICT DO UPDATE SET time = max(time, excluded.time)",
+        " ON CONFLICT DO UPDATE SET time = excluded.time WHERE excluded.time > time",
         *stone,
     )
+    return bool(stored.rowcount)
 
 
-def raise_for(store: Store, memory: Memory, wordings: list[str]) -> None:
-    salt, time = meta.text(store, "salt"), max(store.now(), memory.updated_at)
+def raise_for(store: Store, memory: Memory, wordings: list[str], *, expired: bool) -> None:
+    """One that has `expired` in the bin dates from when it was forgotten, the person's last act."""
+    salt, time = meta.text(store, "salt"), max("" if expired else store.now(), memory.updated_at)
     held = (
         "SELECT 1 FROM memories WHERE digest = ? AND +project = ? AND +state = 'active' AND id != ?"
     )
@@ -74,10 +77,6 @@ def every(store: Store, project: int | None) -> Iterator[Tombstone]:
 
 def projects_with_any(store: Store) -> list[int]:
     return store.numbers("SELECT DISTINCT project FROM tombstones")
-
-
-def latest(store: Store) -> str | None:
-    return store.text("SELECT max(time) FROM tombstones")
 
 
 def salts(store: Store) -> list[str]:

@@ -17,6 +17,7 @@ from .searcher import Searcher
 _SPEAK, _SPEAK_BY_KEYWORDS = 0.265, 0.28  # a short prompt brings a memory that scores this much
 _PER_LENGTH, _USUAL_LENGTH = 0.12, 70
 _PER_SIZE, _USUAL_SIZE = 0.02, 120
+_ASKED_BY_KEYWORDS = 0.8
 _STRONG = 0.07  # this much more makes it a use
 _UNCUED = 0.02  # a memory without cues is further from every request, the right ones included
 _RECALLED = 0.08  # someone who asks would rather see a weak match than none
@@ -69,6 +70,10 @@ class Ranking:
     def for_an_error(self) -> list[Hit]:
         least = self.threshold + _ERROR if self.semantic else self.threshold
         return [hit for hit in self.worth_saying(self.hits) if hit.score >= least]
+
+    def answers(self, hit: Hit) -> bool:
+        """Return whether a hit is what someone who asked was looking for."""
+        return hit.score >= self.threshold * (1 if hit.meaning is not None else _ASKED_BY_KEYWORDS)
 
     def is_strong(self, hit: Hit) -> bool:
         return hit.score >= self.threshold + _STRONG

@@ -138,6 +138,11 @@ ALTER TABLE memories ADD COLUMN forbids TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE memories ADD COLUMN protects TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE memories ADD COLUMN requires TEXT NOT NULL DEFAULT '[]';
 ALTER TABLE memories ADD COLUMN source_files TEXT NOT NULL DEFAULT '[]';
+ALTER TABLE memories ADD COLUMN stamps TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE projects ADD COLUMN last_commit TEXT;
+CREATE TABLE checkouts(
+    id INTEGER PRIMARY KEY, tree TEXT NOT NULL UNIQUE, project INTEGER NOT NULL REFERENCES projects,
+    birth TEXT NOT NULL);
 CREATE INDEX memories_guarding ON memories(state)
     WHERE forbids != '[]' OR protects != '[]' OR requires != '[]';
 CREATE TABLE triggers(

@@ -2,6 +2,7 @@
 
 import re
 import threading
+import unicodedata
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -13,13 +14,14 @@ from .glossary import Glossary, shipped
 from .normal import THAI, THAI_RUN, digest, normalise
 from .thai import Dictionary
 
-_REVISION = "1"  # raise it when terms change, and every store re-indexes
+_REVISION = "2"  # raise it when terms change, and every store re-indexes
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _LETTER = f"(?:[^\\W_{THAI}{_CJK}]|[\u0300-\u036f\u0900-\u0dff\u0e80-\u0eff])"
 _TOKEN = re.compile(
     f"([{THAI}]+)|([{_CJK}]+)|({_LETTER}+(?:(?:[_./\\\\'-]|__|::){_LETTER}+)*(?:\\+\\+|#(?!\\w))?)"
 )
 _PARTS = re.compile(r"[_./\\:-]+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff]")  # Latin only: Thai marks change the word
 _DRAWN_OUT = re.compile(f"([{THAI}])\\1{{2,}}")
 _STEMMER, _STEMMER_LOCK = EnglishStemmer(), threading.Lock()
 _LONGEST_TERM, _LONGEST_STEMMED, _SHORTEST_PART = 80, 30, 3
@@ -31,6 +33,10 @@ def _stem(word: str) -> str:
         return word
     with _STEMMER_LOCK:
         return str(_STEMMER.stemWord(word))
+
+
+def _unaccented(letter: re.Match[str]) -> str:
+    return unicodedata.normalize("NFD", letter[0])[0]
 
 
 class Analyser:
@@ -96,11 +102,13 @@ class Analyser:
         return [(f" {name} ", cues) for name, cues in named if name]
 
     def _word_terms(self, word: str) -> tuple[str, ...]:
+        word = word if word.isascii() else _ACCENTED.sub(_unaccented, word)
         lower = word.lower()
         if lower in self.stop_words:
             return ()
         if meaning := self.glossary.meanings.get(lower):
-            return tuple(_stem(_plain(part)) for part in meaning.split())
+            english = (_stem(_plain(part)) for part in meaning.split())
+            return (*english, *self._terms_inside(word))
         if re.match(f"[{THAI}]", word):
             return self._thai_terms(word)
         if re.match(f"[{_CJK}]", word):
@@ -113,6 +121,17 @@ class Analyser:
             return (_stem(whole),)
         return (_stem(whole), *(term for part in parts for term in self._terms_of(part)))
 
+    def _is_loan(self, word: str) -> bool:
+        return word in self.dictionary.added and not word.startswith(("ใบ", "การ", "รหัส", "ค่า"))
+
+    def _terms_inside(self, word: str) -> list[str]:
+        """Return the terms of the words in a Thai compound, so that each of them finds it."""
+        # A loanword only happens to be spelt like other words.
+        if word.isascii() or len(word) < 2 * _SHORTEST_PART or self._is_loan(word):
+            return []
+        parts = (part for part in self.dictionary.parts(word) if len(part) > _SHORTEST_PART)
+        return list(dict.fromkeys(term for part in parts for term in self._terms_of(part)))
+
     def _thai_terms(self, word: str) -> tuple[str, ...]:
         for prefix in ("การ", "ความ"):  # they only turn a verb into a noun
             if word.startswith(prefix) and word[len(prefix) :] in self.dictionary.known:
@@ -123,8 +142,9 @@ class Analyser:
             if tail in self.dictionary.known and min(len(head), len(tail)) >= _SHORTEST_PART:
                 inner = [part for part in (head, tail) if part in self.glossary.meanings]
                 if inner:
-                    return (word, *(term for part in inner for term in self._terms_of(part)))
-        return (word,) if len(word) > 1 else ()
+                    terms = (term for part in inner for term in self._terms_of(part))
+                    return (word, *dict.fromkeys([*terms, *self._terms_inside(word)]))
+        return (word, *self._terms_inside(word)) if len(word) > 1 else ()
 
 
 def _plain(word: str) -> str:

@@ -29,6 +29,20 @@ class Dictionary:
                 found.append(prefix)
         return found
 
+    def parts(self, compound: str) -> list[str]:
+        """Return the words that a compound is made of, in any way of dividing it in two or three."""
+        found = []
+        for head in self._heads(compound):
+            rest = compound[len(head) :]
+            splits = [[rest], *([one, rest[len(one) :]] for one in self._heads(rest))]
+            for split in splits:
+                if split[-1] in self.known and len(split[-1]) > 1:
+                    found += [head, *split]
+        return list(dict.fromkeys(found))
+
+    def _heads(self, word: str) -> list[str]:
+        return [one for one in self.prefixes(word) if 1 < len(one) < len(word)]
+
     def segment(self, run: str) -> list[str]:
         from pythainlp.tokenize.newmm import segment
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 
 from jamwai_core.errors import InvalidInput
 from jamwai_protocols import payloads
@@ -55,8 +56,16 @@ _ERROR_END = 20_000  # characters, kept of each end of a long error
 
 
 def tool_call(
-    ref: str, name: str, arguments: object, error: str | None, folder: str = ""
+    ref: str, name: str, arguments: object, error: str | None, folder: str = "", result: str = ""
 ) -> ToolCall:
+    rejected, said = bool(error and error.startswith(_REJECTED)), ""
+    if error and rejected:
+        error, _, said = error.partition("the user said:")
+    elif name == "AskUserQuestion" and not error:
+        answers = re.findall(
+            r'(?s)"((?:(?!"=").){1,500}?)"="(.*?)"(?=, "|\.? |\.?\s*$)', result[:20_000]
+        )
+        said = "\n".join(f"{answer} (asked: “{question}”)" for question, answer in answers)
     call = payloads.tool_call(
         "mcp" if name.startswith("mcp__") else _KINDS.get(name, "other"),
         name,
@@ -67,8 +76,7 @@ def tool_call(
         error=error and _error_text(error),
         folder=folder,
     )
-    if error and error.startswith(_REJECTED):
-        call["rejected"] = True
+    call["rejected"], call["said"] = rejected, said.strip()
     return call
 
 
@@ -80,6 +88,8 @@ def _error_text(error: str) -> str:
 
 def _reported(call: Json, folder: str) -> ToolCall:
     response, error = call.get("tool_response"), call.get("error")
+    if isinstance(response, list):
+        response = "\n".join(field(block, "text") for block in response)
     if error is None and cut(response).startswith((*_REFUSALS, "Exit code ")):
         error = response
     return tool_call(
@@ -88,6 +98,7 @@ def _reported(call: Json, folder: str) -> ToolCall:
         call.get("tool_input"),
         None if error is None else str(error) or "failed",
         folder,
+        cut(response),
     )
 
 

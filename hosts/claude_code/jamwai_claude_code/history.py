@@ -64,10 +64,11 @@ def _project_directory(folder: Path, known: list[str]) -> str | None:
     slug = folder.parent.name
     rows = (row for path in folder.parent.glob("*.jsonl") for row in transcripts.read(path))
     launched = (row.directory for row in rows if isinstance(row, Entry) and row.directory)
-    found = next((path for path in known if _slug(path) == slug), None) or next(launched, None)
-    if found or folder.parent.parent.name != "projects":
+    if (found := next(launched, None)) or folder.parent.parent.name != "projects":
         return found
-    return next(_folders_named(slug, Path(folder.absolute().anchor)), slug.strip("-"))
+    fitting = {path for path in known if _slug(path) == slug}
+    fitting = fitting or set(_folders_named(slug, Path(folder.absolute().anchor)))
+    return fitting.pop() if len(fitting) == 1 else slug.strip("-")  # several fit, so none is meant
 
 
 def _slug(path: str) -> str:
@@ -85,14 +86,11 @@ def _folders_named(slug: str, under: Path) -> Iterator[str]:
 
 
 def _notes(folder: Path, directory: str | None) -> Iterator[Note]:
-    for path in sorted(folder.glob("*.md")):
+    for path in sorted(folder.rglob("*.md")):
         document = read_text(path)
-        head, body = markdown.front_matter(document)
-        kind = found[1] if (found := re.search(r"^\s*type:\s*[\"']?(\w+)", head, re.M)) else ""
-        listed = (
-            note for note in markdown.notes(document) if not re.match(r"\[.*\]\(.*\.md\)", note)
-        )
-        for text in filter(str.strip, [body] if head else listed):
+        kind = markdown.front_matter_field(document, "type")
+        is_index = path.name == "MEMORY.md"
+        for text in markdown.notes(document, one_topic=not is_index):
             draft = Draft(
                 text, _KINDS.get(kind, Kind.FACT), source=f"Claude Code memory: {path.name}"
             )

@@ -9,7 +9,7 @@ from jamwai_core import times
 from jamwai_core.decoding import open_json
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
-from jamwai_protocols.transcript import Entry, Unreadable, interaction_of
+from jamwai_protocols.transcript import Entry, Unreadable, interaction_of, words_in
 from jamwai_protocols.typed import typed_part
 from jamwai_protocols.wire import Json
 
@@ -82,9 +82,11 @@ class _Transcript:
     def _results(self, row: Json, results: list[Json]) -> Iterator[Entry]:
         for result in results:
             if use := self.calls.pop(result["tool_use_id"], None):
-                error = _text(result.get("content")) if result.get("is_error") else None
-                call = adapter.tool_call(use["id"], use["name"], use.get("input"), error)
-                yield self._entry(row, interaction_of(call))
+                text = _text(result.get("content"))
+                error = text if result.get("is_error") else None
+                call = adapter.tool_call(use["id"], use["name"], use.get("input"), error, "", text)
+                for item in filter(None, [interaction_of(call), words_in(call)]):
+                    yield self._entry(row, item)
 
     def _user(self, row: Json, text: str, speaker: str) -> Iterator[Entry]:
         if row.get("isCompactSummary"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from jamwai_core.errors import InvalidInput, JamwaiError
 from jamwai_protocols import payloads
 from jamwai_protocols.payloads import cut, field
+from jamwai_protocols.typed import typed_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +66,8 @@ def tool_call(session: str, call: Json) -> ToolCall:
         folder=field(arguments, "workdir"),
     )
     if error and error.startswith("The user rejected permission"):
-        found["rejected"] = True
+        found["error"], _, said = error.partition("with the following feedback:")
+        found["rejected"], found["said"] = True, said.strip()
     return found
 
 
@@ -79,7 +81,7 @@ def _start(payload: Json) -> Event:
 
 
 def _prompt(payload: Json) -> Event | None:
-    text = _typed(payload)
+    text = typed_part(_typed(payload))
     if payload.get("child") or not text.strip():  # a child session's is one agent's to another
         return None
     return {"kind": "prompt", "text": text, "ref": cut(payload.get("id")), "loads": _LOADS}
@@ -87,7 +89,10 @@ def _prompt(payload: Json) -> Event | None:
 
 def _command(payload: Json) -> Event | None:
     name = cut(payload.get("name"))
-    return {"kind": "command", "name": name, "text": _typed(payload)} if name else None
+    if name:
+        return {"kind": "command", "name": name, "text": _typed(payload)}
+    request = f"/{cut(payload.get('foreign'), 100)} {cut(payload.get('text'))}"
+    return _prompt({**payload, "text": request}) if payload.get("foreign") else None
 
 
 def _after_tool(payload: Json) -> Event:

@@ -103,7 +103,7 @@ async function server({ client, directory }) {
       if (type === "session.idle") flush(properties.sessionID);
     },
     async "command.execute.before"(input) {
-      state(input.sessionID).command = { name: commands.get(input.command), text: input.arguments };
+      state(input.sessionID).command = { name: commands.get(input.command), foreign: input.command, text: input.arguments };
     },
     async "chat.message"({ sessionID }, { message, parts }) {
       const session = state(sessionID);
@@ -112,7 +112,7 @@ async function server({ client, directory }) {
       flush(sessionID);
       await opening(sessionID);
       const text = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text);
-      const context = await (command ? send(sessionID, "command", command) : send(sessionID, "prompt", { text: text.join("\n"), id: message.id }));
+      const context = await (command ? send(sessionID, "command", { ...command, id: message.id }) : send(sessionID, "prompt", { text: text.join("\n"), id: message.id }));
       const last = parts.at(-1)?.id;
       if (context && last) {
         parts.push({ id: `${last}j`, sessionID, messageID: message.id, type: "text", synthetic: true, text: context });

@@ -20,6 +20,7 @@ from jamwai_protocols.transcript import (
     is_database,
     tables_of,
 )
+from jamwai_protocols.typed import typed_part
 from jamwai_protocols.wire import Json
 
 from . import adapter
@@ -79,7 +80,7 @@ def _items(
             yield from filter(None, [reply])
             reply, ours = None, texts[0].startswith(instructions.COMMAND_OPENING)
             if not ours:
-                typed = adapter.unquoted("\n".join(texts).strip())
+                typed = typed_part(adapter.unquoted("\n".join(texts).strip()))
                 yield Interaction(InteractionKind.PROMPT, typed, ref, time)
         elif texts and message.get("summary") is True:
             yield Interaction(InteractionKind.SUMMARY, texts[-1], ref, time)

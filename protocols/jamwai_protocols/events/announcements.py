@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from jamwai_core import meta, notices, requests
+from jamwai_core import meta, notices, projects, requests
 from jamwai_core.memories import lookup
 from jamwai_core.memories.memory import State
 from jamwai_core.notices import Notice
@@ -26,6 +26,9 @@ def due(turn: Turn, event: Event) -> Iterator[str]:
             yield messages.text("keywords", call.language, cause=call.problem)
     elif event["kind"] == "start" and turn.session.attended and not call.context.agent:
         yield from _waiting_candidates(call)
+        for old in projects.left_behind(call.store, call.project):
+            if requests.is_first(call.store, f"renamed:{call.project}"):
+                yield messages.text("renamed", call.language, old=one_line(old))
 
 
 def _lines(call: Call, notice: Notice) -> Iterator[str]:
@@ -37,8 +40,9 @@ def _lines(call: Call, notice: Notice) -> Iterator[str]:
     if memory.pinned and notice.event != "pinned":
         scope += messages.text("pin", tongue)
     text = one_line(memory.text, 70)
+    old = "".join(one_line(one.text, 70) for one in lookup.by_ids(call.store, [notice.other or 0]))
     yield messages.text(
-        notice.event, tongue, id=memory.id, other=notice.other, scope=scope, text=text
+        notice.event, tongue, id=memory.id, other=notice.other, scope=scope, text=text, old=old
     )
     if notice.event == "allowed":
         return

@@ -12,7 +12,7 @@ from jamwai_distill import lessons
 
 from ..context.occasion import Occasion
 from ..context.selection import STEP
-from ..transcript import interaction_of
+from ..transcript import interaction_of, words_in
 from ..wire import AfterTools, Reply, ToolCall
 from . import guarding, reminders
 from .turn import Turn
@@ -32,6 +32,8 @@ def after_tools(turn: Turn, event: AfterTools) -> Reply:
             )
             cause = row
         cause = cause or row
+        if keeps and (words := words_in(one)):
+            turn.capture(words)
     steps = [(one, _action(turn, one)) for one in calls]
     guards = record.requirements(call.store, call.project)
     for one, action in steps:

@@ -12,7 +12,7 @@ from jamwai_core.guarding import ledger
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import record
 from jamwai_core.memories.links import Relation
-from jamwai_core.memories.memory import ACTION_LISTS, Draft, Kind, Origin, Scope, text_digest
+from jamwai_core.memories.memory import ACTION_LISTS, Draft, Origin, Scope, text_digest
 from jamwai_core.projects import GLOBAL
 from jamwai_core.redact import MARK
 from jamwai_core.search import ranking
@@ -40,6 +40,7 @@ class Order:
     payload: str
     sentence: str = ""  # the whole phrase, which may name a scope
     said_in: int | None = None
+    explicit: bool = True
 
 
 @dataclass
@@ -62,19 +63,19 @@ def carry_out(call: Call, order: Order) -> Outcome:
         return Outcome([line], notice=f"Jamwai: {error}")
 
 
-def remember(call: Call, order: Order, replaces: int | None = None) -> Outcome:
+def remember(call: Call, order: Order) -> Outcome:
     if not order.payload:
         advice = "Work out what the user wants kept, and save it with the remember tool."
         return Outcome([f"Nothing was saved. {advice}"])
     if order.payload.rstrip(".") == MARK:
         raise InvalidInput("All of that is secret or private, so nothing was saved.")
     kind = statements.kind_of(order.payload)
-    if replaces and kind is Kind.FACT:
-        kind = call.memory(replaces).kind
     personal = statements.scope_of(order.payload, order.sentence) is Scope.GLOBAL
     scope = statements.scope_of("", order.sentence or order.payload)
     default = GLOBAL if personal else call.project
-    result = writing.save(call, Draft(order.payload, kind), scope, default, replaces, order.said_in)
+    result = writing.save(
+        call, Draft(order.payload, kind), scope, default, None, order.said_in, spoken=True
+    )
     head, *rest = reports.saved(result)
     if not result["cues"]:
         head += (
@@ -96,7 +97,7 @@ def _forget(call: Call, order: Order) -> Outcome:
     if not order.payload:
         raise InvalidInput("Say what to forget, or give its id.")
     matches = call.once("match", lambda: _matches(call, order.payload))
-    if matches["certain"]:
+    if matches["certain"] and order.explicit:
         forgotten = writing.forget(call, id=matches["ids"][0])["id"]
         advice = "Do not apply it or repeat its text."
         return Outcome([f"Jamwai has forgotten #{forgotten} (restorable for 7 days). {advice}"])
@@ -105,6 +106,13 @@ def _forget(call: Call, order: Order) -> Outcome:
         line = "The user may want something forgotten, but no memory matches. Nothing was changed."
         return Outcome([line])
     ask = "Nothing was forgotten yet. Ask the user which of these they mean, then call forget:"
+    if not order.explicit:
+        ask = (
+            "Nothing was forgotten. If the user only set a subject aside, go on with their request."
+            " If they want one of these dropped for good, call forget:"
+        )
+    elif any(one.is_guard for one in found):
+        ask += " (a guard goes only when they say “forget #” with its id)"
     return Outcome([ask, *(memory_line(memory.json(), 200) for memory in found)])
 
 
@@ -115,10 +123,12 @@ def _matches(call: Call, payload: str) -> Matches:
     same = [memory for memory in holding if memory.digest == text_digest(payload)]
     own = [memory for memory in holding if memory.origin is not Origin.FILE]
     if clear := same or own or holding:
-        return {"ids": [memory.id for memory in clear[:5]], "certain": len(clear) == 1}
+        certain = len(clear) == 1 and not (clear[0].pinned or clear[0].is_guard)
+        return {"ids": [memory.id for memory in clear[:5]], "certain": certain}
     close = ranking.neighbours(call.searcher, call.project, payload)
     if close and _stands_out(close, set(call.store.analyser.terms(payload))):
-        return {"ids": [close[0].memory.id], "certain": True}
+        best = close[0].memory
+        return {"ids": [best.id], "certain": not (best.pinned or best.is_guard)}
     found = ranking.search(call.searcher, call.project, payload, limit=4)
     likely = [
         hit
@@ -163,7 +173,9 @@ def _distill(call: Call, _: Order) -> Outcome:
 
 
 def _export(call: Call, order: Order) -> Outcome:
-    path = upkeep.export(call, format=Style.MARKDOWN if order.payload else Style.JSON)["path"]
+    path = upkeep.export(call, format=Style.MARKDOWN if order.payload else Style.JSON, whole=True)[
+        "path"
+    ]
     line = f"Jamwai has exported the memories to {safe(path)}. Tell the user."
     return Outcome([line], notice=messages.text("exported", call.language, path=path))
 

@@ -2,7 +2,7 @@
 
 import json
 
-from jamwai_core import projects, requests
+from jamwai_core import project_identity, projects, requests
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import record
@@ -23,6 +23,8 @@ def handle(call: Call, *, event: Event) -> Reply:
         return {"notice": f"Jamwai: using {store.settings.home}"}
     if store.settings.disable:
         return {}
+    if event["kind"] in ("start", "reply"):
+        project_identity.note_commits(store, call.project, call.directory)
     if not projects.is_enabled(store, call.project):
         if event["kind"] != "command":
             return {"unguarded": True}

@@ -6,10 +6,9 @@ from jamwai_core.history import sessions
 from jamwai_core.history.capture import Interaction, clean
 from jamwai_core.history.injections import Moment
 from jamwai_core.history.interactions import InteractionKind
-from jamwai_core.memories import uses
 from jamwai_core.search import ranking
 from jamwai_core.text.normal import language
-from jamwai_distill import changes, phrases, rules, statements
+from jamwai_distill import phrases, statements
 from jamwai_distill.phrases import Intent, Phrase
 from jamwai_distill.utterance import Utterance
 
@@ -17,7 +16,7 @@ from ..call import Call
 from ..context.occasion import Occasion
 from ..context.selection import COMMAND, PROMPT
 from ..wire import Command, Prompt, Reply
-from . import commands, reminders
+from . import commands, reminders, wording
 from .commands import Order, Outcome
 from .turn import Turn
 
@@ -25,16 +24,6 @@ _READ = 16_000
 _CONSIDERED = 8
 
 _PHRASE_ALONE = 25  # characters beside the statement; with more, a task follows it
-_NUDGE = (
-    "That sounds like a standing rule. If the user means it to last, save it with Jamwai's"
-    " remember tool, with cues, triggers and a guard where one fits."
-)
-_POINTED = {
-    "remember": "The user wants something from this conversation remembered. Work out what, and"
-    " save it with Jamwai's remember tool as a whole statement, with cues and triggers.",
-    "forget": "The user may want a memory forgotten, and Jamwai has changed nothing. If they mean"
-    " one that was just saved or given, call the forget tool with its id; if unsure, ask.",
-}
 
 
 @dataclass(frozen=True)
@@ -48,7 +37,7 @@ class Reading:
     @property
     def task(self) -> str:
         """What the agent is asked to do, if that is more than a phrase asks of us."""
-        if self.phrase.intent in (Intent.NONE, Intent.ALLOW):
+        if self.phrase.intent in (Intent.NONE, Intent.ALLOW) or not self.phrase.explicit:
             return self.text
         rest = self.text.replace(self.phrase.payload, " ", 1)
         return rest if self.phrase.intent is Intent.REMEMBER and len(rest) > _PHRASE_ALONE else ""
@@ -78,7 +67,7 @@ def occasion_of(call: Call, reading: Reading, outcome: Outcome) -> Occasion:
 def on_prompt(turn: Turn, event: Prompt) -> Reply:
     call, reading = turn.call, read(turn.call, event["text"])
     phrase, ref = reading.phrase, event.get("ref") or call.id
-    order = Order(phrase.intent, phrase.payload, phrase.sentence)
+    order = Order(phrase.intent, phrase.payload, phrase.sentence, explicit=phrase.explicit)
     if phrase.intent is Intent.SEARCH_HISTORY:  # before it is stored, or it would find itself
         outcome = commands.carry_out(call, order)
         said_in = _begin(turn, reading, ref)
@@ -86,7 +75,7 @@ def on_prompt(turn: Turn, event: Prompt) -> Reply:
         order.said_in = said_in = _begin(turn, reading, ref)
         if phrase.intent is Intent.NONE:
             outcome = _with_reminder(
-                turn, reading.said, _notice_wording(turn, reading.said, said_in)
+                turn, reading.said, wording.notice(turn, reading.said, said_in)
             )
         else:
             outcome = commands.carry_out(call, order)
@@ -129,31 +118,3 @@ def _with_reminder(turn: Turn, said: Utterance, outcome: Outcome) -> Outcome:
         sessions.note_reminder(turn.call.store, turn.session)
         return outcome
     return Outcome(reminders.at_prompt(turn, corrects=statements.sounds_like_a_correction(said)))
-
-
-def _notice_wording(turn: Turn, said: Utterance, said_in: int | None) -> Outcome:
-    """An ordinary prompt may still give up an old value, or lay down a rule."""
-    call, store, project = turn.call, turn.call.store, turn.call.project
-    nudge = [_NUDGE] if turn.reminds and turn.session.attended else []
-    if pointed := statements.pointed_at(said):
-        return Outcome([_POINTED[pointed]])
-    statement = changes.statement_in(said)
-    if statement and (
-        old := changes.replaced_by(store, statement, project, also_global_from=project)
-    ):
-        return commands.remember(call, Order(Intent.REMEMBER, statement, said_in=said_in), old.id)
-    if (rule := statements.standing_rule(said)) is None:
-        return Outcome([])
-    essence = statements.essence(rule, store.analyser)
-    with call.writing():
-        for known in ranking.holding_all(store, project, rule):
-            if statements.essence(known.content, store.analyser) == essence:
-                uses.count(store, [known], project, call.session_id, "restated")
-                return Outcome([])
-        if said_in is None:
-            return Outcome(nudge)
-        memory = rules.witness(store, rule, said.source, said_in, call.context.session, project)
-    if memory and memory.is_active:
-        line = f"The user has now said this in two sessions, so Jamwai saved it as #{memory.id}."
-        return Outcome([line], [memory.id])
-    return Outcome(nudge if memory is None or memory.state == "candidate" else [])

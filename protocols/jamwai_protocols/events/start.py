@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from jamwai_core import project_identity
 from jamwai_core.history import given, injections
 from jamwai_core.history.injections import Moment
 from jamwai_core.memories import uses
@@ -16,7 +15,6 @@ from .turn import Turn
 
 def on_start(turn: Turn, event: Start) -> Reply:
     call, store, source = turn.call, turn.call.store, event.get("source", "new")
-    project_identity.note_root_commit(store, call.project, call.directory)
     with store.write():
         uses.demote_unused(store)
         if source == "continue":

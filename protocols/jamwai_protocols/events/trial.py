@@ -12,6 +12,7 @@ from ..call import Call
 from ..context.occasion import Section, Seen
 from ..context.selection import PROMPT, Budget, select
 from . import prompt as prompts
+from . import wording
 from .commands import Outcome
 
 
@@ -52,11 +53,10 @@ def explain(call: Call, *, prompt: str) -> Explained:
 
 
 def _replaced(call: Call, reading: prompts.Reading) -> Memory | None:
-    statement: str | None = None
-    if reading.phrase.intent is Intent.REMEMBER:
-        statement = reading.phrase.payload
-    elif reading.phrase.intent is Intent.NONE:
-        statement = changes.statement_in(reading.said)
-    if statement is None:
+    if reading.phrase.intent is Intent.NONE:
+        return wording.replaced(call, reading.said)
+    if reading.phrase.intent is not Intent.REMEMBER:
         return None
-    return changes.replaced_by(call.store, statement, call.here, also_global_from=call.here)
+    statement = reading.phrase.payload
+    change = changes.replaced_by(call.store, statement, call.here, also_global_from=call.here)
+    return change.old if change and change.certain else None

@@ -7,12 +7,14 @@ from jamwai_core import erasure, merging, project_identity, projects
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history import reading
 from jamwai_core.memories import lookup
+from jamwai_core.memories.memory import MemoryJson
 
 from ..call import Call
 
 
 class ProjectRow(projects.ProjectJson):
     current: bool
+    left_behind: list[str]  # what its folder was before the remote changed
 
 
 class Projects(TypedDict):
@@ -26,6 +28,7 @@ class Switched(TypedDict):
 
 class Merged(Switched):
     merged: str | None
+    displaced: list[MemoryJson]
 
 
 class ProjectErased(TypedDict):
@@ -38,7 +41,16 @@ class ProjectErased(TypedDict):
 
 def listing(call: Call) -> Projects:
     rows = projects.listing(call.store)
-    return {"results": [{**row, "current": row["id"] == call.here} for row in rows]}
+    return {
+        "results": [
+            {
+                **row,
+                "current": row["id"] == call.here,
+                "left_behind": projects.left_behind(call.store, row["id"]),
+            }
+            for row in rows
+        ]
+    }
 
 
 def _chosen(call: Call, name: str | None) -> int:
@@ -57,6 +69,7 @@ def _chosen(call: Call, name: str | None) -> int:
 
 def switch(call: Call, *, enabled: bool, name: str | None = None) -> Switched:
     project = _chosen(call, name)
+    project_identity.note_commits(call.store, project, call.directory)
     projects.switch(call.store, project, enabled=enabled)
     return {"project": projects.name_of(call.store, project), "enabled": enabled}
 
@@ -64,8 +77,9 @@ def switch(call: Call, *, enabled: bool, name: str | None = None) -> Switched:
 def merge(call: Call, *, source: str, target: str | None = None) -> Merged:
     store, old, kept = call.store, _chosen(call, source), _chosen(call, target)
     name = projects.name_of(store, old)
-    merging.merge_projects(store, old, kept)
+    displaced = merging.merge_projects(store, old, kept)
     return {
+        "displaced": [memory.json() for memory in displaced],
         "merged": name,
         "project": projects.name_of(store, kept),
         "enabled": projects.is_enabled(store, kept),

@@ -26,7 +26,6 @@ from ..call import Call, bounded
 from ..context import selection
 
 _LONGEST_QUERY, _MOST_RESULTS = 20_000, 1000
-_A_USE = 0.1  # a top hit that scores less was not what the caller was looking for
 
 
 class Searched(TypedDict):
@@ -42,6 +41,7 @@ class RelatedJson(MemoryJson):
 
 
 class Recalled(Searched):
+    weak: bool  # nothing matches well, so the results are only the nearest
     results: list[HitJson | RelatedJson]
 
 
@@ -134,9 +134,10 @@ def recall(
         for memory, edge in links.related(store, call.view, ids, max(limit, 8)):
             reached: RelatedJson = {**memory.json(), "score": 0.0, "reason": "linked", "via": edge}
             results.append(reached)
-    if use and hits and hits[0].score >= _A_USE:
+    weak = bool(hits) and not any(map(found.answers, hits))
+    if use and hits and found.answers(hits[0]):
         _count_use(call, hits[0].memory)
-    return {**_searched(call, semantic=found.semantic), "results": results}
+    return {**_searched(call, semantic=found.semantic), "results": results, "weak": weak}
 
 
 def _count_use(call: Call, memory: Memory) -> None:

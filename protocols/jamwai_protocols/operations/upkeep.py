@@ -65,10 +65,10 @@ def distill(
     return retention.maintain(call.store, days, dry_run=dry_run)
 
 
-def review(call: Call, *, limit: int = 100) -> Review:
+def review(call: Call, *, limit: int = 100, seconds: float = 10) -> Review:
     return {
         "results": [memory.json() for memory in reviews.candidates(call.store, call.view, limit)],
-        "conflicts": reviews.conflicts(call.searcher, call.view),
+        "conflicts": reviews.conflicts(call.searcher, call.view, seconds),
     }
 
 
@@ -76,7 +76,7 @@ def smart_distill(call: Call, seconds: float, uncued: int) -> SmartDistill:
     """Gather what an agent can judge, with at most `uncued` memories to cue. It never prunes."""
     distilled = distil(call.store, seconds=seconds)
     return {
-        **review(call, limit=10),
+        **review(call, limit=10, seconds=seconds / 2),
         "distilled": distilled,
         "prompts": reading.history(call, kind=InteractionKind.PROMPT, limit=30)["results"],
         "without_cues": [
@@ -100,7 +100,9 @@ def export(
     filename: str | None = None,
     interactions: bool = False,
     format: str = exports.Style.JSON,
+    whole: bool = False,
 ) -> Exported:
+    """An agent's export holds what it may see, unless the user asked for the `whole` store."""
     store, style = call.store, choice("format", format, exports.Style)
     if filename is not None and not _FILE_NAME.fullmatch(filename):
         raise InvalidInput(
@@ -111,8 +113,10 @@ def export(
     path = Path(output) if output and not call.by_agent else store.settings.home / "exports" / name
     if path.is_dir():
         path /= name
-    project = call.project if call.named_project else None
-    count = exports.write(store, path, style, project, history=interactions)
+    scopes = [call.project] if call.named_project else None
+    if call.by_agent and not whole:
+        scopes = list(dict.fromkeys([call.project, projects.GLOBAL]))
+    count = exports.write(store, path, style, scopes, history=interactions)
     return {"path": str(path), "memories": count, "bytes": path.stat().st_size}
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NotRequired, TypedDict
 
+from jamwai_core import project_identity
 from jamwai_core.choices import choice, optional_choice
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history import given, interactions, sessions, sources
@@ -27,6 +28,7 @@ from jamwai_core.search import ranking
 from jamwai_core.search.proposal import Way
 from jamwai_core.search.ranking import HitJson
 from jamwai_distill import changes, rules, statements
+from jamwai_distill.changes import Change
 
 from ..call import Call
 from ..context import selection
@@ -57,6 +59,7 @@ class _Receipt(TypedDict):
     id: int
     outcome: str
     replaced: list[int]
+    doubted: NotRequired[int]  # it may be what this replaces
 
 
 def remember(
@@ -92,8 +95,15 @@ def save(
     default: int,
     replaces: int | None,
     said_in: int | None = None,
+    *,
+    spoken: bool = False,
 ) -> Saved:
-    """`scope` is what was asked for, and `default` the project to use if nothing else decides."""
+    """`scope` is what was asked for, and `default` the project to use if nothing else decides.
+
+    What was `spoken` in a prompt may lean on the conversation, so it takes its subject and kind
+    from the memory that it replaces.
+    """
+    project_identity.note_commits(call.store, call.project, call.directory)
     draft = gate.checked(draft)
     draft = replace(
         draft,
@@ -103,19 +113,19 @@ def save(
     )
 
     def write() -> _Receipt:
-        project, old = _place(call, draft, scope, default, replaces)
-        # A new value changes what is true, but not the requests that it bears on.
-        cues = draft.cues or (old.cues if old else ())
-        placed = replace(draft, project=project, cues=cues)
-        if old and not (draft.commands or draft.files):
-            placed = replace(placed, commands=old.commands, files=old.files)
-        return _store(call, placed, old, said_in)
+        project, change = _place(call, draft, scope, default, replaces)
+        if change is None or not change.certain:
+            receipt = _store(call, replace(draft, project=project), None, said_in)
+            return {**receipt, "doubted": change.old.id} if change else receipt
+        return _store(call, _successor(draft, change, project, spoken=spoken), change.old, said_in)
 
     done = call.once("remember", write)
     memory = record.get(call.store, done["id"])
     # A tool call does not wait for the model: its prompt has brought what is close in meaning.
     by: Way = "keywords" if draft.origin is Origin.AGENT else "both"
     similar = ranking.neighbours(call.searcher, call.project, memory.text, but=memory.id, by=by)
+    for doubted in record.served_among(call.store, call.project, [done.get("doubted", 0)]):
+        similar = [ranking.Hit(doubted, 1), *(hit for hit in similar if hit.memory != doubted)]
     return {
         **_changed(call, memory, done["replaced"]),
         "outcome": done["outcome"],
@@ -123,25 +133,37 @@ def save(
     }
 
 
+def _successor(draft: Draft, change: Change, project: int, *, spoken: bool) -> Draft:
+    """A new value changes what is true, but not the requests and actions that it bears on."""
+    old = change.old
+    draft = replace(draft, project=project, cues=draft.cues or old.cues)
+    if not (draft.commands or draft.files):
+        draft = replace(draft, commands=old.commands, files=old.files)
+    if spoken:
+        return replace(draft, content=change.reworded or draft.content, kind=old.kind)
+    is_bare_number = change.reworded and any(map(str.isdigit, draft.content.split()))
+    return replace(draft, content=change.reworded or "") if is_bare_number else draft
+
+
 def _place(
     call: Call, draft: Draft, scope: Scope | None, default: int, replaces: int | None
-) -> tuple[int, Memory | None]:
-    """Return the project in which a draft goes, and the memory that it replaces."""
+) -> tuple[int, Change | None]:
+    """Return the project in which a draft goes, and what it may replace."""
     store, here = call.store, call.project
     if replaces is not None:
         named = call.memory(replaces)
-        return saving.project_for(scope, here) if scope else named.project, named
+        project = saving.project_for(scope, here) if scope else named.project
+        return project, Change(named, certain=True, reworded=None)
     project = (
         saving.project_for(scope, here) if scope else saving.home_of(store, draft, here, default)
     )
     if draft.kind is Kind.LESSON or draft.key:
         return project, None
-    old = changes.replaced_by(
-        store, draft.content, project, also_global_from=None if scope else here
-    )
-    if old is None and not scope and project != here:
-        old = changes.replaced_by(store, draft.content, here)
-    return old.project if old else project, old
+    wider = None if scope else here
+    change = changes.replaced_by(store, draft.content, project, also_global_from=wider)
+    if change is None and not scope and project != here:
+        change = changes.replaced_by(store, draft.content, here)
+    return change.old.project if change and change.certain else project, change
 
 
 def _store(call: Call, draft: Draft, old: Memory | None, said_in: int | None) -> _Receipt:

@@ -15,7 +15,7 @@ from jamwai_core.memories.memory import Kind, State
 from .. import reports
 from ..call import Call
 from ..operations import reading, upkeep, writing
-from ..rendering import Stored, fenced, interaction_line, memory_line
+from ..rendering import Stored, fenced, interaction_line, memory_line, safe
 from . import schemas
 from .schemas import Action
 
@@ -44,10 +44,19 @@ class ToolReply(TypedDict):
 
 
 def run(call: Call, *, name: str, arguments: Mapping[str, object]) -> ToolReply:
-    if call.store.settings.disable or not projects.is_enabled(call.store, call.here):
+    if call.store.settings.disable or not projects.is_enabled(
+        call.store, call.here, call.directory
+    ):
         raise InvalidInput("The user has turned memory off here. Go on without it.")
-    lines, size = [], 0
-    for line in _keeping_guards(schemas.checked(name, arguments), call):
+    lines: list[str] = []
+    size = 0
+    tool = schemas.checked(name, arguments)
+    if unused := schemas.unused(tool, arguments):
+        known = ", ".join(type(tool).model_fields) or "none"
+        lines.append(
+            f"Not used: {safe(', '.join(unused), 200)}. This tool's arguments are: {known}."
+        )
+    for line in _keeping_guards(tool, call):
         size += len(line) + 1
         if size > _LONGEST_REPLY:
             lines.append("More were left out. Ask for fewer.")

@@ -1,11 +1,13 @@
 """The tools as a model sees them. Every character here is paid for in every conversation."""
 
+import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history.interactions import InteractionKind
@@ -16,6 +18,17 @@ from jamwai_core.memories.saving import Feedback
 from ..wire import Json
 
 SESSION = "jamwai_session"  # added to a call by our hooks, as a host does not tell its servers
+_FREE_TEXT = (
+    "content",
+    "value",
+    "query",
+    "situation",
+    "mistake",
+    "correction",
+    "forbids",
+    "protects",
+)
+_WORDS = ("kind", "scope", "type", "action", "feedback", "relation_type")
 _SHOWN_ID = re.compile(r"[#i]?(\d{1,18})(?:\.0)?")
 
 
@@ -26,6 +39,9 @@ def _number(value: object) -> object:
 
 
 def _listed(value: object) -> object:
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        with suppress(ValueError, RecursionError):
+            return json.loads(value)
     return [value] if isinstance(value, str) else value
 
 
@@ -37,13 +53,22 @@ Texts = Annotated[list[str], BeforeValidator(_listed)]
 class Tool(BaseModel):
     """A tool's docstring is its description."""
 
+    model_config = ConfigDict(coerce_numbers_to_str=True)
     name: ClassVar[str]
     read_only: ClassVar[bool] = False
 
     @model_validator(mode="before")
     @classmethod
     def _without_nulls(cls, given: Json) -> Json:
-        return {name: value for name, value in given.items() if value is not None}
+        """Also reads a word in any case, and "" or "null" as nothing where no text is meant."""
+        kept = {}
+        for name, value in given.items():
+            if isinstance(value, str) and name not in _FREE_TEXT:
+                word = value.strip().lower()
+                value = None if word in ("", "null", "none") else word if name in _WORDS else value
+            if value is not None:
+                kept[name] = value
+        return kept
 
     @classmethod
     def description(cls) -> str:
@@ -243,3 +268,7 @@ def checked(name: str, given: Mapping[str, object]) -> Tool:
     except ValidationError as error:
         first = error.errors()[0]
         raise InvalidInput(f"{'.'.join(map(str, first['loc'])) or name}: {first['msg']}.") from None
+
+
+def unused(tool: Tool, given: Mapping[str, object]) -> list[str]:
+    return [name for name in given if name not in type(tool).model_fields and name != SESSION]
