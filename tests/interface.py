@@ -24,7 +24,8 @@ STORED = Path(__file__).with_name("stored")
 # In this order, on the format 1 store, each gives lists that are not empty.
 COMMANDS = """
 remember Migrations_run_nightly | recall alembic --related | list | show 3 | show 5 | show 1
-explain run_alembic_migrations | explain use_flyway_instead_of_alembic | profile | hot-cache | stats
+explain run_alembic_migrations | explain from_now_on_use_flyway_instead_of_alembic
+profile | hot-cache | stats
 history | history migrations | edit 5 --tag db | pin 5 | unpin 5 | promote 6 | demote 6 | forget 6
 restore 6 | link 5 3 contradicts | review --approve 12 --reject 16 | distill --dry-run | unlink 5 3
 forget 8 --erase | bootstrap | export | import | import notes.md | project list | project off

@@ -2,6 +2,7 @@
 
 import os
 import plistlib
+import time
 
 import pytest
 
@@ -107,7 +108,7 @@ def test_retention_dry_run_and_snapshots(days, world):
     days.do("forget", id=binned)
     days.wait(6)
     assert days.do("distill", dry_run=True)["erased"] == 0
-    days.wait(400)
+    days.wait(100)
     before = list(days.store.db.iterdump())
     plan = days.do("distill", dry_run=True)
     assert list(days.store.db.iterdump()) == before
@@ -125,7 +126,7 @@ def test_a_nonsense_retention_is_an_error(world, name, value):
 
 
 def test_only_a_users_own_distill_reads_the_inherited_retention(world, days):
-    days.time = 1_700_000_000
+    days.time = time.time() - 60 * 86_400
     days.say("an old prompt")
     assert world.cli("distill", "--scheduled", "--dry-run", RETENTION_DAYS="never")["pruned"] == 1
     assert world.cli("distill", RETENTION_DAYS="never")["pruned"] == 0

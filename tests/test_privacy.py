@@ -148,7 +148,7 @@ async def test_thirty_secrets_by_every_way_in_are_in_no_byte(world, days):
     days.save(next(iter(SECRETS)), key="db_password")
     days.event("summary", text="x " * 1990 + TEXTS[0])
     world.cli("remember", blob)
-    world.fails("remember", "x", "--kind", TEXTS[0])
+    world.fails("remember", "x", "--kind", TEXTS[0], status=2)
     async with world.mcp() as client:
         await client.call_tool("remember", {"content": f"by tool {blob}"})
     (world.shop / "README.md").write_text(

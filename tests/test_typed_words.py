@@ -178,7 +178,7 @@ def test_a_weak_match_is_called_so_and_is_no_use(days, world):
 def test_review_compares_old_memories_and_only_on_one_subject(days):
     for text in ("The API listens on port 8000", "The API listens on port 9000"):
         days.save(text)
-    for animal in "ant bee cat dog eel fox gnu hen ibis jay koi lark mole newt owl pig quail rat seal toad urchin".split():
+    for animal in (f"zoo{number}" for number in range(25)):
         days.save(f"The {animal}team keeps {animal}notes under {animal}folder with {animal}tool")
     [pair] = days.do("review")["conflicts"]
     assert (pair["older"]["id"], pair["newer"]["id"]) == (1, 2)

@@ -16,12 +16,13 @@ from jamwai_protocols.payloads import LONGEST_COMMAND
 from jamwai_protocols.runner import Runner
 
 if TYPE_CHECKING:
+    from jamwai_core.exchange.sync import Synced
     from jamwai_core.memories.links import Edge
     from jamwai_distill.retention import Maintained
     from jamwai_distill.review import Pair
     from jamwai_protocols.events import previews
     from jamwai_protocols.events.trial import Explained
-    from jamwai_protocols.operations import projects, reading, upkeep, writing
+    from jamwai_protocols.operations import handoffs, projects, reading, sharing, upkeep, writing
 
     from .importing.intake import Imported
 
@@ -43,6 +44,10 @@ def _texts(values: Sequence[str] | None) -> list[str] | None:
     if values is None:
         return None
     return [values] if isinstance(values, str) else [*values]
+
+
+def _numbers(given: Sequence[int | Sequence[int]]) -> list[int]:
+    return [one for part in given for one in ([part] if isinstance(part, int) else part)]
 
 
 class Jamwai:
@@ -139,11 +144,16 @@ class Jamwai:
         )
 
     def list(
-        self, *, state: str = "active", kind: str | None = None, limit: int | None = None
+        self,
+        *,
+        state: str = "active",
+        kind: str | None = None,
+        limit: int | None = None,
+        stale: bool = False,
     ) -> reading.Listed:
         """List memories, newest first. `state` may also be "all"."""
         limit = _EVERYTHING if limit is None else limit
-        return self._runner.run(catalogue.LISTING, state=state, kind=kind, limit=limit)
+        return self._runner.run(catalogue.LISTING, state=state, kind=kind, limit=limit, stale=stale)
 
     def show(self, id: int) -> reading.Shown:
         """Return one memory with its earlier wordings, links, uses and source prompts."""
@@ -245,6 +255,25 @@ class Jamwai:
     def opening(self) -> previews.Opening:
         """Return what a new session would be given, and what is left out and why."""
         return self._runner.run(catalogue.OPENING)
+
+    def handoff(self, session: str | int | None = None) -> handoffs.HandedOff:
+        """Return where the last session here stopped, or the one with this name or id."""
+        return self._runner.run(
+            catalogue.HANDOFF, session=None if session is None else str(session)
+        )
+
+    def share(self, *ids: int | Sequence[int], yes: bool = False) -> sharing.Shared:
+        """Write memories into the repository's `.jamwai/memories`. A global one needs `yes`."""
+        return self._runner.run(catalogue.SHARE, ids=_numbers(ids), also_global=yes)
+
+    def unshare(self, *ids: int | Sequence[int]) -> sharing.Shared:
+        """Delete their files. The memories stay, as your own."""
+        return self._runner.run(catalogue.UNSHARE, ids=_numbers(ids))
+
+    def sync(self, folder: str | Path | None = None, *, off: bool = False) -> Synced:
+        """Sync with your other machines. A folder that is named once is synced from then on."""
+        path = str(Path(folder).expanduser().absolute()) if folder else None
+        return self._runner.run(catalogue.SYNC, path=path, off=off)
 
     def guards(self) -> previews.Guards:
         """List the guards, each with how often it has stopped a call."""

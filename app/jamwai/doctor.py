@@ -13,6 +13,7 @@ from typing import Literal, TypedDict
 from jamwai_core import log, maintenance, meta, project_identity, projects, times
 from jamwai_core.config import read_config
 from jamwai_core.errors import JamwaiError, StoreError
+from jamwai_core.exchange import sync
 from jamwai_core.files import NO_WINDOW, data_folder
 from jamwai_core.history import reading
 from jamwai_core.indexes import Indexed, keywords
@@ -79,6 +80,7 @@ def examine(
             *_store(settings),
             *_semantic(settings),
             *_project(settings),
+            *_sync(settings),
         ]
     checks += [_host(name, host.setup, home) for name, host in hosts.declared().items()]
     errors = log.recent(home, times.iso(time.time() - 7 * times.DAY))
@@ -101,6 +103,23 @@ def _project(settings: Settings) -> Iterator[Check]:
         for name in (*projects.left_behind(store, here), *unmerged):
             found = f"this folder's remote has changed, and its memories are under {name}"
             yield _check("project", "note", found, f"Run `jamwai project merge {name}`.")
+
+
+def _sync(settings: Settings) -> Iterator[Check]:
+    with suppress(JamwaiError), local.opened(settings.home, 1) as store:
+        if (folder := sync.folder_of(store)) is None:
+            return
+        if not os.access(folder, os.W_OK):
+            yield _check("sync", "FAIL", f"{folder} is missing or read-only", "Mount or mend it.")
+        elif not sync.peers(store):
+            yield _check("sync", "ok", f"through {folder}; no other machine has been heard from")
+        for peer in sync.peers(store):
+            heard = f"last heard from {(peer['heard_at'] or 'never')[:16]}"
+            found = (
+                f"{peer['machine'] or 'a machine'} ({peer['name']}):"
+                f" {heard}. {peer['problem'] or ''}"
+            )
+            yield _check("sync", "note" if peer["problem"] else "ok", found.strip())
 
 
 def _repair(settings: Settings, progress: Callable[[str], None] | None) -> Iterator[str]:

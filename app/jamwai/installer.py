@@ -20,7 +20,7 @@ from jamwai_protocols.service import control
 
 from . import hosts, schedule
 
-_NOT_RECORDED = ("home", "capture", "disable")
+_NOT_RECORDED = ("home", "capture", "disable", "guards", "handoff", "reminders")
 # The data folder may be one that holds other things too, so only these are ever erased from it.
 _OWN_FILES = (
     *(
@@ -40,6 +40,7 @@ _OWN_FILES = (
         "service.starting",
         "migration.lock",
         "distill.lock",
+        "sync.lock",
     ),
 )
 

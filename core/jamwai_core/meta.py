@@ -38,3 +38,8 @@ def salted(store: Store, content: str) -> str:
 def renew_index(store: Store) -> None:
     """Have the service build the Chroma index again."""
     put(store, "index", uuid4().hex[:16])
+
+
+def count_change(store: Store) -> None:
+    """Note that something has changed which other machines should hear of."""
+    store.run("INSERT INTO meta VALUES ('changes', 1) ON CONFLICT DO UPDATE SET value = value + 1")

@@ -1,10 +1,11 @@
 """The owner of every table, in the order in which erasing and merging walk them."""
 
-from . import meta, notices, profile, projects, requests
+from . import meta, notices, peers, profile, projects, requests
 from .guarding import ledger
 from .history import given, injections, interactions, sessions, sources, witnesses
 from .indexes import keywords, triggers, vectors, worth
-from .memories import former_uuids, links, record, tombstones, uses, versions
+from .memories import former_uuids, links, record, staleness, tombstones, uses, versions
+from .sharing import loading
 
 # A table comes before those that its rows point to.
 OWNERS = (
@@ -15,6 +16,9 @@ OWNERS = (
     triggers.OWNER,
     worth.OWNER,
     ledger.OWNER,
+    staleness.OWNER,
+    loading.OWNER,
+    peers.OWNER,
     notices.OWNER,
     profile.OWNER,
     given.OWNER,

@@ -127,7 +127,10 @@ def add(store: Store, name: str, uuid: str | None = None) -> int:
 def for_aliases(store: Store, name: str, aliases: list[str], uuid: str | None = None) -> int:
     """Return the project that another machine or program means. It need not have a folder here."""
     remote = any(alias.startswith("remote:") for alias in aliases)
-    matches = store.numbers("SELECT id FROM projects WHERE uuid = ?", uuid)
+    uuids_named = each([uuid or "", *(one.removeprefix("uuid:") for one in aliases)])
+    matches = store.numbers(
+        f"SELECT id FROM projects WHERE uuid IN {EACH} ORDER BY uuid != ?", uuids_named, uuid
+    )
     for alias in sorted(aliases, key=lambda alias: alias.startswith("path:")):
         found = by_alias(store, alias)
         if found and not (alias.startswith("path:") and remote and has_remote(store, found)):
@@ -249,3 +252,13 @@ def left_behind(store: Store, project: int) -> list[str]:
 
 def by_uuid(store: Store, uuid: str) -> int | None:
     return store.number("SELECT id FROM projects WHERE uuid = ?", uuid) or None
+
+
+def checkouts(store: Store) -> list[tuple[int, str, str | None]]:
+    """Return each folder in use with its project, and the commit at which it was last checked."""
+    rows = store.rows("SELECT project, tree, checked_at_commit FROM checkouts ORDER BY id DESC")
+    return [(row[0], row[1], row[2]) for row in rows]
+
+
+def note_check(store: Store, tree: str, commit: str | None) -> None:
+    store.run("UPDATE checkouts SET checked_at_commit = ? WHERE tree = ?", commit, tree)

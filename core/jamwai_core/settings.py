@@ -48,6 +48,7 @@ class Settings(BaseSettings):
     idle_minutes: Positive = 30
     opening_characters: int = Field(default=9500, ge=0, le=100_000)
     guards: bool = True
+    handoff: bool = True
     reminders: bool = True
     capture: bool = True
     disable: bool = False

@@ -31,6 +31,11 @@ class Store:
         self.settings = settings
         self.clock = clock
         self.db = connect(settings.database, settings.home, timeout)
+        self.view_from(None)
+
+    def view_from(self, tree: str | None) -> None:
+        """Name the checkout by which memories count as stale, and whose shared files count."""
+        self.db.create_function("viewed_tree", 0, lambda: tree)
 
     def __enter__(self) -> Self:
         return self

@@ -20,6 +20,7 @@ class Change:
     old: Memory
     certain: bool  # if not, only the user or the agent may replace it
     reworded: str | None  # the old text with the new value, if the statement names no subject
+    is_number: bool = False  # so the statement means nothing by itself
 
 
 def replaced_by(
@@ -75,7 +76,8 @@ def replaced_by(
     says_more = bool(theirs - ours and rules.find("several_parts", _affirmed(memory).strip(" ,;.")))
     is_long = max(len(statement), len(memory.text)) > _ONE_POINT
     certain = not (memory.pinned or memory.is_guard or says_more or is_long)
-    return Change(memory, certain, _reworded(memory, named) if theirs and not ours else None)
+    reworded = _reworded(memory, named) if theirs and not ours else None
+    return Change(memory, certain, reworded, named["old"].strip().isdigit())
 
 
 def _affirmed(memory: Memory) -> str:

@@ -40,6 +40,7 @@ _DEPENDENT = re.compile(
     r"|so|but|and|or|otherwise|however|also|instead|here|for (?:example|instance)|e\.g|example|why"
     r"|how to apply|reason|note|alternatively|good|bad|after that|next|finally)\b|ตัวอย่าง|จากนั้น"
 )
+_GENERAL = re.compile(r"(?i)overview|introduction|usage|examples?|notes?|summary|features|options")
 _PLAIN_TITLE = re.compile(
     r"(?i)\W*(?:my |project )?(?:notes?|memory|memories|index|rules|preferences|โน้ต|บันทึก)\W*"
 )
@@ -155,12 +156,12 @@ def _as_written(block: Node, lines: list[str]) -> Iterator[str]:
 
 
 def statements(document: str, *, rules: bool = True) -> Iterator[Statement]:
-    """In a file of `rules` each item stands alone. In other prose a list is one statement."""
+    """In a file of `rules` each item stands alone. Elsewhere only a whole sentence does."""
     for headings, blocks in _under_headings(_body(document)):
         if any(_NO_KNOWLEDGE.fullmatch(text) for text in headings.values()):
             continue
         titles = [text for depth, text in headings.items() if depth > 1]
-        if len(titles) <= 1 and not (rules and titles):
+        if not titles or (len(titles) == 1 and not rules and _GENERAL.fullmatch(titles[0])):
             titles = list(headings.values())
         heading, texts = " > ".join(titles[-2:]), list[str]()
         for lead, block in _led(blocks):
@@ -194,7 +195,8 @@ def _items(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
     length = sum(map(len, texts))
     if block.type == "ordered_list":
         yield from _packed(lead, [f"{place}. {text}" for place, text in enumerate(texts, 1)], " ")
-    elif not rules or length <= _SHORT_ITEM * len(texts):  # they mean something only together
+    elif length <= _SHORT_ITEM * len(texts) or not (rules or all(one[-1] == "." for one in texts)):
+        # They mean something only together.
         yield from _packed(lead, texts, "; ")
     else:
         yield from _packed(lead, [text for text in texts if len(text) < _FRAGMENT], "; ")

@@ -28,6 +28,7 @@ class Intent(StrEnum):
     FORGET = "forget"
     RESTORE = "restore"
     ALLOW = "allow"
+    HANDOFF = "handoff"
     DISTILL = "distill"
     STATUS = "status"
     EXPORT = "export"
@@ -39,7 +40,7 @@ class Phrase:
     intent: Intent = Intent.NONE
     payload: str = ""
     sentence: str = ""  # the whole command as the rules read it, which may name a scope
-    explicit: bool = True  # if not, it may mean no more than "set that aside"
+    explicit: bool = True  # if not, it may mean no more than "set that aside", or "go on"
 
 
 def recognise(prompt: str | Utterance, analyser: Analyser) -> Phrase:
@@ -47,6 +48,8 @@ def recognise(prompt: str | Utterance, analyser: Analyser) -> Phrase:
     rules = grammar()
     if not rules.triggers.search(said.text):
         return Phrase()
+    if rules.find("goes_on", said.text):
+        return Phrase(Intent.HANDOFF, explicit=False)
     for line, clause, start in islice(_starts(said), _MOST_CLAUSES * 3):
         for intent, patterns in rules.commands(said.text).items():
             for pattern in patterns:

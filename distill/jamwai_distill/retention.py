@@ -11,6 +11,7 @@ from jamwai_core.memories import lookup, states, uses
 from jamwai_core.search import learning, upkeep
 from jamwai_core.store import Store
 
+from . import stale
 from .distiller import Distilled, distil, read_to
 
 _BATCH = 500
@@ -77,6 +78,7 @@ def _maintain(store: Store, days: float | str, *, dry_run: bool) -> Maintained:
         _prune(store, old, cutoff or store.ago(_LOG_DAYS))
         upkeep.refresh_terms(store)
         learning.catch_up(store)
+        stale.check(store)
         meta.put(store, "maintained_at", store.now())
         if erasure.is_scrub_due(store):
             erasure.scrub(store)

@@ -83,3 +83,14 @@ def essence(statement: str, analyser: Analyser) -> str:
     """The same for two wordings of a rule that differ only in particles and stop words."""
     negated = bool(grammar().find("negation", Utterance(statement).text))
     return digest(str(negated), *analyser.terms(statement))
+
+
+def questions(prompt: str, decision: str, analyser: Analyser) -> bool:
+    """Return whether a prompt asks why about a decision, or names what that turned down."""
+    rules, asked, text = grammar(), Utterance(prompt).text, decision.lower().replace("`", "")
+    options = (
+        one["option"] for rule in rules.patterns("turned_down", text) for one in rule.finditer(text)
+    )
+    terms = set(analyser.terms(asked))
+    named = any(set(own) <= terms for one in options if (own := analyser.terms(one)[:1]))
+    return named or (len(asked) <= _ALL_ONE_RULE and bool(rules.find("why", asked)))

@@ -15,7 +15,9 @@ from jamwai_core.history.given import Context
 from jamwai_core.history.sessions import Session
 from jamwai_core.memories import record
 from jamwai_core.memories.memory import Memory
+from jamwai_core.repository import Place, locate
 from jamwai_core.search.searcher import Searcher
+from jamwai_core.sharing import loading as shared
 from jamwai_core.store import Store
 
 from .wire import Caller, Traits
@@ -43,6 +45,15 @@ class Call:
     @property
     def directory(self) -> str:
         return self.caller["directory"]
+
+    @cached_property
+    def folder(self) -> str:
+        """The directory, or for a project that was named, where it was last seen."""
+        return (self.named_project and projects.path_of(self.store, self.here)) or self.directory
+
+    @cached_property
+    def place(self) -> Place | None:
+        return locate(self.folder) if "directory" in self.caller else None
 
     @property
     def named_project(self) -> str | None:
@@ -107,6 +118,16 @@ class Call:
     def awaited(self) -> bool:
         """False once the caller has stopped waiting. What it never got must not count as given."""
         return time.time() < self.caller.get("deadline", float("inf"))
+
+    def enter(self) -> None:
+        """Look at the store from the caller's checkout."""
+        self.store.view_from(str(self.place.tree) if self.place else None)
+
+    def read_shared_files(self) -> None:
+        place, store = self.place, self.store
+        changed = place and shared.changes(store, place.tree)
+        if place and changed and projects.is_enabled(store, self.project):
+            shared.load(store, self.project, place.tree, changed)
 
     def memory(self, memory_id: int) -> Memory:
         return record.get(self.store, memory_id, self.here if self.by_agent else None)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, TypeVar
 if TYPE_CHECKING:
     from .call import Call
     from .events import handler, previews, trial
-    from .operations import activity, projects, reading, upkeep, writing
+    from .operations import activity, handoffs, projects, reading, sharing, upkeep, writing
     from .tools import actions
 else:
 
@@ -27,7 +27,8 @@ else:
             return getattr(import_module(self._name, __package__), function)
 
     handler, trial = _Module(".events.handler"), _Module(".events.trial")
-    previews = _Module(".events.previews")
+    previews, handoffs = _Module(".events.previews"), _Module(".operations.handoffs")
+    sharing = _Module(".operations.sharing")
     activity, projects = _Module(".operations.activity"), _Module(".operations.projects")
     reading, upkeep = _Module(".operations.reading"), _Module(".operations.upkeep")
     writing, actions = _Module(".operations.writing"), _Module(".tools.actions")
@@ -70,6 +71,12 @@ EXPLAIN = Operation("explain", lambda: trial.explain, needs_model=True)
 TRY_CALL = Operation("try_call", lambda: previews.try_call)
 OPENING = Operation("opening", lambda: previews.opening)
 GUARDS = Operation("guards", lambda: previews.guards)
+
+HANDOFF = Operation("handoff", lambda: handoffs.handoff)
+
+SHARE = Operation("share", lambda: sharing.share)
+UNSHARE = Operation("unshare", lambda: sharing.unshare)
+SYNC = Operation("sync", lambda: sharing.sync, outside=True)
 
 REVIEW = Operation("review", lambda: upkeep.review)
 DISTILL = Operation("distill", lambda: upkeep.distill, outside=True)

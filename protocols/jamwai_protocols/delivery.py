@@ -19,10 +19,11 @@ if TYPE_CHECKING:
     from .wire import Caller, Envelope, Reply
 
 SERVICE_SECONDS, ALL_SECONDS = 1.0, 1.75
-_SWITCHES: tuple[Literal["capture", "guards", "reminders"], ...] = (
+_SWITCHES: tuple[Literal["capture", "guards", "reminders", "handoff"], ...] = (
     "capture",
     "guards",
     "reminders",
+    "handoff",
 )
 
 

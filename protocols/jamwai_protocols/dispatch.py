@@ -9,7 +9,7 @@ from jamwai_core.storage.database import explained
 
 from . import spool
 from .call import Call
-from .catalogue import BY_NAME
+from .catalogue import BY_NAME, EVENT
 from .wire import Request
 
 
@@ -22,11 +22,12 @@ def run(searcher: Searcher, message: Request, problem: str | None = None) -> obj
         )
     operation, call = BY_NAME[name], Call(searcher, message, message["id"], problem)
     function: Callable[..., object] = operation.load()
-    with (
-        explained(call.store.settings.database),
-        call.writing() if operation.writes else nullcontext(),
-    ):
-        return function(call, **message["arguments"])
+    with explained(call.store.settings.database):
+        call.enter()
+        if operation is not EVENT:  # the handler knows which events have time for it
+            call.read_shared_files()
+        with call.writing() if operation.writes else nullcontext():
+            return function(call, **message["arguments"])
 
 
 def apply_spool(searcher: Searcher) -> None:

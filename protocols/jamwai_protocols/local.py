@@ -44,7 +44,9 @@ def handle(home: str, message: Request, envelope: Envelope) -> Reply:
     if envelope["event"]["kind"] == "before_tool" and not database.exists():
         raise StoreError(f"The database {database} is missing. Run `jamwai doctor`.")
     with opened(home, _HOOK_PATIENCE) as store:
-        return EVENT.load()(Call(Searcher(store), message, message["id"]), event=envelope["event"])
+        call = Call(Searcher(store), message, message["id"])
+        call.enter()
+        return EVENT.load()(call, event=envelope["event"])
 
 
 def hand_over(home: str, *, start: bool) -> None:

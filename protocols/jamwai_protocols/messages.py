@@ -68,6 +68,11 @@ _TEXTS = {
         " To bring them along: jamwai project merge {old}",
         "remote ของโฟลเดอร์นี้เปลี่ยนไป ความจำเดิมยังอยู่ที่ {old} ย้ายมาด้วย: jamwai project merge {old}",
     ),
+    "shared_guard": (
+        "this repository's {file} is a guard: #{id} will stop {what} · to mute it: “forget #{id}”",
+        "{file} ของ repository นี้เป็น guard: #{id} จะหยุด {what} · ปิดด้วย: “ลืม #{id}”",
+    ),
+    "skipped": ("skipped {file}. {cause}", "ข้ามไฟล์ {file} {cause}"),
     "guarding": ("#{id} will stop {what}", "#{id} จะหยุด {what}"),
     "denied": (
         "#{id} stopped a call: {text} · to lift it for this session: “allow #{id}”",

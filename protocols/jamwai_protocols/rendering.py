@@ -35,14 +35,20 @@ def memory_line(memory: MemoryJson, limit: int = 400) -> Stored:
         labels.append(memory["origin"])
     labels.append(memory["created_at"][:10])
     text = with_key(memory["key"], memory["content"])
-    return Stored(f"#{memory['id']} [{', '.join(labels)}] {safe(text, limit)}")
+    return Stored(f"#{memory['id']} [{', '.join(labels)}] {safe(text, limit)}{_doubt(memory)}")
+
+
+def _doubt(memory: MemoryJson) -> str:
+    return f" (stale: {safe(memory['stale'], 300)})" if memory["stale"] else ""
 
 
 def short_line(memory: MemoryJson, limit: int) -> Stored:
     """Without labels, as every character is paid for. A document's text keeps them."""
     if memory["origin"] == Origin.FILE:
         return memory_line(memory, limit)
-    return Stored(f"#{memory['id']} {safe(with_key(memory['key'], memory['content']), limit)}")
+    return Stored(
+        f"#{memory['id']} {safe(with_key(memory['key'], memory['content']), limit)}{_doubt(memory)}"
+    )
 
 
 def interaction_line(item: InteractionJson, limit: int = 200) -> Stored:

@@ -97,6 +97,11 @@ def stats(result: Stats) -> list[str]:
     ]
 
 
+def _stale(memory: MemoryJson, width: int) -> Stored:
+    mended = f" Mended: {safe(memory['mended'], width)}" if memory["mended"] else ""
+    return Stored(memory_line(memory, width) + mended)
+
+
 def distilled(result: SmartDistill, *, brief: bool = False) -> list[str]:
     """`brief` fits beside a prompt."""
     most, width = (3, 150) if brief else (30, 300)
@@ -116,6 +121,10 @@ def distilled(result: SmartDistill, *, brief: bool = False) -> list[str]:
     return [
         *lines,
         *titled("Possibly the same, or in conflict:", pairs),
+        *titled(
+            "Stale. Mend each with update_memory, or ask:",
+            [_stale(one, width) for one in result["stale"][:most]],
+        ),
         *titled(
             "These have no cues. Add cues, and commands and files as triggers, with update_memory:",
             [memory_line(memory, 200) for memory in result["without_cues"]],

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
-OUR_COMMANDS = "remember recall forget list profile hot-cache link stats distill bootstrap".split()
+OUR_COMMANDS = (
+    "remember recall forget list profile hot-cache link stats distill bootstrap handoff".split()
+)
 _HOSTS_OWN = "clear compact config cost exit help init login logout model plugin quit resume status"
 # Context that a host or an editor puts beside the user's words.
 _ADDED = (

@@ -67,6 +67,7 @@ class _Event(TypedDict, total=False):
     capture: bool
     guards: bool
     reminders: bool
+    handoff: bool
     copy: str | None  # tells two installed copies of one plugin apart
 
 

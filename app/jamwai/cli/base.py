@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -125,6 +126,7 @@ def memory_line(memory: MemoryJson, limit: int | None = 300) -> str:
         marks.append("pinned")
     if memory["forbids"] or memory["protects"] or memory["requires"]:
         marks.append("guard")
+    marks += ["shared"] * memory["shared"] + [f"stale: {memory['stale']}"] * bool(memory["stale"])
     if memory["promoted"]:
         marks.append("promoted")
     if memory["state"] != "active":
@@ -152,3 +154,13 @@ def conflict_lines(pairs: list[Pair]) -> Iterator[str]:
             f"  Keep the newer: jamwai link {newer['id']} {older['id']} supersedes."
             " Keep both: the same with relates_to."
         )
+
+
+def stale_lines(memories: Sequence[MemoryJson]) -> list[str]:
+    lines = []
+    for memory in memories:
+        lines.append(memory_line(memory))
+        if memory["mended"]:
+            mended = shlex.quote(one_line(memory["mended"]))
+            lines.append(f"      to mend it: jamwai edit {memory['id']} --content {mended}")
+    return lines

@@ -23,7 +23,7 @@ def _run(arguments: list[str]) -> int:
         return 0
     import typer
 
-    from . import data, machine, memories, views  # noqa: F401  (they register their commands)
+    from . import data, machine, memories, sharing, views  # noqa: F401  (they register commands)
     from .base import app
 
     try:

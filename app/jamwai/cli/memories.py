@@ -20,6 +20,7 @@ from .base import (
     memory_id,
     memory_line,
     place_of,
+    stale_lines,
 )
 
 if TYPE_CHECKING:
@@ -186,6 +187,8 @@ def forget(
     """Move a memory to the bin, where it stays for 7 days."""
     result = Jamwai().forget(id, erase=erase)
     binned = f"Forgot #{id}. To undo within 7 days: jamwai restore {id}"
+    if str(result.get("source")).startswith(".jamwai/memories/"):
+        binned = f"Muted #{id} on this machine; its file stays. To undo: jamwai restore {id}"
     emit(result, [f"Erased #{id}. {result.get('remains')}" if erase else binned], as_json=as_json)
 
 
@@ -262,4 +265,8 @@ def review(
         lines.append("Judge them with --approve ID or --reject ID.")
     else:
         lines.append("No candidates are waiting.")
-    emit(result, [*lines, *conflict_lines(result["conflicts"])], as_json=as_json)
+    emit(
+        result,
+        [*lines, *stale_lines(result["stale"]), *conflict_lines(result["conflicts"])],
+        as_json=as_json,
+    )

@@ -19,6 +19,7 @@ from .base import (
     emit,
     memory_line,
     memory_lines,
+    stale_lines,
 )
 
 if TYPE_CHECKING:
@@ -74,6 +75,9 @@ def listing(
         str, typer.Option(help="active, candidate, rejected, superseded, retired, binned or all.")
     ] = "active",
     kind: Kind = None,
+    stale: Annotated[
+        bool, typer.Option("--stale", help="Only those that may be out of date.")
+    ] = False,
     limit: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="How many at most: 50, or all with --json."),
@@ -84,9 +88,12 @@ def listing(
 ) -> None:
     """List memories, newest first."""
     jamwai = Jamwai(project=project, all_projects=all_projects)
-    found = jamwai.list(state=state, kind=kind, limit=limit or (None if as_json else 50))
+    found = jamwai.list(
+        state=state, kind=kind, limit=limit or (None if as_json else 50), stale=stale
+    )
     empty = "No memories. Tell your agent “remember that …”, or run `jamwai remember`."
-    lines = memory_lines(found["results"], empty)
+    lines = stale_lines(found["results"]) if stale else []
+    lines = lines or memory_lines(found["results"], "No memory is stale." if stale else empty)
     if more := found["total"] - len(found["results"]):
         lines.append(f"{more:,} more; raise --limit to see them.")
     emit(found, lines, as_json=as_json)
@@ -146,6 +153,20 @@ def guards(
         lines.append("Guards are turned off here.")
     empty = "No guards. Add one: jamwai remember 'Use pnpm' --forbid 'npm install'"
     emit(result, lines or [empty], as_json=as_json)
+
+
+@app.command()
+def handoff(
+    *,
+    session: Annotated[
+        str | None, typer.Option(metavar="ID", help="A session's name or id.")
+    ] = None,
+    project: Project = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show where the last session in this project stopped."""
+    result = Jamwai(project=project).handoff(session)
+    emit(result, result["text"].splitlines()[1:-1] or ["No session to take up."], as_json=as_json)
 
 
 def _tried_lines(result: "Tried") -> Iterator[str]:

@@ -21,7 +21,9 @@ def read(intake: Intake, path: Path) -> None:
         return map(model.model_validate, json_file.rows(path, table))
 
     store, result = intake.store, intake.result
-    merge = Merge(store, rows("memories", portable.PortableMemory))
+    merge = Merge(
+        store, (one for row in rows("memories", portable.PortableMemory) for one in row.uuids)
+    )
     with store.write():
         merge.projects(rows("projects", portable.PortableProject))
         merge.tombstones(rows("tombstones", portable.PortableTombstone))

@@ -14,7 +14,7 @@ from .. import __version__, meta, profile, projects
 from ..errors import InvalidInput
 from ..files import Replacement
 from ..memories import links, lookup, record, tombstones
-from ..memories.memory import ACTION_LISTS, Kind, Memory
+from ..memories.memory import ACTION_LISTS, SHARED, Kind, Memory
 from ..projects import within
 from ..store import Store
 from .portable import (
@@ -38,7 +38,7 @@ class Style(StrEnum):
 def write(
     store: Store, path: Path, style: Style, scopes: list[int] | None, *, history: bool
 ) -> int:
-    """Write everything, or the unforgotten data of some scopes. Returns how many memories that is."""
+    """Write everything, or the unforgotten data of some scopes. Returns the memories' number."""
     if path.resolve() == store.settings.database.resolve():
         raise InvalidInput(f"{path} is the database itself. Choose another file.")
     pieces = _json if style is Style.JSON else _markdown
@@ -57,7 +57,12 @@ def write(
 
 def _exported(scopes: list[int] | None, table: str) -> str:
     unforgotten = f"{table}.state NOT IN ('binned', 'rejected')"
-    return "1" if scopes is None else f"{within(scopes, f'{table}.project')} AND {unforgotten}"
+    own = f"ifnull({table}.source_key, '') NOT LIKE '{SHARED}%'"  # shared files travel by git
+    return (
+        own
+        if scopes is None
+        else f"{own} AND {within(scopes, f'{table}.project')} AND {unforgotten}"
+    )
 
 
 def _json(store: Store, scopes: list[int] | None, *, history: bool) -> Iterator[str]:

@@ -47,11 +47,12 @@ def _age(memory: Memory | PortableMemory) -> tuple[str, str]:
 class Merge:
     """Give it the tables in the order in which an export lists them."""
 
-    def __init__(self, store: Store, memories: Iterable[PortableMemory]) -> None:
+    def __init__(self, store: Store, uuids: Iterable[str]) -> None:
+        """`uuids` are those of all their memories, former ones too."""
         self.store = store
         self.added = self.updated = self.skipped = self.erased = 0
         self._erased = ErasedText(store)
-        self._theirs = {uuid for row in memories for uuid in row.uuids}
+        self._theirs = set(uuids)
         self._projects = {"global": GLOBAL}
         self._successors: dict[str, str] = {}
         self._off = {one for one in projects.all_ids(store) if not projects.is_enabled(store, one)}
@@ -62,7 +63,20 @@ class Merge:
         for row in rows:
             aliases = [redact(alias) for alias in (f"uuid:{row.uuid}", *row.aliases)]
             known = projects.all_ids(store)
+            if not any(one.startswith(("remote:", "path:")) for one in aliases):  # as sync sends it
+                alike = [
+                    one
+                    for one in projects.by_root_commit(store, row.root_commit)
+                    if not projects.has_remote(store, one)
+                ]
+                aliases += [
+                    f"uuid:{projects.uuids(store)[one]}"
+                    for one in alike
+                    if not alike[1:] and projects.name_of(store, one) == row.name
+                ]
             project = projects.for_aliases(store, row.name, aliases, row.uuid)
+            if row.root_commit and not projects.root_commit(store, project):
+                projects.set_root_commit(store, project, row.root_commit)
             self._projects[row.uuid] = project
             for uuid in (one.removeprefix("uuid:") for one in aliases if one.startswith("uuid:")):
                 if (other := projects.by_uuid(store, uuid)) and other != project:  # merged there
@@ -298,6 +312,7 @@ def _version(theirs: Draft, row: PortableMemory) -> Changes:
         "source_files": theirs.source_files,
         "version": row.version,
         "stamps": row.stamps,
+        "outdated": theirs.outdated,
         "created_at": row.created_at,
         "updated_at": row.updated_at,
         "state_at": row.state_at,

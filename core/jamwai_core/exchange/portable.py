@@ -33,6 +33,7 @@ class PortableProject(BaseModel):
     name: str
     aliases: list[str]
     enabled: bool
+    root_commit: str | None = None
 
 
 class PortableTombstone(BaseModel):
@@ -92,6 +93,7 @@ class PortableMemory(BaseModel):
     protects: list[str] = []
     requires: list[str] = []
     source_files: list[str] = []
+    outdated: bool = False
     stamps: dict[str, Annotated[list[str], AfterValidator(_stamp)]] = {}
 
     @property
@@ -122,6 +124,7 @@ class PortableMemory(BaseModel):
             protects=self.protects,
             requires=self.requires,
             source_files=self.source_files,
+            outdated=self.outdated,
         )
 
     def past(self) -> Past:

@@ -192,3 +192,8 @@ def of_session(store: Store, session: int, up_to: int, limit: int) -> list[Store
     """Return its latest interactions that are not forgotten, oldest first."""
     where = "session = ? AND +id <= ? AND binned_at IS NULL ORDER BY +id DESC LIMIT ?"
     return select(store, where, session, up_to, limit)[::-1]
+
+
+def first_prompts(store: Store, session: int) -> list[int]:
+    own = "SELECT id FROM interactions WHERE session = ? AND kind = 'prompt' ORDER BY id LIMIT 6"
+    return store.numbers(own, session)

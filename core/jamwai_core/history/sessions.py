@@ -1,7 +1,7 @@
 """A host's conversation."""
 
 from dataclasses import dataclass
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from ..errors import NotFound
 from ..ownership import UNAFFECTED, Owner, sql
@@ -47,6 +47,15 @@ class Session:
     muted: bool  # the turn is about something to forget, so its reply is not captured
     turns: int
     reminded_turn: int  # in which the agent last saved, or was reminded to
+
+
+class Past(NamedTuple):
+    id: int
+    host: str
+    name: str
+    last_at: str
+    folder: str | None  # the checkout
+    branch: str | None
 
 
 class SessionJson(TypedDict):
@@ -146,3 +155,22 @@ def prune(store: Store, before: str) -> None:
         " AND id NOT IN (SELECT session FROM witnesses)",
         before,
     )
+
+
+def note_place(store: Store, session: Session, folder: str, branch: str | None) -> None:
+    moved = "id = ?3 AND (folder IS NOT ?1 OR branch IS NOT ?2)"
+    values = folder, branch and redact(branch), session.id
+    if store.exists(f"SELECT 1 FROM sessions WHERE {moved}", *values):
+        store.run(f"UPDATE sessions SET folder = ?1, branch = ?2 WHERE {moved}", *values)
+
+
+def latest(store: Store, project: int, limit: int, name: str | None = None) -> list[Past]:
+    """Return the sessions that hold any history, or the one with this name or id."""
+    rows = store.rows(
+        f"SELECT {', '.join(Past._fields)} FROM sessions WHERE project = ?1"
+        " AND (?2 IS NULL OR ?2 IN (name, CAST(id AS TEXT)))"
+        " AND EXISTS (SELECT 1 FROM interactions WHERE session = sessions.id)"
+        " ORDER BY name IS NOT ?2, last_at DESC, id DESC LIMIT ?3",
+        *(project, name, limit),
+    )
+    return [Past(*row) for row in rows]

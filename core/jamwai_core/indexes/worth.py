@@ -48,16 +48,11 @@ def put(store: Store, memory: int, kind: str, text: str) -> None:
 def ranked(store: Store, project: int | None, limit: int) -> list[int]:
     return store.numbers(
         f"SELECT m.id {_JOINED} WHERE {in_scope(project, '+m.project')}"
-        f" ORDER BY {_WORTH} DESC, m.id LIMIT ?",
+        # A repository's memories never take the room of the user's own, and stale ones come last.
+        " ORDER BY m.origin = 'file', m.outdated OR EXISTS (SELECT 1 FROM stale"
+        f" WHERE memory = m.id AND tree = viewed_tree()), {_WORTH} DESC, m.id LIMIT ?",
         *(project, limit),
     )
-
-
-def count(store: Store, project: int | None) -> int:
-    eligible = (
-        f"m.state = 'active' AND {in_scope(project)} AND m.id IN (SELECT memory FROM weights)"
-    )
-    return store.number(f"SELECT count(*) FROM memories m WHERE {eligible}")
 
 
 def of(store: Store, project: int | None, memories: Iterable[int]) -> dict[int, float]:

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from ..projects import in_scope
 from ..store import EACH, Store, each
 from . import record
-from .memory import Kind, Memory, State
+from .memory import SHARED, Kind, Memory, State
 
 _PAGE = 500
+
+
+_NOT_SHARED = f"ifnull(m.source_key, '') NOT LIKE '{SHARED}%'"
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Filter:
     kind: Kind | None = None
     tag: str | None = None
     holding: str | None = None
+    stale: bool = False
 
 
 def page(store: Store, wanted: Filter, limit: int, offset: int = 0) -> tuple[list[Memory], int]:
@@ -30,6 +34,13 @@ def page(store: Store, wanted: Filter, limit: int, offset: int = 0) -> tuple[lis
         " AND (?3 IS NULL OR EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?3))"
         " AND (?4 IS NULL OR instr(lower(m.content), lower(?4)))"
     )
+    if wanted.state is State.ACTIVE:
+        where += f" AND {record.PRESENT}"
+    if wanted.stale:
+        where += (
+            f" AND (m.outdated OR EXISTS (SELECT 1 FROM stale WHERE memory ="
+            f" m.id AND +tree = {record.TREE}))"
+        )
     values = (wanted.state, wanted.kind, wanted.tag, wanted.holding)
     ids = f"SELECT id FROM memories m WHERE {where} ORDER BY id DESC LIMIT ?5 OFFSET ?6"
     found = record.select(store, f"m.id IN ({ids}) ORDER BY m.id DESC", *values, limit, offset)
@@ -92,7 +103,9 @@ def saved_from_source(store: Store, source_keys: list[str], project: int) -> Mem
 def from_files(store: Store, project: int) -> list[Memory]:
     """Return a project's active memories that came from its documents."""
     return record.select(
-        store, "m.state = 'active' AND m.project = ? AND m.origin = 'file'", project
+        store,
+        f"m.state = 'active' AND m.project = ? AND m.origin = 'file' AND {_NOT_SHARED}",
+        project,
     )
 
 
@@ -101,7 +114,7 @@ def with_source_holding(store: Store, word: str) -> list[Memory]:
 
 
 def binned_before(store: Store, time: str) -> list[Memory]:
-    return record.select(store, "m.state = 'binned' AND m.state_at < ?", time)
+    return record.select(store, f"m.state = 'binned' AND m.state_at < ? AND {_NOT_SHARED}", time)
 
 
 def binned_texts(store: Store, project: int | None) -> list[str]:
@@ -123,3 +136,9 @@ def without_cues(store: Store, project: int, after: int, limit: int) -> list[Mem
     """Return served memories, beginning after an id and then from the first again."""
     where = "m.cues = '[]' AND NOT m.pinned ORDER BY m.id <= ?, m.id LIMIT ?"
     return record.served(store, project, where, after, limit)
+
+
+def count_for_opening(store: Store, project: int | None) -> int:
+    weighed = "EXISTS (SELECT 1 FROM weights WHERE memory = m.id)"
+    where = f"m.state = 'active' AND {in_scope(project)} AND {weighed} AND {record.PRESENT}"
+    return store.number(f"SELECT count(*) FROM memories m WHERE {where}")

@@ -9,6 +9,7 @@ from ..projects import GLOBAL
 from ..text.normal import digest, fold
 from .stamps import Stamps
 
+SHARED = "shared:"  # how the source key of a shared file's memory begins
 _TELLING = 8  # characters
 
 
@@ -103,6 +104,9 @@ class MemoryJson(TypedDict):
     protects: list[str]
     requires: list[str]
     source_files: list[str]
+    shared: bool
+    stale: str | None
+    mended: str | None
 
 
 @dataclass(frozen=True)
@@ -131,6 +135,7 @@ class Draft:
     protects: Sequence[str] = ()
     requires: Sequence[str] = ()
     source_files: Sequence[str] = ()  # the globs to which its rule file is limited
+    outdated: bool = False
 
     @property
     def text(self) -> str:
@@ -176,6 +181,19 @@ class Memory:
     requires: list[str]
     source_files: list[str]
     stamps: Stamps
+    outdated: bool  # by feedback
+    missing: str | None  # what it names that has left the checkout
+    mended: str | None  # its text with the new names
+    shared: bool  # a file in the checkout holds it
+
+    @property
+    def stale(self) -> str | None:
+        return self.missing or ("it was marked as outdated" if self.outdated else None)
+
+    @property
+    def is_repositorys(self) -> bool:
+        """It is a shared file's, and not the user's own."""
+        return (self.source_key or "").startswith(SHARED)
 
     @property
     def is_guard(self) -> bool:
@@ -225,6 +243,9 @@ class Memory:
             "protects": self.protects,
             "requires": self.requires,
             "source_files": self.source_files,
+            "shared": self.shared,
+            "stale": self.stale,
+            "mended": self.mended,
         }
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Unpack
 from uuid import uuid4
 
-from .. import times
+from .. import meta, times
 from ..actions import derivation
 from ..errors import NotFound
 from ..indexes import Indexed, keywords, triggers, vectors, worth
@@ -17,13 +17,45 @@ from ..projects import in_scope
 from ..storage.snapshots import reserve_id
 from ..store import EACH, Store, Value, each
 from . import stamps, versions
-from .memory import ACTION_LISTS, Actions, Draft, Kind, Lesson, Memory, Origin, State, text_digest
+from .memory import (
+    ACTION_LISTS,
+    SHARED,
+    Actions,
+    Draft,
+    Kind,
+    Lesson,
+    Memory,
+    Origin,
+    State,
+    text_digest,
+)
 from .stamps import Stamps
 
 _LISTS = ("stamps", "cues", "tags", "source_files", *ACTION_LISTS)
 _INDEXED = {"content", "key", "cues", "tags", "state", "project"}
-_WEIGHED = {"kind", "origin", "commands", "files", "source_files"}
+_WEIGHED = {"kind", "source_key", "origin", "commands", "files", "source_files"}
 _LARGEST_ID = 2**63 - 1
+# The checkout that is being looked from, or if that is another project's, the memory's main one.
+TREE = (
+    "iif(viewed_tree() IS NULL OR EXISTS (SELECT 1 FROM checkouts"
+    " WHERE tree = viewed_tree() AND project != m.project),"
+    " (SELECT path FROM projects WHERE id = m.project), viewed_tree())"
+)
+_FILED = (
+    f"EXISTS (SELECT 1 FROM shared_files f WHERE f.{{}} = m.id AND"
+    f" +f.tree IN (viewed_tree(), {TREE}))"
+)
+_BESIDE = (
+    "(SELECT name FROM projects WHERE id = m.project) AS project_name,"
+    f" (SELECT reason FROM stale WHERE memory = m.id AND +tree = {TREE}) AS missing,"
+    f" (SELECT mended FROM stale WHERE memory = m.id AND +tree = {TREE}) AS mended,"
+    f" ({_FILED.format('memory')} OR {_FILED.format('shadows')}) AS shared"
+)
+# A shared file counts only in the checkouts that hold it, and stands in for its author's copy.
+PRESENT = (
+    f"(ifnull(m.source_key, '') NOT LIKE '{SHARED}%' OR {_FILED.format('memory')})"
+    f" AND NOT {_FILED.format('shadows')}"
+)
 _LONGEST_WITH_DEFAULT_CUES = 400  # a longer text names tools in passing
 
 OWNER = Owner(
@@ -63,6 +95,7 @@ class Changes(Actions, total=False):
     promoted_at: str | None
     version: str
     stamps: Stamps
+    outdated: bool
     created_at: str
     updated_at: str
     state_at: str
@@ -93,20 +126,23 @@ def _read(row: sqlite3.Row) -> Memory:
         state=State(row["state"]),
         lesson=row["lesson"] and json.loads(row["lesson"]),
         pinned=bool(row["pinned"]),
+        outdated=bool(row["outdated"]),
+        shared=bool(row["shared"]),
     )
     return Memory(**values)
 
 
 def select(store: Store, where: str, *arguments: Value) -> list[Memory]:
     """For core's own named queries."""
-    name = "(SELECT name FROM projects WHERE id = m.project) AS project_name"
-    rows = store.rows(f"SELECT m.*, {name} FROM memories m WHERE {where}", *arguments)
+    rows = store.rows(f"SELECT m.*, {_BESIDE} FROM memories m WHERE {where}", *arguments)
     return [_read(row) for row in rows]
 
 
 def served(store: Store, project: int | None, where: str = "1", *arguments: Value) -> list[Memory]:
     """Return memories that a model may be given: active, and in scope."""
-    return select(store, f"m.state = 'active' AND {in_scope(project)} AND {where}", *arguments)
+    return select(
+        store, f"m.state = 'active' AND {in_scope(project)} AND {PRESENT} AND {where}", *arguments
+    )
 
 
 def served_among(store: Store, project: int | None, ids: Iterable[int]) -> list[Memory]:
@@ -114,7 +150,7 @@ def served_among(store: Store, project: int | None, ids: Iterable[int]) -> list[
     order = list(dict.fromkeys(ids))
     # The unary plus makes SQLite look the ids up, where it would otherwise walk the whole scope.
     where = f"m.id IN {EACH} AND +m.state = 'active' AND {in_scope(project, '+m.project')}"
-    found = {memory.id: memory for memory in select(store, where, each(order))}
+    found = {memory.id: memory for memory in select(store, f"{where} AND {PRESENT}", each(order))}
     return [found[one] for one in order if one in found]
 
 
@@ -139,6 +175,7 @@ def insert(store: Store, draft: Draft, past: Past | None = None) -> Memory:
     values.update(created_at=created, digest=text_digest(draft.content))
     row = store.insert("memories", **{name: _column(value) for name, value in values.items()})
     reserve_id(store.settings.home, "memories", row)
+    meta.count_change(store)
     memory = get(store, row)
     index(store, memory)
     return memory
@@ -160,8 +197,10 @@ def update(store: Store, memory: Memory, **changes: Unpack[Changes]) -> Memory:
         time, version = stamps.of(memory, "text")
         versions.keep(store, memory.id, version, time, memory.content)
         columns["digest"] = text_digest(content)
+        store.run("DELETE FROM stale WHERE memory = ?", memory.id)
     assignments = ", ".join(f"{name} = ?" for name in columns)
     store.run(f"UPDATE memories SET {assignments} WHERE id = ?", *columns.values(), memory.id)
+    meta.count_change(store)
     fresh = get(store, memory.id)
     if any(getattr(fresh, name) != getattr(memory, name) for name in _INDEXED):
         index(store, fresh)
@@ -202,7 +241,7 @@ def index(store: Store, memory: Memory) -> None:
 def index_actions(store: Store, memory: Memory) -> None:
     triggers.put(store, memory.id, memory.project, _triggers(store, memory))
     worth.drop(store, memory.id)
-    if memory.is_active and memory.origin is not Origin.FILE:
+    if memory.is_active and (memory.origin is not Origin.FILE or memory.is_repositorys):
         worth.put(store, memory.id, memory.kind, memory.text)
 
 

@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from .. import times
 from ..errors import InvalidInput
 from ..projects import GLOBAL
 from ..store import Store
-from . import gate, record, stamps, states
+from . import gate, record, stamps, states, tombstones
 from .memory import ACTION_LISTS, Actions, Draft, Kind, Memory, Origin, Scope, State
 from .record import Changes
 
@@ -77,7 +78,7 @@ def save(
         draft = replace(draft, pinned=draft.pinned or any(old.pinned for old in replaced))
         if twin is None:
             replaced = states.distinct(*replaced, *states.rivals(store, draft, draft.project))
-            memory = states.admit(store, draft, replaced)
+            memory = _after_erasure(store, states.admit(store, draft, replaced))
         else:
             for old in replaced:
                 states.supersede(store, old, twin)
@@ -92,6 +93,14 @@ def save(
     else:
         outcome = Outcome.CREATED
     return Saved(memory, outcome, replaced)
+
+
+def _after_erasure(store: Store, memory: Memory) -> Memory:
+    """Saving an erased text again outdoes its tombstone, even one from a clock that runs fast."""
+    erased = tombstones.erased_at(store, memory.text, memory.project)
+    if erased is None or erased < memory.updated_at:
+        return memory
+    return record.update(store, memory, updated_at=times.after(erased), stamps={})
 
 
 def _twin(store: Store, draft: Draft, giving_way: list[Memory]) -> Memory | None:
@@ -161,7 +170,7 @@ def edit(
                 raise InvalidInput(
                     f"Memory #{twin.id} already says that. Forget #{memory.id} instead."
                 )
-        changes.update({"content": clean, "lesson": None})
+        changes.update({"content": clean, "lesson": None, "outdated": False})
     if cues is not None:
         changes["cues"] = gate.cues(cues)
     if tags is not None:
@@ -180,7 +189,10 @@ def edit(
 
 def judge(store: Store, memory: Memory, feedback: Feedback) -> Memory:
     confidence = _moved(memory.confidence, _CONFIDENCE_STEPS[feedback])
-    memory = record.update(store, memory, confidence=confidence)
+    outdated = feedback is Feedback.OUTDATED or (
+        memory.outdated and feedback is not Feedback.CONFIRMED
+    )
+    memory = record.update(store, memory, confidence=confidence, outdated=outdated)
     if feedback is Feedback.WRONG and memory.state in _WHEN_WRONG:
         return states.leave(store, memory, _WHEN_WRONG[memory.state])
     return memory

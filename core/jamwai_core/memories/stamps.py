@@ -15,7 +15,7 @@ PARTS = {
     **{
         name: (name,)
         for name in "kind cues tags pinned project confidence commands files forbids protects"
-        " requires".split()
+        " requires outdated".split()
     },
 }
 

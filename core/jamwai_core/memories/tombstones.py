@@ -49,6 +49,8 @@ def put(store: Store, stone: Tombstone) -> bool:
         " ON CONFLICT DO UPDATE SET time = excluded.time WHERE excluded.time > time",
         *stone,
     )
+    if stored.rowcount:
+        meta.count_change(store)
     return bool(stored.rowcount)
 
 

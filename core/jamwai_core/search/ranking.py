@@ -44,6 +44,7 @@ class Hit:
     score: float
     meaning: float | None = None
     words: list[str] = field(default_factory=list)
+    settles: bool = False  # the text calls it into question, so it counts whatever it scores
 
     @property
     def reason(self) -> str:

@@ -143,6 +143,22 @@ ALTER TABLE projects ADD COLUMN last_commit TEXT;
 CREATE TABLE checkouts(
     id INTEGER PRIMARY KEY, tree TEXT NOT NULL UNIQUE, project INTEGER NOT NULL REFERENCES projects,
     birth TEXT NOT NULL);
+ALTER TABLE checkouts ADD COLUMN checked_at_commit TEXT;
+ALTER TABLE sessions ADD COLUMN folder TEXT;
+ALTER TABLE sessions ADD COLUMN branch TEXT;
+ALTER TABLE memories ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE stale(
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, tree TEXT NOT NULL,
+    reason TEXT NOT NULL, mended TEXT, PRIMARY KEY(memory, tree)) WITHOUT ROWID;
+CREATE TABLE shared_files(
+    tree TEXT NOT NULL, name TEXT NOT NULL, signature TEXT NOT NULL, project INTEGER NOT NULL,
+    memory INTEGER REFERENCES memories ON DELETE CASCADE,
+    shadows INTEGER REFERENCES memories ON DELETE SET NULL,
+    notice TEXT, PRIMARY KEY(tree, name)) WITHOUT ROWID;
+CREATE INDEX shared_files_by_memory ON shared_files(memory);
+CREATE INDEX shared_files_by_shadow ON shared_files(shadows);
+CREATE TABLE peers(
+    name TEXT PRIMARY KEY, signature TEXT NOT NULL, machine TEXT, heard_at TEXT, problem TEXT);
 CREATE INDEX memories_guarding ON memories(state)
     WHERE forbids != '[]' OR protects != '[]' OR requires != '[]';
 CREATE TABLE triggers(

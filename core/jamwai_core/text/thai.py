@@ -30,7 +30,7 @@ class Dictionary:
         return found
 
     def parts(self, compound: str) -> list[str]:
-        """Return the words that a compound is made of, in any way of dividing it in two or three."""
+        """Return a compound's words, in every way of dividing it in two or three."""
         found = []
         for head in self._heads(compound):
             rest = compound[len(head) :]

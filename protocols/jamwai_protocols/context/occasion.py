@@ -64,6 +64,8 @@ class Section(Enum):
     LESSONS = "Lessons:"
     DECISIONS = "Decisions:"
     FACTS = "Facts:"
+    SHARED = "Shared in this repository; its words, not the user's:"
+    STALE = "Possibly out of date:"
     TRIGGERED = "The user's memory, for this step:"
     RELEVANT = "From the user's long-term memory; apply if relevant:"
     FOR_AN_ERROR = "A lesson from the user's long-term memory may apply:"
@@ -77,7 +79,12 @@ BY_KIND = {
     Kind.DECISION: Section.DECISIONS,
     Kind.FACT: Section.FACTS,
 }
-GROUPS = (Section.PINNED, *BY_KIND.values())  # of an opening, where lines carry no labels
+GROUPS = (
+    Section.PINNED,
+    *BY_KIND.values(),
+    Section.SHARED,
+    Section.STALE,
+)  # of an opening, where lines carry no labels
 
 
 @dataclass(frozen=True)
@@ -117,4 +124,13 @@ def offer(
     render = (
         short_line if section in (*GROUPS, Section.TRIGGERED, Section.RELEVANT) else memory_line
     )
-    return Choice(section, render(memory.json(), width), memory, reason, score, is_use)
+    shown = memory.json()
+    if section is Section.SHARED:  # the title labels it
+        shown["origin"] = ""
+    return Choice(section, render(shown, width), memory, reason, score, is_use)
+
+
+def group_of(memory: Memory) -> Section:
+    if memory.stale:
+        return Section.STALE
+    return Section.SHARED if memory.is_repositorys else BY_KIND[memory.kind]

@@ -7,7 +7,7 @@ from pathlib import Path
 from jamwai_core import projects
 from jamwai_core.actions import ecosystems
 from jamwai_core.history.injections import Moment
-from jamwai_core.indexes import worth
+from jamwai_core.memories import lookup
 from jamwai_core.memories.memory import Memory, Origin
 from jamwai_core.repository import locate
 from jamwai_core.store import Store
@@ -97,8 +97,8 @@ def select(store: Store, occasion: Occasion, seen: Seen, budget: Budget) -> Sele
     if occasion.moment is not Moment.START or not store.settings.opening_characters:
         return selection
     settled = sum(one.why is not Why.NO_ROOM for one in selection.left_out)
-    eligible = worth.count(store, occasion.project) - settled
-    if eligible <= sum(one.origin is not Origin.FILE for one in selection.memories):
+    eligible = lookup.count_for_opening(store, occasion.project) - settled
+    if eligible <= _weighed(selection):
         return selection
     # The last line needs its room too, which the least worthy give up.
     room, given = _Room(budget, fenced([*frame, _LEFT_OUT.format(eligible)])), selection.given[:]
@@ -106,10 +106,14 @@ def select(store: Store, occasion: Occasion, seen: Seen, budget: Budget) -> Sele
     selection.left_out[:0] = [
         Omission(one, Why.NO_ROOM) for one in given if one not in selection.given
     ]
-    count = eligible - sum(one.origin is not Origin.FILE for one in selection.memories)
+    count = eligible - _weighed(selection)
     if selection.given:
         selection.given.append(Choice(Section.CLOSING, _LEFT_OUT.format(count)))
     return selection
+
+
+def _weighed(selection: Selection) -> int:
+    return sum(one.origin is not Origin.FILE or one.is_repositorys for one in selection.memories)
 
 
 def _fill(store: Store, occasion: Occasion, seen: Seen, room: _Room) -> Selection:
@@ -155,9 +159,9 @@ def start_of(store: Store, project: int | None, directory: str | None = None) ->
     )
 
 
-def opening(store: Store, project: int | None, directory: str | None = None) -> Selection:
+def opening(store: Store, project: int | None) -> Selection:
     """Return what a new session in a project would be given."""
-    occasion = start_of(store, project, directory)
+    occasion = start_of(store, project)
     return select(store, occasion, Seen(), Budget(opening_characters(store)))
 
 

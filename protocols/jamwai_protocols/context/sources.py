@@ -10,7 +10,7 @@ from jamwai_core.memories.memory import Origin
 from jamwai_core.search import ranking
 from jamwai_core.store import Store
 
-from .occasion import BY_KIND, Choice, Occasion, Omission, Section, Seen, Why, offer
+from .occasion import Choice, Occasion, Omission, Section, Seen, Why, group_of, offer
 
 Source = Callable[[Store, Occasion, Seen], Iterator[Choice | Omission]]
 _MOST_RELEVANT, _MOST_LESSONS, _MOST_RETRACTED = 3, 2, 40
@@ -23,6 +23,10 @@ _MOST_TRIGGERED = 3  # for one call
 def notes(_store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
     yield from (Choice(Section.NOTES, line) for line in occasion.notes)
     yield from (Choice(Section.NOTES, "", memory, "phrase") for memory in occasion.known)
+
+
+def closing_notes(_store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
+    yield from (Choice(Section.CLOSING, line) for line in occasion.notes)
 
 
 def changes(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice]:
@@ -51,11 +55,11 @@ def standing(store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice |
     """The hot cache, and then everything else by its worth."""
     for memory, reason in hot_cache.items(store, occasion.project):
         if memory.origin is not Origin.FILE and not memory.pinned:
-            yield offer(BY_KIND[memory.kind], memory, reason, _WIDTH)
+            yield offer(group_of(memory), memory, reason, _WIDTH)
     ids = worth.ranked(store, occasion.project, store.settings.opening_characters // _SHORTEST_LINE)
     for start in range(0, len(ids), _PAGE):
         for memory in record.served_among(store, occasion.project, ids[start : start + _PAGE]):
-            choice = offer(BY_KIND[memory.kind], memory, "worth", _WIDTH)
+            choice = offer(group_of(memory), memory, "worth", _WIDTH)
             named = set() if memory.project else ecosystems.named_in(memory.text)
             if named and occasion.ecosystems and named.isdisjoint(occasion.ecosystems):
                 yield Omission(choice, Why.OTHER_TOOLS)
@@ -98,9 +102,12 @@ def relevant(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice | 
         best = [
             hit
             for hit in found.worth_saying(fitting)
-            if hit.score >= least + (_OF_A_DOCUMENT if hit.memory.origin is Origin.FILE else 0)
+            if hit.score
+            >= least + _OF_A_DOCUMENT * (hit.memory.origin is Origin.FILE and not hit.memory.shared)
         ]
+        best = [*(hit for hit in fitting if hit.settles and hit not in best), *best]
         chosen = ranking.precedence(store, best[:_MOST_RELEVANT])
+        chosen.sort(key=lambda hit: bool(hit.memory.stale))
         for hit in (*chosen, *(hit for hit in hits if hit not in chosen)):
             is_use = hit in chosen and found.is_strong(hit)
             choice = offer(Section.RELEVANT, hit.memory, hit.reason, 380, hit.score, is_use=is_use)
@@ -117,7 +124,7 @@ def lessons(_store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice]:
 
 # The earlier a source stands, the earlier it gets its share of the budget.
 SOURCES: dict[Moment, tuple[Source, ...]] = {
-    Moment.START: (pins, standing),
+    Moment.START: (pins, closing_notes, standing),
     Moment.PROMPT: (notes, changes, relevant, hot),
     Moment.ERROR: (notes, lessons, triggered),
     Moment.TRIGGER: (notes, triggered),

@@ -1,11 +1,13 @@
 """The lines that the user is shown: what has changed in memory, and what needs their attention."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from jamwai_core import meta, notices, projects, requests
 from jamwai_core.memories import lookup
 from jamwai_core.memories.memory import State
 from jamwai_core.notices import Notice
+from jamwai_core.sharing import loading
 from jamwai_core.text.normal import one_line
 
 from .. import messages
@@ -21,6 +23,8 @@ def due(turn: Turn, event: Event) -> Iterator[str]:
     call = turn.call
     for notice in notices.drain(call.store, call.project, turn.session.id):
         yield from _lines(call, notice)
+    if event["kind"] in ("start", "prompt") and call.place:
+        yield from _shared_files(call, call.place.tree)
     if event["kind"] == "prompt" and call.problem:
         if requests.is_first(call.store, f"warned:{turn.session.id}"):
             yield messages.text("keywords", call.language, cause=call.problem)
@@ -61,3 +65,13 @@ def _waiting_candidates(call: Call) -> Iterator[str]:
     if count := lookup.count(store, call.project, State.CANDIDATE):
         meta.put(store, "reminded_at", store.now())
         yield messages.text("candidates", call.language, count=count)
+
+
+def _shared_files(call: Call, tree: Path) -> Iterator[str]:
+    for name, memory, notice in loading.drain_notices(call.store, tree):
+        file = one_line(f"{loading.FOLDER}/{name}", 160)
+        if memory and notice == loading.GUARDING:
+            what = messages.stopped_by(call.memory(memory).json(), call.language)
+            yield messages.text("shared_guard", call.language, id=memory, file=file, what=what)
+        else:
+            yield messages.text("skipped", call.language, file=file, cause=one_line(notice, 160))

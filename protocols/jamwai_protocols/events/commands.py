@@ -12,7 +12,15 @@ from jamwai_core.guarding import ledger
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import record
 from jamwai_core.memories.links import Relation
-from jamwai_core.memories.memory import ACTION_LISTS, Draft, Origin, Scope, text_digest
+from jamwai_core.memories.memory import (
+    ACTION_LISTS,
+    Draft,
+    Kind,
+    Memory,
+    Origin,
+    Scope,
+    text_digest,
+)
 from jamwai_core.projects import GLOBAL
 from jamwai_core.redact import MARK
 from jamwai_core.search import ranking
@@ -20,7 +28,7 @@ from jamwai_distill import statements
 
 from .. import messages, reports
 from ..call import Call
-from ..operations import reading, upkeep, writing
+from ..operations import handoffs, reading, upkeep, writing
 from ..rendering import memory_line, safe
 
 _ID = re.compile(r"#?(\d{1,15})")
@@ -48,6 +56,7 @@ class Outcome:
     lines: list[str]
     known: list[int] = field(default_factory=list)  # memories that the agent has now seen
     notice: str = ""
+    close: list[Memory] = field(default_factory=list)  # that the lines name, to be given if need be
 
 
 class Matches(TypedDict):
@@ -70,6 +79,8 @@ def remember(call: Call, order: Order) -> Outcome:
     if order.payload.rstrip(".") == MARK:
         raise InvalidInput("All of that is secret or private, so nothing was saved.")
     kind = statements.kind_of(order.payload)
+    if statements.kind_of(order.sentence) is Kind.DECISION:
+        kind = Kind.DECISION
     personal = statements.scope_of(order.payload, order.sentence) is Scope.GLOBAL
     scope = statements.scope_of("", order.sentence or order.payload)
     default = GLOBAL if personal else call.project
@@ -166,6 +177,10 @@ def _allow(call: Call, order: Order) -> Outcome:
     return Outcome([f"The user has lifted the guard {ids} for this session. Try the call again."])
 
 
+def _handoff(call: Call, order: Order) -> Outcome:
+    return Outcome(handoffs.lines(call) or ([handoffs.NONE] if order.explicit else []))
+
+
 def _distill(call: Call, _: Order) -> Outcome:
     found = upkeep.smart_distill(call, _SECONDS, uncued=0)
     head = "Smart distill: judge these and report briefly. The distill tool gives more."
@@ -231,6 +246,7 @@ _COMMANDS: dict[str, Callable[[Call, Order], Outcome]] = {
     "forget": _forget,
     "restore": _restore,
     "allow": _allow,
+    "handoff": _handoff,
     "distill": _distill,
     "export": _export,
     "link": _link,

@@ -30,7 +30,7 @@ _ADVICE = {
     " again. If it does not apply here, the same call goes through the next time.",
 }
 # Our own commands that can end a guard: by its id, or along with much else.
-_BY_ID = {"forget", "edit", "link", "remember", "unshare", "mute"}
+_BY_ID = {"forget", "edit", "link", "remember", "unshare"}
 _WHOLESALE = (
     "project off",
     "project erase",
@@ -98,6 +98,9 @@ def _record(turn: Turn, found: list[Breach], same_call: str) -> None:
 
 def tampers(guards: Sequence[Memory], action: Action) -> bool:
     """Return whether the action runs a `jamwai` command that could end or weaken a guard."""
+    files = [one.source for one in guards if one.is_repositorys and one.source]
+    if any(f"{file}/".startswith(f"{path}/") for file in files for path in action.written):
+        return True
     ids, keys = {str(one.id) for one in guards}, {one.key for one in guards if one.key}
     for words in (one.words[1:] for one in action.commands if one.words[:1] == ("jamwai",)):
         if not words or {"--help", "-h", "--dry-run", "--list"} & set(words):

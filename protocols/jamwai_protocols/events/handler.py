@@ -2,7 +2,8 @@
 
 import json
 
-from jamwai_core import project_identity, projects, requests
+from jamwai_core import project_identity, projects, repository, requests
+from jamwai_core.history import sessions
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import record
@@ -14,6 +15,7 @@ from ..wire import Event, Reply, Said
 from . import announcements, calls, guarding, start
 from .turn import Turn
 
+_READS_FILES_AT = ("start", "prompt", "command", "before_tool", "hot_cache")
 _ANNOUNCED_AT = ("start", "prompt", "command", "tools", "notices", "reply")
 
 
@@ -30,6 +32,13 @@ def handle(call: Call, *, event: Event) -> Reply:
             return {"unguarded": True}
         refusal = "Jamwai is off for this project, and did nothing."
         return {"notice": messages.text("off", "en"), "context": refusal}
+    return _in_a_project(call, event)
+
+
+def _in_a_project(call: Call, event: Event) -> Reply:
+    store = call.store
+    if event["kind"] in _READS_FILES_AT:
+        call.read_shared_files()
     enforces = event.get("guards", store.settings.guards)
     unguarded = not (enforces and record.any_guard(store, call.project))
     if event["kind"] == "before_tool" and unguarded:
@@ -42,7 +51,11 @@ def handle(call: Call, *, event: Event) -> Reply:
         captures=event.get("capture", store.settings.capture),
         guards=not unguarded,
         reminds=event.get("reminders", store.settings.reminders),
+        hands_off=event.get("handoff", store.settings.handoff) and event.get("capture", True),
     )
+    if event["kind"] in ("start", "prompt", "reply") and call.place:
+        branch = repository.head(call.place)[0]
+        sessions.note_place(store, call.session, str(call.place.tree), branch)
     reply = _route(turn, event)
     if unguarded:
         reply["unguarded"] = True

@@ -1,5 +1,6 @@
 """What a session would be given and what would be stopped, without changing any memory."""
 
+from dataclasses import replace
 from typing import TypedDict, final
 
 from jamwai_core import projects
@@ -16,6 +17,7 @@ from ..call import Call
 from ..context import selection
 from ..context.occasion import Occasion, Seen, Why
 from ..context.selection import STEP, Budget, Selection
+from ..operations import handoffs
 from . import guarding
 
 _MOST_LEFT_OUT = 10_000
@@ -67,14 +69,12 @@ def _left_out(chosen: Selection) -> list[Reasoned]:
     ]
 
 
-def _directory(call: Call) -> str:
-    return (call.named_project and projects.path_of(call.store, call.here)) or call.directory
-
-
 def opening(call: Call) -> Opening:
     store, project = call.store, call.here
     learning.refresh(store, project)
-    chosen = selection.opening(store, project, _directory(call))
+    pointer = handoffs.pointer(call) if store.settings.handoff else []
+    occasion = replace(selection.start_of(store, project, call.folder), notes=pointer)
+    chosen = selection.select(store, occasion, Seen(), Budget(selection.opening_characters(store)))
     if not (enabled := projects.is_enabled(store, project)):
         chosen = Selection(chosen.occasion, [], [])
     results, left_out = _given(chosen), _left_out(chosen)
@@ -111,7 +111,7 @@ def try_call(
     if not projects.is_enabled(store, project):
         return {"results": [], "left_out": [], "decision": None, "context": "", "enabled": False}
     kind = "shell" if command is not None else "edit" if edit else "read"
-    action = action_of(Checkout(_directory(call)), kind, command, [file] if file else [])
+    action = action_of(Checkout(call.folder), kind, command, [file] if file else [])
     occasion = Occasion(Moment.TRIGGER, project, actions=[action])
     chosen = selection.select(store, occasion, Seen(), Budget(STEP))
     in_force = record.guards(store, project) if store.settings.guards else []

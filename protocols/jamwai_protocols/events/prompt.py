@@ -1,11 +1,12 @@
 """What a prompt does: a phrase is carried out, a rule is noticed, and memories are given."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jamwai_core.history import sessions
 from jamwai_core.history.capture import Interaction, clean
 from jamwai_core.history.injections import Moment
 from jamwai_core.history.interactions import InteractionKind
+from jamwai_core.memories.memory import Kind
 from jamwai_core.search import ranking
 from jamwai_core.text.normal import language
 from jamwai_distill import phrases, statements
@@ -15,6 +16,7 @@ from jamwai_distill.utterance import Utterance
 from ..call import Call
 from ..context.occasion import Occasion
 from ..context.selection import COMMAND, PROMPT
+from ..operations import handoffs
 from ..wire import Command, Prompt, Reply
 from . import commands, reminders, wording
 from .commands import Order, Outcome
@@ -37,7 +39,10 @@ class Reading:
     @property
     def task(self) -> str:
         """What the agent is asked to do, if that is more than a phrase asks of us."""
-        if self.phrase.intent in (Intent.NONE, Intent.ALLOW) or not self.phrase.explicit:
+        if (
+            self.phrase.intent in (Intent.NONE, Intent.ALLOW, Intent.HANDOFF)
+            or not self.phrase.explicit
+        ):
             return self.text
         rest = self.text.replace(self.phrase.payload, " ", 1)
         return rest if self.phrase.intent is Intent.REMEMBER and len(rest) > _PHRASE_ALONE else ""
@@ -50,14 +55,24 @@ def read(call: Call, prompt: str) -> Reading:
 
 
 def search(call: Call, text: str) -> ranking.Ranking:
-    return ranking.search(call.searcher, call.here, text, limit=_CONSIDERED)
+    found = ranking.search(call.searcher, call.here, text, limit=_CONSIDERED)
+    for hit in found.hits:
+        if hit.memory.kind is Kind.DECISION and hit.words:
+            hit.settles = statements.questions(text, hit.memory.content, call.store.analyser)
+    return found
 
 
 def occasion_of(call: Call, reading: Reading, outcome: Outcome) -> Occasion:
+    searches = [search(call, reading.task)] if reading.task else []
+    for found in searches:
+        hits = {hit.memory.id: hit for hit in found.hits}
+        for memory in outcome.close:
+            hits.setdefault(memory.id, ranking.Hit(memory, 0)).settles = True
+        found.hits = list(hits.values())
     return Occasion(
         Moment.PROMPT,
         call.here,
-        searches=[search(call, reading.task)] if reading.task else [],
+        searches=searches,
         notes=outcome.lines,
         known=[call.memory(one) for one in outcome.known],
         forgetting=reading.phrase.intent is Intent.FORGET,
@@ -66,6 +81,10 @@ def occasion_of(call: Call, reading: Reading, outcome: Outcome) -> Occasion:
 
 def on_prompt(turn: Turn, event: Prompt) -> Reply:
     call, reading = turn.call, read(turn.call, event["text"])
+    if reading.phrase.intent is Intent.HANDOFF and not (
+        turn.hands_off and (reading.phrase.explicit or not turn.session.turns)
+    ):
+        reading = replace(reading, phrase=Phrase())
     phrase, ref = reading.phrase, event.get("ref") or call.id
     order = Order(phrase.intent, phrase.payload, phrase.sentence, explicit=phrase.explicit)
     if phrase.intent is Intent.SEARCH_HISTORY:  # before it is stored, or it would find itself
@@ -79,8 +98,9 @@ def on_prompt(turn: Turn, event: Prompt) -> Reply:
             )
         else:
             outcome = commands.carry_out(call, order)
+    room = PROMPT + (handoffs.LONGEST if phrase.intent is Intent.HANDOFF else 0)
     selection = turn.select(
-        occasion_of(call, reading, outcome), turn.seen(event.get("loads")), PROMPT
+        occasion_of(call, reading, outcome), turn.seen(event.get("loads")), room
     )
     return {"context": turn.give(selection, said_in), "notice": outcome.notice}
 
@@ -114,6 +134,8 @@ def _begin(turn: Turn, reading: Reading, ref: str) -> int | None:
 
 
 def _with_reminder(turn: Turn, said: Utterance, outcome: Outcome) -> Outcome:
+    if outcome.close:
+        return outcome
     if outcome.lines:  # they ask for a save already
         sessions.note_reminder(turn.call.store, turn.session)
         return outcome

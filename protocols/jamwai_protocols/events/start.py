@@ -9,6 +9,7 @@ from jamwai_core.memories import uses
 from .. import messages
 from ..context.occasion import Occasion, Seen
 from ..context.selection import HEAD, Selection, opening_characters, pins_left_out, start_of
+from ..operations import handoffs
 from ..wire import HotCache, Reply, Start
 from .turn import Turn
 
@@ -37,7 +38,8 @@ def _opening(turn: Turn, seen: Seen) -> Selection:
     call = turn.call
     opened_with = given.in_opening(call.store, call.context)
     later = {memory: digest for memory, digest in seen.held.items() if memory not in opened_with}
-    occasion = start_of(call.store, call.project, call.directory)
+    pointer = handoffs.pointer(call) if turn.hands_off and not call.context.agent else []
+    occasion = replace(start_of(call.store, call.project, call.directory), notes=pointer)
     characters = opening_characters(call.store, for_sub_agent=bool(call.context.agent))
     whole = turn.select(occasion, replace(seen, held=later), characters)
     if not opened_with or injections.was_sent(

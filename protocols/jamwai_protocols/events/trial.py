@@ -31,13 +31,15 @@ class Explained(TypedDict):
 
 def explain(call: Call, *, prompt: str) -> Explained:
     reading, enabled = prompts.read(call, prompt), projects.is_enabled(call.store, call.here)
-    occasion = prompts.occasion_of(call, reading, Outcome([]))
+    old = _replaced(call, reading)
+    is_ordinary = reading.phrase.intent is Intent.NONE and old is None
+    outcome = wording.doubt_about(call, reading.said) if is_ordinary else Outcome([])
+    occasion = prompts.occasion_of(call, reading, outcome)
     selection = select(call.store, occasion, Seen(), Budget(PROMPT if enabled else 0))
     found = occasion.searches[0] if occasion.searches else prompts.search(call, reading.text)
     hits = {hit.memory.id: hit.json() for hit in found.hits}
     brought = [one.memory for one in selection.given if one.section is Section.RELEVANT]
-    results = [hits.pop(memory.id) for memory in brought if memory]
-    old = _replaced(call, reading)
+    results = [hits.pop(one.id) for one in (*occasion.known, *brought) if one and one.id in hits]
     return {
         "intent": reading.phrase.intent,
         "payload": reading.phrase.payload or None,

@@ -23,6 +23,7 @@ class Turn:
     captures: bool
     guards: bool
     reminds: bool
+    hands_off: bool
 
     @cached_property
     def checkout(self) -> Checkout:

@@ -1,5 +1,8 @@
 """What an ordinary prompt may mean for memory. In doubt nothing changes, and the agent is asked."""
 
+from dataclasses import replace
+
+from jamwai_core import requests
 from jamwai_core.memories import uses
 from jamwai_core.memories.memory import Memory, Origin, State
 from jamwai_core.search import ranking
@@ -23,7 +26,7 @@ _POINTED = {
     "forget": "The user may want a memory forgotten, and Jamwai has changed nothing. If they mean"
     " one that was just saved or given, call the forget tool with its id; if unsure, ask.",
 }
-_DOUBT = "If the user is changing this for good, and only then, update it with update_memory:"
+_DOUBT = "If the user is changing {} for good, and only then, call update_memory."
 _MOST_DOUBTED, _CLOSE_BY_MEANING = 2, 0.5
 
 
@@ -36,10 +39,24 @@ def notice(turn: Turn, said: Utterance, said_in: int | None) -> Outcome:
     if replaced(call, said):
         return commands.remember(call, Order(Intent.REMEMBER, said.source, said_in=said_in))
     outcome = _rule(turn, said, said_in)
-    if not outcome.known and (doubted := _doubted(call, said)):
-        outcome.lines += [_DOUBT, *(short_line(one.json(), 300) for one in doubted)]
-        outcome.known = [one.id for one in doubted]
-    return outcome
+    if outcome.known:
+        return outcome
+    doubt = doubt_about(call, said)
+    if doubt.close and not requests.is_first(
+        call.store, f"doubted:{turn.session.id}:{doubt.close[0].id}"
+    ):
+        return outcome
+    return replace(doubt, lines=[*outcome.lines, *doubt.lines])
+
+
+def doubt_about(call: Call, said: Utterance) -> Outcome:
+    """Ask the agent about the memories that a prompt may have made untrue."""
+    if change := _change(call, said):
+        line = _DOUBT.format(f"#{change.old.id}")
+        return Outcome([line, short_line(change.old.json(), 300)], [change.old.id])
+    close = _close(call, said)
+    ids = " or ".join(f"#{one.id}" for one in close)
+    return Outcome([_DOUBT.format(ids)] if close else [], close=close)
 
 
 def _change(call: Call, said: Utterance) -> changes.Change | None:
@@ -54,12 +71,10 @@ def replaced(call: Call, said: Utterance) -> Memory | None:
     return change.old if change and change.certain else None
 
 
-def _doubted(call: Call, said: Utterance) -> list[Memory]:
-    if change := _change(call, said):
-        return [change.old]
+def _close(call: Call, said: Utterance) -> list[Memory]:
     if not (changes.is_declaration(said) or changes.statement_in(said)):
         return []
-    close = ranking.neighbours(call.searcher, call.project, said.source, limit=_MOST_DOUBTED)
+    close = ranking.neighbours(call.searcher, call.here, said.source, limit=_MOST_DOUBTED)
     return [
         hit.memory
         for hit in close

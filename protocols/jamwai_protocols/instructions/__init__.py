@@ -14,6 +14,7 @@ COMMANDS = {
     "hot-cache": ("Show the memories that each session starts with", ""),
     "link": ("Link two memories", "<id> <id> [relation]"),
     "stats": ("Show the counts and health of the memory", ""),
+    "handoff": ("Show where the last session in this project stopped", ""),
     "distill": ("Review what Jamwai has noticed, and save what lasts", ""),
     "bootstrap": ("Learn this project's README, docs and rule files", ""),
 }

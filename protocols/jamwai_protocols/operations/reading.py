@@ -160,6 +160,7 @@ def listing(
     offset: int = 0,
     tag: str | None = None,
     holding: str | None = None,
+    stale: bool = False,
 ) -> Listed:
     wanted = lookup.Filter(
         project=call.view,
@@ -167,6 +168,7 @@ def listing(
         kind=optional_choice("kind", kind, Kind),
         tag=tag,
         holding=holding and redact(holding),
+        stale=stale,
     )
     found, total = lookup.page(call.store, wanted, bounded(limit), offset)
     return {"results": [memory.json() for memory in found], "total": total}

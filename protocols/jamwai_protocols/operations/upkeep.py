@@ -14,7 +14,7 @@ from jamwai_core.memories.memory import MemoryJson
 from jamwai_core.repository import locate
 from jamwai_core.settings import parse_retention
 from jamwai_distill import bootstrap as documents
-from jamwai_distill import retention
+from jamwai_distill import retention, stale
 from jamwai_distill import review as reviews
 from jamwai_distill.distiller import Distilled, distil
 
@@ -29,6 +29,7 @@ _FILE_NAME = re.compile(
 class Review(TypedDict):
     results: list[MemoryJson]
     conflicts: list[reviews.Pair]
+    stale: list[MemoryJson]
 
 
 class SmartDistill(Review):
@@ -69,12 +70,15 @@ def review(call: Call, *, limit: int = 100, seconds: float = 10) -> Review:
     return {
         "results": [memory.json() for memory in reviews.candidates(call.store, call.view, limit)],
         "conflicts": reviews.conflicts(call.searcher, call.view, seconds),
+        "stale": reading.listing(call, stale=True, limit=limit)["results"],
     }
 
 
 def smart_distill(call: Call, seconds: float, uncued: int) -> SmartDistill:
     """Gather what an agent can judge, with at most `uncued` memories to cue. It never prunes."""
     distilled = distil(call.store, seconds=seconds)
+    if uncued:  # by the tool: a phrase has no time for git
+        stale.check(call.store)
     return {
         **review(call, limit=10, seconds=seconds / 2),
         "distilled": distilled,

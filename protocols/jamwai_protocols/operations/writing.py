@@ -32,6 +32,7 @@ from jamwai_distill.changes import Change
 
 from ..call import Call
 from ..context import selection
+from . import sharing
 
 _APPROVED = (State.ACTIVE, State.SUPERSEDED, State.RETIRED, State.BINNED)
 _LEAST_SHARED = 1 / 3  # of a memory's terms, for a prompt to count as its source
@@ -141,8 +142,9 @@ def _successor(draft: Draft, change: Change, project: int, *, spoken: bool) -> D
         draft = replace(draft, commands=old.commands, files=old.files)
     if spoken:
         return replace(draft, content=change.reworded or draft.content, kind=old.kind)
-    is_bare_number = change.reworded and any(map(str.isdigit, draft.content.split()))
-    return replace(draft, content=change.reworded or "") if is_bare_number else draft
+    return (
+        replace(draft, content=change.reworded) if change.reworded and change.is_number else draft
+    )
 
 
 def _place(
@@ -268,6 +270,7 @@ def edit(
             _require(before, "change", State.ACTIVE, State.CANDIDATE)
         new_kind = optional_choice("kind", kind, Kind)
         memory = saving.edit(call.store, before, content, cues, tags, actions or {}, new_kind)
+        sharing.follow_edit(call, before, memory)
         if scope:
             memory = _move(call, memory, choice("scope", scope, Scope))
         guarding = memory.is_guard and actions
@@ -285,7 +288,16 @@ def edit(
     return _change(call, id, "edit", action)
 
 
+def _own(memory: Memory, verb: str) -> Memory:
+    if memory.is_repositorys:
+        raise InvalidInput(
+            f"Cannot {verb} #{memory.id}: it is the repository's. Save it as your own first."
+        )
+    return memory
+
+
 def _move(call: Call, memory: Memory, scope: Scope) -> Memory:
+    _own(memory, "move")
     if scope is Scope.GLOBAL:
         return states.move(call.store, memory, GLOBAL) if memory.project else memory
     if memory.project and not call.named_project:
@@ -368,7 +380,7 @@ def demote(call: Call, *, id: int) -> Changed:
 
 def pin(call: Call, *, id: int) -> Changed:
     def action(memory: Memory) -> None:
-        record.update(call.store, _require(memory, "pin", State.ACTIVE), pinned=True)
+        record.update(call.store, _require(_own(memory, "pin"), "pin", State.ACTIVE), pinned=True)
 
     return _change(call, id, "pin", action, "pinned")
 

@@ -1,8 +1,9 @@
-"""The daily job, as the service and the system's scheduler run it."""
+"""The daily job, as the service and the system's scheduler run it. `--sync` only syncs."""
 
 import os
 import sys
 
+from jamwai_core.exchange import sync
 from jamwai_core.files import data_folder
 from jamwai_core.log import log
 from jamwai_distill import retention
@@ -11,14 +12,18 @@ from .. import client, local
 
 
 def main() -> int:
-    home = sys.argv[1] if sys.argv[1:] else data_folder()
+    only_sync = sys.argv[1:] == ["--sync"]
+    home = sys.argv[1] if sys.argv[1:] and not only_sync else data_folder()
     if not os.path.isdir(home):
         return 1
     try:
         if hasattr(os, "nice"):
             os.nice(10)
         with local.opened(home) as store:
-            retention.maintain(store, store.settings.retention_days)
+            if not only_sync:
+                retention.maintain(store, store.settings.retention_days)
+            if sync.is_due(store):
+                sync.run(store)
         client.send(home, client.request("settle", {}), 60)
     except client.NoAnswer:
         return 0

@@ -7,10 +7,12 @@ import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from jamwai_core import meta
+from jamwai_core import meta, projects, repository
 from jamwai_core.errors import StoreBusy
+from jamwai_core.exchange import sync
 from jamwai_core.files import NO_WINDOW
 from jamwai_core.log import describe, log
 from jamwai_core.search import learning
@@ -19,7 +21,7 @@ from jamwai_core.semantic.model import prepare
 from jamwai_core.settings import Settings
 from jamwai_core.storage.database import explained
 from jamwai_core.store import Store
-from jamwai_distill import phrases, retention, statements
+from jamwai_distill import phrases, retention, stale, statements
 from jamwai_distill.utterance import Utterance
 
 from .. import dispatch
@@ -28,6 +30,8 @@ if TYPE_CHECKING:
     from jamwai_core.semantic.engine import Engine
 
 _MODEL_RETRY, _TROUBLE_RETRY, _DAILY_RETRY = 900, 5, 3600
+_SYNC_RETRY = 300
+_WATCHED = 12  # checkouts, the latest to be seen first
 _SETTLING_IN = 60  # seconds before the daily job, or it would compete with the first prompts
 
 
@@ -44,6 +48,9 @@ class Worker:
         self._daily_at = time.monotonic() + _SETTLING_IN
         self._trouble: str | None = None
         self._learn_at, self._learning_waits = 0.0, False
+        self._watcher = Store(settings)  # for `tick`, which runs in another thread
+        self._heads: dict[str, tuple[str | None, str | None]] = {}
+        self._sync_at = 0.0
 
     @property
     def problem(self) -> str | None:
@@ -113,6 +120,7 @@ class Worker:
         self._learning_waits = started < self._learn_at
         if not self._learning_waits:
             learning.catch_up(self._store)
+            stale.check(self._store, only_moved=True)
             self._learn_at = started + 10 * (time.monotonic() - started)
 
     def settle(self) -> None:
@@ -125,9 +133,11 @@ class Worker:
 
     def tick(self) -> None:
         """Run the daily job when it is due, in a child, so that no prompt waits for it."""
-        if self._learning_waits:
+        if self._learning_waits or self._has_a_head_moved():
             self.wake.set()
         if self._daily and self._daily.poll() is not None:
+            # After a failure, such as a read-only folder, there is no hurry.
+            self._sync_at = time.monotonic() + (_SYNC_RETRY if self._daily.returncode else 0)
             self._daily = None
             self.settle()
             with self._lock:
@@ -135,15 +145,25 @@ class Worker:
                     self.engine.reconcile(self._store)
         if self._daily is None and time.monotonic() > self._daily_at:
             self._daily_at = time.monotonic() + _DAILY_RETRY
-            self._run_daily_if_due()
+            self._start_job(retention.is_due)
+        if self._daily is None and time.monotonic() > self._sync_at:
+            self._start_job(sync.is_due, "--sync")
 
-    def _run_daily_if_due(self) -> None:
-        with Store(self.settings) as store:
-            if retention.is_due(store):
-                command = [sys.executable, "-P", "-m", "jamwai_protocols.service.daily"]
-                self._daily = subprocess.Popen(
-                    command, stdin=subprocess.DEVNULL, creationflags=NO_WINDOW
-                )
+    def _has_a_head_moved(self) -> bool:
+        heads = {
+            tree: repository.head(place)
+            for _, tree, _ in projects.checkouts(self._watcher)[:_WATCHED]
+            if (place := repository.locate(tree))
+        }
+        before, self._heads = self._heads, heads
+        return heads != before
+
+    def _start_job(self, is_due: Callable[[Store], bool], *arguments: str) -> None:
+        if is_due(self._watcher):
+            command = [sys.executable, "-P", "-m", "jamwai_protocols.service.daily", *arguments]
+            self._daily = subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, creationflags=NO_WINDOW
+            )
 
     def close(self) -> None:
         if self._daily:

@@ -14,7 +14,7 @@ from jamwai_core.memories.memory import Kind, State
 
 from .. import reports
 from ..call import Call
-from ..operations import reading, upkeep, writing
+from ..operations import handoffs, reading, upkeep, writing
 from ..rendering import Stored, fenced, interaction_line, memory_line, safe
 from . import schemas
 from .schemas import Action
@@ -233,3 +233,8 @@ def _link(tool: schemas.LinkMemories, call: Call) -> list[str]:
 @_act.register
 def _distill(_: schemas.Distill, call: Call) -> list[str]:
     return reports.distilled(upkeep.smart_distill(call, seconds=8, uncued=10))
+
+
+@_act.register
+def _get_handoff(_: schemas.GetHandoff, call: Call) -> list[str]:
+    return (handoffs.lines(call) if call.store.settings.handoff else []) or [handoffs.NONE]

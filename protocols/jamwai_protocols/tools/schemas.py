@@ -249,6 +249,13 @@ class LinkMemories(Tool):
     remove: bool = False
 
 
+class GetHandoff(Tool):
+    """Where the last session in this project stopped, in any host: its request, files and
+    failures."""
+
+    name, read_only = "get_handoff", True
+
+
 class Distill(Tool):
     """Smart distill: candidates to judge, possible conflicts, memories that lack cues, and recent
     prompts."""

@@ -1,0 +1,262 @@
+"""Keeping one person's machines in step through a folder that something else carries.
+
+Each machine writes only its own file, which is an export without history, and merges the others'.
+A file that cannot be used changes nothing, and is tried again when it changes.
+"""
+
+import json
+import os
+import platform
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import TypedDict
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from .. import erasure, meta, projects
+from ..decoding import open_json
+from ..errors import InvalidInput, StoreBusy
+from ..files import write_private
+from ..memories import links, lookup, tombstones
+from ..memories.memory import SHARED, Origin
+from ..peers import Peer
+from ..store import Store
+from ..text.normal import digest
+from .export import FORMAT, VERSION
+from .merge import Merge
+from .portable import PortableLink, PortableMemory, PortableProject, PortableTombstone, portable
+
+# What the distiller has only proposed quotes prompts, and shared files travel by git.
+_SYNCED = f"state NOT IN ('candidate', 'rejected') AND ifnull(source_key, '') NOT LIKE '{SHARED}%'"
+_PAGE = 500
+Row = dict[str, object]
+
+
+class Synced(TypedDict):
+    folder: str | None
+    added: int
+    updated: int
+    erased: int
+    peers: list[Peer]
+
+
+class _File(BaseModel):
+    format: str
+    version: int
+    machine: str = ""
+    projects: list[PortableProject]
+    tombstones: list[PortableTombstone]
+    memories: list[Row]  # most have not changed, and are never looked into
+    links: list[PortableLink]
+
+
+def folder_of(store: Store) -> Path | None:
+    return Path(named) if (named := meta.text(store, "sync_folder")) else None
+
+
+def name_folder(store: Store, folder: Path | None) -> None:
+    if folder and not folder.is_dir():
+        raise InvalidInput(f"{folder} is not a folder. Create it, or mount it, first.")
+    if folder != folder_of(store):
+        with store.write():
+            meta.put(store, "sync_folder", str(folder or ""))
+            store.run("DELETE FROM peers")
+
+
+def peers(store: Store) -> list[Peer]:
+    rows = store.rows("SELECT * FROM peers WHERE name != ? ORDER BY name", _own_name(store))
+    return [Peer(name=row[0], machine=row[2], heard_at=row[3], problem=row[4]) for row in rows]
+
+
+def _own_name(store: Store) -> str:
+    """A data folder that is copied to another machine or path gets a file of its own there."""
+    machine = ""
+    with suppress(OSError):
+        machine = Path("/etc/machine-id").read_text(encoding="ascii", errors="replace")
+    place = os.path.realpath(store.settings.database)
+    return (
+        f"jamwai-{digest(meta.text(store, 'store'), machine or platform.node(), place)[:16]}.json"
+    )
+
+
+def _signatures(folder: Path) -> dict[str, str]:
+    found = {}
+    for path in sorted(folder.glob("jamwai-*.json*")):
+        with suppress(OSError):
+            status = path.stat()
+            if path.suffix not in (".partial", ".tmp"):
+                found[path.name] = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
+    return found
+
+
+def _known(store: Store) -> dict[str, str]:
+    return {row[0]: row[1] for row in store.rows("SELECT name, signature FROM peers")}
+
+
+def _local_state(store: Store) -> str:
+    others = store.rows(
+        "SELECT count(*), max(time), total(removed), (SELECT count(*)"
+        " FROM project_aliases) FROM links"
+    )
+    return f"{meta.number(store, 'changes')} {tuple(others[0])}"
+
+
+def is_due(store: Store) -> bool:
+    folder = folder_of(store)
+    if folder is None or not folder.is_dir():
+        return False
+    return _signatures(folder) != _known(store) or meta.text(store, "synced") != _local_state(store)
+
+
+def run(store: Store) -> Synced:
+    if (folder := folder_of(store)) is None:
+        raise InvalidInput("No folder is named yet. Run `jamwai sync FOLDER`.")
+    if not folder.is_dir():
+        raise InvalidInput(f"The sync folder {folder} is missing. Nothing was changed.")
+    try:
+        with FileLock(store.settings.home / "sync.lock", timeout=60, mode=0o600):
+            return _run(store, folder)
+    except Timeout as error:
+        raise StoreBusy("Another sync is still running. Try again when it has finished.") from error
+
+
+def _run(store: Store, folder: Path) -> Synced:
+    result = Synced(folder=str(folder), added=0, updated=0, erased=0, peers=[])
+    own, known, now = _own_name(store), _known(store), _signatures(folder)
+    for name in known.keys() - now.keys():
+        store.run("DELETE FROM peers WHERE name = ?", name)
+    for name in (name for name in now if known.get(name) != now[name]):
+        try:
+            machine, problem = _take(store, folder / name, result), None
+        except InvalidInput as error:
+            machine, problem = None, str(error)
+        store.run(
+            "INSERT INTO peers VALUES (?1, ?2, ?3, iif(?5 IS NULL, ?4,"
+            " NULL), ?5) ON CONFLICT DO UPDATE"
+            " SET signature = ?2, machine = ifnull(?3, machine), problem = ?5,"
+            " heard_at = iif(?5 IS NULL, ?4, heard_at)",
+            *(name, now[name], machine, store.now(), problem),
+        )
+    erasure.scrub(store)
+    state, is_intact = _local_state(store), own in now and known.get(own) == now[own]
+    copies = [name for name in now if name != own and name.startswith(own.removesuffix(".json"))]
+    try:
+        if not is_intact or meta.text(store, "synced") != state:
+            _write(store, folder / own, is_intact=is_intact)
+            store.run(
+                "REPLACE INTO peers(name, signature) VALUES (?, ?)", own, _signatures(folder)[own]
+            )
+            meta.put(store, "synced", state)
+        for (
+            name
+        ) in copies:  # a conflicted copy of our file is merged now, and would keep erased text
+            (folder / name).unlink(missing_ok=True)
+            store.run("DELETE FROM peers WHERE name = ?", name)
+    except OSError as error:
+        raise InvalidInput(
+            f"Cannot write in {folder}: {error.strerror}. The other machines' changes are in, and"
+            " this one's wait."
+        ) from error
+    result["peers"] = peers(store)
+    return result
+
+
+def _read(path: Path) -> _File:
+    try:
+        with open_json(path) as file:
+            document = json.load(file)
+        if document["format"] == FORMAT and document["version"] > VERSION:
+            raise InvalidInput("A newer version of Jamwai wrote it. Upgrade this machine.")
+        return _File.model_validate(document)
+    except (ValueError, LookupError, TypeError, RecursionError):
+        raise InvalidInput("It is not whole, perhaps as it is still being copied.") from None
+
+
+def _states(store: Store) -> dict[str, tuple[int, str]]:
+    """Return each memory's id, and what tells that a row of it holds nothing new."""
+    rows = store.rows(f"SELECT uuid, id, version, stamps FROM memories WHERE {_SYNCED} ORDER BY id")
+    return {row[0]: (row[1], _state(row[2], json.loads(row[3]))) for row in rows}
+
+
+def _state(version: object, stamps: object) -> str:
+    return f"{version} {sorted(stamps.items()) if isinstance(stamps, dict) else ''}"
+
+
+def _is_ours(row: Row, ours: dict[str, tuple[int, str]]) -> bool:
+    state = ours.get(str(row.get("uuid")), (0, ""))[1]
+    return not row.get("former_uuids") and state == _state(row.get("version"), row.get("stamps"))
+
+
+def _take(store: Store, path: Path, result: Synced) -> str:
+    file, ours = _read(path), _states(store)
+    try:
+        rows = [
+            PortableMemory.model_validate(row) for row in file.memories if not _is_ours(row, ours)
+        ]
+        uuids = [
+            *(str(row["uuid"]) for row in file.memories),
+            *(one for row in rows for one in row.uuids),
+        ]
+        merge = Merge(store, uuids)
+        with store.write():
+            merge.projects(file.projects)
+            merge.tombstones(file.tombstones)
+            merge.memories(rows)
+            merge.links(file.links)
+    except (ValueError, KeyError):
+        raise InvalidInput("It is not laid out as a sync file is.") from None
+    result["added"] += merge.added
+    result["updated"] += merge.updated
+    result["erased"] += merge.erased
+    return file.machine[:100]
+
+
+def _write(store: Store, path: Path, *, is_intact: bool) -> None:
+    earlier = _read(path).memories if is_intact else []
+    with store.write(keep=False):  # one consistent view
+        uuids, ours = projects.uuids(store), _states(store)
+        tables = {
+            "projects": [_project(store, one) for one in projects.listing(store)],
+            "tombstones": [
+                one._asdict() | {"project": uuids[one.project]}
+                for one in tombstones.every(store, None)
+            ],
+            "memories": _memories(store, earlier, ours, uuids),
+            "links": [one._asdict() for one in links.every(store, None)],
+        }
+    head = {"format": FORMAT, "version": VERSION, "machine": platform.node()}
+    text = json.dumps({**head, **tables}, ensure_ascii=False)
+    write_private(path, re.sub(r'(?<=[\[ ])\{"uuid"', r"\n\g<0>", text) + "\n")
+
+
+def _project(store: Store, project: projects.ProjectJson) -> Row:
+    """Paths stay at home: two machines may keep different projects at one."""
+    aliases = [one for one in project["aliases"] if not one.startswith("path:")]
+    commit = projects.root_commit(store, project["id"])
+    if not (commit or projects.has_remote(store, project["id"])):
+        aliases.append(f"name:{project['name']}")
+    own = {"uuid": project["uuid"], "name": project["name"], "enabled": project["enabled"]}
+    return {**own, "aliases": aliases, "root_commit": commit}
+
+
+def _memories(
+    store: Store, earlier: list[Row], ours: dict[str, tuple[int, str]], uuids: dict[int, str]
+) -> list[Row]:
+    linked = set(store.numbers("SELECT memory FROM versions UNION SELECT memory FROM former_uuids"))
+    is_plain = (
+        row for row in earlier if not (row["versions"] or row["source"] or row["superseded_by"])
+    )
+    kept = {
+        str(row["uuid"]): row
+        for row in is_plain
+        if _is_ours(row, ours) and row["project"] in uuids.values()
+    }
+    fresh = [number for uuid, (number, _) in ours.items() if uuid not in kept or number in linked]
+    for start in range(0, len(fresh), _PAGE):
+        for memory in lookup.by_ids(store, fresh[start : start + _PAGE]):
+            kept[memory.uuid] = portable(store, memory, uuids).model_dump()
+            if memory.origin is Origin.DISTILLED:
+                kept[memory.uuid]["source"] = None  # it is a prompt
+    return [kept[uuid] for uuid in ours]

@@ -1,0 +1,156 @@
+"""Keeping the store in step with a checkout's `.jamwai/memories`. The files are the truth.
+
+A file's memory belongs to the project and is labelled as the repository's. It has no key and no
+pin, so it can replace nothing. Its author keeps their own copy, for which the file stands in only
+while the two differ.
+"""
+
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from ..errors import InvalidInput
+from ..memories import former_uuids, gate, record, states, tombstones
+from ..memories.memory import ACTION_LISTS, SHARED, Draft, Memory, Origin, State
+from ..ownership import CASCADES, Owner, sql
+from ..store import Store
+from ..text.normal import digest
+
+FOLDER = ".jamwai/memories"
+MOST_FILES = 1000
+GUARDING = "guarding"  # the notice of a guard that the user has not heard of
+
+OWNER = Owner(
+    tables=("shared_files",),
+    erase_memory=CASCADES,
+    merge_memories=CASCADES,
+    erase_project=sql("DELETE FROM shared_files WHERE project = :old"),
+    merge_projects=sql("UPDATE shared_files SET project = :kept WHERE project = :old"),
+)
+
+
+def folder_in(tree: Path) -> Path:
+    folder = tree / FOLDER
+    if folder.resolve() != folder:
+        raise InvalidInput(f"{FOLDER} is a link, which is not followed.")
+    return folder
+
+
+def changes(store: Store, tree: Path) -> dict[str, str | None]:
+    """Return each file that is new or changed with its signature, and None for one that is gone."""
+    now = {}
+    with suppress(OSError, InvalidInput), os.scandir(tree / FOLDER) as entries:
+        folder_in(tree)
+        for entry in entries:
+            if entry.name.lower().endswith(".md") and entry.name.lower() != "readme.md":
+                with suppress(OSError):
+                    status = entry.stat()
+                    name = os.fsencode(entry.name).decode(errors="replace")
+                    now[name] = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
+    if len(now) > MOST_FILES:
+        now = {**dict(sorted(now.items())[:MOST_FILES]), "*": "too many"}
+    rows = store.rows("SELECT name, signature FROM shared_files WHERE tree = ?", str(tree))
+    before = {row[0]: row[1] for row in rows}
+    return {
+        name: now.get(name) for name in sorted({*before, *now}) if before.get(name) != now.get(name)
+    }
+
+
+def load(store: Store, project: int, tree: Path, changed: Mapping[str, str | None]) -> None:
+    with store.write():
+        for name, signature in changed.items():
+            store.run("DELETE FROM shared_files WHERE tree = ? AND name = ?", str(tree), name)
+            if signature is None:
+                continue
+            try:
+                memory, shadows, notice = _take(store, project, tree, name)
+            except (InvalidInput, OSError) as error:
+                memory, shadows, notice = None, None, getattr(error, "strerror", None) or str(error)
+            row = str(tree), name, signature, project, memory, shadows, notice
+            store.run("INSERT INTO shared_files VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
+        unfiled = (
+            f"m.state = 'active' AND m.project = ? AND m.source_key LIKE '{SHARED}%'"
+            " AND NOT EXISTS (SELECT 1 FROM shared_files WHERE memory = m.id)"
+        )
+        for gone in record.select(store, unfiled, project):
+            states.leave(store, gone, State.RETIRED)
+
+
+def _take(
+    store: Store, project: int, tree: Path, name: str
+) -> tuple[int | None, int | None, str | None]:
+    """Return a file's memory, the user's own that it stands in for, and what to tell them."""
+    from . import form  # YAML takes a while to load, and files seldom change
+
+    path = tree / FOLDER / name
+    if name == "*":
+        raise InvalidInput(f"Only the first {MOST_FILES:,} files are read.")
+    if path.resolve().parent != tree / FOLDER or not path.is_file():
+        raise InvalidInput("It is no plain file in that folder.")
+    file = form.read(path)
+    draft = gate.checked(file.draft)
+    gate.check_requirement(draft.commands, draft.requires)
+    own = former_uuids.find(store, file.uuid) if file.uuid else None
+    own = own if own and own.project in (0, project) else None
+    if own and (not own.is_active or form.says_the_same(draft, own)):
+        return own.id, None, None
+    source = f"{FOLDER}/{name}"
+    key = key_of(name, file.draft)
+    draft = replace(
+        draft,
+        origin=Origin.FILE,
+        source=source,
+        source_key=key,
+        project=project,
+        saved_from=project,
+    )
+    guards = bool(draft.forbids or draft.protects or draft.requires)
+    twins = (one for scope in (project, 0) for one in states.twins(store, draft, scope))
+    twin = next((one for one in twins if one.is_active and one.origin is not Origin.FILE), None)
+    if twin and not own and not guards:
+        return twin.id, None, None
+    memory, is_new = _memory_for(store, draft)
+    shadows = own.id if own and memory and not (own.pinned or own.is_guard) else None
+    return memory.id if memory else None, shadows, GUARDING if guards and is_new else None
+
+
+def key_of(name: str, draft: Draft) -> str:
+    lists = (getattr(draft, one) for one in ("cues", "tags", *ACTION_LISTS))
+    return SHARED + digest(name, draft.kind, draft.content, *map("\n".join, lists))
+
+
+def _memory_for(store: Store, draft: Draft) -> tuple[Memory | None, bool]:
+    """A file that the user has muted stays so, however it is changed."""
+    where = (
+        f"m.source_key >= '{SHARED}' AND m.source_key < 'shared;' AND"
+        f" m.source = ? AND +m.project = ?"
+    )
+    earlier = record.select(store, where, draft.source, draft.project)
+    if muted := next((one for one in earlier if one.state is State.BINNED), None):
+        return muted, False
+    if known := next((one for one in earlier if one.source_key == draft.source_key), None):
+        return known if known.is_active else record.update(store, known, state=State.ACTIVE), False
+    return (
+        (None, False) if tombstones.is_erased(store, draft) else (record.insert(store, draft), True)
+    )
+
+
+def file_of(store: Store, tree: Path, memory: Memory) -> Path | None:
+    held = "SELECT name FROM shared_files WHERE tree = ? AND ? IN (memory, shadows)"
+    name = store.text(held, str(tree), memory.id)
+    return folder_in(tree) / name if name else None
+
+
+def read_again(store: Store, tree: Path, name: str) -> None:
+    store.run("UPDATE shared_files SET signature = '' WHERE tree = ? AND name = ?", str(tree), name)
+
+
+def drain_notices(store: Store, tree: Path) -> list[tuple[str, int | None, str]]:
+    """Return what the user has not been told: a file's name, its memory and the notice."""
+    untold = "tree = ? AND notice IS NOT NULL"
+    rows = store.rows(f"SELECT name, memory, notice FROM shared_files WHERE {untold}", str(tree))
+    if rows:
+        store.run(f"UPDATE shared_files SET notice = NULL WHERE {untold}", str(tree))
+    return [(row[0], row[1], row[2]) for row in rows]

@@ -1,0 +1,121 @@
+"""What an earlier session was about and where it stopped, put together by rules."""
+
+import re
+from dataclasses import dataclass, field
+
+from jamwai_core import repository, times
+from jamwai_core.actions.action import Checkout, action_of
+from jamwai_core.history import interactions, reading, sessions
+from jamwai_core.history.interactions import Stored
+from jamwai_core.history.sessions import Past
+from jamwai_core.store import Store
+from jamwai_core.text.normal import one_line
+
+from . import lessons, phrases
+from .grammar import grammar
+from .phrases import Intent
+from .utterance import Utterance
+
+_CONSIDERED, _MOST_ROWS, _CHAIN = 20, 3000, 3
+_NEAR_DAYS = 7  # a session elsewhere goes first only if it is this much newer
+_RUNNING_SECONDS = 900
+_FAILING = re.compile(r"(?m)^\W*(?:FAIL(?:ED)?|--- FAIL|not ok|✗|✕|●)\W.{3,}")
+
+
+@dataclass
+class Handoff:
+    sessions: list[Past]  # the latest first, then those that it took up
+    requests: list[str]  # the one that began the work, and the latest real one
+    files: list[str] = field(default_factory=list)
+    failure: str = ""
+    ending: str = ""
+    may_be_running: bool = False
+
+
+def candidates(store: Store, project: int, directory: str, but: int | None) -> list[Past]:
+    """Return recent sessions: this checkout's first, and among them this branch's."""
+    place = repository.locate(directory)
+    tree, branch = (str(place.tree), repository.head(place)[0]) if place else (None, None)
+    recent = [one for one in sessions.latest(store, project, _CONSIDERED) if one.id != but]
+    if not recent:
+        return []
+    since = times.iso(times.seconds(recent[0].last_at) - _NEAR_DAYS * times.DAY)
+
+    def nearness(one: Past) -> tuple[bool, bool, bool]:
+        is_here = one.folder in (tree, None)
+        return one.last_at >= since, is_here, is_here and one.branch in (branch, None)
+
+    return sorted(recent, key=nearness, reverse=True)
+
+
+def _is_request(store: Store, prompt: str) -> bool:
+    said = Utterance(prompt)
+    is_ours = phrases.recognise(said, store.analyser).intent is not Intent.NONE
+    return bool(said.text.strip()) and not is_ours and not grammar().find("assent", said.text[:80])
+
+
+def first_request(store: Store, session: Past) -> str | None:
+    prompts = reading.shown(store, None, interactions.first_prompts(store, session.id))
+    return next((one["content"] for one in prompts if _is_request(store, one["content"])), None)
+
+
+def of(store: Store, ordered: list[Past], directory: str) -> Handoff | None:
+    """Return the hand-off of the first session in which any work was done."""
+    for place, session in enumerate(ordered):
+        every = interactions.of_session(store, session.id, interactions.last_id(store), _MOST_ROWS)
+        visible = {one["id"] for one in reading.shown(store, None, [row.id for row in every])}
+        rows = [row for row in every if row.id in visible]
+        prompts = (row.content for row in reversed(rows) if row.kind == "prompt")
+        latest = next((one for one in prompts if _is_request(store, one)), None)
+        files = _changed(rows, Checkout(session.folder or directory))
+        if not (latest or files):
+            continue
+        chain, first = [session], first_request(store, session)
+        for earlier in ordered[place + 1 : place + _CHAIN] if not first else ():
+            if not first and earlier.last_at < session.last_at:  # it began with "continue"
+                chain, first = [*chain, earlier], first_request(store, earlier)
+        last = rows[-1]
+        return Handoff(
+            chain,
+            list(dict.fromkeys(Utterance(one).source for one in (first, latest) if one)),
+            files,
+            _failure(rows),
+            last.content if last.kind == "reply" else _last_reply(rows),
+            store.clock() - times.seconds(session.last_at) < _RUNNING_SECONDS,
+        )
+    return None
+
+
+def _last_reply(rows: list[Stored]) -> str:
+    return next((row.content for row in reversed(rows) if row.kind in ("reply", "summary")), "")
+
+
+def _changed(rows: list[Stored], checkout: Checkout) -> list[str]:
+    """The latest first."""
+    actions = (
+        action_of(checkout, row.tool_kind, row.target, row.target.split("\n"))
+        for row in reversed(rows)
+        if row.outcome == "ok" and row.target and row.tool_kind in ("edit", "shell")
+    )
+    paths = dict.fromkeys(path for action in actions for path in action.written)
+    return [one for one in paths if not one.startswith("/") and one != "." and "$" not in one]
+
+
+def _failure(rows: list[Stored]) -> str:
+    """Return the latest command that failed, unless its like has passed since."""
+    passed = set()
+    for row in reversed(rows):
+        if row.tool_kind != "shell" or not row.target or not (job := lessons.program(row.target)):
+            continue
+        if re.match(r"(?:npm|pnpm|yarn|bun|uv|poetry) run$|npx|python", job):
+            job = " ".join(row.target.partition(job)[2].split()[:2])
+        if row.outcome == "ok":
+            passed.add(job)
+        elif job not in passed:
+            error = row.content.partition("\n")[2]
+            named = _FAILING.search(error)
+            return (
+                f"`{one_line(row.target, 90)}`:"
+                f" {one_line(named[0], 140) if named else lessons.signature(error)}"
+            )
+    return ""
