@@ -16,6 +16,7 @@ sys.path.append(
 )  # the scratch user and the crash test are the tests' own
 
 import conduct
+import continuity
 import history
 import recall
 import replay
@@ -39,6 +40,9 @@ def main() -> None:
         ),
         "guards": lambda: conduct.guards(data),
         "reminders": lambda: conduct.reminders(data),
+        "handoff": lambda: continuity.handoffs(data, options.handoffs),
+        "stale": continuity.staleness,
+        "sharing": continuity.sharing,
         "coding": lambda: recall.coding(data),
         "sizes": lambda: recall.sizes(data),
         "injections": lambda: recall.injections(data, options.injections),
@@ -69,6 +73,7 @@ def main() -> None:
     parser.add_argument("--variants", nargs="+", choices=replay.VARIANTS, default=replay.VARIANTS)
     parser.add_argument("--projects", nargs="+", help="replay only these")
     parser.add_argument("--list", action="store_true", help="print the rows that went wrong")
+    parser.add_argument("--handoffs", type=Path, help="write hand-offs here, with the next prompts")
     options = parser.parse_args()
     data, peer = options.data.resolve(), options.peer and options.peer.absolute()
     print(

@@ -27,6 +27,9 @@ REAL_HOME = Path.home()
 _HOST_VARIABLES = (
     "JAMWAI_",
     "CLAUDE",
+    "CODEX",
+    "GEMINI",
+    "COPILOT",
     "XDG_",
     "OPENCODE",
     "MEMORY_",

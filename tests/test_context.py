@@ -190,7 +190,7 @@ def test_of_two_close_memories_the_projects_comes_first_then_the_newer(days):
 def test_a_plain_prompt_can_replace_a_memory_and_history_marks_the_old_one(days):
     days.say("จำไว้ว่าโปรเจกต์นี้ใช้ pnpm")
     assert days.say("should we use bun instead of pnpm?", "two")[1] == ""
-    assert "กู้ความจำ #1" in days.say("เปลี่ยนไปใช้ bun แทน pnpm", "two")[1]
+    assert "กู้ความจำ #1" in days.say("ต่อไปนี้เปลี่ยนไปใช้ bun แทน pnpm", "two")[1]
     assert re.search(r"outdated\] จำไว้ว่า", days.tool("search_history", query="pnpm"))
     days.say("กู้ความจำ #1", "two")
     assert contents(days.do("listing")) == ["โปรเจกต์นี้ใช้ pnpm"]
@@ -224,11 +224,9 @@ def test_the_hot_cache_hook_prints_only_changes_unless_forced(world):
 @EITHER_WAY
 def test_what_a_prompt_replaces(days, world, old, said, replaced):
     days.save(old, kind="preference")
-    days.say(said)
+    days.say(f"remember that {said}")
     elsewhere = days.do("listing", world.repository("blog"))["results"]
-    assert [(one["content"], one["kind"]) for one in elsewhere] == [
-        (said if replaced else old, "preference")
-    ]
+    assert [(one["id"], one["kind"]) for one in elsewhere] == [(2 if replaced else 1, "preference")]
 
 
 @EITHER_WAY

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Self, overload
+from typing import TYPE_CHECKING, Literal, Self, overload
 
 from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder
@@ -18,11 +18,20 @@ from jamwai_protocols.runner import Runner
 if TYPE_CHECKING:
     from jamwai_core.exchange.sync import Synced
     from jamwai_core.memories.links import Edge
+    from jamwai_core.undoing import Undone
     from jamwai_distill.retention import Maintained
     from jamwai_distill.review import Pair
     from jamwai_protocols.events import previews
     from jamwai_protocols.events.trial import Explained
-    from jamwai_protocols.operations import handoffs, projects, reading, sharing, upkeep, writing
+    from jamwai_protocols.operations import (
+        bulk,
+        handoffs,
+        projects,
+        reading,
+        sharing,
+        upkeep,
+        writing,
+    )
 
     from .importing.intake import Imported
 
@@ -336,12 +345,26 @@ class Jamwai:
         """Erase a project's memories and history from every file. This cannot be undone."""
         return self._runner.run(catalogue.PROJECT_ERASE, name=name, dry_run=dry_run)
 
-    def bootstrap(self, directory: str | Path | None = None) -> upkeep.Bootstrapped:
+    @overload
+    def undo(self, batch: int | None = None) -> Undone: ...
+
+    @overload
+    def undo(self, *, list: Literal[True]) -> bulk.Batches: ...
+
+    def undo(self, batch: int | None = None, *, list: bool = False) -> Undone | bulk.Batches:
+        """Take back a bootstrap, an import or a bulk action, by default the newest."""
+        if list:
+            return self._runner.run(catalogue.BATCHES)
+        return self._runner.run(catalogue.UNDO, batch=batch)
+
+    def bootstrap(
+        self, directory: str | Path | None = None, *, dry_run: bool = False
+    ) -> upkeep.Bootstrapped:
         """Learn a project's README, docs and rule files. A second run follows their changes."""
         there = replace(
             self._runner, caller={"directory": os.path.abspath(directory or self.directory)}
         )
-        return there.run(catalogue.BOOTSTRAP)
+        return there.run(catalogue.BOOTSTRAP, dry_run=dry_run)
 
     def import_from(
         self,

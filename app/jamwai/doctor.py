@@ -273,6 +273,8 @@ def _host(name: str, host: Setup, home: str) -> Check:
             "its hook ran, but did not reach the store",
             f"Mend the failures above. If there are none: {again}",
         )
+    if probe.note:
+        return _check(name, "FAIL", "it does not run Jamwai's hooks yet", probe.note)
     if not answer.endswith(home):
         return _check(name, "FAIL", f"its hook has another data folder ({answer})", again)
     return _check(name, "ok", f"its hook answered in {(time.monotonic() - started) * 1000:.0f} ms")

@@ -71,6 +71,8 @@ def _answer(arguments: list[str], home: str, started: float) -> str:
     host = arguments[0] if arguments else ""
     if host == "hot-cache":
         return _hot_cache(home, started, force="--force" in arguments)
+    if not host and _read_input(0.3).lstrip(b"\xef\xbb\xbf \n").startswith(b"{"):
+        return ""  # another host has run Claude Code's hook, and dropped its arguments
     if host not in hosts.PACKAGES:
         usage = f"usage: jamwai-hook {' | '.join(hosts.PACKAGES)} | hot-cache [--force]"
         sys.stderr.write(f"{usage}\n")

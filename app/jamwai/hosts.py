@@ -11,6 +11,9 @@ if TYPE_CHECKING:
 PACKAGES = {
     "claude-code": "jamwai_claude_code",
     "opencode": "jamwai_opencode",
+    "codex": "jamwai_codex",
+    "gemini": "jamwai_gemini",
+    "copilot": "jamwai_copilot",
 }
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from filelock import FileLock, Timeout
 
-from . import maintenance, meta, profile, projects
+from . import batches, maintenance, meta, profile, projects
 from .errors import StoreBusy
 from .history import interactions, sources
 from .memories import lookup, record, states, tombstones, versions
@@ -39,7 +39,7 @@ def erase_memories(
     with store.write():
         for memory in _with_copies(store, memories) if mark and blank else memories:
             texts = [memory.content, *(one["content"] for one in versions.of(store, memory.id))]
-            if mark:
+            if mark and not (expired and batches.was_undone(store, memory.id, memory.version)):
                 tombstones.raise_for(store, memory, texts, expired=expired)
             said_in = sources.of(store, memory.id)
             for owner in OWNERS:
@@ -47,6 +47,7 @@ def erase_memories(
             erase_interactions(store, said_in)
             for text in tombstones.forms(memory.key, texts) if blank else []:
                 versions.drop_text(store, text)
+                batches.drop_text(store, text)
                 for project in {memory.project or None, *_blank(store, text)}:
                     profile.unlearn(store, text, project)
         meta.put(store, "scrub_due", 1)

@@ -1,6 +1,6 @@
 """The owner of every table, in the order in which erasing and merging walk them."""
 
-from . import meta, notices, peers, profile, projects, requests
+from . import batches, meta, notices, peers, profile, projects, requests
 from .guarding import ledger
 from .history import given, injections, interactions, sessions, sources, witnesses
 from .indexes import keywords, triggers, vectors, worth
@@ -19,6 +19,7 @@ OWNERS = (
     staleness.OWNER,
     loading.OWNER,
     peers.OWNER,
+    batches.OWNER,
     notices.OWNER,
     profile.OWNER,
     given.OWNER,

@@ -32,6 +32,8 @@ class Store:
         self.clock = clock
         self.db = connect(settings.database, settings.home, timeout)
         self.view_from(None)
+        self.batch_name: str | None = None  # see `batches`
+        self.batch: int | None = None
 
     def view_from(self, tree: str | None) -> None:
         """Name the checkout by which memories count as stale, and whose shared files count."""

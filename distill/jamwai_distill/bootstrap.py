@@ -7,6 +7,7 @@ from typing import TypedDict
 
 from rapidfuzz.distance import Indel
 
+from jamwai_core import batches
 from jamwai_core.decoding import read_text
 from jamwai_core.errors import InvalidInput
 from jamwai_core.memories import gate, lookup, record, states, tombstones
@@ -85,6 +86,13 @@ def _reconcile(store: Store, drafts: list[Draft], gone: list[Memory], result: Bo
         known = lookup.saved_from_source(store, [key, key.replace(_HELD, _GONE)], draft.project)
         if known and known.source_key != key and known.state is State.RETIRED:  # its text is back
             states.activate(store, record.update(store, known, source_key=key, source=draft.source))
+            result["added"] += 1
+        elif (
+            known
+            and known.state is State.BINNED
+            and batches.was_undone(store, known.id, known.version)
+        ):
+            states.activate(store, known)
             result["added"] += 1
         elif known:
             result["skipped"] += 1

@@ -27,18 +27,20 @@ _CODE = ("fence", "code_block")
 _NO_KNOWLEDGE = re.compile(
     r"(?i)\W*(?:(?:table of )?contents|toc|licen[cs]e|acknowledge?ments?|contributors|sponsors?"
     r"|star history|credits|change ?log|badges|authors?|.*code of conduct"
-    r"|release notes|สารบัญ|สัญญาอนุญาต)\W*"
+    r"|release notes|(?:cross-)?references|see also|สารบัญ|สัญญาอนุญาต)\W*"
 )
 _BOILERPLATE = re.compile(
     r"(?i)this (?:file|document) (?:provides|contains|gives) (?:guidance|instructions|context)"
-    r"|thanks? (?:you )?for"
+    r"|thanks? (?:you )?for|//|.{0,100}\b(?:the above|(?:list|table"
+    r"|example|section)s? (?:above|below))"
 )
 _LONGEST, _SHORT_ITEM, _LONGEST_CODE, _LONGEST_TOPIC = 700, 45, 1200, 3000
 # It makes no sense without what stands before it.
 _DEPENDENT = re.compile(
     r"(?i)\W*(?:this (?!project|repo|app|package|library|code ?base)|these|that|those|it|they|then"
     r"|so|but|and|or|otherwise|however|also|instead|here|for (?:example|instance)|e\.g|example|why"
-    r"|how to apply|reason|note|alternatively|good|bad|after that|next|finally)\b|ตัวอย่าง|จากนั้น"
+    r"|how to apply|reason|note|alternatively|good|bad|after that|the same|\w+"
+    r" again|next|finally)\b|ตัวอย่าง|จากนั้น"
 )
 _GENERAL = re.compile(r"(?i)overview|introduction|usage|examples?|notes?|summary|features|options")
 _PLAIN_TITLE = re.compile(

@@ -27,7 +27,7 @@ _TASKS = {
     "script": (
         re.compile(r"\b(?:npm|pnpm|yarn|bun)(?: run)? (?!run\b)([a-z][\w:-]*)", re.A),
         ["*package.json"],
-        r'^{}\s*"([\w:-]+)"\s*:\s*"(?![\^~\d]|workspace:)',
+        r'^{}\s*"([\w:-]+)" *: *"(?![\^~\d]|workspace:)',
     ),
     "make target": (
         re.compile(r"\bmake ([a-z][\w-]*)", re.A),

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, TypeVar
 if TYPE_CHECKING:
     from .call import Call
     from .events import handler, previews, trial
-    from .operations import activity, handoffs, projects, reading, sharing, upkeep, writing
+    from .operations import activity, bulk, handoffs, projects, reading, sharing, upkeep, writing
     from .tools import actions
 else:
 
@@ -28,7 +28,7 @@ else:
 
     handler, trial = _Module(".events.handler"), _Module(".events.trial")
     previews, handoffs = _Module(".events.previews"), _Module(".operations.handoffs")
-    sharing = _Module(".operations.sharing")
+    bulk, sharing = _Module(".operations.bulk"), _Module(".operations.sharing")
     activity, projects = _Module(".operations.activity"), _Module(".operations.projects")
     reading, upkeep = _Module(".operations.reading"), _Module(".operations.upkeep")
     writing, actions = _Module(".operations.writing"), _Module(".tools.actions")
@@ -77,6 +77,10 @@ HANDOFF = Operation("handoff", lambda: handoffs.handoff)
 SHARE = Operation("share", lambda: sharing.share)
 UNSHARE = Operation("unshare", lambda: sharing.unshare)
 SYNC = Operation("sync", lambda: sharing.sync, outside=True)
+
+BULK = Operation("bulk", lambda: bulk.act, outside=True)
+BATCHES = Operation("batches", lambda: bulk.listing)
+UNDO = Operation("undo", lambda: bulk.undo, writes=True, outside=True)
 
 REVIEW = Operation("review", lambda: upkeep.review)
 DISTILL = Operation("distill", lambda: upkeep.distill, outside=True)

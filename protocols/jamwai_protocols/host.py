@@ -24,6 +24,7 @@ class Adapter(Protocol):
 class Probe(NamedTuple):
     command: list[str]  # the installed hook's
     payload: dict[str, str]  # pings through it
+    note: str = ""  # what the user still has to do
 
 
 class Setup(Protocol):

@@ -1,6 +1,7 @@
 """What every host's set-up shares: our commands, and changes that can be shown first."""
 
 import os
+import shlex
 import shutil
 import sys
 import sysconfig
@@ -32,6 +33,18 @@ class Launcher:
 
     def hook(self, host: str) -> list[str]:
         return [*self._command("jamwai-hook", "jamwai.hook"), host, "--home", str(self.home)]
+
+
+def harmless_line(command: list[str]) -> str:
+    """Return a shell line that succeeds in silence even once Jamwai has been deleted."""
+    if os.name == "nt":
+        quoted = " ".join("'{}'".format(word.replace("'", "''")) for word in command)
+        return f"try {{ $input | & {quoted} }} catch {{}}; exit 0"
+    return f"{shlex.join(command)} 2>/dev/null || true"
+
+
+def in_shell(line: str) -> list[str]:
+    return ["powershell", "-NoProfile", "-Command", line] if os.name == "nt" else ["sh", "-c", line]
 
 
 class Change(TypedDict):
@@ -87,10 +100,14 @@ def _is_edited(path: Path, record: Json) -> bool:
     return path.exists() and digest(read_text(path)) not in ours
 
 
+def usual_language() -> str:
+    locale = os.environ.get("LC_ALL") or os.environ.get("LANG") or ""
+    return "th" if locale.startswith("th") else "en"
+
+
 def install_instructions(plan: Plan, path: Path, record: Json, language: str | None) -> None:
     """`record` remembers what we wrote, which tells an upgrade from a user's edit."""
-    thai = (os.environ.get("LC_ALL") or os.environ.get("LANG") or "").startswith("th")
-    record["language"] = language or record.get("language") or ("th" if thai else "en")
+    record["language"] = language or record.get("language") or usual_language()
     if _is_edited(path, record):
         plan.notes.append(
             f"Kept your edited {path}. `jamwai setup --print` shows the current text."
@@ -108,4 +125,5 @@ def uninstall_instructions(plan: Plan, path: Path, record: Json) -> None:
         plan.remove(path)
 
 
+ASKED_ABOUT = ("forget", "export_memory")  # the tools that keep the host's permission prompt
 NO_GUARD_HOOK = "The hook that runs before a tool call is missing, so guards are off."

@@ -16,6 +16,7 @@ from jamwai_core.log import describe, log
 
 from . import client, instructions, launch
 from .catalogue import TOOL
+from .installation import ASKED_ABOUT
 from .runner import Runner
 from .tools import schemas
 from .wire import Json, SessionName
@@ -54,6 +55,13 @@ def _call(home: str, directory: str, name: str, given: Json) -> str:
     return runner.run(TOOL, name=name, arguments=given)["text"]
 
 
+def _annotations(tool: type[schemas.Tool]) -> types.ToolAnnotations | None:
+    if tool.read_only:
+        return types.ToolAnnotations(read_only_hint=True)
+    harmless = types.ToolAnnotations(destructive_hint=False, open_world_hint=False)
+    return None if tool.name in ASKED_ABOUT else harmless
+
+
 def serve(directory: str, *, with_instructions: bool = True) -> None:
     home, enabled = data_folder(), not switch("JAMWAI_DISABLE")
     tools = [
@@ -61,7 +69,7 @@ def serve(directory: str, *, with_instructions: bool = True) -> None:
             name=name,
             description=tool.description(),
             input_schema=tool.input_schema(),
-            annotations=types.ToolAnnotations(read_only_hint=True) if tool.read_only else None,
+            annotations=_annotations(tool),
         )
         for name, tool in schemas.TOOLS.items()
     ]

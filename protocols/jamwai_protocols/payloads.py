@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from jamwai_core.files import switch
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jamwai_core.history.capture import ToolKind
@@ -9,6 +11,7 @@ if TYPE_CHECKING:
     from .wire import ToolCall
 
 _LONGEST_TEXT, _LONGEST_FIELD, _MOST_PATHS = 64_000, 8000, 200
+NO_ID = "~"  # the `ref` from a host that gives its turns and calls none
 LONGEST_COMMAND = 1_200_000
 _PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
@@ -57,3 +60,18 @@ def tool_call(
         "error": error,
         "folder": folder,
     }
+
+
+def last_lines(path: str, size: int = 1 << 19) -> list[bytes]:
+    """Return the end of a host's transcript, the latest line first. It may not exist yet."""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(0, file.seek(0, 2) - size))
+            return file.read().split(b"\n")[::-1]
+    except (OSError, ValueError):
+        return []
+
+
+def is_attended() -> bool:
+    """For a host that does not say whether a person is typing."""
+    return not switch("CI")

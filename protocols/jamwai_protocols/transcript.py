@@ -1,11 +1,13 @@
 """A host's history in neutral terms, as its reader yields it to `jamwai import`."""
 
+import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from jamwai_core.decoding import open_json
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history.capture import Interaction, of_tool
 from jamwai_core.history.interactions import InteractionKind
@@ -53,6 +55,33 @@ def words_in(call: ToolCall, time: str | None = None) -> Interaction | None:
     """Return what the user said in the course of a call, which counts as a prompt."""
     said = call.get("said")
     return Interaction(InteractionKind.PROMPT, said, call["ref"], time) if said else None
+
+
+def json_rows(path: Path) -> Iterator[Json | Unreadable]:
+    with open_json(path) as file:
+        for line in filter(str.strip, file):
+            try:
+                row = json.loads(line.lstrip("\ufeff"))
+            except (ValueError, RecursionError):
+                row = None
+            yield row if isinstance(row, dict) else Unreadable()
+
+
+def first_row(path: Path) -> Json:
+    """Return the row by which a file of JSON lines is recognised."""
+    first = next(json_rows(path), None) if path.suffix == ".jsonl" and path.is_file() else None
+    return first if isinstance(first, dict) else {}
+
+
+def read_rows(
+    rows: Iterable[Json | Unreadable], read: Callable[[Json], Iterable[Entry]]
+) -> Iterator[Found]:
+    """Give each row to a reader. One that is not as expected spoils no other."""
+    for row in rows:
+        try:
+            yield from [row] if isinstance(row, Unreadable) else list(read(row))
+        except (ValueError, LookupError, TypeError, AttributeError):
+            yield Unreadable()
 
 
 def is_database(path: Path) -> bool:

@@ -19,6 +19,7 @@ class Traits(TypedDict):
     can_ask: bool  # the user, before a call
     context_before_tool: bool
     follows_includes: bool  # an instruction file's `@path`
+    mute: NotRequired[bool]  # it shows the user nothing of a hook's
 
 
 class SessionName(TypedDict):
@@ -75,11 +76,13 @@ class Start(_Event):
     kind: Literal["start"]
     # new, compact, resume, or continue: a resume whose opening the host did not keep
     source: NotRequired[str]
+    deferred: NotRequired[bool]  # the host would drop an answer, so the next event carries it
     loads: NotRequired[Loads]
 
 
 class Prompt(_Event):
     kind: Literal["prompt"]
+    compactions: NotRequired[int]  # so far, from a host that has no event for them
     text: str
     ref: NotRequired[str]
     loads: NotRequired[Loads]

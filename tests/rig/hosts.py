@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -44,11 +45,52 @@ _ENVIRONMENTS = {
         },
         "npm_config_offline": "true",
     },
+    "codex": {"MOCK_KEY": KEY},
+    "gemini": {
+        "GEMINI_API_KEY": KEY,
+        "GOOGLE_GEMINI_BASE_URL": "<url>",
+        "GEMINI_MODEL": "gemini-2.5-flash",
+        "GEMINI_CLI_NO_RELAUNCH": "true",
+        "GEMINI_CLI_TRUST_WORKSPACE": "true",
+    },
+    "copilot": {
+        "COPILOT_PROVIDER_BASE_URL": "<url>/v1",
+        "COPILOT_PROVIDER_API_KEY": KEY,
+        "COPILOT_MODEL": "mock",
+        "COPILOT_OFFLINE": "true",
+        "COPILOT_AUTO_UPDATE": "false",
+        "XDG_CACHE_HOME": str(ROOT / ".hosts/cache"),  # it unpacks itself there
+    },
+}
+_CODEX = [
+    'model="gpt-5.5"',
+    'model_provider="mock"',
+    'model_providers.mock={name="m",base_url="<url>/v1",env_key="MOCK_KEY",wire_api="responses"}',
+    'sandbox_mode="danger-full-access"',  # the turn has a network namespace and a HOME of its own
+    "analytics.enabled=false",
+    "features.apps=false",
+]
+_GEMINI = {
+    "security": {"auth": {"selectedType": "gemini-api-key"}},
+    "privacy": {"usageStatisticsEnabled": False},
+}
+_TOOLS = {
+    "claude": ("mcp__plugin_jamwai_jamwai__", "Bash"),
+    "opencode": ("jamwai_", "bash"),
+    "codex": ("mcp__jamwai.", "exec_command"),
+    "gemini": ("mcp_jamwai_", "run_shell_command"),
+    "copilot": ("jamwai-", "bash"),
 }
 _TURN = {
+    "codex": ["exec", "--dangerously-bypass-hook-trust", *(f"--config={one}" for one in _CODEX)],
+    "gemini": ["--allowed-tools", "run_shell_command"],
+    "copilot": ["--allow-tool=shell"],
     "claude": ["-p", "--permission-mode", "default", "--allowedTools", "Bash,Edit"],
     "opencode": ["run"],
 }
+
+
+_CONVERSATION = ("system", "systemInstruction", "messages", "input", "contents")
 
 
 def _strings(value):
@@ -67,7 +109,7 @@ class Turn:
 
     def _texts(self, with_tools):
         chosen = [body for body in self.requests if bool(body.get("tools")) == with_tools]
-        return ["\n".join(_strings([body.get("system"), body["messages"]])) for body in chosen]
+        return ["\n".join(_strings([body.get(name) for name in _CONVERSATION])) for body in chosen]
 
     @property
     def received(self):
@@ -90,12 +132,20 @@ class Host:
 
     def command(self, *arguments, prompt="", steps=(), folder=None, **env):
         home = self.world.home
+        if self.name in ("gemini", "codex"):
+            (home / f".{self.name}").mkdir(exist_ok=True)
+        if self.name == "gemini":
+            (home / ".gemini/settings.json").write_text(json.dumps(_GEMINI))
         base = {
             "HOME": str(home),
             "TMPDIR": str(home / "tmp"),
             "CLAUDE_CODE_TMPDIR": str(home / "tmp"),
         }
-        base.update(PATH="/usr/bin:/bin", LANG="C.UTF-8", SHELL="/bin/bash")
+        base.update(
+            PATH=f"/usr/bin:/bin:{Path(shutil.which('node')).parent}",
+            LANG="C.UTF-8",
+            SHELL="/bin/bash",
+        )
         turn = {
             "command": [str(self.program), *map(str, arguments)],
             "env": {**base, **_ENVIRONMENTS[self.name], **env},
@@ -118,17 +168,13 @@ class Host:
         return turn
 
     def tool(self, name, **arguments):
-        return {
-            "tool": ("mcp__plugin_jamwai_jamwai__" if self.name == "claude" else "jamwai_") + name,
-            "input": arguments,
-        }
+        return {"tool": _TOOLS[self.name][0] + name, "input": arguments}
 
     def shell(self, command, **step):
-        return {
-            "tool": "Bash" if self.name == "claude" else "bash",
-            "input": {"command": command, "description": "Run"},
-            **step,
-        }
+        given = (
+            {"cmd": command} if self.name == "codex" else {"command": command, "description": "Run"}
+        )
+        return {"tool": _TOOLS[self.name][1], "input": given, **step}
 
     def read(self, path):
         if self.name == "claude":

@@ -27,7 +27,7 @@ def main():
         tempfile.TemporaryFile() as output
     ):  # not a pipe, which the detached service could hold open
         host = subprocess.Popen(
-            turn["command"],
+            [word.replace("<url>", mock.url) for word in turn["command"]],
             cwd=turn["folder"],
             env=env,
             stdin=subprocess.PIPE,

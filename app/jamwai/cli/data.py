@@ -76,17 +76,56 @@ def distill(
 def bootstrap(
     directory: Annotated[Path | None, typer.Argument(metavar="DIR")] = None,
     *,
+    dry_run: DryRun = False,
     as_json: AsJson = False,
 ) -> None:
     """Learn a project's README, docs and rule files."""
     with progress("Reading"):
-        result = Jamwai().bootstrap(directory)
+        result = Jamwai().bootstrap(directory, dry_run=dry_run)
     counts = "{added} added, {updated} updated, {retired} retired, {skipped} skipped".format(
         **result
     )
     lines = [f"Documents read in {result['project']}: {len(result['files'])}. Memories: {counts}."]
     lines += [f"Not read: {entry['cause']}" for entry in result["unread"]]
-    emit(result, lines, as_json=as_json)
+    if dry_run:
+        lines = [
+            *(memory_line(one, 160) for one in result["results"]),
+            *lines,
+            "Nothing was changed.",
+        ]
+    emit(result, [*lines, *_how_to_undo(result["batch"])], as_json=as_json)
+
+
+def _how_to_undo(batch: int | None) -> list[str]:
+    return [f"To take these memories back: jamwai undo {batch}"] if batch else []
+
+
+@app.command()
+def undo(
+    batch: Annotated[int | None, typer.Argument()] = None,
+    *,
+    listed: Annotated[bool, typer.Option("--list", help="Show the batches.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Take back a bootstrap, an import or a bulk action, by default the newest."""
+    if listed:
+        found = Jamwai().undo(list=True)
+        row = "{id:<4} {time:.16} {name}: {added} added, {changed} changed"
+        lines = [row.format(**one) + " (undone)" * one["undone"] for one in found["results"]]
+        emit(found, lines or ["No batches."], as_json=as_json)
+        return
+    done = Jamwai().undo(batch)
+    counts = (
+        "was undone already"
+        if done["already"]
+        else "is undone: {binned} binned, {restored} put back"
+    )
+    lines = [f"Batch {done['batch']} {counts.format(**done)}."]
+    if done["left"]:
+        lines.append(
+            f"Changed since, and left alone: {', '.join(f'#{one}' for one in done['left'])}"
+        )
+    emit(done, lines, as_json=as_json)
 
 
 def import_lines(result: "Imported") -> Iterator[str]:
@@ -102,7 +141,7 @@ def import_lines(result: "Imported") -> Iterator[str]:
     if result["erased"]:
         verb = "would be" if result["dry_run"] else "are"
         yield f"{result['erased']:,} memories here {verb} erased, as they were erased there."
-    yield from result["notes"]
+    yield from (*result["notes"], *_how_to_undo(result["batch"]))
 
 
 def run_import(path: str | Path, *, dry_run: bool = False) -> "Imported":

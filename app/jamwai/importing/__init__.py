@@ -9,8 +9,9 @@ from typing import TypedDict
 
 from pydantic import ValidationError
 
-from jamwai_core import erasure, projects
-from jamwai_core.decoding import check_size, open_json, read_text
+from jamwai_core import batches, erasure, projects
+from jamwai_core.decoding import check_size as check_size
+from jamwai_core.decoding import open_json, read_text
 from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange import export
 from jamwai_core.memories.memory import Draft, Scope
@@ -56,9 +57,10 @@ def import_path(
     with local.opened(runner.home) as store:
         intake = Intake(Call(Searcher(store), runner.caller), progress, dry_run=dry_run)
         result = intake.result
-        with store.write(keep=False) if dry_run else nullcontext():
+        with store.write(keep=False) if dry_run else nullcontext(), batches.opened(store, "import"):
             result["source"] = _explained(intake, path)
         if not dry_run:
+            result["batch"] = store.batch
             erasure.scrub(store)  # an export may have brought tombstones
             result["candidates"] = distil(store)["candidates"]
             learning.catch_up(store)
@@ -99,7 +101,8 @@ def _explained(intake: Intake, path: Path) -> str:
 
 def _read(intake: Intake, path: Path) -> str:
     """Import a path, and return the name of what it turned out to be."""
-    for name, host in hosts.declared().items():
+    # Claude Code's reader, the first, would take any file of JSON lines.
+    for name, host in reversed(hosts.declared().items()):
         if host.history.recognises(path):
             known = [intake.call.directory, *projects.paths(intake.store)]
             intake.take(host.history.read(path, known))
@@ -139,7 +142,6 @@ def _database(intake: Intake, path: Path) -> str:
         raise InvalidInput(
             f"{path} is a Jamwai database. Run `jamwai export` on it, and import that file."
         )
-    check_size(path)
     with foreign_database(path) as db:
         names = tables_of(db)
         if names >= {"memories", "memory_tags"}:

@@ -1,6 +1,7 @@
 """Where every importer's rows go in: each once, through the write gate, and never if erased."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import islice
@@ -10,7 +11,7 @@ from typing import Literal, TypedDict
 from jamwai_core import project_identity, projects
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history import sessions
-from jamwai_core.history.capture import capture, key_of
+from jamwai_core.history.capture import capture, key_of, nth_key
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.history.sessions import Session
 from jamwai_core.memories import gate, record, states, tombstones
@@ -20,6 +21,7 @@ from jamwai_core.redact import redact
 from jamwai_distill import phrases
 from jamwai_distill.phrases import Intent
 from jamwai_protocols.call import Call
+from jamwai_protocols.payloads import NO_ID
 from jamwai_protocols.transcript import Entry, Found, Note, Unreadable
 
 BATCH = 200
@@ -33,6 +35,7 @@ class Imported(TypedDict):
     skipped: int
     updated: int
     erased: int
+    batch: int | None
     unreadable: int
     memories: int
     interactions: int
@@ -52,6 +55,7 @@ class Intake:
             skipped=0,
             updated=0,
             erased=0,
+            batch=None,
             unreadable=0,
             memories=0,
             interactions=0,
@@ -60,6 +64,7 @@ class Intake:
             dry_run=dry_run,
         )
         self._progress = progress
+        self._alike: Counter[str] = Counter()
         self._erased = ErasedText(self.store)
         self._projects: dict[str, int] = {}
         self._session: Session | None = None
@@ -171,6 +176,10 @@ class Intake:
         if entry.item.kind is InteractionKind.PROMPT:
             session.muted = self._is_unwanted(entry.item.content)
         item, blank = entry.item, self._erased.blank
+        if item.ref == NO_ID:
+            first = nth_key(session, item, 0)
+            item.key = nth_key(session, item, self._alike[first])
+            self._alike[first] += 1
         if self._erased.is_in(item.content):
             item.key = key_of(session.host, item)  # so that it is still known as the same
             item.content, item.target = blank(item.content), item.target and blank(item.target)

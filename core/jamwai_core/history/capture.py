@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import count
 from typing import Literal
 
 from ..redact import redact
@@ -79,6 +80,17 @@ def _key(host: str, item: Interaction, content: str) -> str:
 def _content(item: Interaction) -> str:
     is_call = item.kind in (InteractionKind.TOOL_CALL, InteractionKind.ERROR)
     return clean(item.content, _LONGEST_CALL if is_call else _LONGEST_TEXT)
+
+
+def nth_key(session: Session, item: Interaction, number: int) -> str:
+    """For a host with no ids: an interaction is known by how often its like came before."""
+    said = f"{item.tool} {item.target}" if item.tool else f"{item.kind} {fold(_content(item))}"
+    return digest(session.host, session.name, said, str(number))
+
+
+def next_key(store: Store, session: Session, item: Interaction) -> str:
+    keys = (nth_key(session, item, number) for number in count())
+    return next(key for key in keys if not interactions.is_known(store, key))
 
 
 def key_of(host: str, item: Interaction) -> str:

@@ -47,6 +47,7 @@ class Session:
     muted: bool  # the turn is about something to forget, so its reply is not captured
     turns: int
     reminded_turn: int  # in which the agent last saved, or was reminded to
+    owes_opening: bool
 
 
 class Past(NamedTuple):
@@ -78,7 +79,8 @@ def enter(
     """Return the session, which is created if it is new."""
     place = (host, redact(name[:_LONGEST_NAME]), project)
     known = (
-        "SELECT id, host, name, project, attended, language, muted, turns, reminded_turn"
+        "SELECT id, host, name, project, attended, language, muted,"
+        " turns, reminded_turn, owes_opening"
         " FROM sessions WHERE host = ? AND name = ? AND project = ?"
     )
     while not (rows := store.rows(known, *place)):
@@ -174,3 +176,8 @@ def latest(store: Store, project: int, limit: int, name: str | None = None) -> l
         *(project, name, limit),
     )
     return [Past(*row) for row in rows]
+
+
+def owe_opening(store: Store, session: Session, *, owes: bool) -> None:
+    session.owes_opening = owes
+    store.run("UPDATE sessions SET owes_opening = ? WHERE id = ?", owes, session.id)

@@ -24,6 +24,11 @@ class Filter:
     tag: str | None = None
     holding: str | None = None
     stale: bool = False
+    shared: bool = False
+    guard: bool = False
+    origin: str | None = None
+    source: str | None = None  # a part of it
+    batch: int | None = None
 
 
 def page(store: Store, wanted: Filter, limit: int, offset: int = 0) -> tuple[list[Memory], int]:
@@ -33,6 +38,8 @@ def page(store: Store, wanted: Filter, limit: int, offset: int = 0) -> tuple[lis
         " AND m.kind = ifnull(?2, m.kind)"
         " AND (?3 IS NULL OR EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?3))"
         " AND (?4 IS NULL OR instr(lower(m.content), lower(?4)))"
+        " AND (?5 IS NULL OR m.origin = ?5) AND (?6 IS NULL OR instr(lower(m.source), lower(?6)))"
+        " AND (?7 IS NULL OR m.id IN (SELECT memory FROM batch_changes WHERE batch = ?7))"
     )
     if wanted.state is State.ACTIVE:
         where += f" AND {record.PRESENT}"
@@ -41,8 +48,20 @@ def page(store: Store, wanted: Filter, limit: int, offset: int = 0) -> tuple[lis
             f" AND (m.outdated OR EXISTS (SELECT 1 FROM stale WHERE memory ="
             f" m.id AND +tree = {record.TREE}))"
         )
-    values = (wanted.state, wanted.kind, wanted.tag, wanted.holding)
-    ids = f"SELECT id FROM memories m WHERE {where} ORDER BY id DESC LIMIT ?5 OFFSET ?6"
+    if wanted.shared:
+        where += " AND m.id IN (SELECT memory FROM shared_files)"
+    if wanted.guard:
+        where += " AND (forbids != '[]' OR protects != '[]' OR requires != '[]')"
+    values = (
+        wanted.state,
+        wanted.kind,
+        wanted.tag,
+        wanted.holding,
+        wanted.origin,
+        wanted.source,
+        wanted.batch,
+    )
+    ids = f"SELECT id FROM memories m WHERE {where} ORDER BY id DESC LIMIT ?8 OFFSET ?9"
     found = record.select(store, f"m.id IN ({ids}) ORDER BY m.id DESC", *values, limit, offset)
     return found, store.number(f"SELECT count(*) FROM memories m WHERE {where}", *values)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Unpack
 from uuid import uuid4
 
-from .. import meta, times
+from .. import batches, meta, times
 from ..actions import derivation
 from ..errors import NotFound
 from ..indexes import Indexed, keywords, triggers, vectors, worth
@@ -33,6 +33,7 @@ from .stamps import Stamps
 
 _LISTS = ("stamps", "cues", "tags", "source_files", *ACTION_LISTS)
 _INDEXED = {"content", "key", "cues", "tags", "state", "project"}
+_BOOKKEEPING = ("stamps", "updated_at", "state_at")
 _WEIGHED = {"kind", "source_key", "origin", "commands", "files", "source_files"}
 _LARGEST_ID = 2**63 - 1
 # The checkout that is being looked from, or if that is another project's, the memory's main one.
@@ -54,7 +55,8 @@ _BESIDE = (
 # A shared file counts only in the checkouts that hold it, and stands in for its author's copy.
 PRESENT = (
     f"(ifnull(m.source_key, '') NOT LIKE '{SHARED}%' OR {_FILED.format('memory')})"
-    f" AND NOT {_FILED.format('shadows')}"
+    " AND (m.id NOT IN (SELECT shadows FROM shared_files WHERE shadows IS NOT NULL)"
+    f" OR NOT {_FILED.format('shadows')})"
 )
 _LONGEST_WITH_DEFAULT_CUES = 400  # a longer text names tools in passing
 
@@ -176,6 +178,7 @@ def insert(store: Store, draft: Draft, past: Past | None = None) -> Memory:
     row = store.insert("memories", **{name: _column(value) for name, value in values.items()})
     reserve_id(store.settings.home, "memories", row)
     meta.count_change(store)
+    batches.note(store, row, past.version, None)
     memory = get(store, row)
     index(store, memory)
     return memory
@@ -201,6 +204,8 @@ def update(store: Store, memory: Memory, **changes: Unpack[Changes]) -> Memory:
     assignments = ", ".join(f"{name} = ?" for name in columns)
     store.run(f"UPDATE memories SET {assignments} WHERE id = ?", *columns.values(), memory.id)
     meta.count_change(store)
+    before = {name: getattr(memory, name) for name in changes if name not in _BOOKKEEPING}
+    batches.note(store, memory.id, changes["version"], before)
     fresh = get(store, memory.id)
     if any(getattr(fresh, name) != getattr(memory, name) for name in _INDEXED):
         index(store, fresh)

@@ -146,6 +146,7 @@ CREATE TABLE checkouts(
 ALTER TABLE checkouts ADD COLUMN checked_at_commit TEXT;
 ALTER TABLE sessions ADD COLUMN folder TEXT;
 ALTER TABLE sessions ADD COLUMN branch TEXT;
+ALTER TABLE sessions ADD COLUMN owes_opening INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE memories ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE stale(
     memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, tree TEXT NOT NULL,
@@ -157,6 +158,14 @@ CREATE TABLE shared_files(
     notice TEXT, PRIMARY KEY(tree, name)) WITHOUT ROWID;
 CREATE INDEX shared_files_by_memory ON shared_files(memory);
 CREATE INDEX shared_files_by_shadow ON shared_files(shadows);
+CREATE TABLE batches(
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, time TEXT NOT NULL,
+    undone INTEGER NOT NULL DEFAULT 0);
+CREATE TABLE batch_changes(
+    batch INTEGER NOT NULL REFERENCES batches,
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, version TEXT NOT NULL,
+    before TEXT, PRIMARY KEY(batch, memory)) WITHOUT ROWID;
+CREATE INDEX batch_changes_by_memory ON batch_changes(memory);
 CREATE TABLE peers(
     name TEXT PRIMARY KEY, signature TEXT NOT NULL, machine TEXT, heard_at TEXT, problem TEXT);
 CREATE INDEX memories_guarding ON memories(state)

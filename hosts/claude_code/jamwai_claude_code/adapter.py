@@ -181,7 +181,16 @@ def _session(payload: Json) -> SessionName:
     }
 
 
+def _is_another_hosts(payload: Json) -> bool:
+    """Copilot, Cursor and Codex can run hooks that were installed for Claude Code."""
+    is_copilot = os.environ.get("COPILOT_CLI") == "1" and "timestamp" in payload
+    is_codex = os.path.basename(cut(payload.get("transcript_path"))).startswith("rollout-")
+    return is_copilot or is_codex or "cursor_version" in payload
+
+
 def envelope_of(payload: Json) -> Envelope | None:
+    if _is_another_hosts(payload):
+        return None
     name = cut(payload.get("hook_event_name"), 40)
     if name not in _READERS and name not in _IGNORED:
         raise InvalidInput(f"Claude Code sent the unknown event {name!r}.")

@@ -41,9 +41,10 @@ def _command(name: str) -> str:
     return "\n".join(["---", *head, "---", instructions.command_body(name)])
 
 
-def files(hook: list[str], server: list[str]) -> dict[str, str]:
+def files(hook: list[str] | str, server: list[str]) -> dict[str, str]:
     # With `args`, no shell is used.
-    run = [{"type": "command", "command": hook[0], "args": hook[1:], "timeout": 5}]
+    line = {"command": hook} if isinstance(hook, str) else {"command": hook[0], "args": hook[1:]}
+    run = [{"type": "command", **line, "timeout": 5}]
     hooks = {
         name: [{**({"matcher": tools} if tools else {}), "hooks": run}]
         for name, tools in _EVENTS.items()
@@ -73,9 +74,11 @@ def files(hook: list[str], server: list[str]) -> dict[str, str]:
 def repository_files() -> dict[str, str]:
     """This copy cannot know where Jamwai is, so it goes through `launch.py`."""
     launch = ["python3", "${CLAUDE_PLUGIN_ROOT}/launch.py"]
+    # A shell line, as other hosts drop `args`, and `python3` would then run the payload.
+    hook = 'python3 "${CLAUDE_PLUGIN_ROOT}/launch.py" hook'
     own = {
         f"hosts/claude_code/plugin/{name}": text
-        for name, text in files([*launch, "hook"], [*launch, "mcp"]).items()
+        for name, text in files(hook, [*launch, "mcp"]).items()
     }
     return {".claude-plugin/marketplace.json": marketplace("./hosts/claude_code/plugin"), **own}
 

@@ -56,10 +56,19 @@ def _in_a_project(call: Call, event: Event) -> Reply:
     if event["kind"] in ("start", "prompt", "reply") and call.place:
         branch = repository.head(call.place)[0]
         sessions.note_place(store, call.session, str(call.place.tree), branch)
+    opening = start.owed(turn, event)
     reply = _route(turn, event)
+    if opening:
+        reply["context"] = "\n".join(filter(None, [opening, reply.get("context")]))
     if unguarded:
         reply["unguarded"] = True
-    if event["kind"] in _ANNOUNCED_AT and call.awaited:
+    # Where only the model can pass a line on, it waits for an event that reaches the model.
+    unheard = (
+        call.traits
+        and call.traits.get("mute")
+        and (event["kind"] == "reply" or event.get("deferred"))
+    )
+    if event["kind"] in _ANNOUNCED_AT and call.awaited and not unheard:
         lines = [reply.get("notice"), *announcements.due(turn, event)]
         reply["notice"] = "\n".join(filter(None, lines))
     return reply

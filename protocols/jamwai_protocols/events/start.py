@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from jamwai_core.history import given, injections
+from jamwai_core import requests
+from jamwai_core.history import given, injections, sessions
 from jamwai_core.history.injections import Moment
 from jamwai_core.memories import uses
 
@@ -10,13 +11,18 @@ from .. import messages
 from ..context.occasion import Occasion, Seen
 from ..context.selection import HEAD, Selection, opening_characters, pins_left_out, start_of
 from ..operations import handoffs
-from ..wire import HotCache, Reply, Start
+from ..wire import Event, HotCache, Reply, Start
 from .turn import Turn
 
 
 def on_start(turn: Turn, event: Start) -> Reply:
     call, store, source = turn.call, turn.call.store, event.get("source", "new")
+    if event.get("deferred"):
+        sessions.owe_opening(store, turn.session, owes=True)
+        return {}
     with store.write():
+        if turn.session.owes_opening and call.awaited:
+            sessions.owe_opening(store, turn.session, owes=False)
         uses.demote_unused(store)
         if source == "continue":
             given.clear_opening(store, call.context)
@@ -27,6 +33,18 @@ def on_start(turn: Turn, event: Start) -> Reply:
     if source == "new" and not call.context.agent and (count := pins_left_out(selection)):
         reply["notice"] = messages.text("pins", call.language, count=count)
     return reply
+
+
+def owed(turn: Turn, event: Event) -> str:
+    """Return the opening, if the context has lost it at a moment when none could be given."""
+    if turn.call.context.agent or (event["kind"] != "prompt" and event["kind"] != "tools"):
+        return ""
+    count = event.get("compactions", 0) if event["kind"] == "prompt" else 0
+    compacted = count and requests.is_first(turn.call.store, f"compacted:{turn.session.id}:{count}")
+    if not (compacted or turn.session.owes_opening):
+        return ""
+    again: Start = {"kind": "start", "source": "compact", "loads": event.get("loads", [])}
+    return on_start(turn, again).get("context", "")
 
 
 def _opening(turn: Turn, seen: Seen) -> Selection:

@@ -5,7 +5,7 @@ from functools import cache, cached_property
 
 from jamwai_core.actions.action import Action, Checkout, action_of
 from jamwai_core.history import given
-from jamwai_core.history.capture import Interaction, capture
+from jamwai_core.history.capture import Interaction, capture, next_key
 from jamwai_core.history.sessions import Session
 
 from ..call import Call
@@ -13,6 +13,7 @@ from ..context.loaded import loaded_files
 from ..context.occasion import Occasion, Seen
 from ..context.recording import record
 from ..context.selection import Budget, Selection, select
+from ..payloads import NO_ID
 from ..wire import Loads, ToolCall
 
 
@@ -38,6 +39,8 @@ class Turn:
         if not self.captures:
             return None
         with self.call.store.write():
+            if item.ref == NO_ID:
+                item.key = next_key(self.call.store, self.session, item)
             return capture(self.call.store, self.session, item)
 
     def seen(self, loads: Loads | None = None) -> Seen:

@@ -161,6 +161,11 @@ def listing(
     tag: str | None = None,
     holding: str | None = None,
     stale: bool = False,
+    shared: bool = False,
+    guard: bool = False,
+    origin: str | None = None,
+    source: str | None = None,
+    batch: int | None = None,
 ) -> Listed:
     wanted = lookup.Filter(
         project=call.view,
@@ -169,6 +174,11 @@ def listing(
         tag=tag,
         holding=holding and redact(holding),
         stale=stale,
+        shared=shared,
+        guard=guard,
+        origin=origin,
+        source=source,
+        batch=batch,
     )
     found, total = lookup.page(call.store, wanted, bounded(limit), offset)
     return {"results": [memory.json() for memory in found], "total": total}

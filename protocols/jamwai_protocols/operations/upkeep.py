@@ -1,15 +1,17 @@
 """Operations on the store as a whole."""
 
 import re
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TypedDict
 
-from jamwai_core import erasure, projects
+from jamwai_core import batches, erasure, projects
 from jamwai_core.choices import choice
 from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange import export as exports
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.history.reading import InteractionJson
+from jamwai_core.memories import lookup
 from jamwai_core.memories.memory import MemoryJson
 from jamwai_core.repository import locate
 from jamwai_core.settings import parse_retention
@@ -53,6 +55,9 @@ class Exported(TypedDict):
 
 class Bootstrapped(documents.Bootstrapped):
     project: str | None
+    batch: int | None
+    dry_run: bool
+    results: list[MemoryJson]  # on a dry run, what it would add or change
 
 
 def distill(
@@ -124,7 +129,7 @@ def export(
     return {"path": str(path), "memories": count, "bytes": path.stat().st_size}
 
 
-def bootstrap(call: Call) -> Bootstrapped:
+def bootstrap(call: Call, *, dry_run: bool = False) -> Bootstrapped:
     place = locate(call.directory) if Path(call.directory).is_dir() else None
     if place is None:
         raise InvalidInput(
@@ -132,5 +137,10 @@ def bootstrap(call: Call) -> Bootstrapped:
         )
     if not projects.is_enabled(call.store, call.project):
         raise InvalidInput("Memory is off for this project. Run `jamwai project on` first.")
-    done = documents.bootstrap(call.store, place.tree, call.project)
-    return {**done, "project": projects.name_of(call.store, call.project)}
+    store = call.store
+    with store.write(keep=False) if dry_run else nullcontext(), batches.opened(store, "bootstrap"):
+        done = documents.bootstrap(store, place.tree, call.project)
+        touched = [one for one, _, _ in batches.changes(store, store.batch or 0)] if dry_run else []
+        results = [memory.json() for memory in lookup.by_ids(store, touched)]
+    name, batch = projects.name_of(store, call.project), None if dry_run else store.batch
+    return {**done, "project": name, "batch": batch, "dry_run": dry_run, "results": results}

@@ -1,0 +1,52 @@
+"""Acting on many memories as one batch, and undoing a batch."""
+
+from collections.abc import Sequence
+from typing import TypedDict
+
+from jamwai_core import batches, erasure, undoing
+from jamwai_core.choices import choice
+from jamwai_core.errors import InvalidInput
+
+from ..call import Call
+from . import sharing, writing
+
+_EACH = {"forget": writing.forget, "restore": writing.restore, "pin": writing.pin}
+ACTIONS = (*_EACH, "move", "share", "erase")
+
+
+class Acted(TypedDict):
+    count: int
+    batch: int | None
+
+
+class Batches(TypedDict):
+    results: list[batches.BatchJson]
+
+
+def act(call: Call, *, action: str, ids: Sequence[int], scope: str = "project") -> Acted:
+    """All of them or none. Sharing and erasing make no batch, as `undo` cannot take them back."""
+    store = call.store
+    if not ids:
+        raise InvalidInput("No memory is selected.")
+    if choice("action", action, ACTIONS) == "share":
+        return {"count": len(sharing.share(call, ids=ids)["paths"]), "batch": None}
+    if action == "erase":
+        with call.writing():
+            erasure.erase_memories(store, [call.memory(one) for one in ids])
+        erasure.scrub(store)
+        return {"count": len(ids), "batch": None}
+    with call.writing(), batches.opened(store, action):
+        for one in ids:
+            if action == "move":
+                writing.edit(call, id=one, scope=scope)
+            else:
+                _EACH[action](call, id=one)
+    return {"count": len(ids), "batch": store.batch}
+
+
+def listing(call: Call) -> Batches:
+    return {"results": batches.listing(call.store)}
+
+
+def undo(call: Call, *, batch: int | None = None) -> undoing.Undone:
+    return undoing.undo(call.store, batch)
