@@ -18,6 +18,7 @@ sys.path.append(
 import conduct
 import continuity
 import history
+import hooks
 import recall
 import replay
 import safety
@@ -56,6 +57,7 @@ def main() -> None:
         "real-changes": lambda: safety.real_changes(data),
         "redaction": lambda: safety.redaction(data, listed=options.list),
         "speed": lambda: speed.compare(data, peer),
+        "hooks": lambda: hooks.costs(data),
         "scale": lambda: scale.large_store(data),
         "bulk": lambda: scale.bulk(data),
         "crashes": scale.crashes,

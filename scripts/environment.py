@@ -43,9 +43,34 @@ def create(folder: Path) -> Path:
     return python
 
 
-def install(python: Path, *requirements: object) -> None:
+def _pip(python: Path, *requirements: object) -> list[str]:
     # By a relative name, because pip splits this option's value at spaces when it builds.
-    run(python, "-m", "pip", "install", "--quiet", "-c", "constraints.txt", *requirements, cwd=ROOT)
+    options = ("--quiet", "--disable-pip-version-check", "--prefer-binary", "-c", "constraints.txt")
+    return [str(word) for word in (python, "-m", "pip", "install", *options, *requirements)]
+
+
+def install(python: Path, *requirements: object) -> None:
+    run(*_pip(python, *requirements), cwd=ROOT)
+
+
+def installs(python: Path, *requirements: object) -> bool:
+    return not subprocess.run(_pip(python, *requirements), cwd=ROOT).returncode
+
+
+def requirements() -> tuple[list[str], list[str], list[str]]:
+    """Return what keywords need, what running a model needs, and what converting one needs."""
+    import tomllib
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    plain = [one for one in project["dependencies"] if ";" not in one]
+    marked = [one for one in project["dependencies"] if ";" in one]
+    converter = [one for one in marked if one.startswith(("onnx>", "sentence-transformers"))]
+    return plain, [one for one in marked if one not in converter], converter
+
+
+def output(python: Path, code: str) -> str:
+    done = subprocess.run([str(python), "-P", "-c", code], capture_output=True, encoding="utf-8")
+    return done.stdout.strip()
 
 
 def install_torch(python: Path) -> None:

@@ -4,11 +4,13 @@ import json
 import shutil
 import subprocess
 import time
+from itertools import pairwise
 
 import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from rig.hosts import Host
 from world import BIN, contents
 
 PAGES = [
@@ -22,6 +24,7 @@ PAGES = [
     "/sessions",
     "/sessions/1",
     "/graph",
+    "/opening",
 ]
 QUIET = [
     "--disable-background-networking",
@@ -45,9 +48,14 @@ def link(world):
 
 
 @pytest.fixture
-def page(link, monkeypatch):
+def problems():
+    """What the browser complained of. A test that expects a refusal clears it."""
+    return []
+
+
+@pytest.fixture
+def page(link, monkeypatch, problems):
     monkeypatch.delenv("TMPDIR")  # the scratch one is too long for Chromium's socket
-    problems = []
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium") or shutil.which("google-chrome"), args=QUIET
@@ -174,3 +182,161 @@ def test_only_its_own_pages_with_the_token_get_in(world, link):
             )
     assert world.api().show(1)["state"] == "active"
     assert "in use" in world.fails("dashboard", "--port", base.rpartition(":")[2])
+
+
+def press(page, name, role="button"):
+    with page.expect_navigation():
+        page.get_by_role(role, name=name, exact=True).first.click()
+
+
+def test_a_first_memory_goes_into_this_project_and_a_stale_page_overwrites_nothing(
+    world, page, problems
+):
+    page.goto("/memories")
+    page.get_by_text("Add a memory").click()
+    page.get_by_label("Text").fill("Use pnpm")
+    page.get_by_label("Scope").select_option("shop")
+    press(page, "Save")
+    page.get_by_label("Forbids").fill("npm install")
+    press(page, "Save")
+    expect(page.get_by_role("status")).to_have_text("Saved.")
+    assert [(one["project"], one["forbids"]) for one in world.api().guards()["results"]] == [
+        ("shop", ["npm install"])
+    ]
+    press(page, "Outdated")
+    expect(page.locator("header .chip.warn")).to_have_text("stale")
+    world.api().edit(1, content="Use bun")
+    page.get_by_label("Text").fill("Use yarn")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("changed after you opened it")
+    assert contents(world.api().list()) == ["Use bun"]
+    page.goto("/memories/99?lang=th")
+    expect(page.get_by_role("alert")).to_contain_text("ไม่พบรายการนี้")
+    problems.clear()
+
+
+def test_a_bootstrap_is_previewed_cleared_out_and_undone(world, page):
+    (world.shop / "AGENTS.md").write_text(
+        "".join(f"Rule {n} holds for every module here.\n\n" for n in range(30))
+    )
+    world.api().remember("My own")
+    page.goto("/batches?preview=1")
+    assert world.api().list()["total"] == 1
+    press(page, "Bootstrap")
+    page.goto("/memories?source=agents")
+    page.get_by_label("All that match").check()
+    press(page, "Forget")
+    expect(page.get_by_label("Source")).to_have_value("agents")
+    expect(page.locator("#results")).not_to_contain_text("No memories yet")
+    assert contents(world.api().list()) == ["My own"]
+    page.goto("/batches")
+    press(page, "Undo")
+    world.api().edit(2, content="Mine now")
+    press(page, "Undo")
+    expect(page.get_by_role("status")).to_contain_text("1 had been changed since")
+    assert contents(world.api().list()) == ["Mine now", "My own"]
+    assert world.cli("undo")["already"] and world.cli("bootstrap")["added"] == 29
+
+
+def test_review_keeps_edits_and_focus_and_warns_before_replacing_everywhere(world, days, page):
+    for rule in ("never push straight to main", "we don't use lodash", "always sign your commits"):
+        days.say(rule)
+    days.save("The API listens on port 8000", scope="global")
+    days.save("The API listens on port 9000")
+    page.goto("/review")
+    cards = page.locator("[data-candidate]")
+    cards.first.get_by_label("Text").fill("always sign your tags")
+    cards.nth(1).focus()
+    with page.expect_navigation():
+        page.keyboard.press("r")
+    expect(cards.first.get_by_label("Text")).to_have_value("always sign your tags")
+    expect(cards.nth(1)).to_be_focused()
+    with page.expect_navigation():
+        cards.first.get_by_role("button", name="Approve").dblclick()
+    expect(cards).to_have_count(1)
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+    page.get_by_role("button", name="Keep only this").first.click()
+    assert "every project" in asked[0] and world.api().show(4)["state"] == "active"
+
+
+def test_pages_say_what_the_agent_got_and_would_get(world, page):
+    api = world.api()
+    (world.shop / "CLAUDE.md").write_text("Invoices are rendered by zephyrpdf here.\n")
+    api.bootstrap()
+    for number in range(8):
+        api.remember(f"Fact number {number}")
+    world.hook("SessionStart", source="startup")
+    api.edit(2, content="Reworded later")
+    for path in ("/injections", "/sessions/1"):
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text("Fact number 0")
+    for path in ("/hot-cache", "/opening"):
+        page.goto(path)
+        expect(page.locator("a.memory")).to_have_count(8)
+    for host, count in (("claude-code", 0), ("gemini", 1)):
+        page.goto(f"/try?q=invoices+are+rendered&host={host}")
+        expect(page.locator("#results section").first.locator("a.memory")).to_have_count(count)
+    api.project_off()
+    for path in ("/hot-cache", "/opening", "/try?q=invoices"):
+        page.goto(path)
+        expect(page.locator("main")).to_contain_text("Memory is off")
+
+
+def test_a_real_sessions_opening_trigger_denial_and_hand_off_are_shown(world, page):
+    world.cli("setup", "--host", "claude-code")
+    (world.data / "config.toml").write_text("opening_characters = 0\n")
+    api, claude = world.api(), Host("claude", world)
+    api.remember("Sign with marmoset", pin=True)
+    api.remember("Folders are named after okapis", commands=["mkdir"])
+    api.remember("No empty files", forbids=["touch"])
+    claude.say("lay it all out", steps=[claude.shell("mkdir a"), claude.shell("touch b")])
+    page.goto("/sessions/1")
+    expect(page.locator(".injection")).to_contain_text(["marmoset", "okapis", "No empty files"])
+    expect(page.locator("pre")).to_contain_text("The request: lay it all out")
+    page.goto("/guards")
+    expect(page.locator("main")).to_contain_text("Denials: 1")
+    page.goto("/try?q=touch+c&as=command")
+    expect(page.locator("main")).to_contain_text("would be denied")
+
+
+def test_a_large_graph_is_shown_in_readable_parts(world, days, page):
+    ids = [days.save(f"Memory about thing{number}") for number in range(300)]
+    for first, second in pairwise(ids):
+        days.do("link", source=first, target=second, relation="relates_to")
+    view = "document.getElementById('graph').graph"
+    page.goto("/graph")
+    expect(page.locator("main")).to_contain_text("of 299 links")
+    assert page.evaluate(f"{view}.zoom()") * 13 >= 10  # the labels' size in pixels
+    page.goto("/graph?q=%23100")
+    assert page.evaluate(f"{view}.nodes().length") == 5
+    page.evaluate(f"void {view}.zoom(0.5)")
+    page.goto("/memories/100")
+    page.go_back()
+    assert page.evaluate(f"{view}.zoom()") == 0.5
+
+
+def test_a_merged_project_and_a_closed_dashboard_leave_a_way_on(world, days, page, problems):
+    days.save("in the blog", world.repository("blog"))
+    page.goto("/memories/1")
+    with page.expect_navigation():
+        page.get_by_label("Project").select_option("blog")
+    world.api().project_merge("blog")
+    press(page, "Pin")
+    expect(page.get_by_label("Project")).to_have_value("shop")
+    page.goto("/memories")
+    page.context.clear_cookies()
+    page.get_by_role("searchbox").fill("blog")
+    expect(page.locator("#results")).to_contain_text("jamwai dashboard")
+    assert "รัน" in page.goto("/?lang=th").text()
+    problems.clear()
+
+
+def test_activity_is_counted_by_local_days(days, monkeypatch):
+    days.say("an early prompt")  # at 08:00 UTC on 15 January
+    with monkeypatch.context() as zone:
+        zone.setenv("TZ", "UTC+10")
+        time.tzset()
+        daily = days.do("daily")
+    time.tzset()
+    assert (daily["days"][-1], daily["series"]["prompt"][-1]) == ("2027-01-14", 1)

@@ -13,14 +13,14 @@ jobs:
     env:
       PYTHONUTF8: "1"
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - uses: actions/setup-node@v4
+      - uses: actions/setup-node@v5
         with:
           node-version: 20
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: .cache
           key: models-${{ matrix.os }}-${{ hashFiles('constraints.txt', 'core/jamwai_core/semantic/convert.py') }}

@@ -28,6 +28,7 @@ from jamwai_core.storage import snapshots
 from jamwai_protocols import dispatch, launch, local, spool
 from jamwai_protocols.host import Setup
 from jamwai_protocols.service import control
+from jamwai_protocols.service_lock import is_locked
 
 from . import hosts
 
@@ -134,7 +135,7 @@ def _repair(settings: Settings, progress: Callable[[str], None] | None) -> Itera
             meta.renew_index(store)
         yield "Rebuilt the keyword index."
         if not settings.keywords_only:
-            model.prepare(settings, progress)
+            model.prepare(settings, progress, retry=True)
             control.start(home, wait=True)
             yield "Checked the model and rebuilt the Chroma index."
     except (JamwaiError, OSError) as error:
@@ -203,9 +204,15 @@ def _semantic(settings: Settings) -> Iterator[Check]:
     if settings.keywords_only:
         yield _check("model", "ok", "none: keywords only, as JAMWAI_MODEL says")
     elif manifest := model.read_manifest(model.model_folder(settings)):
-        yield _check("model", "ok", f"{settings.model} ({manifest['backend']})")
+        found = f"{settings.model} ({manifest['backend']})"
+        if reason := manifest.get("reason"):
+            yield _check("model", "note", f"{found}, as converting it failed: {reason}", _FIX)
+        else:
+            yield _check("model", "ok", found)
     else:
-        remedy = "Run `jamwai doctor --fix` when online, or set JAMWAI_MODEL=none."
+        remedy = (
+            "Run scripts/install or `jamwai doctor --fix` when online, or set JAMWAI_MODEL=none."
+        )
         yield _check(
             "model",
             "FAIL",
@@ -222,7 +229,7 @@ def _semantic(settings: Settings) -> Iterator[Check]:
                 f"pid {state['pid']}, "
                 + ("loading the model" if state["loading"] else f"backend {state['backend']}"),
             )
-        elif control.is_locked(home, patience=3):  # one that meets new settings is leaving
+        elif is_locked(home, patience=3):  # one that meets new settings is leaving
             yield _check(
                 "service", "FAIL", "it runs but does not answer", "Run `jamwai service stop`."
             )

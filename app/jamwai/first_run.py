@@ -18,6 +18,24 @@ _MEMORY, _PROMPT = (
 )
 
 
+def backend() -> str:
+    """Return what runs the chosen model: onnx, torch or none, and nothing if it is not ready."""
+    settings = load_settings()
+    manifest = model.read_manifest(model.model_folder(settings))
+    return "none" if settings.keywords_only else manifest["backend"] if manifest else ""
+
+
+def drop_download() -> None:
+    from huggingface_hub import scan_cache_dir
+
+    cache, name = scan_cache_dir(), load_settings().model
+    ours = [
+        one.commit_hash for repo in cache.repos if repo.repo_id == name for one in repo.revisions
+    ]
+    if backend() == "onnx":
+        cache.delete_revisions(*ours).execute()
+
+
 def fetch_model() -> None:
     settings = load_settings()
     if settings.keywords_only:
@@ -62,6 +80,8 @@ if __name__ == "__main__":
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        fetch_model() if sys.argv[1] == "model" else demonstrate()
+        {"model": fetch_model, "drop-download": drop_download, "demonstration": demonstrate}[
+            sys.argv[1]
+        ]()
     except JamwaiError as error:
         print(f"    {error} Until then, Jamwai works by keywords.")

@@ -6,8 +6,10 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 from typing import Protocol, TypedDict
+from xml.sax.saxutils import escape
 
 from jamwai_core.errors import Unavailable
 from jamwai_core.files import NO_WINDOW, data_folder, write_private
@@ -150,6 +152,18 @@ class Launchd:
         self._agent().unlink(missing_ok=True)
 
 
+# Only this form can say that a task also starts on battery, and makes up for a missed run.
+_TASK = f"""<?xml version="1.0" encoding="UTF-16"?>
+<Task version="1.2" xmlns="http://schemas.microsoft.com/windows/2004/02/mit/task">
+<Triggers><CalendarTrigger><StartBoundary>2025-01-01T{_HOUR}:{_MINUTE}:00</StartBoundary>
+<ScheduleByDay><DaysInterval>1</DaysInterval></ScheduleByDay></CalendarTrigger></Triggers>
+<Settings><DisallowStartIfOnBatteries>false</DisallowStartIfOnBatteries>
+<StopIfGoingOnBatteries>false</StopIfGoingOnBatteries>
+<StartWhenAvailable>true</StartWhenAvailable></Settings>
+<Actions><Exec><Command>{{}}</Command><Arguments>{{}}</Arguments></Exec></Actions>
+</Task>"""
+
+
 class Tasks:
     name = "Task Scheduler"
 
@@ -161,22 +175,13 @@ class Tasks:
 
     def add(self, command: list[str]) -> None:
         windowless = str(Path(sys.executable).with_name("pythonw.exe"))
-        line = subprocess.list2cmdline(
-            [windowless, "-P", "-m", "jamwai_protocols.service.daily", data_folder()]
+        arguments = subprocess.list2cmdline(
+            ["-P", "-m", "jamwai_protocols.service.daily", data_folder()]
         )
-        _run(
-            "schtasks",
-            "/Create",
-            "/F",
-            "/SC",
-            "DAILY",
-            "/ST",
-            f"{_HOUR}:{_MINUTE}",
-            "/TN",
-            _NAME,
-            "/TR",
-            line,
-        )
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "task.xml")
+            path.write_text(_TASK.format(escape(windowless), escape(arguments)), encoding="utf-16")
+            _run("schtasks", "/Create", "/F", "/TN", _NAME, "/XML", str(path))
 
     def remove(self) -> None:
         _run("schtasks", "/Delete", "/F", "/TN", _NAME)

@@ -2,6 +2,7 @@
 
 JamwaiError
 ├── InvalidInput
+│   ├── ChangedMeanwhile
 │   ├── NotFound
 │   └── UnknownChoice
 ├── StoreError
@@ -26,6 +27,10 @@ class UnknownChoice(InvalidInput):
     """A word is not one of those that an argument takes."""
 
 
+class ChangedMeanwhile(InvalidInput):
+    """A memory is no longer the version that the caller saw."""
+
+
 class StoreError(JamwaiError):
     """The database cannot be read or written."""
 
@@ -43,6 +48,7 @@ BY_NAME = {
     for kind in (
         JamwaiError,
         InvalidInput,
+        ChangedMeanwhile,
         NotFound,
         UnknownChoice,
         StoreError,

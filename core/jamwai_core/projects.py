@@ -21,6 +21,7 @@ OWNER = Owner(
     erase_project=UNAFFECTED,  # the row stays, so that `project off` and its tombstones still hold
     merge_projects=sql(
         "UPDATE project_aliases SET project = :kept WHERE project = :old",
+        "REPLACE INTO project_aliases SELECT 'was:' || name, :kept FROM projects WHERE id = :old",
         "UPDATE checkouts SET project = :kept WHERE project = :old",
         "REPLACE INTO project_aliases SELECT 'uuid:' || uuid, :kept FROM projects WHERE id = :old",
         "UPDATE projects SET enabled = 0"
@@ -163,7 +164,7 @@ def for_foreign_path(store: Store, path: str) -> int:
 
 
 def named(store: Store, name: str) -> int:
-    aliases = each([f"remote:{name.lower()}", f"path:{os.path.realpath(name)}"])
+    aliases = each([f"was:{name}", f"remote:{name.lower()}", f"path:{os.path.realpath(name)}"])
     found = store.numbers("SELECT id FROM projects WHERE ? IN (name, uuid)", name)
     found += store.numbers(f"SELECT project FROM project_aliases WHERE alias IN {EACH}", aliases)
     if not found:

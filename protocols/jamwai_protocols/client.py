@@ -58,9 +58,12 @@ def connect(home: str, message: Request, timeout: float | None) -> _socket.socke
         connection.sendall(json.dumps({**message, "token": place["token"]}).encode() + b"\n")
     except OSError as error:
         connection.close()
-        raise NoAnswer(
-            "it takes no connection", running=isinstance(error, TimeoutError | BlockingIOError)
-        ) from error
+        running = isinstance(error, TimeoutError | BlockingIOError)
+        if running and isinstance(address, int):  # Windows takes 2 s to refuse a closed port
+            from .service_lock import is_locked
+
+            running = is_locked(home)
+        raise NoAnswer("it takes no connection", running=running) from error
     return connection
 
 

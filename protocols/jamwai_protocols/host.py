@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from .installation import Launcher, Plan
 from .transcript import Found
-from .wire import Envelope, Json, Reply, Traits
+from .wire import Envelope, Json, Loads, Reply, Traits
 
 
 class Adapter(Protocol):
@@ -15,6 +15,7 @@ class Adapter(Protocol):
 
     HOST: str
     TRAITS: Traits
+    LOADS: Loads
     PROJECT_VARIABLE: str  # names the launch directory to the programs that the host starts
 
     def envelope_of(self, payload: Json) -> Envelope | None: ...

@@ -11,7 +11,6 @@ from jamwai_core.files import NO_WINDOW, private_folder, private_opener
 
 # Its size counts the starts that have failed. The service removes it once it listens.
 CLAIM = "service.starting"
-LOCK = "service.lock"
 _FIRST_WAIT, _LONGEST_WAIT = 15, 600
 _PASSED = frozenset(
     (

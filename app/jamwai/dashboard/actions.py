@@ -2,7 +2,7 @@
 
 import re
 from typing import TypedDict
-from urllib.parse import quote
+from urllib.parse import parse_qsl, quote, urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -10,12 +10,15 @@ from starlette.responses import RedirectResponse, Response
 from starlette.routing import Route
 
 from jamwai_core.errors import InvalidInput
-from jamwai_protocols import catalogue
+from jamwai_core.files import data_folder
+from jamwai_core.memories.memory import ACTION_LISTS, stated
+from jamwai_protocols import catalogue, local
 
+from . import filters
 from .view import View
 
 Form = dict[str, str]
-_YEAR = 365 * 86_400
+_YEAR, _EVERY = 365 * 86_400, 1_000_000
 _ON_AN_ID = {
     "pin": catalogue.PIN,
     "unpin": catalogue.UNPIN,
@@ -34,7 +37,8 @@ class Texts(TypedDict, total=False):
 
 async def _form(request: Request) -> Form:
     async with request.form(max_files=0) as fields:
-        return {name: str(value).replace("\r\n", "\n") for name, value in fields.items()}
+        form = {name: str(value).replace("\r\n", "\n") for name, value in fields.items()}
+        return {**form, "ids": " ".join(map(str, fields.getlist("ids")))}
 
 
 def _back(form: Form, default: str) -> Response:
@@ -83,17 +87,17 @@ def _act(view: View, memory: int, form: Form) -> str:
         runner.run(catalogue.UNLINK, source=memory, target=_other(form))
     else:
         _edit(view, memory, form)
-    return f"/memories/{memory}"
+    return f"/memories/{memory}" + "?done=edit" * (action in ("edit", "move", "link"))
 
 
 def _judge(view: View, memory: int, form: Form) -> None:
-    runner = view.runner()
-    if form["action"] == "reject":
+    runner, approves = view.runner(), form["action"] == "approve"
+    if runner.run(catalogue.SHOW, id=memory)["state"] == ("active" if approves else "rejected"):
+        return  # the button was pressed twice
+    if approves:
+        runner.run(catalogue.JUDGE_CANDIDATES, approved=[memory], content=form.get("content"))
+    else:
         runner.run(catalogue.JUDGE_CANDIDATES, rejected=[memory])
-        return
-    if "content" in form:
-        runner.run(catalogue.EDIT, id=memory, **_texts(form))
-    runner.run(catalogue.JUDGE_CANDIDATES, approved=[memory])
 
 
 def _edit(view: View, memory: int, form: Form) -> None:
@@ -101,7 +105,19 @@ def _edit(view: View, memory: int, form: Form) -> None:
     if action in ("wrong", "outdated", "confirmed"):
         view.runner().run(catalogue.EDIT, id=memory, feedback=action)
     elif action == "edit":
-        view.runner().run(catalogue.EDIT, id=memory, **_texts(form))
+        lists = {
+            name: [*filter(str.strip, form[name].split("\n"))]
+            for name in ACTION_LISTS
+            if name in form
+        }
+        view.runner().run(
+            catalogue.EDIT,
+            id=memory,
+            kind=form.get("kind"),
+            actions=stated(**lists),
+            version=form.get("version"),
+            **_texts(form),
+        )
     elif action == "move":
         project, scope = _place(form)
         view.runner(project).run(catalogue.EDIT, id=memory, scope=scope)
@@ -136,7 +152,47 @@ async def _add(request: Request) -> Response:
     saved = await run_in_threadpool(
         lambda: runner.run(catalogue.REMEMBER, kind=kind, scope=scope, **_texts(form))
     )
-    return RedirectResponse(f"/memories/{saved['id']}", 303)
+    return RedirectResponse(f"/memories/{saved['id']}?done=edit", 303)
+
+
+def _on_many(view: View, form: Form) -> str:
+    """Return the list as it was left, with a word on what was done."""
+    query, action = form.get("list", "").partition("?")[2], form.get("action", "")
+    ids = [int(one) for one in re.findall(r"\d{1,18}", form["ids"])]
+    if "all" in form:
+        ids = [
+            one["id"]
+            for one in filters.matching(
+                view.runner(), dict(parse_qsl(query)), _EVERY, ranked=False
+            )[0]
+        ]
+    project, scope = _place(form)
+    runner = view.runner(project) if action == "move" else view.runner()
+    count = runner.run(catalogue.BULK, action=action, ids=ids, scope=scope)["count"]
+    return f"/memories?{urlencode([*parse_qsl(query), ('done', 'bulk'), ('count', count)])}"
+
+
+async def _bulk(request: Request) -> Response:
+    return RedirectResponse(
+        await run_in_threadpool(_on_many, View(request), await _form(request)), 303
+    )
+
+
+def _on_batches(view: View, form: Form) -> str:
+    if "other" in form:
+        left = view.runner().run(catalogue.UNDO, batch=_other(form))["left"]
+        return f"/batches?done=undo&count={len(left)}"
+    for row in view.projects():
+        if row["name"] == form.get("project") and row["path"]:
+            view.runner_in(row["path"]).run(catalogue.BOOTSTRAP)
+            local.hand_over(data_folder(), start=False)
+    return "/batches"
+
+
+async def _batches(request: Request) -> Response:
+    return RedirectResponse(
+        await run_in_threadpool(_on_batches, View(request), await _form(request)), 303
+    )
 
 
 async def _choose(request: Request) -> Response:
@@ -153,5 +209,7 @@ async def _choose(request: Request) -> Response:
 ROUTES = [
     Route("/memories/{id:int}", _change, methods=["POST"]),
     Route("/memories", _add, methods=["POST"]),
+    Route("/bulk", _bulk, methods=["POST"]),
+    Route("/batches", _batches, methods=["POST"]),
     Route("/choices", _choose, methods=["POST"]),
 ]

@@ -1,5 +1,6 @@
 """The pages. Each gathers its data from the operations, for the template of the same name."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 
@@ -8,18 +9,29 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from jamwai_core import log, times
+from jamwai_core.errors import NotFound
 from jamwai_core.files import data_folder
 from jamwai_core.memories.links import Relation
-from jamwai_core.memories.memory import Kind, MemoryJson, State
+from jamwai_core.memories.memory import ACTION_LISTS, Kind, Origin, State
 from jamwai_core.text.normal import one_line
 from jamwai_protocols import catalogue
+from jamwai_protocols.events.previews import Reader
 from jamwai_protocols.operations.projects import ProjectRow
 from jamwai_protocols.service import control
 
+from .. import hosts
+from . import filters
 from .view import View
 
 ROUTES: list[Route] = []
-_PAGE, _TIMELINE, _EDGES = 25, 150, 250
+_PAGE, _TIMELINE, _EDGES, _LINKABLE = (
+    25,
+    150,
+    18,
+    30,
+)  # more links than that, and no label can be read
+_KINDS = tuple(map(str, Kind))
+_FILTERS = "q kind state tag origin source batch stale shared guard".split()
 _SOON_DAYS = 4
 Values = dict[str, object]  # for a template
 Gather = Callable[[View, list[ProjectRow]], Values]
@@ -70,42 +82,57 @@ def overview(view: View, _: list[ProjectRow]) -> Values:
     }
 
 
-def _matching(view: View, query: str, kind: str | None, tag: str | None) -> list[MemoryJson]:
-    """What is typed so far may end in half a word, which only a plain comparison finds."""
-    runner, wanted = view.runner(), view.page * _PAGE + 1
-    ranked = runner.run(catalogue.RECALL, query=query, limit=wanted, use=False, kind=kind, tag=tag)
-    holding = runner.run(catalogue.LISTING, holding=query, limit=wanted, kind=kind, tag=tag)
-    exact = {memory["id"] for memory in holding["results"]}
-    both = [memory for memory in ranked["results"] if memory["id"] in exact]
-    return list(
-        {one["id"]: one for one in (*both, *holding["results"], *ranked["results"])}.values()
-    )
-
-
 @_page("/memories")
 def memories(view: View, _: list[ProjectRow]) -> Values:
-    query, state = view.parameter("q"), view.parameter("state") or State.ACTIVE
-    kind, tag = view.parameter("kind") or None, view.parameter("tag") or None
-    if query and state == State.ACTIVE:
-        found = {**_paged(_matching(view, query, kind, tag)[_offset(view) :]), "total": None}
-    else:
-        listed = view.runner().run(
-            catalogue.LISTING,
-            state=state,
-            holding=query or None,
-            kind=kind,
-            tag=tag,
-            limit=_PAGE + 1,
-            offset=_offset(view),
-        )
-        found = {**_paged(listed["results"]), "total": listed["total"]}
-    return {"found": found, "kinds": tuple(map(str, Kind)), "states": tuple(map(str, State))}
+    runner = view.runner()
+    results, total = filters.matching(runner, view.request.query_params, _PAGE + 1, _offset(view))
+    return {
+        "found": {**_paged(results), "total": total},
+        "filtered": any(view.parameter(name) for name in _FILTERS),
+        "kinds": _KINDS,
+        "states": tuple(map(str, State)),
+        "origins": tuple(map(str, Origin)),
+        "batches": runner.run(catalogue.BATCHES)["results"],
+    }
 
 
 @_page("/memories/{id:int}", "memories")
 def memory(view: View, _: list[ProjectRow]) -> Values:
-    shown = view.runner().run(catalogue.SHOW, id=view.request.path_params["id"])
-    return {"memory": shown, "relations": list(map(str, Relation))}
+    runner, query = view.runner(), view.parameter("q")
+    shown = runner.run(catalogue.SHOW, id=view.request.path_params["id"])
+    others = filters.matching(view.runner(shown["project"]), {"q": query}, _LINKABLE)[0]
+    return {
+        "memory": shown,
+        "relations": list(map(str, Relation)),
+        "kinds": _KINDS,
+        "lists": ACTION_LISTS,
+        "others": [one for one in others if one["id"] != shown["id"]],
+        "given": runner.run(catalogue.INJECTIONS, limit=8, memory=shown["id"])["results"],
+    }
+
+
+@_page("/opening")
+def opening(view: View, projects: list[ProjectRow]) -> Values:
+    project = _one_project(view, projects)
+    found = view.runner(project).run(catalogue.OPENING, most_left_out=_PAGE)
+    return {"found": found, "project": project}
+
+
+@_page("/guards")
+def guards(view: View, _: list[ProjectRow]) -> Values:
+    return {"found": view.runner().run(catalogue.GUARDS)}
+
+
+@_page("/batches")
+def batches(view: View, projects: list[ProjectRow]) -> Values:
+    project = _one_project(view, projects)
+    folder = next((row["path"] for row in projects if row["name"] == project), None)
+    wanted = folder and view.parameter("preview")
+    preview = (
+        view.runner_in(folder).run(catalogue.BOOTSTRAP, dry_run=True) if folder and wanted else None
+    )
+    found = view.runner().run(catalogue.BATCHES)
+    return {"found": found, "project": folder and project, "preview": preview}
 
 
 @_page("/hot-cache")
@@ -114,7 +141,8 @@ def hot_cache(view: View, projects: list[ProjectRow]) -> Values:
     found = view.runner(project).run(catalogue.HOT_CACHE)
     soon = times.iso(time.time() + _SOON_DAYS * times.DAY)
     cooling = [one for one in found["promoted"] if one["demotes_at"] and one["demotes_at"] < soon]
-    return {"found": found, "project": project, "cooling": cooling}
+    given = view.runner(project).run(catalogue.OPENING, most_left_out=0)
+    return {"found": found, "project": project, "cooling": cooling, "opening": given}
 
 
 @_page("/injections")
@@ -125,9 +153,22 @@ def injections(view: View, _: list[ProjectRow]) -> Values:
 
 @_page("/try")
 def trial(view: View, projects: list[ProjectRow]) -> Values:
-    prompt, project = view.parameter("q"), _one_project(view, projects)
-    found = view.runner(project).run(catalogue.EXPLAIN, prompt=prompt) if prompt else None
-    return {"found": found, "project": project}
+    text, project, way = view.parameter("q"), _one_project(view, projects), view.parameter("as")
+    name = (
+        view.parameter("host")
+        if view.parameter("host") in hosts.PACKAGES
+        else next(iter(hosts.PACKAGES))
+    )
+    runner, adapter = view.runner(project), hosts.adapter(name)
+    host = Reader(loads=adapter.LOADS, includes=adapter.TRAITS["follows_includes"])
+    values: Values = {"found": None, "tried": None, "project": project, "hosts": hosts.PACKAGES}
+    if text and way == "command":
+        values["tried"] = runner.run(catalogue.TRY_CALL, command=text, host=host)
+    elif text and way in ("read", "edit"):
+        values["tried"] = runner.run(catalogue.TRY_CALL, file=text, edit=way == "edit", host=host)
+    elif text:
+        values["found"] = runner.run(catalogue.EXPLAIN, prompt=text, host=host)
+    return values
 
 
 @_page("/review")
@@ -145,20 +186,34 @@ def sessions(view: View, _: list[ProjectRow]) -> Values:
 @_page("/sessions/{id:int}", "sessions")
 def session(view: View, _: list[ProjectRow]) -> Values:
     wanted, offset = min(view.request.path_params["id"], 2**62), (view.page - 1) * _TIMELINE
-    return {
-        "found": view.runner().run(catalogue.TIMELINE, id=wanted, limit=_TIMELINE, offset=offset)
-    }
+    found = view.runner().run(catalogue.TIMELINE, id=wanted, limit=_TIMELINE, offset=offset)
+    try:
+        there = view.runner(found["project"] or "global")
+        return {
+            "found": found,
+            "handoff": there.run(catalogue.HANDOFF, session=found["name"])["text"],
+        }
+    except NotFound:  # nothing of it was captured
+        return {"found": found, "handoff": ""}
 
 
 @_page("/graph")
 def graph(view: View, _: list[ProjectRow]) -> Values:
-    found = view.runner().run(catalogue.GRAPH, limit=_EDGES)
+    runner, query = view.runner(), view.parameter("q")
+    if by_id := re.fullmatch(r"#(\d{1,15})", query):
+        around = [int(by_id[1])]
+    else:
+        around = (
+            [one["id"] for one in filters.matching(runner, {"q": query}, 2)[0]] if query else []
+        )
+    found = runner.run(catalogue.GRAPH, limit=_EDGES, around=around if query else None)
     nodes = [
         {
             "id": str(node["id"]),
             "label": f"#{node['id']} {one_line(node['content'], 34)}",
             "kind": node["kind"],
             "state": node["state"],
+            "found": node["id"] in around,
         }
         for node in found["nodes"]
     ]
@@ -171,4 +226,4 @@ def graph(view: View, _: list[ProjectRow]) -> Values:
         for edge in found["edges"]
     ]
     elements = [{"data": one} for one in (*nodes, *edges)]
-    return {"found": found, "elements": elements, "capped": len(edges) == _EDGES}
+    return {"found": found, "elements": elements}

@@ -2,6 +2,7 @@
 
 import errno
 import hmac
+import os
 import secrets
 import socket
 import webbrowser
@@ -20,7 +21,8 @@ from starlette.staticfiles import StaticFiles
 
 from jamwai_core.errors import InvalidInput, JamwaiError
 from jamwai_core.files import data_folder
-from jamwai_protocols import local
+from jamwai_protocols import catalogue, local
+from jamwai_protocols.runner import Runner
 
 from . import actions, pages, view
 
@@ -59,9 +61,7 @@ def application(token: str, port: int) -> Starlette:
 
     async def guard(request: Request, call_next: RequestResponseEndpoint) -> Response:
         if not is_allowed(request):
-            return PlainTextResponse(
-                "Open the link that `jamwai dashboard` printed.", 403, _HEADERS
-            )
+            return PlainTextResponse(view.View(request).text("locked_out"), 403, _HEADERS)
         response = await call_next(request)
         response.headers.update(_HEADERS)
         if "token" in request.query_params:
@@ -85,6 +85,10 @@ def serve(port: int, announce: Callable[[str], None], *, open_browser: bool) -> 
         )
         raise InvalidInput(f"Port {port} {cause}. Choose another with --port.") from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    runner = Runner(data_folder(), {"directory": os.getcwd()}, starts_service=False)
+    runner.run(
+        catalogue.PROJECT_LIST, with_this_folder=True
+    )  # so that it can be given a first memory
     local.hand_over(data_folder(), start=True)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     server = uvicorn.Server(

@@ -10,7 +10,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from jamwai_core.errors import InvalidInput, JamwaiError, NotFound
+from jamwai_core.errors import ChangedMeanwhile, InvalidInput, JamwaiError, NotFound
 from jamwai_core.files import data_folder
 from jamwai_core.log import describe, log
 from jamwai_core.text.normal import language, printable
@@ -18,6 +18,7 @@ from jamwai_protocols import catalogue
 from jamwai_protocols.operations.projects import ProjectRow
 from jamwai_protocols.runner import Runner
 
+_ONCE = ("token", "done", "count", "erased")  # parameters that a page's own links leave out
 _LONGEST_NUMBER = 7  # digits
 _HERE = Path(__file__).parent
 _STRINGS = tomllib.loads((_HERE / "strings.toml").read_text(encoding="utf-8"))
@@ -58,11 +59,16 @@ class View:
             starts_service=False,
         )
 
+    def runner_in(self, folder: str) -> Runner:
+        return Runner(data_folder(), {"directory": folder}, starts_service=False)
+
     def projects(self) -> list[ProjectRow]:
-        """Also drops a chosen project that has since been merged away."""
+        """Also follows a chosen project that has since been merged into another."""
         chosen, self.project = self.project, ""
         found = self.runner().run(catalogue.PROJECT_LIST)["results"]
-        self.project = chosen if any(row["name"] == chosen for row in found) else ""
+        names = [row["name"] for row in found if row["name"] == chosen]
+        names += [row["name"] for row in found if f"was:{chosen}" in row["aliases"]]
+        self.project = next(iter(names), "")
         return found
 
     def parameter(self, name: str, default: str = "") -> str:
@@ -74,7 +80,9 @@ class View:
         return max(1, int(text)) if text.isdecimal() and len(text) <= _LONGEST_NUMBER else 1
 
     def url(self, **changes: object) -> str:
-        kept = {name: value for name, value in self.request.query_params.items() if name != "token"}
+        kept = {
+            name: value for name, value in self.request.query_params.items() if name not in _ONCE
+        }
         query = urlencode({**kept, **changes})
         return f"{self.request.url.path}?{query}" if query else self.request.url.path
 
@@ -94,6 +102,7 @@ def failure(request: Request, error: Exception) -> Response:
     if not isinstance(error, JamwaiError):
         log(data_folder(), "dashboard", error)
     status = 404 if isinstance(error, NotFound) else 400 if isinstance(error, InvalidInput) else 500
+    summary = "changed_meanwhile" if isinstance(error, ChangedMeanwhile) else f"failed_{status}"
     return View(request).render(
-        "failure", status, name="failure", projects=[], message=describe(error)
+        "failure", status, name="failure", projects=[], summary=summary, message=describe(error)
     )

@@ -54,6 +54,16 @@ def read(intake: Intake, table: Tables) -> None:
     intake.take(_entry(intake, row) for row in table("interactions"))
 
 
+def _state(intake: Intake, row: Json) -> State:
+    """What that program would no longer show is not shown here."""
+    state, scope = _STATES.get(row.get("status", ""), State.ACTIVE), row.get("scope")
+    until = times.parse(row.get("valid_until") or row.get("validUntil"))
+    if scope == "USER":
+        intake.note("Some memories were kept for one user there. Here they are all yours.")
+    is_over = scope == "SESSION" or (until is not None and until < intake.store.now())
+    return State.RETIRED if is_over and state is State.ACTIVE else state
+
+
 def _later_memories(intake: Intake, table: Tables) -> None:
     ids, edges = {}, []
     for row in table("memories"):
@@ -65,7 +75,7 @@ def _later_memories(intake: Intake, table: Tables) -> None:
             row["content"],
             _KINDS.get(row.get("type", ""), Kind.FACT),
             source=NAME,
-            state=_STATES.get(row.get("status", ""), State.ACTIVE),
+            state=_state(intake, row),
             confidence=float(row.get("confidence") or 0.5),
             project=intake.project(project) if project else projects.GLOBAL,
             created_at=times.parse(row.get("created_at") or row.get("validFrom")),

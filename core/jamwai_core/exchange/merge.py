@@ -61,7 +61,11 @@ class Merge:
     def projects(self, rows: Iterable[PortableProject]) -> None:
         store = self.store
         for row in rows:
-            aliases = [redact(alias) for alias in (f"uuid:{row.uuid}", *row.aliases)]
+            aliases = [
+                redact(alias)
+                for alias in (f"uuid:{row.uuid}", *row.aliases)
+                if not alias.startswith("was:")
+            ]
             known = projects.all_ids(store)
             if not any(one.startswith(("remote:", "path:")) for one in aliases):  # as sync sends it
                 alike = [

@@ -99,13 +99,21 @@ def by_ids(store: Store, ids: list[int]) -> list[Injection]:
     return _select(store, f"j.id IN {EACH}", each(ids))
 
 
+def of_memory(store: Store, memory: int, limit: int) -> list[Injection]:
+    """Among the latest few thousand."""
+    recent = "j.id > (SELECT max(id) - 5000 FROM injections)"
+    return _select(
+        store, f"{recent} AND instr(items, ?) ORDER BY j.id DESC LIMIT ?", f'"id": {memory},', limit
+    )
+
+
 def count_in_session(store: Store, session: int) -> int:
     return store.number("SELECT count(*) FROM injections WHERE session = ?", session)
 
 
 def characters_by_day(store: Store, projects: list[int] | None, since: str) -> dict[str, int]:
     return store.counts(
-        "SELECT substr(time, 1, 10), sum(characters) FROM injections"
+        "SELECT date(time, 'localtime'), sum(characters) FROM injections"
         f" JOIN sessions s ON s.id = session WHERE {within(projects, 's.project')}"
         " AND time >= ? GROUP BY 1",
         since,

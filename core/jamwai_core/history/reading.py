@@ -130,7 +130,7 @@ def counts_by_day(
 ) -> dict[tuple[str, str], int]:
     """By kind and day."""
     rows = store.rows(
-        "SELECT kind, substr(time, 1, 10), count(*) FROM interactions"
+        "SELECT kind, date(time, 'localtime'), count(*) FROM interactions"
         f" WHERE {within(projects, 'project')} AND time >= ? GROUP BY 2, 1",
         since,
     )

@@ -133,6 +133,15 @@ def newest(store: Store, project: int | None, limit: int) -> list[Edge]:
     )
 
 
+def count(store: Store, project: int | None) -> int:
+    seen = f"{in_scope(project, 'a.project')} AND {in_scope(project, 'b.project')}"
+    shown = "a.state IN ('active', 'superseded') AND b.state IN ('active', 'superseded')"
+    return store.number(
+        f"SELECT count(*) FROM {_EDGES} e CROSS JOIN memories a ON a.id = e.source"
+        f" CROSS JOIN memories b ON b.id = e.target WHERE {seen} AND {shown}"
+    )
+
+
 def every(store: Store, project: int | None) -> Iterator[Link]:
     rows = store.run(
         "SELECT a.uuid, b.uuid, relation, time, removed FROM links"

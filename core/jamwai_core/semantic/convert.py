@@ -51,6 +51,9 @@ def convert(name: str, folder: Path) -> None:
         manifest["agreement"] = round(min(cosines), 4)
         if not min(cosines) >= AGREEMENT:
             raise ValueError(f"its cosine with the reference is only {min(cosines):.3f}")
+    except (OSError, MemoryError):  # it may pass, so it must not decide for torch for good
+        shutil.rmtree(work, ignore_errors=True)
+        raise
     except Exception as error:  # noqa: BLE001  (any architecture may come here, and the reference still works)
         manifest.update({"backend": "torch", "reason": _first_line(error)})
         print(
@@ -130,14 +133,21 @@ def _first_line(error: Exception) -> str:
     return (str(error).strip() or type(error).__name__).splitlines()[0][:200].rstrip(".")
 
 
-def _exit_with_parent() -> None:
-    os.read(0, 1)
-    os._exit(1)
+def exit_with_parent() -> None:
+    """Watch a copy of stdin: on Windows, loading a DLL would wait behind a read of the original."""
+    watched = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+
+    def wait() -> None:
+        os.read(watched, 1)
+        os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def main() -> None:
     name, folder = sys.argv[1], Path(sys.argv[2])
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    exit_with_parent()
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)

@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
@@ -42,11 +43,28 @@ def read_manifest(folder: Path) -> Manifest | None:
     return manifest if whole else None
 
 
-def prepare(settings: Settings, progress: Callable[[str], None] | None = None) -> Path:
-    """Download and convert the model if need be. A child does it, so torch stays out of here."""
+def _require(*modules: str) -> None:
+    if missing := [name for name in modules if find_spec(name) is None]:
+        raise Unavailable(
+            f"Search by meaning needs {' and '.join(missing)}. Run scripts/install to finish"
+            " installing; on a platform that has no build of them, set JAMWAI_MODEL=none."
+        )
+
+
+def prepare(
+    settings: Settings, progress: Callable[[str], None] | None = None, *, retry: bool = False
+) -> Path:
+    """Download and convert the model if need be. A child does it, so torch stays out of here.
+
+    `retry` converts again a model that was left to torch.
+    """
     folder = model_folder(settings)
-    if read_manifest(folder):
+    _require("chromadb", "onnxruntime")
+    manifest = read_manifest(folder)
+    if manifest and not (retry and manifest["backend"] == "torch"):
         return folder
+    _require("sentence_transformers")
+    (folder / "manifest.json").unlink(missing_ok=True)
     with subprocess.Popen(
         [sys.executable, "-P", "-m", "jamwai_core.semantic.convert", settings.model, str(folder)],
         stdin=subprocess.PIPE,  # the child exits when this closes, so it cannot outlive us
@@ -64,6 +82,6 @@ def prepare(settings: Settings, progress: Callable[[str], None] | None = None) -
     if not read_manifest(folder):
         raise Unavailable(
             f"The model {settings.model} is not ready: {last}."
-            " Run `jamwai doctor --fix` when online."
+            " Run `jamwai doctor --fix` when online, after `hf auth login` if it is gated."
         )
     return folder

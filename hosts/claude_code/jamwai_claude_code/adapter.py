@@ -28,7 +28,7 @@ TRAITS: Traits = {
 }
 OUR_TOOLS = ("mcp__plugin_jamwai_jamwai__", "mcp__jamwai__")
 _ASKED_ABOUT = ("forget", "export_memory")
-_LOADS = [["CLAUDE.md", "AGENTS.md"], [".claude/CLAUDE.md"], [".claude/rules/**/*.md"]]
+LOADS = [["CLAUDE.md", "AGENTS.md"], [".claude/CLAUDE.md"], [".claude/rules/**/*.md"]]
 
 _REJECTED = "The user doesn't want to proceed"
 _REFUSALS = (
@@ -105,14 +105,14 @@ def _reported(call: Json, folder: str) -> ToolCall:
 def _start(payload: Json) -> Event:
     source = cut(payload.get("source"))
     source = source if source in ("resume", "compact") else "new"
-    return {"kind": "start", "source": source, "loads": _LOADS}
+    return {"kind": "start", "source": source, "loads": LOADS}
 
 
 def _prompt(payload: Json) -> Event | None:
     if not isinstance(payload.get("prompt"), str):
         raise InvalidInput("Claude Code's UserPromptSubmit payload has no prompt.")
     text, ref = cut(typed_part(payload["prompt"])), cut(payload.get("prompt_id"))
-    return {"kind": "prompt", "text": text, "ref": ref, "loads": _LOADS} if text else None
+    return {"kind": "prompt", "text": text, "ref": ref, "loads": LOADS} if text else None
 
 
 def _command(payload: Json) -> Event | None:
@@ -135,7 +135,7 @@ def _after_tools(payload: Json) -> Event | None:
     return {
         "kind": "tools",
         "calls": [one for one in calls if not one["name"].startswith(OUR_TOOLS)],
-        "loads": _LOADS,
+        "loads": LOADS,
     }
 
 

@@ -45,7 +45,9 @@ def main() -> None:
     if command and os.name == "posix":
         os.execv(command[0], command)
     elif command:
-        subprocess.run(command, creationflags=0x08000000)  # no console window
+        # With no console window, a child gets our streams only if they are named.
+        streams = {"stdin": sys.stdin, "stdout": sys.stdout, "stderr": sys.stderr}
+        subprocess.run(command, creationflags=0x08000000, **streams)
     elif role == "mcp":
         serve_nothing()
     elif b"SessionStart" in sys.stdin.buffer.read():

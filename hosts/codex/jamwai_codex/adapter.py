@@ -23,7 +23,7 @@ TRAITS: Traits = {
     "follows_includes": False,
 }
 OUR_TOOLS = "mcp__jamwai__"
-_LOADS = [["AGENTS.override.md", "AGENTS.md"]]
+LOADS = [["AGENTS.override.md", "AGENTS.md"]]
 _WITH_CONTEXT = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse")
 
 
@@ -71,17 +71,17 @@ def _event(name: str, payload: Json) -> Event | None:
     ref, source = cut(payload.get("turn_id")), cut(payload.get("source"))
     if name in ("SessionStart", "SubagentStart"):
         source = source if source in ("resume", "compact") else "new"
-        return {"kind": "start", "source": source, "loads": _LOADS}
+        return {"kind": "start", "source": source, "loads": LOADS}
     if name == "UserPromptSubmit":  # with an agent's id, it is a sub-agent's task
         text = "" if payload.get("agent_id") else cut(typed_part(cut(payload.get("prompt"), 10**7)))
-        return {"kind": "prompt", "text": text, "ref": ref, "loads": _LOADS} if text else None
+        return {"kind": "prompt", "text": text, "ref": ref, "loads": LOADS} if text else None
     if name == "PreToolUse":
         call = _call(payload, done=False)
         return {"kind": "before_tool", "call": call} if call["kind"] in ("shell", "edit") else None
     if name == "PostToolUse":
         call = _call(payload, done=True)
         calls = [] if call["name"].startswith(OUR_TOOLS) else [call]
-        return {"kind": "tools", "calls": calls, "loads": _LOADS}
+        return {"kind": "tools", "calls": calls, "loads": LOADS}
     if name == "Stop":
         return {"kind": "reply", "text": cut(payload.get("last_assistant_message")), "ref": ref}
     return {"kind": "ping"} if name == "Ping" else None

@@ -41,7 +41,7 @@ _KINDS: dict[str, ToolKind] = {
 }
 GUARDED_TOOLS = [name for name, kind in _KINDS.items() if kind in ("shell", "edit")]
 _TRIES = 10
-_LOADS = [["AGENTS.md"], ["CLAUDE.md"], [".github/copilot-instructions.md"]]
+LOADS = [["AGENTS.md"], ["CLAUDE.md"], [".github/copilot-instructions.md"]]
 
 
 def tool_call(name: str, arguments: object, output: str = "", error: str | None = None) -> ToolCall:
@@ -69,7 +69,7 @@ def _tool_event(payload: Json) -> Event | None:
     call = tool_call(cut(payload.get("toolName")), payload["toolArgs"], output, error)
     if "toolResult" in payload or "error" in payload:
         calls = [] if call["name"].startswith(OUR_TOOLS) else [call]
-        return {"kind": "tools", "calls": calls, "loads": _LOADS}
+        return {"kind": "tools", "calls": calls, "loads": LOADS}
     return {"kind": "before_tool", "call": call} if call["name"] in GUARDED_TOOLS else None
 
 
@@ -94,12 +94,12 @@ def _event(payload: Json) -> Event | None:
         return _tool_event(payload)
     if "prompt" in payload and "transformedPrompt" not in payload:
         text = "" if is_child else cut(typed_part(cut(payload["prompt"], 10**7)))
-        return {"kind": "prompt", "text": text, "ref": NO_ID, "loads": _LOADS} if text else None
+        return {"kind": "prompt", "text": text, "ref": NO_ID, "loads": LOADS} if text else None
     if "stopReason" in payload:
         return None if is_child else {"kind": "reply", "text": _last_reply(payload), "ref": NO_ID}
     if "source" in payload or "agentName" in payload:
         source = "resume" if payload.get("source") == "resume" else "new"
-        return {"kind": "start", "source": source, "loads": _LOADS}
+        return {"kind": "start", "source": source, "loads": LOADS}
     if "trigger" in payload and not is_child:  # it is about to compact, and nothing follows that
         return {"kind": "start", "source": "compact", "deferred": True}
     return {"kind": "ping"} if payload.get("hookName") == "ping" else None

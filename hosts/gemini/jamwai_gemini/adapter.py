@@ -37,7 +37,7 @@ _KINDS: dict[str, ToolKind] = {
     "google_web_search": "web",
 }
 GUARDED_TOOLS = [name for name, kind in _KINDS.items() if kind in ("shell", "edit")]
-_LOADS = [["GEMINI.md"]]
+LOADS = [["GEMINI.md"]]
 _OUR_COMMAND = r"(?s)The user ran Jamwai's \"([\w-]+)\" command with: ?(.*?)\n\nJamwai has"
 _LONGEST_TRANSCRIPT = 1 << 26
 
@@ -77,14 +77,14 @@ def _prompt(payload: Json) -> Event | None:
     # No event follows a compression, but the transcript then strikes out what it replaced.
     lines = payloads.last_lines(cut(payload.get("transcript_path")), _LONGEST_TRANSCRIPT)
     count = sum(line.startswith(b'{"$patch"') and b'"removeIds"' in line for line in lines)
-    return {"kind": "prompt", "text": text, "ref": NO_ID, "loads": _LOADS, "compactions": count}
+    return {"kind": "prompt", "text": text, "ref": NO_ID, "loads": LOADS, "compactions": count}
 
 
 def _event(name: str, payload: Json) -> Event | None:
     if name == "SessionStart":
         source = "resume" if payload.get("source") == "resume" else "new"
         deferred = payload.get("source") == "clear"
-        return {"kind": "start", "source": source, "loads": _LOADS, "deferred": deferred}
+        return {"kind": "start", "source": source, "loads": LOADS, "deferred": deferred}
     if name == "BeforeAgent":
         return _prompt(payload)
     if name == "BeforeTool":
@@ -93,7 +93,7 @@ def _event(name: str, payload: Json) -> Event | None:
     if name == "AfterTool":
         call = _call(payload)
         calls = [] if call["name"].startswith(OUR_TOOLS) else [call]
-        return {"kind": "tools", "calls": calls, "loads": _LOADS}
+        return {"kind": "tools", "calls": calls, "loads": LOADS}
     if name == "AfterAgent":
         return {"kind": "reply", "text": cut(payload.get("prompt_response")), "ref": NO_ID}
     return {"kind": "ping"} if name == "Ping" else None

@@ -24,7 +24,7 @@ TRAITS: Traits = {
     "follows_includes": False,
 }
 OUR_TOOLS = "jamwai_"
-_LOADS = [["AGENTS.md", "CLAUDE.md"]]
+LOADS = [["AGENTS.md", "CLAUDE.md"]]
 _KINDS: dict[str, ToolKind] = {
     "bash": "shell",
     "read": "read",
@@ -77,14 +77,14 @@ def _typed(payload: Json) -> str:
 
 
 def _start(payload: Json) -> Event:
-    return {"kind": "start", "source": cut(payload.get("source")), "loads": _LOADS}
+    return {"kind": "start", "source": cut(payload.get("source")), "loads": LOADS}
 
 
 def _prompt(payload: Json) -> Event | None:
     text = typed_part(_typed(payload))
     if payload.get("child") or not text.strip():  # a child session's is one agent's to another
         return None
-    return {"kind": "prompt", "text": text, "ref": cut(payload.get("id")), "loads": _LOADS}
+    return {"kind": "prompt", "text": text, "ref": cut(payload.get("id")), "loads": LOADS}
 
 
 def _command(payload: Json) -> Event | None:
@@ -98,7 +98,7 @@ def _command(payload: Json) -> Event | None:
 def _after_tool(payload: Json) -> Event:
     call = tool_call(cut(payload.get("sessionID")), payload)
     calls = [] if call["name"].startswith(OUR_TOOLS) else [call]
-    return {"kind": "tools", "calls": calls, "loads": _LOADS}
+    return {"kind": "tools", "calls": calls, "loads": LOADS}
 
 
 def _before_tool(payload: Json) -> Event | None:

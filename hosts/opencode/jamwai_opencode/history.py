@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from jamwai_core import times
-from jamwai_core.decoding import check_size
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_protocols import instructions
@@ -30,8 +29,9 @@ _TABLES = {"session", "message", "part"}
 
 def default_paths() -> list[Path]:
     data = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser()
-    path = data / "opencode" / "opencode.db"
-    return [path] if path.is_file() else []
+    named = data / "opencode" / os.environ.get("OPENCODE_DB", "")
+    found = dict.fromkeys([named, *sorted(data.glob("opencode/opencode*.db"))])
+    return [path for path in found if path.is_file()]
 
 
 def recognises(path: Path) -> bool:
@@ -42,7 +42,7 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path, known: list[str]) -> Iterator[Found]:
-    check_size(path)
+
     with foreign_database(path) as db:
         for session in map(
             dict, db.execute("SELECT * FROM session ORDER BY time_created").fetchall()

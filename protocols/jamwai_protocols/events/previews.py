@@ -1,6 +1,7 @@
 """What a session would be given and what would be stopped, without changing any memory."""
 
 from dataclasses import replace
+from functools import cache
 from typing import TypedDict, final
 
 from jamwai_core import projects
@@ -8,16 +9,18 @@ from jamwai_core.actions.action import Checkout, action_of
 from jamwai_core.guarding import ledger, verdicts
 from jamwai_core.history.injections import Moment
 from jamwai_core.indexes import worth
-from jamwai_core.memories import record
+from jamwai_core.memories import lookup, record
 from jamwai_core.memories.memory import MemoryJson
 from jamwai_core.search import learning
 
 from .. import messages
 from ..call import Call
 from ..context import selection
+from ..context.loaded import loaded_files
 from ..context.occasion import Occasion, Seen, Why
 from ..context.selection import STEP, Budget, Selection
 from ..operations import handoffs
+from ..wire import Loads
 from . import guarding
 
 _MOST_LEFT_OUT = 10_000
@@ -31,6 +34,7 @@ class Reasoned(MemoryJson):
 class Opening(TypedDict):
     results: list[Reasoned]
     left_out: list[Reasoned]
+    eligible: int
     characters: int
     budget: int
     text: str
@@ -57,6 +61,23 @@ class Tried(TypedDict):
     enabled: bool
 
 
+class Reader(TypedDict):
+    """The instruction files that a host reads by itself."""
+
+    loads: Loads
+    includes: bool
+
+
+def seen_by(call: Call, host: Reader | None) -> Seen:
+    if host is None:
+        return Seen()
+    return Seen(
+        loaded=cache(
+            lambda: loaded_files(call.folder, host["loads"], with_includes=host["includes"])
+        )
+    )
+
+
 def _given(chosen: Selection) -> list[Reasoned]:
     return [{**one.memory.json(), "reason": one.reason} for one in chosen.given if one.memory]
 
@@ -69,7 +90,7 @@ def _left_out(chosen: Selection) -> list[Reasoned]:
     ]
 
 
-def opening(call: Call) -> Opening:
+def opening(call: Call, *, most_left_out: int = _MOST_LEFT_OUT) -> Opening:
     store, project = call.store, call.here
     learning.refresh(store, project)
     pointer = handoffs.pointer(call) if store.settings.handoff else []
@@ -79,12 +100,17 @@ def opening(call: Call) -> Opening:
         chosen = Selection(chosen.occasion, [], [])
     results, left_out = _given(chosen), _left_out(chosen)
     judged = {one["id"] for one in (*results, *left_out)}
-    rest = [one for one in worth.ranked(store, project, _MOST_LEFT_OUT) if one not in judged]
+    rest = [
+        one
+        for one in worth.ranked(store, project, len(judged) + most_left_out)
+        if one not in judged
+    ]
     for memory in record.served_among(store, project, rest):
         left_out.append({**memory.json(), "reason": Why.NO_ROOM if enabled else "memory is off"})
     return {
         "results": results,
         "left_out": left_out,
+        "eligible": lookup.count_for_opening(store, project),
         "characters": len(chosen.text),
         "budget": selection.opening_characters(store),
         "text": chosen.text,
@@ -104,7 +130,12 @@ def guards(call: Call) -> Guards:
 
 
 def try_call(
-    call: Call, *, command: str | None = None, file: str | None = None, edit: bool = False
+    call: Call,
+    *,
+    command: str | None = None,
+    file: str | None = None,
+    edit: bool = False,
+    host: Reader | None = None,
 ) -> Tried:
     """Try a call as the hook would in a context that holds nothing yet. Nothing is run."""
     store, project = call.store, call.here
@@ -113,7 +144,7 @@ def try_call(
     kind = "shell" if command is not None else "edit" if edit else "read"
     action = action_of(Checkout(call.folder), kind, command, [file] if file else [])
     occasion = Occasion(Moment.TRIGGER, project, actions=[action])
-    chosen = selection.select(store, occasion, Seen(), Budget(STEP))
+    chosen = selection.select(store, occasion, seen_by(call, host), Budget(STEP))
     in_force = record.guards(store, project) if store.settings.guards else []
     found = verdicts.breaches(store, in_force, action, 0)
     stopping: list[Reasoned] = [

@@ -9,11 +9,12 @@ from jamwai_distill import changes, statements
 from jamwai_distill.phrases import Intent
 
 from ..call import Call
-from ..context.occasion import Section, Seen
+from ..context.occasion import Section
 from ..context.selection import PROMPT, Budget, select
 from . import prompt as prompts
 from . import wording
 from .commands import Outcome
+from .previews import Reader, seen_by
 
 
 class Explained(TypedDict):
@@ -29,13 +30,16 @@ class Explained(TypedDict):
     enabled: bool
 
 
-def explain(call: Call, *, prompt: str) -> Explained:
-    reading, enabled = prompts.read(call, prompt), projects.is_enabled(call.store, call.here)
+def explain(call: Call, *, prompt: str, host: Reader | None = None) -> Explained:
+    reading, enabled = (
+        prompts.read(call, prompt),
+        projects.is_enabled(call.store, call.here, call.folder),
+    )
     old = _replaced(call, reading)
     is_ordinary = reading.phrase.intent is Intent.NONE and old is None
     outcome = wording.doubt_about(call, reading.said) if is_ordinary else Outcome([])
     occasion = prompts.occasion_of(call, reading, outcome)
-    selection = select(call.store, occasion, Seen(), Budget(PROMPT if enabled else 0))
+    selection = select(call.store, occasion, seen_by(call, host), Budget(PROMPT if enabled else 0))
     found = occasion.searches[0] if occasion.searches else prompts.search(call, reading.text)
     hits = {hit.memory.id: hit.json() for hit in found.hits}
     brought = [one.memory for one in selection.given if one.section is Section.RELEVANT]

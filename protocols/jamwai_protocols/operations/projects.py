@@ -39,7 +39,9 @@ class ProjectErased(TypedDict):
     remains: str
 
 
-def listing(call: Call) -> Projects:
+def listing(call: Call, *, with_this_folder: bool = False) -> Projects:
+    if with_this_folder:
+        _ = call.project
     rows = projects.listing(call.store)
     return {
         "results": [

@@ -6,7 +6,7 @@ from typing import NotRequired, TypedDict
 
 from jamwai_core import project_identity
 from jamwai_core.choices import choice, optional_choice
-from jamwai_core.errors import InvalidInput
+from jamwai_core.errors import ChangedMeanwhile, InvalidInput
 from jamwai_core.history import given, interactions, sessions, sources
 from jamwai_core.memories import gate, links, record, saving, states, uses
 from jamwai_core.memories.links import Edge, Relation
@@ -256,7 +256,9 @@ def edit(
     feedback: str | None = None,
     kind: str | None = None,
     actions: Actions | None = None,
+    version: str | None = None,
 ) -> Changed:
+    """With a `version`, only that one is changed."""
     if not actions and all(
         one is None for one in (content, cues, tags, scope, replaces, feedback, kind)
     ):
@@ -266,6 +268,8 @@ def edit(
         )
 
     def action(before: Memory) -> list[Memory]:
+        if version not in (None, before.version):
+            raise ChangedMeanwhile(f"Memory #{id} has been changed meanwhile. Nothing was saved.")
         if call.by_agent:
             _require(before, "change", State.ACTIVE, State.CANDIDATE)
         new_kind = optional_choice("kind", kind, Kind)
@@ -359,8 +363,15 @@ def reject(call: Call, *, id: int) -> Changed:
 
 
 def judge_candidates(
-    call: Call, *, approved: Sequence[int] = (), rejected: Sequence[int] = ()
+    call: Call,
+    *,
+    approved: Sequence[int] = (),
+    rejected: Sequence[int] = (),
+    content: str | None = None,
 ) -> Judged:
+    """`content` rewords what is approved."""
+    for one in approved if content is not None else ():
+        edit(call, id=_require(call.memory(one), "approve", State.CANDIDATE).id, content=content)
     return {
         "approved": [approve(call, id=one) for one in approved],
         "rejected": [reject(call, id=one) for one in rejected],

@@ -12,6 +12,7 @@ from jamwai_core.errors import Unavailable
 from jamwai_core.files import remove
 
 from .. import client, launch
+from ..service_lock import LOCK, is_locked
 
 _LONGEST_START = 8  # seconds
 
@@ -25,16 +26,6 @@ class Status(TypedDict):
     loading: bool
     pending: int
     problem: str | None
-
-
-def is_locked(home: str, patience: float = 0) -> bool:
-    if not os.path.exists(path := os.path.join(home, launch.LOCK)):
-        return False
-    try:
-        with FileLock(path, timeout=patience, mode=0o600):
-            return False
-    except Timeout:
-        return True
 
 
 def _ask(home: str) -> Status | None:
@@ -95,17 +86,19 @@ def stop(home: str) -> bool:
     with suppress(OSError):
         remove(claim)
     if not is_locked(home):
+        with suppress(OSError):
+            remove(os.path.join(home, client.ENDPOINT))  # of one that crashed
         return False
     with suppress(client.NoAnswer):
         client.send(home, client.request("stop", {}), 3)
     try:
-        with FileLock(os.path.join(home, launch.LOCK), timeout=6, mode=0o600):
+        with FileLock(os.path.join(home, LOCK), timeout=6, mode=0o600):
             return True
     except Timeout:
         # It hangs. It holds the lock, so the id that it recorded is still its own.
         with suppress(client.NoAnswer, OSError, Timeout):
             os.kill(client.endpoint(home)["pid"], getattr(signal, "SIGKILL", signal.SIGTERM))
-            with FileLock(os.path.join(home, launch.LOCK), timeout=6, mode=0o600):
+            with FileLock(os.path.join(home, LOCK), timeout=6, mode=0o600):
                 return True
     raise Unavailable(
         "The service does not stop. End the process that holds service.lock in the data folder."

@@ -28,6 +28,7 @@ from jamwai_core.settings import Settings, load_settings
 from jamwai_core.store import Store
 
 from .. import client, dispatch, launch, spool
+from ..service_lock import LOCK
 from ..wire import Request
 from .control import Status
 from .worker import Worker
@@ -64,9 +65,7 @@ class Service:
     def _stand(self) -> list[tuple[int, ...]]:
         """Return what this service stands on. When it changes, the service makes way."""
         home = self.settings.home
-        files = [
-            _signature(path, content=False) for path in (self.settings.database, home / launch.LOCK)
-        ]
+        files = [_signature(path, content=False) for path in (self.settings.database, home / LOCK)]
         return files + [
             _signature(home / name, content=True) for name in ("config.toml", "glossary.txt")
         ]
@@ -234,7 +233,7 @@ class Service:
 
 def _take_lock(home: str) -> FileLock | None:
     """Waits for a service that is leaving, but not for one that answers."""
-    lock = FileLock(os.path.join(home, launch.LOCK), timeout=0.2, mode=0o600)
+    lock = FileLock(os.path.join(home, LOCK), timeout=0.2, mode=0o600)
     for _ in range(40):
         if not os.path.isdir(home):
             return None

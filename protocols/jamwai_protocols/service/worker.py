@@ -69,11 +69,12 @@ class Worker:
             analyser.default_cues(sample)
         while self.engine is None and not self.settings.keywords_only:
             try:
+                folder = prepare(self.settings)
                 from jamwai_core.semantic.embedder import load_embedder, release_memory
                 from jamwai_core.semantic.engine import Engine
                 from jamwai_core.semantic.space import Space
 
-                engine = Engine(Space(load_embedder(prepare(self.settings)), self.settings.model))
+                engine = Engine(Space(load_embedder(folder), self.settings.model))
                 with self._lock:
                     self.engine, self.model_problem = engine, None
                 self._step()

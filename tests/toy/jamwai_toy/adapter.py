@@ -16,3 +16,6 @@ def envelope_of(payload):
 
 def output_of(payload, reply):
     return reply
+
+
+LOADS = []

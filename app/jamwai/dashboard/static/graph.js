@@ -10,7 +10,8 @@ const graph = cytoscape({
   maxZoom: 1.4,
   style: [
     { selector: "node", style: { ...text, ...plate, width: 20, height: 20, color: colour("text"), "font-size": 13, "text-valign": "bottom", "text-margin-y": 5, "text-wrap": "wrap", "text-max-width": 130 } },
-    ...["preference", "lesson", "fact"].map((kind) => ({ selector: `node[kind="${kind}"]`, style: { "background-color": colour(kind) } })),
+    ...["preference", "lesson", "decision", "fact"].map((kind) => ({ selector: `node[kind="${kind}"]`, style: { "background-color": colour(kind) } })),
+    { selector: "node[?found]", style: { width: 32, height: 32, "font-weight": "bold" } },
     { selector: 'node[state="superseded"]', style: { "background-color": colour("quiet"), color: colour("muted") } },
     {
       selector: "edge",
@@ -33,6 +34,18 @@ graph.nodes().positions((node) => {
   return { x: x * room * (graph.width() - 170), y: y * room * (graph.height() - 110) };
 });
 graph.fit(undefined, 16);
+
+// Back finds the view as it was left.
+const key = `graph ${graph.elements().map((one) => one.data("label")).join().length} ${location.search}`;
+const kept = JSON.parse(sessionStorage[key] ?? "null");
+if (kept && graph.nodes().every((node) => node.id() in kept.places)) {
+  graph.nodes().positions((node) => kept.places[node.id()]);
+  graph.viewport(kept);
+}
+addEventListener("pagehide", () => {
+  const places = Object.fromEntries(graph.nodes().map((node) => [node.id(), node.position()]));
+  sessionStorage[key] = JSON.stringify({ places, zoom: graph.zoom(), pan: graph.pan() });
+});
 
 graph.on("tap", "node", (event) => location.assign(`/memories/${event.target.id()}`));
 graph.on("mouseover mouseout", "node", (event) => container.classList.toggle("pointing", event.type === "mouseover"));

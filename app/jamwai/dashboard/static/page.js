@@ -13,8 +13,10 @@ for (const form of document.querySelectorAll("[data-live]")) {
   let timer, latest;
   const refresh = async () => {
     const url = (latest = `${location.pathname}?${new URLSearchParams(new FormData(form))}`);
-    const page = new DOMParser().parseFromString(await (await fetch(url)).text(), "text/html");
+    const response = await fetch(url).catch(() => null);
+    const page = new DOMParser().parseFromString((await response?.text()) ?? "", "text/html");
     if (url !== latest) return;
+    if (!page.querySelector("main")) return document.getElementById("results").replaceChildren(document.body.dataset.lockedOut);
     document.getElementById("results").replaceChildren(...(page.getElementById("results") ?? page.querySelector("main")).childNodes);
     history.replaceState(null, "", url);
   };
@@ -32,6 +34,30 @@ document.addEventListener("click", (event) => {
   const question = event.target.closest("[data-confirm]")?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
 });
+
+// A form is sent once, and the page that follows takes up where this one was.
+let sending = false;
+addEventListener("pageshow", () => (sending = false));
+document.addEventListener("submit", (event) => {
+  if (event.target.method !== "post") return;
+  if (sending) return event.preventDefault();
+  sending = true;
+  const cards = [...document.querySelectorAll("[data-candidate]")];
+  const edited = cards.filter((card) => card !== event.target && card.elements.content.value !== card.elements.content.defaultValue);
+  const edits = Object.fromEntries(edited.map((card) => [card.dataset.candidate, card.elements.content.value]));
+  if (cards.length || event.target.closest("[data-keeps-place]")) {
+    sessionStorage.place = JSON.stringify({ path: location.pathname, scroll: scrollY, focus: cards.indexOf(event.target), edits });
+  }
+});
+const place = JSON.parse(sessionStorage.place ?? "{}");
+if (place.path === location.pathname) {
+  sessionStorage.removeItem("place");
+  const cards = [...document.querySelectorAll("[data-candidate]")];
+  for (const card of cards) card.elements.content.value = place.edits[card.dataset.candidate] ?? card.elements.content.value;
+  scrollTo(0, place.scroll);
+  cards[0]?.removeAttribute("autofocus");
+  cards[Math.min(place.focus, cards.length - 1)]?.focus();
+}
 
 // By the key's place, so that they also work with a Thai layout switched on.
 document.addEventListener("keydown", (event) => {

@@ -1,0 +1,47 @@
+"""What each hook costs, in bare starts of Python, with triggers and guards in the store."""
+
+import subprocess
+import sys
+from itertools import islice
+from pathlib import Path
+
+from bench import scratch, show
+from speed import Times, resident, short_prompts, statements, timed
+from world import Days
+
+_ROUNDS, _GUARDS = 40, 50
+
+
+def costs(data: Path, sizes: tuple[int, ...] = (1000,)) -> None:
+    """The kinds take turns, so that the machine's moods fall on all alike."""
+    for size in sizes:
+        with scratch() as world:
+            days, texts = Days(world), statements(data)
+            with days.store, days.store.write():
+                for n in range(size):
+                    lists = {"commands": [f"make t{n % 200}"], "files": [f"src/p{n % 300}/**"]}
+                    guard = {"forbids": [f"tool{n} run"]} if n < _GUARDS else {}
+                    days.save(f"{texts[n % len(texts)]} ({n})", scope="project", **lists, **guard)
+            pid, times = world.serve()["pid"], dict[str, Times]()
+            for n, prompt in enumerate(islice(short_prompts(data), _ROUNDS)):
+                line = {"command": f"cd src/p{n} && make t{n} 2>&1 | tail"}
+                call = {"tool_name": "Bash", "tool_input": line, "tool_use_id": f"t{n}"}
+                events = {
+                    "session start": ("SessionStart", {"source": "startup"}),
+                    "prompt": ("UserPromptSubmit", {"prompt": prompt}),
+                    "before a call": ("PreToolUse", call),
+                    "after a call": ("PostToolBatch", {"tool_calls": [call]}),
+                }
+                for name, (event, fields) in events.items():
+                    taken = timed(lambda one, e=event, f=fields: world.hook(e, f"s{one}", **f), [n])
+                    times.setdefault(name, Times()).extend(taken)
+                bare = timed(
+                    lambda _: subprocess.run([sys.executable, "-c", "pass"], check=True), [0], 0
+                )
+                times.setdefault("bare start", Times()).extend(bare)
+            for name, own in times.items():
+                show(
+                    f"{size:,} memories: {name}",
+                    f"{own!s:<24}{own.median / times['bare start'].median:.1f} bare starts",
+                )
+            show(f"{size:,} memories: the service, resident MB", resident(pid))
