@@ -45,7 +45,7 @@ def create(folder: Path) -> Path:
 
 def _pip(python: Path, *requirements: object) -> list[str]:
     # By a relative name, because pip splits this option's value at spaces when it builds.
-    options = ("--quiet", "--disable-pip-version-check", "--prefer-binary", "-c", "constraints.txt")
+    options = ("--quiet", "--no-warn-conflicts", "--prefer-binary", "-c", "constraints.txt")
     return [str(word) for word in (python, "-m", "pip", "install", *options, *requirements)]
 
 

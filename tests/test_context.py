@@ -224,7 +224,7 @@ def test_the_hot_cache_hook_prints_only_changes_unless_forced(world):
 @EITHER_WAY
 def test_what_a_prompt_replaces(days, world, old, said, replaced):
     days.save(old, kind="preference")
-    days.say(f"remember that {said}")
+    days.say(f"remember that {said}" if replaced else said)
     elsewhere = days.do("listing", world.repository("blog"))["results"]
     assert [(one["id"], one["kind"]) for one in elsewhere] == [(2 if replaced else 1, "preference")]
 
@@ -235,10 +235,17 @@ def test_forgotten_and_reworded_text_does_not_come_back_through_history_or_topic
         days.say("the dingo merger closes soon", session)
     days.say("so the cache lives in redis, right")
     days.do("distill")
-    assert "dingo" in days.tool("get_profile") and "dingo" in days.tool("get_handoff", session="x")
+    assert (
+        "dingo" in days.tool("get_profile") and "dingo" in days.do("handoff", session="a")["text"]
+    )
     days.do("forget", id=days.save("the dingo merger closes soon", key="deal"))
     days.do("edit", id=days.save("the cache lives in redis"), content="the cache lives in valkey")
-    assert "dingo" not in days.start("after") + days.tool("get_profile") + days.tool("get_handoff")
+    assert (
+        "dingo"
+        not in days.start("after")
+        + days.tool("get_profile")
+        + days.do("handoff", session="a")["text"]
+    )
     assert [item["outdated"] for item in days.do("history")["results"]] == [True]
 
 

@@ -266,6 +266,7 @@ def test_pages_say_what_the_agent_got_and_would_get(world, page):
     api.bootstrap()
     for number in range(8):
         api.remember(f"Fact number {number}")
+    world.serve()
     world.hook("SessionStart", source="startup")
     api.edit(2, content="Reworded later")
     for path in ("/injections", "/sessions/1"):

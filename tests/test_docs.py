@@ -97,7 +97,9 @@ def test_every_link_leads_somewhere():
             linked = path.parent / target if target else path
             assert linked.exists(), (path.name, target)
             if anchor:
-                assert f"# {anchor.replace('-', ' ')}\n" in linked.read_text("utf-8").lower(), (
+                assert f"# {anchor.replace('-', ' ')}\n" in linked.read_text(
+                    "utf-8"
+                ).lower().replace("-", " "), (
                     path.name,
                     anchor,
                 )

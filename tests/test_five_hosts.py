@@ -139,6 +139,7 @@ def sent(world, host, payload, **env):
 
 def test_the_opening_comes_back_after_a_compaction_that_has_no_event(world):
     world.api().remember("Sign replies with marmoset")
+    world.serve()
     chat = world.home / "session-1.jsonl"
     gemini = {"hook_event_name": "BeforeAgent", "prompt": "hi", "transcript_path": str(chat)}
     assert "marmoset" in sent(world, ["gemini"], {**gemini, "hook_event_name": "SessionStart"})
@@ -151,6 +152,7 @@ def test_the_opening_comes_back_after_a_compaction_that_has_no_event(world):
 def test_codexs_cap_is_in_bytes_and_a_sub_agents_task_is_no_prompt(world):
     for number in range(60):
         world.api().remember(f"กฎข้อ {number} " + "ก" * 100)
+    world.serve()
     output = json.loads(sent(world, ["codex"], {"hook_event_name": "SessionStart"}))
     assert 9000 < len(output["hookSpecificOutput"]["additionalContext"].encode()) <= 10_000
     task = {"hook_event_name": "UserPromptSubmit", "prompt": "forget #1"}

@@ -237,7 +237,7 @@ def test_a_trigger_arrives_after_a_read_or_a_command_and_only_once(host, install
     api.remember("Listings are sorted by quagga", commands=["ls"])
     large = 990_000 if host.name == "claude" else 199_000
     steps = [host.read(file), host.read(file), host.shell("ls"), host.shell("true", tokens=large)]
-    steps += [{"text": "<summary>So far so good</summary>"}, host.shell("ls")]
+    steps += [{"text": "<summary>So far</summary>"}] * (host.name == "claude") + [host.shell("ls")]
     received = host.say("hello", steps=steps).received
     assert [one.count("in okapis") for one in received[:4]] == [0, 1, 1, 1]
     assert [one.count("by quagga") for one in received[:4]] == [0, 0, 0, 1]

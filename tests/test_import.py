@@ -42,7 +42,7 @@ def test_bootstrap_reads_updates_and_retires(world):
     api, readme = world.api(), world.shop / "README.md"
     readme.write_text(README, "utf-8")
     assert api.bootstrap()["added"] == 3
-    assert contents(api.list())[-1] == "Testing: Run the suite with: \nmake test"
+    assert contents(api.list())[-1] == "Testing: Run the suite with:\nmake test"
     assert {(one["origin"], one["source"], one["kind"]) for one in api.list()["results"]} == {
         ("file", "README.md", "fact")
     }

@@ -64,6 +64,7 @@ def test_the_order_is_learned_from_sessions(days):
 def test_the_hosts_cap_holds_with_thai_and_emoji(world):
     for number in range(90):
         world.api().remember(f"กฎข้อ {number} " + "🙂" * 60)
+    world.serve()
     opening = world.hook("SessionStart", source="startup")[0]
     assert 9500 < len(opening.encode("utf-16-le")) // 2 <= 10_000
 

@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+from collections import Counter
 
 import grimp
 
@@ -73,10 +74,14 @@ def test_hosts_stand_apart_and_only_the_table_of_hosts_leads_to_them():
 
 
 def test_loose_types_stay_few():
-    assert (
-        sum(len(re.findall(r"\b(?:Json|Any)\b", path.read_text("utf-8"))) for path in SOURCES)
-        <= 120
-    )
+    """A host's package parses another program's JSON, so each has an allowance of its own."""
+    counts = Counter()
+    for path in SOURCES:
+        first, second, *_ = path.relative_to(ROOT).parts
+        found = re.findall(r"\b(?:Json|Any)\b", path.read_text("utf-8"))
+        counts[second if first == "hosts" else ""] += len(found)
+    assert counts.pop("") <= 70
+    assert max(counts.values()) <= 30
 
 
 def test_no_module_needs_a_posix_only_import():

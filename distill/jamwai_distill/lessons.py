@@ -4,8 +4,6 @@ import re
 from collections import deque
 from dataclasses import replace
 
-from rapidfuzz.distance import OSA
-
 from jamwai_core.history import interactions, sources
 from jamwai_core.history.interactions import Stored
 from jamwai_core.memories import gate, lookup, record, tombstones
@@ -96,6 +94,8 @@ def _subjects(command: str) -> list[str]:
 
 def _is_respelt(one: str, other: str) -> bool:
     """The same word, or that with a version, a folder or a slip of the finger."""
+    from rapidfuzz.distance import OSA  # a hook with no service needs the rest of this module
+
     one, other = (
         re.split(r"(?<=\w)[=@<>\[]", word.strip("\"'"))[0].rpartition("/")[2]
         for word in (one, other)

@@ -4,8 +4,6 @@ import re
 from functools import cache, cached_property, lru_cache
 from itertools import accumulate
 
-from rapidfuzz.distance import OSA
-
 from jamwai_core.text.normal import normalise
 
 from .grammar import grammar
@@ -93,6 +91,8 @@ def _read(piece: str) -> str:
     word, rules = normalise(piece).lower(), grammar()
     if not word.isascii() or word in rules.other_words or word in rules.keywords:
         return word
+    from rapidfuzz.distance import OSA  # not at the top: a guard with no service has little time
+
     slipped = (
         keyword
         for keyword in rules.keywords

@@ -4,6 +4,7 @@ import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Unpack
 from uuid import uuid4
 
@@ -117,6 +118,8 @@ class Past:
     stamps: Stamps = field(default_factory=dict)
 
 
+# Keyed by all of a row's values. Every opening and every guarded call reads much the same rows.
+@lru_cache(maxsize=1500)
 def _read(row: sqlite3.Row) -> Memory:
     values = dict(row)
     values.update(

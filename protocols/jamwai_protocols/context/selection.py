@@ -102,10 +102,12 @@ def select(store: Store, occasion: Occasion, seen: Seen, budget: Budget) -> Sele
         return selection
     # The last line needs its room too, which the least worthy give up.
     room, given = _Room(budget, fenced([*frame, _LEFT_OUT.format(eligible)])), selection.given[:]
-    selection.given[:] = [choice for choice in given if room.take(choice)]
-    selection.left_out[:0] = [
-        Omission(one, Why.NO_ROOM) for one in given if one not in selection.given
-    ]
+    selection.given.clear()
+    for choice in given:
+        if room.take(choice):
+            selection.given.append(choice)
+        else:
+            selection.left_out.insert(0, Omission(choice, Why.NO_ROOM))
     count = eligible - _weighed(selection)
     if selection.given:
         selection.given.append(Choice(Section.CLOSING, _LEFT_OUT.format(count)))

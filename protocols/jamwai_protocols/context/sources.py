@@ -15,7 +15,7 @@ from .occasion import Choice, Occasion, Omission, Section, Seen, Why, group_of, 
 Source = Callable[[Store, Occasion, Seen], Iterator[Choice | Omission]]
 _MOST_RELEVANT, _MOST_LESSONS, _MOST_RETRACTED = 3, 2, 40
 _WIDTH = 600  # characters of one memory in an opening
-_SHORTEST_LINE, _PAGE = 12, 100
+_SHORTEST_LINE, _PAGE = 12, 60
 _MANY, _AFTER_AN_OPENING, _OF_A_DOCUMENT = 25, 0.05, 0.04
 _MOST_TRIGGERED = 3  # for one call
 

@@ -87,18 +87,16 @@ def handoff(call: Call, *, session: str | None = None) -> HandedOff:
 
 
 def pointer(call: Call) -> list[str]:
-    """It names no age, so that an opening does not change by the minute."""
+    """It names no age and quotes no prompt, so that the opening seldom changes."""
     store = call.store
     if not (store.settings.opening_characters and _is_kept(call)):
         return []
     for session in rules.candidates(store, call.here, call.folder, call.session_id)[
         :_POINTER_SESSIONS
     ]:
-        if session.last_at >= store.ago(_POINTER_DAYS) and (
-            asked := rules.first_request(store, session)
-        ):
+        if session.last_at >= store.ago(_POINTER_DAYS) and rules.first_request(store, session):
             return [
-                f"History: on {session.last_at[:10]} a session {_where(session)} began with"
-                f" “{safe(asked, 70)}”.\nIf the user takes that work up, call get_handoff."
+                f"There was an earlier session on {session.last_at[:10]}, {_where(session)}.\n"
+                "If the user takes up earlier work, get_handoff says where it stopped."
             ]
     return []

@@ -24,14 +24,17 @@ const graph = cytoscape({
   ],
 });
 
-// The layout has a shape of its own. Laid along the frame and stretched to it, the labels can be read without zooming.
+// The layout has a shape of its own. Each node takes the free cell of a grid that is nearest to its place in that shape,
+// so that no two labels overlap.
+const [width, height] = [160, 90];
 const box = graph.nodes().boundingBox({ includeLabels: false });
-const room = Math.max(1, Math.sqrt((graph.nodes().length * 30000) / (graph.width() * graph.height())));
-const turned = box.w > box.h !== graph.width() > graph.height();
+const columns = Math.max(2, Math.floor(graph.width() / width));
+const rows = Math.max(2, Math.ceil((graph.nodes().length * 1.25) / columns));
+const free = Array.from({ length: columns * rows }, (_, cell) => ({ x: (cell % columns) * width, y: Math.floor(cell / columns) * height }));
 graph.nodes().positions((node) => {
-  const place = [(node.position("x") - box.x1) / box.w, (node.position("y") - box.y1) / box.h];
-  const [x, y] = turned ? place.reverse() : place;
-  return { x: x * room * (graph.width() - 170), y: y * room * (graph.height() - 110) };
+  const x = ((node.position("x") - box.x1) / box.w) * (columns - 1) * width;
+  const y = ((node.position("y") - box.y1) / box.h) * (rows - 1) * height;
+  return free.sort((a, b) => Math.hypot(b.x - x, b.y - y) - Math.hypot(a.x - x, a.y - y)).pop();
 });
 graph.fit(undefined, 16);
 
