@@ -59,6 +59,7 @@ def main() -> None:
         "speed": lambda: speed.compare(data, peer),
         "hooks": lambda: hooks.costs(data),
         "scale": lambda: scale.large_store(data),
+        "pages": lambda: scale.pages(data),
         "bulk": lambda: scale.bulk(data),
         "crashes": scale.crashes,
     }

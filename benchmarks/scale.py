@@ -135,6 +135,13 @@ def _dashboard(world: World) -> None:
             server.kill()
 
 
+def pages(data: Path) -> None:
+    with scratch(model="none") as world:
+        _fill(world, data, 100_000, 1000)
+        world.serve()
+        _dashboard(world)
+
+
 def large_store(data: Path) -> None:
     smallest: list[Times] = []
     for memories, turns in ((1000, 1000), (10_000, 100_000), (100_000, 1_000_000)):
@@ -155,8 +162,6 @@ def large_store(data: Path) -> None:
             names = ("prompt hook", "MCP recall, with history", "session-start hook")
             for name, figure, first in zip(names, figures, smallest, strict=True):
                 show(f"  {name}", f"{figure!s:<24}{figure.median / first.median:.1f}x")
-            if memories == 10_000:
-                _dashboard(world)
 
 
 def _cost(world: World, *arguments: object) -> str:

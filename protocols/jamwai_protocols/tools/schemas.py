@@ -89,7 +89,7 @@ def _plain(argument: Json, defined: Json) -> Json:
     """Drop what costs characters and tells a model nothing: titles, defaults and null unions."""
     merged = {**argument.get("anyOf", [{}])[0], **argument}
     merged = {**defined.get(merged.get("$ref", "").rpartition("/")[2], {}), **merged}
-    kept = ("type", "enum", "items", "minimum", "description")
+    kept = ("type", "enum", "items", "description")
     return {name: merged[name] for name in kept if name in merged}
 
 
@@ -110,24 +110,21 @@ class _Triggered(BaseModel):
 
 
 class Remember(Tool, _Triggered):
-    """Save a lasting preference, decision (what, why, what was turned down) or fact. Give content,
-    or category + key + value. Always add cues, and triggers (commands, files) where it bears on
-    any. Preferences default to global scope, the rest to this project."""
+    """Save a lasting preference, decision or fact. Give content, or category + key + value. Add
+    cues and triggers. Preferences default to global scope."""
 
     name = "remember"
     content: str | None = _about("One self-contained statement")
-    cues: Texts | None = _about(
-        "3-6 future requests at which this should come up, in each of the user's languages"
-    )
-    commands: Texts | None = _about("First words of commands at which it matters: git commit")
-    files: Texts | None = _about("Globs from the project root at which it matters: db/**")
-    forbids: Texts | None = _about("Guard: commands to block, if the user banned them")
-    protects: Texts | None = _about("Guard: globs that must not be changed")
-    requires: Texts | None = _about("Guard: commands that must pass before those in commands")
+    cues: Texts | None = _about("3-6 future requests that need it, in the user's languages")
+    commands: Texts | None = _about("Triggers, as: git commit")
+    files: Texts | None = _about("Triggers, as: db/**")
+    forbids: Texts | None = _about("Guard: banned commands")
+    protects: Texts | None = _about("Guard: read-only globs")
+    requires: Texts | None = _about("Guard: must pass before `commands`")
     kind: Kind | None = None
     scope: Scope | None = None
     tags: Texts | None = None
-    replaces: Id | None = _about("Id of the memory that this makes outdated")
+    replaces: Id | None = _about("Id that this makes outdated")
     pin: bool | None = _about("Only for a rule that applies to every reply")
     category: str | None = None
     key: str | None = _about("A new value for a key replaces the old")
@@ -153,14 +150,13 @@ class GetProfile(Tool):
 
 
 class SaveLesson(Tool, _Triggered):
-    """Save what went wrong and how to do it right, when the user corrects you or a fix was hard to
-    find. Add triggers and guards as for remember."""
+    """Save a correction or a hard-won fix. Add cues and triggers."""
 
     name = "save_lesson"
     situation: str
     mistake: str
     correction: str
-    cues: Texts | None = _about("Requests or error lines at which this should come up")
+    cues: Texts | None = _about("Requests or error lines")
     scope: Scope | None = None
 
 
@@ -250,15 +246,13 @@ class LinkMemories(Tool):
 
 
 class GetHandoff(Tool):
-    """Where the last session in this project stopped, in any host: its request, files and
-    failures."""
+    """Where the last session here stopped."""
 
     name, read_only = "get_handoff", True
 
 
 class Distill(Tool):
-    """Smart distill: candidates to judge, possible conflicts, memories that lack cues, and recent
-    prompts."""
+    """Candidates, conflicts, stale or uncued memories, and recent prompts, to judge."""
 
     name = "distill"
 
