@@ -79,7 +79,8 @@ def _fake_schedulers(folder):
         "systemctl": 'echo "$@" >> "$HOME/calls"; test -e "$HOME/has-systemd"',
         "launchctl": 'echo "$@" >> "$HOME/calls"',
         "schtasks": (
-            'case $1 in /Create) iconv -f utf-16 -t utf-8 "$6" > "$HOME/task";; /Delete) rm "$HOME/task";;'
+            'case $1 in /Create) iconv -f utf-16 -t utf-8 "$6" > "$HOME/task";;'
+            ' /Delete) rm "$HOME/task";;'
             ' *) test -e "$HOME/task";; esac'
         ),
     }
