@@ -35,7 +35,7 @@ _PAGES = (
         "/injections",
         "/try?q=deploy+it+{n}",
     ),
-    *("/review", "/sessions", "/sessions/1", "/graph"),
+    *("/review", "/sessions", "/sessions/1", "/graph", "/opening", "/guards", "/batches"),
 )
 _MEASURE = (
     "import resource, subprocess, sys;"

@@ -284,3 +284,13 @@ def test_talk_about_secrets_is_left_alone(text):
 )
 def test_a_secret_is_known_by_its_place(text):
     assert redact(text.format("q7Xk2Lm9Zp4Rt8Vb")) == text.format("[redacted]")
+
+
+def test_an_import_is_undone_and_can_be_run_again(world):
+    api, notes = world.api(), world.home / "notes.md"
+    notes.write_text("- Orders ship daily\n- Refunds take a week\n")
+    batch = api.import_from(notes)["batch"]
+    api.edit(1, content="Orders ship hourly")
+    assert api.undo(batch)["left"] == [1]
+    assert (api.undo()["already"], contents(api.list())) == (True, ["Orders ship hourly"])
+    assert api.import_from(notes)["added"] == 1

@@ -39,10 +39,13 @@ _LONGEST, _SHORT_ITEM, _LONGEST_CODE, _LONGEST_TOPIC = 700, 45, 1200, 3000
 _DEPENDENT = re.compile(
     r"(?i)\W*(?:this (?!project|repo|app|package|library|code ?base)|these|that|those|it|they|then"
     r"|so|but|and|or|otherwise|however|also|instead|here|for (?:example|instance)|e\.g|example|why"
-    r"|how to apply|reason|note|alternatively|good|bad|after that|the same|\w+"
+    r"|how to apply|reason|note|alternatively|good|bad|after that|the same|full"
+    r" (?:details?|rationale)|for the (?:first|second|third|last)|\w+"
     r" again|next|finally)\b|ตัวอย่าง|จากนั้น"
 )
-_GENERAL = re.compile(r"(?i)overview|introduction|usage|examples?|notes?|summary|features|options")
+_GENERAL = re.compile(
+    r"(?i)overview|introduction|usage|examples?|notes?|summary|features|requirements"
+)
 _PLAIN_TITLE = re.compile(
     r"(?i)\W*(?:my |project )?(?:notes?|memory|memories|index|rules|preferences|โน้ต|บันทึก)\W*"
 )
@@ -165,18 +168,25 @@ def statements(document: str, *, rules: bool = True) -> Iterator[Statement]:
         titles = [text for depth, text in headings.items() if depth > 1]
         if not titles or (len(titles) == 1 and not rules and _GENERAL.fullmatch(titles[0])):
             titles = list(headings.values())
-        heading, texts = " > ".join(titles[-2:]), list[str]()
-        for lead, block in _led(blocks):
-            own = list(_texts(block, lead, rules=rules))
-            if block.type in _CODE and texts and own and not lead:  # it shows what was just said
-                if len(texts[-1]) + len(own[0]) < _LONGEST_CODE:
-                    texts[-1] += f"\n{own[0]}"
-            elif block.type not in _CODE or lead or heading:
-                texts += own or ([lead.rstrip(": ")] if len(lead) > _STATEMENT_AS_LEAD else [])
+        heading = " > ".join(titles[-2:])
+        texts = _section(blocks, titles[-1] if titles else "", rules=rules)
         for place, text in enumerate(_joined(texts, _LONGEST_CODE)):
             is_code = blocks[0].type in _CODE and not place
             if (is_code or _is_whole(text)) and not (place and _DEPENDENT.match(text)):
                 yield Statement(heading, text)
+
+
+def _section(blocks: list[Node], title: str, *, rules: bool) -> list[str]:
+    texts: list[str] = []
+    for lead, block in _led(blocks):
+        own = list(_texts(block, lead, rules=rules))
+        # Code shows what was just said, and a title such as "Notes" gives a list no subject.
+        follows = block.type in _CODE or (block.type in _LISTS and _GENERAL.fullmatch(title))
+        if follows and texts and not lead and len(texts[-1]) + sum(map(len, own)) < _LONGEST_CODE:
+            texts[-1] = "\n".join([texts[-1], *own])
+        elif block.type not in _CODE or lead or title:
+            texts += own or ([lead.rstrip(": ")] if len(lead) > _STATEMENT_AS_LEAD else [])
+    return texts
 
 
 def _texts(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
@@ -195,12 +205,18 @@ def _texts(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
 def _items(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
     texts = [text for item in block.children if not _is_signpost(item) and (text := _text(item))]
     length = sum(map(len, texts))
+    is_index = 2 * sum(" — " in text[:_SHORT_ITEM] for text in texts) > len(texts)  # name — gloss
     if block.type == "ordered_list":
         yield from _packed(lead, [f"{place}. {text}" for place, text in enumerate(texts, 1)], " ")
-    elif length <= _SHORT_ITEM * len(texts) or not (rules or all(one[-1] == "." for one in texts)):
+    elif (
+        length <= _SHORT_ITEM * len(texts)
+        or is_index
+        or not (rules or all(one[-1] == "." for one in texts))
+    ):
         # They mean something only together.
         yield from _packed(lead, texts, "; ")
     else:
+        texts = _joined(texts, _LONGEST)
         yield from _packed(lead, [text for text in texts if len(text) < _FRAGMENT], "; ")
         for text in (text for text in texts if len(text) >= _FRAGMENT):
             sentences = re.split(r"(?<=[.;]) ", text)

@@ -15,6 +15,7 @@ from . import statements
 _COMPARED = 2000  # the newest memories, each against all
 _SAME_SUBJECT, _SOME_WORDS, _SHARED_WORDS, _NEARLY_ALL_WORDS = 0.62, 0.2, 0.45, 0.8
 _DIFFERING = 2
+_A_SECOND = 500  # comparisons at best, so that no more are read than there is time for
 Trouble = Literal["duplicate", "conflict"]
 
 
@@ -45,7 +46,7 @@ def conflicts(searcher: Searcher, project: int | None, seconds: float = 10) -> l
             case [first, second]:
                 pairs[frozenset((first.id, second.id))] = _pair("conflict", first, second)
     deadline = time.monotonic() + seconds
-    for memory in lookup.newest_said(store, project, _COMPARED):
+    for memory in lookup.newest_said(store, project, min(_COMPARED, int(seconds * _A_SECOND))):
         if time.monotonic() > deadline:
             break
         judged = {

@@ -173,7 +173,7 @@ def trial(view: View, projects: list[ProjectRow]) -> Values:
 
 @_page("/review")
 def review(view: View, _: list[ProjectRow]) -> Values:
-    return {"found": view.runner().run(catalogue.REVIEW, limit=50)}
+    return {"found": view.runner().run(catalogue.REVIEW, limit=50, at_once=True)}
 
 
 @_page("/sessions")

@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import PureWindowsPath
 from typing import Literal, TypedDict
 
-from jamwai_core import project_identity, projects
+from jamwai_core import batches, project_identity, projects
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history import sessions
 from jamwai_core.history.capture import capture, key_of, nth_key
@@ -123,6 +123,11 @@ class Intake:
             return None
         if not tombstones.is_erased(store, draft):
             draft = replace(draft, content=self._erased.blank(draft.content))
+        for twin in states.twins(store, draft, draft.project)[:1]:
+            if batches.was_undone(store, twin.id, twin.version) and not self._is_off(twin.project):
+                states.activate(store, twin)
+                self.count("memories", added=True)
+                return record.get(store, twin.id)
         holder = states.holder(store, draft, draft.project) if draft.state is State.ACTIVE else None
         known = tombstones.is_known(store, draft) and not self._comes_back(draft, holder)
         if self._is_off(draft.project) or known:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 
 from ..ownership import CASCADES, Owner, sql
-from ..projects import in_scope
+from ..projects import GLOBAL
 from ..store import EACH, Store, each
 
 _KINDS = {"preference": 1.0, "lesson": 0.25, "decision": 0.1, "fact": 0.12}
@@ -14,6 +14,7 @@ _FIRM = re.compile(
 _FIRMNESS = 1.1
 _SHORTEST, _LONGEST = 100, 600  # characters: brevity beyond this is no merit, nor is more given
 _LENGTH_EFFECT = 0.6  # under 1, as a longer memory tends to hold more
+_CONTENDERS = 2500
 UNKNOWN = 0.2  # the likelihood of a memory that has not been compared with any session yet
 _FORGET_PROJECT = sql(
     "DELETE FROM likelihoods WHERE project = :old", "DELETE FROM learned WHERE project = :old"
@@ -38,16 +39,34 @@ def drop(store: Store, memory: int) -> None:
     store.run("DELETE FROM likelihoods WHERE memory = ?", memory)
 
 
-def put(store: Store, memory: int, kind: str, text: str) -> None:
+def put(store: Store, memory: int, project: int, kind: str, text: str) -> None:
     """Make a memory eligible for openings. Being new adds nothing."""
     weight = _KINDS[kind] * (_FIRMNESS if _FIRM.search(text) else 1)
     length = min(max(len(text), _SHORTEST), _LONGEST)
-    store.insert("weights", memory=memory, weight=weight * (_SHORTEST / length) ** _LENGTH_EFFECT)
+    store.insert(
+        "weights",
+        memory=memory,
+        project=project,
+        weight=weight * (_SHORTEST / length) ** _LENGTH_EFFECT,
+    )
+
+
+def _contenders(project: int | None) -> str:
+    """Return SQL for the weightiest of each scope, so that a large store is no slower."""
+    if project is None:
+        return "1"
+    top = (
+        "SELECT * FROM (SELECT memory FROM weights WHERE project = {:d}"
+        " ORDER BY weight DESC, memory LIMIT {})"
+    )
+    return (
+        f"w.memory IN ({' UNION '.join(top.format(one, _CONTENDERS) for one in (GLOBAL, project))})"
+    )
 
 
 def ranked(store: Store, project: int | None, limit: int) -> list[int]:
     return store.numbers(
-        f"SELECT m.id {_JOINED} WHERE {in_scope(project, '+m.project')}"
+        f"SELECT m.id {_JOINED} WHERE {_contenders(project)}"
         # A repository's memories never take the room of the user's own, and stale ones come last.
         " ORDER BY m.origin = 'file', m.outdated OR EXISTS (SELECT 1 FROM stale"
         f" WHERE memory = m.id AND tree = viewed_tree()), {_WORTH} DESC, m.id LIMIT ?",
@@ -64,7 +83,7 @@ def of(store: Store, project: int | None, memories: Iterable[int]) -> dict[int, 
 
 def eligible(store: Store, project: int, *, only_unlearned: bool) -> list[int]:
     fresh = " AND likelihood IS NULL" if only_unlearned else ""
-    return store.numbers(f"SELECT m.id {_JOINED} WHERE {in_scope(project)}{fresh}", project)
+    return store.numbers(f"SELECT m.id {_JOINED} WHERE {_contenders(project)}{fresh}", project)
 
 
 def latest(store: Store) -> int:

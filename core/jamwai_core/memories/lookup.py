@@ -44,10 +44,10 @@ def page(store: Store, wanted: Filter, limit: int, offset: int = 0) -> tuple[lis
     if wanted.state is State.ACTIVE:
         where += f" AND {record.PRESENT}"
     if wanted.stale:
-        where += (
-            f" AND (m.outdated OR EXISTS (SELECT 1 FROM stale WHERE memory ="
-            f" m.id AND +tree = {record.TREE}))"
+        marked = (
+            f"SELECT memory FROM stale JOIN memories m ON m.id = memory WHERE +tree = {record.TREE}"
         )
+        where += f" AND m.id IN (SELECT id FROM memories WHERE outdated UNION {marked})"
     if wanted.shared:
         where += " AND m.id IN (SELECT memory FROM shared_files)"
     if wanted.guard:
@@ -158,6 +158,10 @@ def without_cues(store: Store, project: int, after: int, limit: int) -> list[Mem
 
 
 def count_for_opening(store: Store, project: int | None) -> int:
-    weighed = "EXISTS (SELECT 1 FROM weights WHERE memory = m.id)"
-    where = f"m.state = 'active' AND {in_scope(project)} AND {weighed} AND {record.PRESENT}"
-    return store.number(f"SELECT count(*) FROM memories m WHERE {where}")
+    weighed = store.number(f"SELECT count(*) FROM weights m WHERE {in_scope(project)}")
+    absent = (
+        "SELECT count(*) FROM memories m WHERE m.id IN (SELECT memory FROM shared_files"
+        " UNION SELECT shadows FROM shared_files) AND +m.state = 'active'"
+        f" AND {in_scope(project, '+m.project')} AND NOT ({record.PRESENT})"
+    )
+    return weighed - store.number(absent)

@@ -250,7 +250,7 @@ def index_actions(store: Store, memory: Memory) -> None:
     triggers.put(store, memory.id, memory.project, _triggers(store, memory))
     worth.drop(store, memory.id)
     if memory.is_active and (memory.origin is not Origin.FILE or memory.is_repositorys):
-        worth.put(store, memory.id, memory.kind, memory.text)
+        worth.put(store, memory.id, memory.project, memory.kind, memory.text)
 
 
 def _triggers(store: Store, memory: Memory) -> list[Trigger]:

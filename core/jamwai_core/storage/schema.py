@@ -148,6 +148,7 @@ ALTER TABLE sessions ADD COLUMN folder TEXT;
 ALTER TABLE sessions ADD COLUMN branch TEXT;
 ALTER TABLE sessions ADD COLUMN owes_opening INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE memories ADD COLUMN outdated INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX memories_outdated ON memories(outdated) WHERE outdated;
 CREATE TABLE stale(
     memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, tree TEXT NOT NULL,
     reason TEXT NOT NULL, mended TEXT, PRIMARY KEY(memory, tree)) WITHOUT ROWID;
@@ -177,8 +178,11 @@ CREATE TABLE triggers(
 CREATE INDEX triggers_by_memory ON triggers(memory);
 CREATE TABLE weights(
     id INTEGER PRIMARY KEY AUTOINCREMENT,
-    memory INTEGER NOT NULL UNIQUE REFERENCES memories ON DELETE CASCADE, weight REAL NOT NULL);
-INSERT INTO weights(memory, weight) SELECT id, iif(kind = 'preference', 1, 0.1) FROM memories
+    memory INTEGER NOT NULL UNIQUE REFERENCES memories ON DELETE CASCADE,
+    project INTEGER NOT NULL, weight REAL NOT NULL);
+CREATE INDEX weights_by_project ON weights(project, weight DESC, memory);
+INSERT INTO weights(memory, project, weight)
+    SELECT id, project, iif(kind = 'preference', 1, 0.1) FROM memories
     WHERE state = 'active' AND origin != 'file';
 CREATE TABLE likelihoods(
     memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, project INTEGER NOT NULL,

@@ -23,6 +23,7 @@ from jamwai_distill.distiller import Distilled, distil
 from ..call import Call
 from . import reading
 
+_LARGE = 1000  # memories
 _FILE_NAME = re.compile(
     r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\.)(?!.*\.\.)[\w.-]{1,195}\.json", re.A | re.I
 )
@@ -71,7 +72,10 @@ def distill(
     return retention.maintain(call.store, days, dry_run=dry_run)
 
 
-def review(call: Call, *, limit: int = 100, seconds: float = 10) -> Review:
+def review(call: Call, *, limit: int = 100, seconds: float = 10, at_once: bool = False) -> Review:
+    """`at_once` is for a page, which in a large store shows only the newest conflicts."""
+    if at_once:
+        seconds = 0.08 if lookup.last_id(call.store) > _LARGE else 2
     return {
         "results": [memory.json() for memory in reviews.candidates(call.store, call.view, limit)],
         "conflicts": reviews.conflicts(call.searcher, call.view, seconds),
