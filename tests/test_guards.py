@@ -225,6 +225,7 @@ def test_a_guard_holds_with_no_service_and_can_be_switched_off(world):
     world.api().remember("Use pnpm", forbids=["npm install"])
     verdict, notice = hook(world)
     assert verdict == "deny" and "allow #1" in notice
+    world.serve()  # that hook started it, and the next must not compete with its loading
     assert hook(world, JAMWAI_GUARDS="off") == (None, "")
     world.api().project_off()
     assert hook(world) == (None, "")

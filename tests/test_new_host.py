@@ -22,6 +22,7 @@ def test_a_toy_host_reaches_the_hook_setup_doctor_and_import(world, monkeypatch)
 
     for name in "กขค":
         world.api().remember(f"ใบแจ้งหนี้สร้างด้วยเครื่องมือชื่อ {name}")
+    world.serve()
     payload = json.dumps({"say": "ใบแจ้งหนี้สร้างด้วยเครื่องมืออะไร", "in": str(world.shop)}).encode()
     context = json.loads(world.run("jamwai-hook", "toy", stdin=payload).stdout)["context"]
     assert (context.count("ใบแจ้งหนี้"), len(context.encode()) <= 400) == (2, True)

@@ -125,7 +125,7 @@ class Remember(Tool, _Triggered):
     scope: Scope | None = None
     tags: Texts | None = None
     replaces: Id | None = _about("Id that this makes outdated")
-    pin: bool | None = _about("Only for a rule that applies to every reply")
+    pin: bool | None = _about("Only for a rule on every reply")
     category: str | None = None
     key: str | None = _about("A new value for a key replaces the old")
     value: str | None = None
@@ -169,8 +169,7 @@ class SearchHistory(Tool):
 
 
 class Forget(Tool):
-    """Move a memory (#12) or an interaction (i12) to the bin, when the user asks. A memory is
-    restorable for 7 days."""
+    """Bin a memory (#12, restorable for 7 days) or interaction (i12), when the user asks."""
 
     name = "forget"
     target_id: Id
@@ -190,7 +189,7 @@ class Forget(Tool):
 
 
 class MemoryStats(Tool):
-    """Counts and health of the memory."""
+    """Memory counts and health."""
 
     name, read_only = "memory_stats", True
 
@@ -204,7 +203,7 @@ class GetRecentInteractions(Tool):
 
 
 class ExportMemory(Tool):
-    """Write a backup into the exports folder and give its path."""
+    """Write a backup file and give its path."""
 
     name = "export_memory"
     includeInteractions: bool = False
@@ -222,7 +221,7 @@ class Action(StrEnum):
 
 
 class UpdateMemory(Tool, _Triggered):
-    """Edit a memory, set its cues, triggers or guards, act on it, or say how it served."""
+    """Edit a memory, act on it, or say how it served."""
 
     name = "update_memory"
     id: Id
