@@ -11,7 +11,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from jamwai_core import meta, projects, repository
+from jamwai_core.actions import shell
 from jamwai_core.errors import StoreBusy
+from jamwai_core.text.analyser import Analyser
 from jamwai_core.exchange import sync
 from jamwai_core.files import NO_WINDOW
 from jamwai_core.log import describe, log
@@ -24,7 +26,7 @@ from jamwai_core.store import Store
 from jamwai_distill import phrases, retention, stale, statements
 from jamwai_distill.utterance import Utterance
 
-from .. import dispatch
+from .. import catalogue, dispatch
 
 if TYPE_CHECKING:
     from jamwai_core.semantic.engine import Engine
@@ -35,11 +37,22 @@ _WATCHED = 12  # checkouts, the latest to be seen first
 _SETTLING_IN = 60  # seconds before the daily job, or it would compete with the first prompts
 
 
+def _warm_up(analyser: Analyser) -> None:
+    """Load what the first prompt and the first call would otherwise wait for."""
+    for operation in (catalogue.EVENT, catalogue.TOOL):
+        operation.load()
+    shell.commands_in("true")
+    for sample in ("อย่าลืม memory", "remember x"):
+        phrases.recognise(sample, analyser)
+        statements.standing_rule(Utterance(sample))
+        analyser.default_cues(sample)
+
+
 class Worker:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.engine: Engine | None = None
-        self.loading = not settings.keywords_only
+        self.loading = True  # the rules and the Thai dictionary, and then any model
         self.model_problem: str | None = None
         self.wake = threading.Event()
         self._lock = threading.Lock()  # held during each step
@@ -61,12 +74,11 @@ class Worker:
             threading.Thread(target=target, daemon=True).start()
 
     def _load(self) -> None:
-        analyser = self._store.analyser
-        # This compiles the rules and loads the dictionary.
-        for sample in ("อย่าลืม memory", "remember x"):
-            phrases.recognise(sample, analyser)
-            statements.standing_rule(Utterance(sample))
-            analyser.default_cues(sample)
+        try:
+            _warm_up(self._store.analyser)
+        except Exception as error:  # noqa: BLE001  (a thread's entry point: requests report it too)
+            log(self.settings.home, "service", error)
+        self.loading = not self.settings.keywords_only
         while self.engine is None and not self.settings.keywords_only:
             try:
                 folder = prepare(self.settings)
