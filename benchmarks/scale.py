@@ -1,6 +1,5 @@
 """Large stores, large imports, and many crashes."""
 
-import json
 import random
 import subprocess
 import sys
@@ -117,22 +116,14 @@ def _make_up_vectors(world: World, data: Path) -> None:
 
 
 def _dashboard(world: World) -> None:
-    command = [BIN / "jamwai", "dashboard", "--port", "0", "--json"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=world.shop) as server:
-        try:
-            link = json.loads(server.stdout.readline())["url"]
-            with httpx.Client(
-                base_url=link.partition("/?")[0], trust_env=False, timeout=60
-            ) as client:
-                client.get(link)
-                for page in _PAGES:
-                    paths = (page.format(n=n) for n in range(10))
-                    show(
-                        f"  dashboard {page}",
-                        timed(lambda path: client.get(path).raise_for_status(), paths, 0),
-                    )
-        finally:
-            server.kill()
+    with world.dashboard() as link:
+        base = link.partition("/?")[0]
+        with httpx.Client(base_url=base, trust_env=False, timeout=60) as client:
+            client.get(link)
+            for page in _PAGES:
+                paths = (page.format(n=n) for n in range(10))
+                taken = timed(lambda path: client.get(path).raise_for_status(), paths, 0)
+                show(f"  dashboard {page}", taken)
 
 
 def pages(data: Path) -> None:

@@ -1,9 +1,11 @@
 """The dashboard, in real Chromium."""
 
 import json
+import re
 import shutil
-import subprocess
 import time
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
 import httpx
@@ -11,7 +13,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from rig.hosts import Host
-from world import BIN, contents
+from world import contents
 
 PAGES = [
     "/",
@@ -35,16 +37,14 @@ QUIET = [
 
 
 @pytest.fixture
-def link(world):
-    with subprocess.Popen(
-        [BIN / "jamwai", "dashboard", "--port", "0", "--json"],
-        stdout=subprocess.PIPE,
-        cwd=world.shop,
-    ) as server:
-        try:
-            yield json.loads(server.stdout.readline())["url"]
-        finally:
-            server.kill()
+def running():
+    with ExitStack() as servers:
+        yield servers
+
+
+@pytest.fixture
+def link(world, running):
+    return running.enter_context(world.dashboard())
 
 
 @pytest.fixture
@@ -57,9 +57,8 @@ def problems():
 def page(link, monkeypatch, problems):
     monkeypatch.delenv("TMPDIR")  # the scratch one is too long for Chromium's socket
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=shutil.which("chromium") or shutil.which("google-chrome"), args=QUIET
-        )
+        program = shutil.which("chromium") or shutil.which("google-chrome")
+        browser = playwright.chromium.launch(executable_path=program, args=QUIET)
         page = browser.new_page(base_url=link.partition("/?")[0])
         page.on(
             "console", lambda message: message.type == "error" and problems.append(message.text)
@@ -267,38 +266,67 @@ def test_pages_say_what_the_agent_got_and_would_get(world, page):
     for number in range(8):
         api.remember(f"Fact number {number}")
     world.serve()
-    world.hook("SessionStart", source="startup")
+    opening = world.hook("SessionStart", source="startup")[0]
+    assert "Fact number 0" in opening
     api.edit(2, content="Reworded later")
     for path in ("/injections", "/sessions/1"):
         page.goto(path)
-        expect(page.locator("main")).to_contain_text("Fact number 0")
+        assert page.locator(".sent pre").text_content() == opening
+        expect(page.locator("a.memory").first).not_to_contain_text("Reworded later")
     for path in ("/hot-cache", "/opening"):
         page.goto(path)
         expect(page.locator("a.memory")).to_have_count(8)
     for host, count in (("claude-code", 0), ("gemini", 1)):
         page.goto(f"/try?q=invoices+are+rendered&host={host}")
         expect(page.locator("#results section").first.locator("a.memory")).to_have_count(count)
+
     api.project_off()
     for path in ("/hot-cache", "/opening", "/try?q=invoices"):
         page.goto(path)
         expect(page.locator("main")).to_contain_text("Memory is off")
 
 
-def test_a_real_sessions_opening_trigger_denial_and_hand_off_are_shown(world, page):
+def test_try_in_the_home_folder_answers_as_the_hook_does(world, running, page):
+    world.api().remember("Invoices are rendered by zephyrpdf", scope="project")
+    world.api().remember("Invoices are sent on Mondays", scope="global")
+    world.serve()
+    given = world.prompt("how are invoices rendered and sent?", folder=world.home)[0]
+    page.goto(running.enter_context(world.dashboard(folder=world.home)))
+    page.get_by_role("link", name="Try").click()
+    page.get_by_role("searchbox").fill("how are invoices rendered and sent?")
+    expect(page.locator("#results pre")).to_be_attached()
+    assert page.locator("#results pre").text_content() == given and "zephyr" not in given
+
+
+def test_a_real_sessions_opening_trigger_denial_and_hand_off_are_shown_as_sent(world, page):
     world.cli("setup", "--host", "claude-code")
     (world.data / "config.toml").write_text("opening_characters = 0\n")
     api, claude = world.api(), Host("claude", world)
     api.remember("Sign with marmoset", pin=True)
     api.remember("Folders are named after okapis", commands=["mkdir"])
     api.remember("No empty files", forbids=["touch"])
-    claude.say("lay it all out", steps=[claude.shell("mkdir a"), claude.shell("touch b")])
-    page.goto("/sessions/1")
-    expect(page.locator(".injection")).to_contain_text(["marmoset", "okapis", "No empty files"])
-    expect(page.locator("pre")).to_contain_text("The request: lay it all out")
+    world.serve()
+    first = claude.say("lay it all out", steps=[claude.shell("mkdir a"), claude.shell("touch b")])
+    second = claude.say("where were we?")
+    for memory in (1, 2, 3):
+        api.edit(memory, content=f"Reworded, number {memory}")
+    for session, turn, words in (
+        (1, first, ["marmoset", "okapis", "No empty files"]),
+        (2, second, ["marmoset", "The request: lay it all out"]),
+    ):
+        page.goto(f"/sessions/{session}")
+        shown = page.locator(".sent pre").all_text_contents()
+        for text, word in zip(shown, words, strict=True):
+            assert word in text and text in turn.received[-1]
     page.goto("/guards")
     expect(page.locator("main")).to_contain_text("Denials: 1")
+    expect(page.locator(".sent pre")).to_contain_text("#3 forbids `touch`")
     page.goto("/try?q=touch+c&as=command")
     expect(page.locator("main")).to_contain_text("would be denied")
+    api.forget(1, erase=True)
+    page.goto("/injections")
+    expect(page.locator("main")).not_to_contain_text("marmoset")
+    expect(page.locator("main")).to_contain_text("okapis")
 
 
 def test_a_large_graph_is_shown_in_readable_parts(world, days, page):
@@ -317,7 +345,7 @@ def test_a_large_graph_is_shown_in_readable_parts(world, days, page):
     assert page.evaluate(f"{view}.zoom()") == 0.5
 
 
-def test_a_merged_project_and_a_closed_dashboard_leave_a_way_on(world, days, page, problems):
+def test_a_merged_project_and_a_restart_leave_a_way_on(world, days, link, running, page, problems):
     days.save("in the blog", world.repository("blog"))
     page.goto("/memories/1")
     with page.expect_navigation():
@@ -326,18 +354,44 @@ def test_a_merged_project_and_a_closed_dashboard_leave_a_way_on(world, days, pag
     press(page, "Pin")
     expect(page.get_by_label("Project")).to_have_value("shop")
     page.goto("/memories")
-    page.context.clear_cookies()
+    running.close()
+    running.enter_context(world.dashboard(httpx.URL(link).port))
     page.get_by_role("searchbox").fill("blog")
     expect(page.locator("#results")).to_contain_text("jamwai dashboard")
     assert "รัน" in page.goto("/?lang=th").text()
     problems.clear()
 
 
-def test_activity_is_counted_by_local_days(days, monkeypatch):
-    days.say("an early prompt")  # at 08:00 UTC on 15 January
-    with monkeypatch.context() as zone:
-        zone.setenv("TZ", "UTC+10")
-        time.tzset()
-        daily = days.do("daily")
-    time.tzset()
-    assert (daily["days"][-1], daily["series"]["prompt"][-1]) == ("2027-01-14", 1)
+def test_activity_is_counted_by_local_days(world, days, monkeypatch, request):
+    days.time = time.time()
+    days.say("a prompt")
+    now = datetime.now(UTC)
+    hours = 13 if now.hour >= 12 else -13  # so that it is another day there
+    monkeypatch.setenv("TZ", f"UTC{-hours:+}")
+    chart = json.loads(
+        request.getfixturevalue("page").locator("canvas").get_attribute("data-chart")
+    )
+    counts = dict(zip(chart["days"], chart["series"][0][2], strict=True))
+    assert counts[str((now + timedelta(hours=hours)).date())] == 1
+
+
+def test_errors_and_chips_are_thai_in_the_thai_interface(world, days, page, problems):
+    days.time = time.time()
+    days.say("a prompt")
+    days.do("distill")
+    days.do("edit", id=days.save("ห้ามดีพลอยวันศุกร์"), feedback="outdated")
+    page.get_by_label("Language").select_option("th")
+    expect(page.locator("h1")).to_have_text("ภาพรวม")
+    for path in ("/", "/memories/1", "/review"):
+        page.goto(path)
+        chips = page.locator("main .chip").all_text_contents()
+        assert "อาจล้าสมัย" in chips or path == "/"
+        assert not {"prompts", "stale", "fact"} & set(" ".join(chips).split())
+    expect(page.locator("main")).to_contain_text("ถูกทำเครื่องหมายว่าล้าสมัย")
+    for name, value, cause in (("forbids", "*", "เกือบทุกคำสั่ง"), ("content", " ", "ข้อความว่าง")):
+        page.goto("/memories/1")
+        page.locator(f"textarea[name={name}]").first.fill(value)
+        press(page, "บันทึก")
+        expect(page.get_by_role("alert")).to_contain_text(cause)
+        assert not re.search("[a-z]", page.locator("main").inner_text())
+    problems.clear()

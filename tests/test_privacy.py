@@ -262,3 +262,20 @@ def test_a_forgotten_interaction_is_shown_to_the_user(days):
     days.say("the webhook retries twice")
     days.tool("forget", target_id="i1")
     assert "forgot i1" in days.event("notices")[1]
+
+
+def test_the_record_of_what_was_given_keeps_nothing_erased_or_forgotten(world, days):
+    def record():
+        return "\n".join(one["text"] or "" for one in days.do("injections", limit=50)["results"])
+
+    long = days.save("The wombat ledger " + "is reconciled by hand, line by line, " * 30)
+    days.save("Orders are kept for a year")
+    days.start("first")
+    days.say("rework the quokka report so that it " + "sums every column and " * 20, "first")
+    assert "quokka" in days.say("where were we?", "second")[0]
+    assert "quokka" in days.event("command", "second", name="search_history", text="report")[0]
+    assert record().count("quokka") == 1 and "wombat" in record()
+    days.do("erase", id=long)
+    days.tool("forget", target_id="i1")
+    assert "quokka" not in record() and "Orders are kept" in record()
+    assert world.files_holding("wombat") == []

@@ -8,6 +8,7 @@ from collections import Counter
 import grimp
 
 from jamwai import hosts
+from jamwai.dashboard.translation import MESSAGES
 from jamwai_core.owners import OWNERS
 from world import ROOT
 
@@ -92,3 +93,13 @@ def test_no_module_needs_a_posix_only_import():
     } & sys.stdlib_module_names
     assert "sqlite3" in imported
     assert not imported & {"fcntl", "pwd", "grp", "resource", "termios", "pty", "syslog"}
+
+
+def test_each_message_that_the_dashboard_translates_is_one_that_the_code_gives():
+    def template(node):
+        parts = node.values if isinstance(node, ast.JoinedStr) else [node]
+        return "".join(str(one.value) if isinstance(one, ast.Constant) else "{}" for one in parts)
+
+    texts = (one for path in SOURCES for one in nodes(path))
+    given = {template(one) for one in texts if isinstance(one, ast.JoinedStr | ast.Constant)}
+    assert MESSAGES.keys() - given == set()

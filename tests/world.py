@@ -7,7 +7,7 @@ import sys
 import sysconfig
 import tempfile
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 from jamwai import Jamwai
@@ -127,6 +127,16 @@ class World:
     def log(self):
         path = self.data / "logs/errors.log"
         return path.read_text("utf-8") if path.exists() else ""
+
+    @contextmanager
+    def dashboard(self, port=0, folder=None):
+        """Yields its link."""
+        command = [BIN / "jamwai", "dashboard", "--port", str(port), "--json"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=folder or self.shop) as server:
+            try:
+                yield json.loads(server.stdout.readline())["url"]
+            finally:
+                server.kill()
 
     @asynccontextmanager
     async def mcp(self, folder=None, **env):

@@ -8,7 +8,7 @@ from filelock import FileLock, Timeout
 
 from . import batches, maintenance, meta, profile, projects
 from .errors import StoreBusy
-from .history import interactions, sources
+from .history import interactions, sent_texts, sources
 from .memories import lookup, record, states, tombstones, versions
 from .memories.erased_text import BLANK
 from .memories.memory import Memory, Origin, State
@@ -37,7 +37,8 @@ def erase_memories(
     tombstone already.
     """
     with store.write():
-        for memory in _with_copies(store, memories) if mark and blank else memories:
+        erased, wordings = _with_copies(store, memories) if mark and blank else memories, []
+        for memory in erased:
             texts = [memory.content, *(one["content"] for one in versions.of(store, memory.id))]
             if mark and not (expired and batches.was_undone(store, memory.id, memory.version)):
                 tombstones.raise_for(store, memory, texts, expired=expired)
@@ -46,10 +47,12 @@ def erase_memories(
                 owner.erase_memory(store, memory.id)
             erase_interactions(store, said_in)
             for text in tombstones.forms(memory.key, texts) if blank else []:
+                wordings.append(_whole_words(text))
                 versions.drop_text(store, text)
                 batches.drop_text(store, text)
                 for project in {memory.project or None, *_blank(store, text)}:
                     profile.unlearn(store, text, project)
+        sent_texts.blank(store, {memory.id for memory in erased}, wordings, BLANK)
         meta.put(store, "scrub_due", 1)
 
 
@@ -92,17 +95,22 @@ def erase_project(store: Store, project: int) -> None:
         erase_memories(store, lookup.of_project(store, project), blank=False)
 
 
-def _blank(store: Store, text: str) -> set[int]:
-    """Blank a text wherever it stands as whole words, whatever its case and spacing.
+def _words(text: str) -> list[str]:
+    return text.rstrip(".!。 ").split()
 
-    Returns the projects whose history held it.
-    """
-    words = text.rstrip(".!。 ").split()
+
+def _whole_words(text: str) -> re.Pattern[str]:
+    """Match a text wherever it stands as whole words, whatever its case and spacing."""
+    spaced = r"\s+".join(map(re.escape, _words(text))) or "(?!)"
+    return re.compile(rf"(?<![A-Za-z0-9]){spaced}(?![A-Za-z0-9])", re.I)
+
+
+def _blank(store: Store, text: str) -> set[int]:
+    """Blank a text in the history and in sources. Returns the projects whose history held it."""
+    words, exact = _words(text), _whole_words(text)
     found: set[int] = set()
     if not words:
         return found
-    spaced = r"\s+".join(map(re.escape, words))
-    exact = re.compile(rf"(?<![A-Za-z0-9]){spaced}(?![A-Za-z0-9])", re.I)
     longest = max(words, key=len)
     telling = sorted(set(words), key=len, reverse=True)[:_MOST_WORDS]
     for row in interactions.holding(store, telling):

@@ -2,7 +2,7 @@
 
 from . import batches, meta, notices, peers, profile, projects, requests
 from .guarding import ledger
-from .history import given, injections, interactions, sessions, sources, witnesses
+from .history import given, injections, interactions, sent_texts, sessions, sources, witnesses
 from .indexes import keywords, triggers, vectors, worth
 from .memories import former_uuids, links, record, staleness, tombstones, uses, versions
 from .sharing import loading
@@ -23,6 +23,7 @@ OWNERS = (
     notices.OWNER,
     profile.OWNER,
     given.OWNER,
+    sent_texts.OWNER,
     injections.OWNER,
     witnesses.OWNER,
     sources.OWNER,

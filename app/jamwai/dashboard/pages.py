@@ -11,6 +11,7 @@ from starlette.routing import Route
 from jamwai_core import log, times
 from jamwai_core.errors import NotFound
 from jamwai_core.files import data_folder
+from jamwai_core.history.injections import Moment
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import ACTION_LISTS, Kind, Origin, State
 from jamwai_core.text.normal import one_line
@@ -24,12 +25,8 @@ from . import filters
 from .view import View
 
 ROUTES: list[Route] = []
-_PAGE, _TIMELINE, _EDGES, _LINKABLE = (
-    25,
-    150,
-    18,
-    30,
-)  # more links than that, and no label can be read
+_PAGE, _TIMELINE, _LINKABLE = 25, 150, 30
+_EDGES = 18  # with more, no label can be read
 _KINDS = tuple(map(str, Kind))
 _FILTERS = "q kind state tag origin source batch stale shared guard".split()
 _SOON_DAYS = 4
@@ -120,7 +117,11 @@ def opening(view: View, projects: list[ProjectRow]) -> Values:
 
 @_page("/guards")
 def guards(view: View, _: list[ProjectRow]) -> Values:
-    return {"found": view.runner().run(catalogue.GUARDS)}
+    runner = view.runner()
+    denials = runner.run(
+        catalogue.INJECTIONS, limit=_PAGE + 1, offset=_offset(view), moment=Moment.GUARD
+    )
+    return {"found": runner.run(catalogue.GUARDS), "denials": _paged(denials["results"])}
 
 
 @_page("/batches")

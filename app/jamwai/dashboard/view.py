@@ -18,6 +18,8 @@ from jamwai_protocols import catalogue
 from jamwai_protocols.operations.projects import ProjectRow
 from jamwai_protocols.runner import Runner
 
+from .translation import in_thai
+
 _ONCE = ("token", "done", "count", "erased")  # parameters that a page's own links leave out
 _LONGEST_NUMBER = 7  # digits
 _HERE = Path(__file__).parent
@@ -90,6 +92,10 @@ class View:
         return (
             str(_STRINGS[key][self.language == "th"].format(**values)) if key in _STRINGS else key
         )
+
+    def translated(self, message: str) -> str:
+        """Return a message of the operations, which speak English, in the chosen language."""
+        return in_thai(message) if self.language == "th" else message
 
     def render(self, template: str, status: int = 200, **values: object) -> Response:
         return HTMLResponse(

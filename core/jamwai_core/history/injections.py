@@ -1,4 +1,4 @@
-"""The log of what a model was given, and why. It holds ids and reasons, and no text."""
+"""The log of what a model was given, and why. It holds ids and reasons; `sent_texts` the words."""
 
 import json
 from enum import StrEnum
@@ -7,7 +7,7 @@ from typing import TypedDict
 from .. import meta
 from ..ownership import CASCADES, UNAFFECTED, Owner, sql
 from ..projects import within
-from ..store import EACH, Store, each
+from ..store import EACH, Store, Value, each
 from . import sessions
 
 OWNER = Owner(
@@ -49,8 +49,8 @@ class Injection(TypedDict):
 
 def add(
     store: Store, session: int, moment: Moment, cause: int | None, text: str, items: list[Item]
-) -> None:
-    store.insert(
+) -> int:
+    return store.insert(
         "injections",
         session=session,
         moment=moment,
@@ -67,7 +67,7 @@ def was_sent(store: Store, session: int, moment: Moment, text: str) -> bool:
     return store.exists(sent, session, moment, meta.salted(store, text))
 
 
-def _select(store: Store, where: str, *arguments: str | int) -> list[Injection]:
+def _select(store: Store, where: str, *arguments: Value) -> list[Injection]:
     rows = store.rows(
         "SELECT j.*, s.host, nullif(p.name, 'global') AS project FROM injections j"
         " CROSS JOIN sessions s ON s.id = j.session JOIN projects p ON p.id = s.project"
@@ -90,9 +90,11 @@ def _select(store: Store, where: str, *arguments: str | int) -> list[Injection]:
     ]
 
 
-def page(store: Store, projects: list[int] | None, limit: int, offset: int) -> list[Injection]:
-    where = within(projects, "s.project")
-    return _select(store, f"{where} ORDER BY j.id DESC LIMIT ? OFFSET ?", limit, offset)
+def page(
+    store: Store, projects: list[int] | None, limit: int, offset: int, moment: str | None = None
+) -> list[Injection]:
+    where = f"{within(projects, 's.project')} AND moment = ifnull(?, moment)"
+    return _select(store, f"{where} ORDER BY j.id DESC LIMIT ? OFFSET ?", moment, limit, offset)
 
 
 def by_ids(store: Store, ids: list[int]) -> list[Injection]:

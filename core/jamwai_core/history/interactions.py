@@ -10,7 +10,7 @@ from ..ownership import UNAFFECTED, Owner, sql
 from ..projects import within
 from ..storage.snapshots import reserve_id
 from ..store import EACH, Store, Value, each
-from . import sessions
+from . import sent_texts, sessions
 
 _LARGEST_ID = 2**62
 
@@ -75,11 +75,13 @@ def rewrite(store: Store, row: Stored, content: str, target: str | None) -> None
     changed = (content, target, len(terms), row.id)
     store.run("UPDATE interactions SET content = ?, target = ?, length = ? WHERE id = ?", *changed)
     vectors.drop(store, Indexed.INTERACTION, [row.id])
+    sent_texts.drop_quoting(store, [row.id])
     _index(store, row, terms)
 
 
 def delete(store: Store, ids: list[int]) -> None:
     """Their keys stay, so that importing the same history again brings nothing back."""
+    sent_texts.drop_quoting(store, ids)
     chosen = f"FROM interactions WHERE id IN {EACH}"
     store.run(f"INSERT OR IGNORE INTO seen SELECT key {chosen}", each(ids))
     store.run(f"DELETE {chosen}", each(ids))
@@ -112,6 +114,7 @@ def move_to_bin(store: Store, interaction: int, projects: list[int] | None) -> N
     )
     if not hidden.rowcount:
         raise NotFound(f"There is no interaction i{interaction}. `jamwai history` shows the ids.")
+    sent_texts.drop_quoting(store, [interaction])
 
 
 def by_ids(store: Store, ids: list[int]) -> list[Stored]:

@@ -203,6 +203,10 @@ ALTER TABLE sessions ADD COLUMN turns INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE sessions ADD COLUMN reminded_turn INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE injections ADD COLUMN digest TEXT;
+CREATE TABLE sent_texts(
+    injection INTEGER PRIMARY KEY REFERENCES injections ON DELETE CASCADE, sessions TEXT,
+    text TEXT NOT NULL);
+CREATE INDEX sent_texts_quoting ON sent_texts(sessions) WHERE sessions IS NOT NULL;
 UPDATE given SET digest = '' WHERE memory NOT IN (SELECT id FROM memories)
 """
 

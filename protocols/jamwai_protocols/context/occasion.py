@@ -22,6 +22,7 @@ class Occasion:
     notes: Sequence[str] = ()  # what a phrase or a command did
     known: Sequence[Memory] = ()  # the memories that those notes show
     forgetting: bool = False  # so nothing is volunteered
+    quoted: Sequence[int] | None = ()  # sessions that the notes quote; None if that is not known
     actions: Sequence[Action] = ()  # the calls of a step
     ecosystems: Set[str] = frozenset()  # that the checkout is seen to use
 

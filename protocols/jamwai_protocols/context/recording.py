@@ -1,6 +1,6 @@
 """Noting what a model was given."""
 
-from jamwai_core.history import given, injections
+from jamwai_core.history import given, injections, sent_texts
 from jamwai_core.history.given import Context
 from jamwai_core.history.injections import Item, Moment
 from jamwai_core.memories import uses
@@ -23,7 +23,10 @@ def record(store: Store, context: Context, selection: Selection, cause: int | No
         if text:
             given.retract(store, context, selection.retracted)
             given.add(store, context, selection.memories, at_start=occasion.moment is Moment.START)
-            injections.add(store, context.session, occasion.moment, cause, text, _items(selection))
+            items = _items(selection)
+            injection = injections.add(store, context.session, occasion.moment, cause, text, items)
+            if occasion.quoted is not None:  # or an erasure could not find what it has to blank
+                sent_texts.put(store, injection, text, occasion.quoted)
 
 
 def _items(selection: Selection) -> list[Item]:

@@ -57,6 +57,7 @@ class Outcome:
     known: list[int] = field(default_factory=list)  # memories that the agent has now seen
     notice: str = ""
     close: list[Memory] = field(default_factory=list)  # that the lines name, to be given if need be
+    quoted: list[int] | None = field(default_factory=list)  # as in an `Occasion`
 
 
 class Matches(TypedDict):
@@ -69,7 +70,7 @@ def carry_out(call: Call, order: Order) -> Outcome:
         return _COMMANDS[choice("command", order.name, _COMMANDS)](call, order)
     except InvalidInput as error:
         line = f"Jamwai could not do that: {safe(str(error))} Tell the user."
-        return Outcome([line], notice=f"Jamwai: {error}")
+        return Outcome([line], notice=f"Jamwai: {error}", quoted=None)
 
 
 def remember(call: Call, order: Order) -> Outcome:
@@ -178,13 +179,15 @@ def _allow(call: Call, order: Order) -> Outcome:
 
 
 def _handoff(call: Call, order: Order) -> Outcome:
-    return Outcome(handoffs.lines(call) or ([handoffs.NONE] if order.explicit else []))
+    if found := handoffs.find(call):
+        return Outcome(handoffs.lines(call, found), quoted=[one.id for one in found.sessions])
+    return Outcome([handoffs.NONE] if order.explicit else [])
 
 
 def _distill(call: Call, _: Order) -> Outcome:
     found = upkeep.smart_distill(call, _SECONDS, uncued=0)
     head = "Smart distill: judge these and report briefly. The distill tool gives more."
-    return Outcome([head, *reports.distilled(found, brief=True)])
+    return Outcome([head, *reports.distilled(found, brief=True)], quoted=None)
 
 
 def _export(call: Call, order: Order) -> Outcome:
@@ -212,7 +215,7 @@ def _bootstrap(call: Call, _: Order) -> Outcome:
 
 
 def _answer(lines: list[str]) -> Outcome:
-    return Outcome(["Jamwai's answer, for you to pass on:", *lines])
+    return Outcome(["Jamwai's answer, for you to pass on:", *lines], quoted=None)
 
 
 def _status(call: Call, _: Order) -> Outcome:

@@ -9,7 +9,7 @@ from jamwai_core.errors import StoreBusy
 from jamwai_core.guarding import ledger, verdicts
 from jamwai_core.guarding.ledger import Mark
 from jamwai_core.guarding.verdicts import Breach
-from jamwai_core.history import injections
+from jamwai_core.history import injections, sent_texts
 from jamwai_core.history.injections import Item, Moment
 from jamwai_core.memories import record
 from jamwai_core.memories.memory import Memory
@@ -93,7 +93,8 @@ def _record(turn: Turn, found: list[Breach], same_call: str) -> None:
             ledger.note_denial(store, session, breach.memory.id)
             if breach.rule == "requires" and not lasting:
                 ledger.mark(store, session, breach.memory.id, Mark.WARNED, same_call)
-        injections.add(store, session, Moment.GUARD, None, reason(found), items)
+        text = reason(found)
+        sent_texts.put(store, injections.add(store, session, Moment.GUARD, None, text, items), text)
 
 
 def tampers(guards: Sequence[Memory], action: Action) -> bool:

@@ -76,6 +76,7 @@ def occasion_of(call: Call, reading: Reading, outcome: Outcome) -> Occasion:
         notes=outcome.lines,
         known=[call.memory(one) for one in outcome.known],
         forgetting=reading.phrase.intent is Intent.FORGET,
+        quoted=outcome.quoted,
     )
 
 
@@ -111,7 +112,9 @@ def on_command(turn: Turn, event: Command) -> Reply:
     _set_language(turn, text, muted=forgetting)
     outcome = commands.carry_out(call, Order(event["name"], text))
     known = [call.memory(one) for one in outcome.known]
-    occasion = Occasion(Moment.PROMPT, call.project, (), outcome.lines, known, forgetting)
+    occasion = Occasion(
+        Moment.PROMPT, call.project, (), outcome.lines, known, forgetting, outcome.quoted
+    )
     return {
         "context": turn.give(turn.select(occasion, turn.seen(), COMMAND)),
         "notice": outcome.notice,

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import Literal, TypedDict
 
 from jamwai_core.history import injections as injection_log
-from jamwai_core.history import reading
+from jamwai_core.history import reading, sent_texts
 from jamwai_core.history import sessions as session_table
 from jamwai_core.history.injections import Injection, Item
 from jamwai_core.history.interactions import InteractionKind
@@ -31,6 +31,7 @@ class GivenJson(Item):
 
 class InjectionJson(Injection):
     kind: Literal["injection"]
+    text: str | None  # as it was sent, unless that is not kept
     given: list[GivenJson]
     cause: InteractionJson | None
 
@@ -93,6 +94,7 @@ def _described(call: Call, injection: Injection) -> InjectionJson:
     return {
         **injection,
         "kind": "injection",
+        "text": sent_texts.of(call.store, injection["id"]),
         "given": [
             {**item, "memory": memories.get(item["id"]), "reworded": item["id"] in reworded}
             for item in injection["items"]
@@ -101,9 +103,11 @@ def _described(call: Call, injection: Injection) -> InjectionJson:
     }
 
 
-def injections(call: Call, *, limit: int, offset: int = 0, memory: int | None = None) -> Injections:
+def injections(
+    call: Call, *, limit: int, offset: int = 0, memory: int | None = None, moment: str | None = None
+) -> Injections:
     if memory is None:
-        page = injection_log.page(call.store, call.history, limit, offset)
+        page = injection_log.page(call.store, call.history, limit, offset, moment)
     else:
         page = injection_log.of_memory(call.store, memory, limit)
     return {"results": [_described(call, injection) for injection in page]}

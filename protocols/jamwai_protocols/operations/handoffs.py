@@ -35,7 +35,7 @@ def _where(session: Past) -> str:
     )
 
 
-def _find(call: Call, session: str | None) -> Handoff | None:
+def find(call: Call, session: str | None = None) -> Handoff | None:
     store = call.store
     if not _is_kept(call):
         return None
@@ -46,7 +46,7 @@ def _find(call: Call, session: str | None) -> Handoff | None:
     return rules.of(store, ordered, call.folder)
 
 
-def _lines(call: Call, found: Handoff) -> list[str]:
+def lines(call: Call, found: Handoff) -> list[str]:
     session = found.sessions[0]
     seconds = call.store.clock() - times.seconds(session.last_at)
     age = next(
@@ -74,16 +74,11 @@ def _lines(call: Call, found: Handoff) -> list[str]:
     return [Stored(line) for line in lines]
 
 
-def lines(call: Call) -> list[str]:
-    found = _find(call, None)
-    return _lines(call, found) if found else []
-
-
 def handoff(call: Call, *, session: str | None = None) -> HandedOff:
-    if (found := _find(call, session)) is None:
+    if (found := find(call, session)) is None:
         return {"text": "", "sessions": []}
     shown = [sessions.get(call.store, one.id) for one in found.sessions]
-    return {"text": fenced(_lines(call, found)), "sessions": shown}
+    return {"text": fenced(lines(call, found)), "sessions": shown}
 
 
 def pointer(call: Call) -> list[str]:

@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING
 from jamwai_core import meta, projects, repository
 from jamwai_core.actions import shell
 from jamwai_core.errors import StoreBusy
-from jamwai_core.text.analyser import Analyser
 from jamwai_core.exchange import sync
 from jamwai_core.files import NO_WINDOW
 from jamwai_core.log import describe, log
@@ -23,6 +22,7 @@ from jamwai_core.semantic.model import prepare
 from jamwai_core.settings import Settings
 from jamwai_core.storage.database import explained
 from jamwai_core.store import Store
+from jamwai_core.text.analyser import Analyser
 from jamwai_distill import phrases, retention, stale, statements
 from jamwai_distill.utterance import Utterance
 

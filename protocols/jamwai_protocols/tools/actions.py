@@ -237,4 +237,5 @@ def _distill(_: schemas.Distill, call: Call) -> list[str]:
 
 @_act.register
 def _get_handoff(_: schemas.GetHandoff, call: Call) -> list[str]:
-    return (handoffs.lines(call) if call.store.settings.handoff else []) or [handoffs.NONE]
+    found = handoffs.find(call) if call.store.settings.handoff else None
+    return handoffs.lines(call, found) if found else [handoffs.NONE]

@@ -1,0 +1,58 @@
+"""The exact text of injections, for as long as everything that it quotes is still kept."""
+
+import re
+from collections.abc import Iterable, Sequence, Set
+from functools import cache
+
+from ..ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..store import EACH, Store, each
+
+_ID = re.compile(r"#(\d{1,18})\b")
+
+
+def put(store: Store, injection: int, text: str, sessions: Sequence[int] = ()) -> None:
+    """`sessions` are those whose history the text quotes, as a hand-off does."""
+    quoted = each(sessions) if sessions else None
+    store.insert("sent_texts", injection=injection, sessions=quoted, text=text)
+
+
+def of(store: Store, injection: int) -> str | None:
+    return store.text("SELECT text FROM sent_texts WHERE injection = ?", injection)
+
+
+def blank(store: Store, memories: Set[int], wordings: Sequence[re.Pattern[str]], mark: str) -> None:
+    """Blank each line that names one of the memories, as it may hold a shortened wording."""
+
+    @cache  # openings repeat each other
+    def cleared(line: str) -> str:
+        if named := [one for one in _ID.findall(line) if int(one) in memories]:
+            return f"#{named[0]} {mark}"
+        for wording in wordings:
+            line = wording.sub(mark, line)
+        return line
+
+    changed = []
+    for injection, text in store.run("SELECT injection, text FROM sent_texts"):
+        if (left := "\n".join(map(cleared, text.split("\n")))) != text:
+            changed.append((left, injection))
+    store.db.executemany("UPDATE sent_texts SET text = ? WHERE injection = ?", changed)
+
+
+def drop_quoting(store: Store, interactions: Iterable[int]) -> None:
+    """Drop the texts that quote the sessions of these interactions."""
+    store.run(
+        "DELETE FROM sent_texts WHERE sessions IS NOT NULL AND EXISTS"
+        " (SELECT 1 FROM json_each(sessions) WHERE value IN"
+        f" (SELECT session FROM interactions WHERE id IN {EACH}))",
+        each(interactions),
+    )
+
+
+# After a merge the ids in a text lead nowhere, so a later erasure could not find it.
+OWNER = Owner(
+    tables=("sent_texts",),
+    erase_memory=UNAFFECTED,  # `erasure` calls `blank`, once for all that it erases
+    merge_memories=sql("DELETE FROM sent_texts WHERE text GLOB '*#' || :old || '[^0-9]*'"),
+    erase_project=CASCADES,
+    merge_projects=sql("DELETE FROM sent_texts WHERE sessions IS NOT NULL"),
+)
