@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 from jamwai_core.semantic.engine import Engine
 from jamwai_core.semantic.model import prepare
-from jamwai_core.semantic.space import Space
+from jamwai_core.semantic.space import Space, load_space
 from jamwai_core.settings import load_settings
 from jamwai_protocols.service import control
 from vector_cache import CACHE, CachedEmbedder
@@ -57,7 +57,8 @@ def scratch(**settings: object) -> Iterator[World]:
 
 @cache
 def space(model: str) -> Space:
-    return Space(CachedEmbedder(prepare(load_settings())), model)
+    with patch("jamwai_core.semantic.space.load_embedder", CachedEmbedder):
+        return load_space(prepare(load_settings().model_copy(update={"model": model})))
 
 
 class Warm(Days):

@@ -20,7 +20,6 @@ from jamwai_core.memories import links, record
 from jamwai_core.memories.memory import Draft, Kind
 from jamwai_core.semantic.embedder import unit
 from jamwai_core.semantic.engine import INDEXED_INTERACTIONS
-from jamwai_core.semantic.space import QUERY_TOKENS
 from speed import RUNS, Times, prompt_hook, resident, session, short_prompts, statements, timed
 from world import BIN, Days, World
 
@@ -99,7 +98,7 @@ def _make_up_vectors(world: World, data: Path) -> None:
     """Blends of real vectors. Embedding this much filler would take hours."""
     with Days(world).store as store, store.write():
         model, chance = space(store.settings.model), np.random.default_rng(0)
-        real = np.array([model.vector(text, QUERY_TOKENS) for text in statements(data)[:500]])
+        real = np.array([model.query(text) for text in statements(data)[:500]])
         for kind, most in (("memory", -1), ("interaction", INDEXED_INTERACTIONS)):
             for item in store.numbers(
                 "SELECT item FROM pending WHERE kind = ? ORDER BY item DESC LIMIT ?", kind, most

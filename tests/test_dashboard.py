@@ -237,6 +237,16 @@ def test_a_bootstrap_is_previewed_cleared_out_and_undone(world, page):
     assert world.cli("undo")["already"] and world.cli("bootstrap")["added"] == 29
 
 
+def test_an_action_on_a_mixed_selection_takes_those_that_it_fits(world, days, page):
+    ids = [days.save(f"Rule number {number}") for number in range(3)]
+    days.do("forget", id=ids[0])
+    page.goto("/memories?state=all")
+    page.get_by_label("All that match").check()
+    press(page, "Pin")
+    expect(page.get_by_role("status")).to_have_text("Done, for 2 memories.")
+    assert [days.show(one)["pinned"] for one in ids] == [False, True, True]
+
+
 def test_review_keeps_edits_and_focus_and_warns_before_replacing_everywhere(world, days, page):
     for rule in ("never push straight to main", "we don't use lodash", "always sign your commits"):
         days.say(rule)

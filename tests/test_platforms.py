@@ -11,11 +11,18 @@ import tomllib
 from contextlib import closing
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from packaging.requirements import Requirement
 
+import jamwai_core
 from jamwai import schedule
+from jamwai_core.errors import NotFound
 from jamwai_core.semantic import convert
+from jamwai_core.semantic.embedder import unit
+from jamwai_core.semantic.model import prepare
+from jamwai_core.semantic.space import load_space
+from jamwai_core.settings import load_settings
 from jamwai_opencode import history
 from jamwai_protocols import client
 from jamwai_protocols.service import control
@@ -72,7 +79,8 @@ def test_a_full_disk_does_not_choose_torch(tmp_path, monkeypatch):
     def full(*_):
         raise OSError(28, "No space left on device")
 
-    monkeypatch.setattr(convert, "_reference", lambda _: SimpleNamespace(embed=lambda *_: 0))
+    reference = SimpleNamespace(embed=lambda *_: 0, prompts={}, revision=str)
+    monkeypatch.setattr(convert, "_reference", lambda _: reference)
     monkeypatch.setattr(convert, "_export", full)
     with pytest.raises(OSError, match="space"):
         convert.convert("any", tmp_path / "model")
@@ -140,3 +148,41 @@ def test_the_windows_task_starts_on_battery(world, monkeypatch):
     schedule.Tasks().add([])
     assert tasks[0].findtext(".//{*}DisallowStartIfOnBatteries") == "false"
     assert str(world.data) in tasks[0].findtext(".//{*}Arguments")
+
+
+def test_an_mcp_server_that_outlives_an_upgrade_works_without_the_service(world, monkeypatch):
+    monkeypatch.setattr(jamwai_core, "__version__", "0.0.1")  # what it loaded when it began
+    monkeypatch.setitem(sys.modules, "jamwai_protocols.in_process", None)
+    monkeypatch.delattr("jamwai_protocols.in_process", raising=False)
+    assert world.api().remember("Saved after the upgrade")["id"] == 1
+    with pytest.raises(NotFound):
+        world.api().show(2)
+
+
+_TINY_MODEL = """
+import sys, torch
+from sentence_transformers import SentenceTransformer
+from transformers import BertConfig, BertModel, BertTokenizer
+folder, words = sys.argv[1], "[PAD] [UNK] [CLS] [SEP] [MASK] asked stored red green".split()
+torch.manual_seed(int(sys.argv[2]))
+sizes = dict(hidden_size=64, num_hidden_layers=1, num_attention_heads=2, intermediate_size=64)
+BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
+BertTokenizer({word: n for n, word in enumerate(words)}).save_pretrained(folder)
+model = SentenceTransformer(folder, prompts={"query": "asked ", "document": "stored "})
+model.save(folder)
+print([model.encode_query("red").tolist(), model.encode_document("red").tolist()])
+"""
+
+
+@pytest.mark.long
+def test_a_models_prompts_are_applied_and_new_weights_are_noticed(world, monkeypatch):
+    monkeypatch.setenv("JAMWAI_MODEL", folder := str(world.home / "tiny"))
+    names = []
+    for seed in "12":
+        made = subprocess.check_output([sys.executable, "-c", _TINY_MODEL, folder, seed])
+        space = load_space(prepare(load_settings()))
+        query, document = unit(unit(np.array(json.loads(made))) - space._centre)
+        assert space.query("red") @ query > 0.99 > space.query("red") @ document
+        assert space.document("red", 64) @ document > 0.99
+        names.append(space.name)
+    assert names[0] != names[1]

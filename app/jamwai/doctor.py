@@ -25,7 +25,7 @@ from jamwai_core.search.upkeep import refresh_terms
 from jamwai_core.semantic import model
 from jamwai_core.settings import Settings, load_settings
 from jamwai_core.storage import snapshots
-from jamwai_protocols import dispatch, launch, local, spool
+from jamwai_protocols import dispatch, in_process, launch, spool
 from jamwai_protocols.host import Setup
 from jamwai_protocols.service import control
 from jamwai_protocols.service_lock import is_locked
@@ -96,7 +96,10 @@ def examine(
 
 
 def _project(settings: Settings) -> Iterator[Check]:
-    with suppress(JamwaiError), local.opened(settings.home, 1) as store:  # `_store` names the fault
+    with (
+        suppress(JamwaiError),
+        in_process.opened(settings.home, 1) as store,
+    ):  # `_store` names the fault
         here = project_identity.resolve(store, Path.cwd(), create=False)
         place = locate(Path.cwd())
         before = place and place.remote and projects.by_alias(store, f"path:{place.root}")
@@ -107,7 +110,7 @@ def _project(settings: Settings) -> Iterator[Check]:
 
 
 def _sync(settings: Settings) -> Iterator[Check]:
-    with suppress(JamwaiError), local.opened(settings.home, 1) as store:
+    with suppress(JamwaiError), in_process.opened(settings.home, 1) as store:
         if (folder := sync.folder_of(store)) is None:
             return
         if not os.access(folder, os.W_OK):
@@ -129,7 +132,7 @@ def _repair(settings: Settings, progress: Callable[[str], None] | None) -> Itera
     try:
         if settings.home.is_dir():
             settings.home.chmod(0o700)
-        with local.opened(home) as store:
+        with in_process.opened(home) as store:
             dispatch.apply_spool(Searcher(store))
             refresh_terms(store, force=True)
             meta.renew_index(store)
@@ -156,7 +159,7 @@ def _settings(settings: Settings) -> Iterator[Check]:
 def _store(settings: Settings) -> Iterator[Check]:
     home = settings.home
     try:
-        with local.opened(home, timeout=3) as store:
+        with in_process.opened(home, timeout=3) as store:
             maintenance.check(store)
             active = lookup.count(store, None, State.ACTIVE)
             indexed = keywords.count(store, Indexed.MEMORY)

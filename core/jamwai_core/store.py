@@ -1,6 +1,7 @@
 """One connection to the database, with what every operation needs beside it."""
 
 import json
+import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -16,10 +17,16 @@ from .text.analyser import Analyser, analyser_for
 Clock = Callable[[], float]
 Value = str | int | float | bytes | None
 EACH = "(SELECT value FROM json_each(?))"  # for `IN {EACH}`, with `each(values)` as the argument
+LIKE = "LIKE ? ESCAPE '\\'"
 
 
 def each(values: Iterable[int | str]) -> str:
     return json.dumps(list(values))
+
+
+def anywhere(text: str) -> str:
+    """Return the argument with which `{LIKE}` finds a text inside another."""
+    return "%" + re.sub(r"([%_\\])", r"\\\1", text[:1000]) + "%"
 
 
 class Store:

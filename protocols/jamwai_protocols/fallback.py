@@ -33,9 +33,11 @@ def without_service(
 
     def work() -> None:
         try:
-            from . import local
+            from . import in_process
 
-            outcome.append(local.handle(home, {**message, "deadline": deadline - 0.05}, envelope))
+            outcome.append(
+                in_process.handle(home, {**message, "deadline": deadline - 0.05}, envelope)
+            )
         except Exception as error:  # noqa: BLE001  (a thread's entry point: reported below)
             outcome.append(error)
 

@@ -1,59 +1,45 @@
-"""Running a request in this process, on SQLite alone."""
+"""Running a request without the service, even after an upgrade has replaced this process's code.
+
+An MCP server stays open for days. One of version 0.1 imports this module by its name, and calls
+`run` as it stands here, so the module needs only what that version has loaded already.
+"""
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import subprocess
+import sys
 from pathlib import Path
+from typing import Any
 
-from jamwai_core.errors import StoreError
-from jamwai_core.search import upkeep
-from jamwai_core.search.searcher import Searcher
-from jamwai_core.settings import load_settings
-from jamwai_core.storage.database import explained
-from jamwai_core.store import Store
-
-from . import client, dispatch, launch
-from .call import Call
-from .catalogue import EVENT
-from .wire import Envelope, Reply, Request
-
-_HOOK_PATIENCE = 0.6  # seconds, for the write lock
+import jamwai_core
+from jamwai_core import errors
+from jamwai_core.files import NO_WINDOW
 
 
-@contextmanager
-def opened(home: str | Path, timeout: float = 30) -> Iterator[Store]:
-    settings = load_settings(home)
-    with explained(settings.database), Store(settings, timeout=timeout) as store:
-        yield store
+def run(home: str, message: object, *, start: bool = False) -> Any:
+    """Return the operation's result, as `client.send` would."""
+    asked = json.dumps([home, message, start]).encode()
+    if f'"{jamwai_core.__version__}"' in Path(jamwai_core.__file__).read_text("utf-8"):
+        reply = json.loads(_answer(asked))
+    else:  # new modules cannot be mixed with those that are loaded
+        command = [sys.executable, "-P", "-m", __name__]
+        done = subprocess.run(command, input=asked, capture_output=True, creationflags=NO_WINDOW)
+        if done.returncode:
+            raise errors.Unavailable("Jamwai has been upgraded. Restart this session.")
+        reply = json.loads(done.stdout)
+    if "error" in reply:
+        raise errors.BY_NAME[reply["error"]](reply["message"])
+    return reply["result"]
 
 
-def run(home: str, message: Request, *, start: bool = False) -> str:
-    """Return the result as JSON, as the service would send it."""
-    with opened(home) as store:
-        upkeep.derive(store)
-        dispatch.apply_spool(Searcher(store))
-        result = dispatch.run(Searcher(store), message)
-        if start and not store.settings.keywords_only:
-            launch.start(home)
-        return json.dumps(result)
+def _answer(asked: bytes) -> str:
+    from . import in_process
 
-
-def handle(home: str, message: Request, envelope: Envelope) -> Reply:
-    """For a hook, which has no time for the spool."""
-    database = load_settings(home).database
-    if envelope["event"]["kind"] == "before_tool" and not database.exists():
-        raise StoreError(f"The database {database} is missing. Run `jamwai doctor`.")
-    with opened(home, _HOOK_PATIENCE) as store:
-        call = Call(Searcher(store), message, message["id"])
-        call.enter()
-        return EVENT.load()(call, event=envelope["event"])
-
-
-def hand_over(home: str, *, start: bool) -> None:
-    """After long work here, have the service embed what is new and drop what was erased."""
+    home, message, start = json.loads(asked)
     try:
-        client.send(home, client.request("settle", {}), 60)
-    except client.NoAnswer as silence:
-        with suppress(OSError):
-            if start and not silence.running and not load_settings(home).keywords_only:
-                launch.start(home)
+        return json.dumps({"result": in_process.run(home, message, start=start)})
+    except errors.JamwaiError as error:
+        return json.dumps({"error": type(error).__name__, "message": str(error)})
+
+
+if __name__ == "__main__":
+    print(_answer(sys.stdin.buffer.read()))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -39,7 +38,9 @@ class Runner:
                 return result
         from . import local
 
-        result = json.loads(local.run(self.home, message, start=start and not operation.outside))
+        result = local.run(self.home, message, start=start and not operation.outside)
         if operation.outside:
-            local.hand_over(self.home, start=start)
+            from . import in_process
+
+            in_process.hand_over(self.home, start=start)
         return result

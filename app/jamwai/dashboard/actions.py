@@ -12,7 +12,7 @@ from starlette.routing import Route
 from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder
 from jamwai_core.memories.memory import ACTION_LISTS, stated
-from jamwai_protocols import catalogue, local
+from jamwai_protocols import catalogue, in_process
 
 from . import filters
 from .view import View
@@ -185,7 +185,7 @@ def _on_batches(view: View, form: Form) -> str:
     for row in view.projects():
         if row["name"] == form.get("project") and row["path"]:
             view.runner_in(row["path"]).run(catalogue.BOOTSTRAP)
-            local.hand_over(data_folder(), start=False)
+            in_process.hand_over(data_folder(), start=False)
     return "/batches"
 
 

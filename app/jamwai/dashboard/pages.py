@@ -26,7 +26,7 @@ from .view import View
 
 ROUTES: list[Route] = []
 _PAGE, _TIMELINE, _LINKABLE = 25, 150, 30
-_EDGES = 18  # with more, no label can be read
+_EDGES = 30  # with more, the lines cannot be followed
 _KINDS = tuple(map(str, Kind))
 _FILTERS = "q kind state tag origin source batch stale shared guard".split()
 _SOON_DAYS = 4
@@ -222,7 +222,7 @@ def graph(view: View, _: list[ProjectRow]) -> Values:
         {
             "source": str(edge["from"]),
             "target": str(edge["to"]),
-            "label": view.text(edge["relation"]),
+            "label": "" if edge["relation"] == Relation.RELATES_TO else view.text(edge["relation"]),
         }
         for edge in found["edges"]
     ]

@@ -21,7 +21,7 @@ from starlette.staticfiles import StaticFiles
 
 from jamwai_core.errors import InvalidInput, JamwaiError
 from jamwai_core.files import data_folder
-from jamwai_protocols import catalogue, local
+from jamwai_protocols import catalogue, in_process
 from jamwai_protocols.runner import Runner
 
 from . import actions, pages, view
@@ -89,7 +89,7 @@ def serve(port: int, announce: Callable[[str], None], *, open_browser: bool) -> 
     runner.run(
         catalogue.PROJECT_LIST, with_this_folder=True
     )  # so that it can be given a first memory
-    local.hand_over(data_folder(), start=True)
+    in_process.hand_over(data_folder(), start=True)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     server = uvicorn.Server(
         uvicorn.Config(application(token, port), log_level="critical", lifespan="off")

@@ -109,6 +109,7 @@ def failure(request: Request, error: Exception) -> Response:
         log(data_folder(), "dashboard", error)
     status = 404 if isinstance(error, NotFound) else 400 if isinstance(error, InvalidInput) else 500
     summary = "changed_meanwhile" if isinstance(error, ChangedMeanwhile) else f"failed_{status}"
-    return View(request).render(
-        "failure", status, name="failure", projects=[], summary=summary, message=describe(error)
-    )
+    # Only then is it sure that nothing was changed: a page may fail after its form has worked.
+    refused = request.method == "POST" and isinstance(error, InvalidInput)
+    values = {"summary": summary, "message": describe(error), "refused": refused}
+    return View(request).render("failure", status, name="failure", projects=[], **values)

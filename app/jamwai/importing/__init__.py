@@ -20,7 +20,7 @@ from jamwai_core.search.searcher import Searcher
 from jamwai_core.storage.database import is_ours
 from jamwai_distill import markdown, statements
 from jamwai_distill.distiller import distil
-from jamwai_protocols import local
+from jamwai_protocols import in_process
 from jamwai_protocols.call import Call
 from jamwai_protocols.runner import Runner
 from jamwai_protocols.transcript import foreign_database, is_database, rows_of, tables_of
@@ -54,7 +54,7 @@ def discover() -> list[Discovered]:
 def import_path(
     runner: Runner, path: Path, progress: Callable[[str], None] | None, *, dry_run: bool
 ) -> Imported:
-    with local.opened(runner.home) as store:
+    with in_process.opened(runner.home) as store:
         intake = Intake(Call(Searcher(store), runner.caller), progress, dry_run=dry_run)
         result = intake.result
         with store.write(keep=False) if dry_run else nullcontext(), batches.opened(store, "import"):
@@ -71,7 +71,7 @@ def import_path(
             " (JAMWAI_RETENTION_DAYS)."
         )
     if not dry_run:
-        local.hand_over(runner.home, start=runner.starts_service)
+        in_process.hand_over(runner.home, start=runner.starts_service)
     return result
 
 

@@ -1,6 +1,5 @@
 """The interactions table: what was asked, answered, run and summarised."""
 
-import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -9,7 +8,7 @@ from ..indexes import Indexed, keywords, vectors
 from ..ownership import UNAFFECTED, Owner, sql
 from ..projects import within
 from ..storage.snapshots import reserve_id
-from ..store import EACH, Store, Value, each
+from ..store import EACH, LIKE, Store, Value, anywhere, each
 from . import sent_texts, sessions
 
 _LARGEST_ID = 2**62
@@ -126,13 +125,7 @@ def after(store: Store, last: int, limit: int) -> list[Stored]:
 
 
 def holding(store: Store, words: list[str]) -> list[Stored]:
-    return select(
-        store, " AND ".join(["content LIKE ? ESCAPE '\\'"] * len(words)), *map(_anywhere, words)
-    )
-
-
-def _anywhere(word: str) -> str:
-    return "%" + re.sub(r"([%_\\])", r"\\\1", word[:1000]) + "%"
+    return select(store, " AND ".join([f"content {LIKE}"] * len(words)), *map(anywhere, words))
 
 
 def last_prompt(store: Store, session: int) -> Stored | None:

@@ -4,14 +4,22 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from ..projects import in_scope
-from ..store import EACH, Store, each
+from ..store import EACH, LIKE, Store, Value, anywhere, each
 from . import record
 from .memory import SHARED, Kind, Memory, State
 
 _PAGE = 500
-
-
 _NOT_SHARED = f"ifnull(m.source_key, '') NOT LIKE '{SHARED}%'"
+# Only a memory that has to do with a shared file can fail `record.PRESENT`.
+_ABSENT = (
+    "SELECT id FROM memories m WHERE m.id IN"
+    f" (SELECT id FROM memories WHERE source_key GLOB '{SHARED}*'"
+    f" UNION SELECT shadows FROM shared_files) AND NOT ({record.PRESENT})"
+)
+_STALE = (
+    "SELECT id FROM memories WHERE outdated UNION"
+    f" SELECT memory FROM stale JOIN memories m ON m.id = memory WHERE +tree = {record.TREE}"
+)
 
 
 @dataclass(frozen=True)
@@ -31,38 +39,38 @@ class Filter:
     batch: int | None = None
 
 
+def _conditions(wanted: Filter) -> tuple[str, list[Value]]:
+    """Only those that narrow, so that an index alone can count a large store."""
+    # With any of these, walking the table or the few ids beats going through that index.
+    walks = wanted != Filter(wanted.project, wanted.state, wanted.kind)
+    row = "+m" if walks else "m"
+    valued: dict[str, Value] = {
+        f"{row}.state = ?": wanted.state,
+        f"{row}.kind = ?": wanted.kind,
+        "m.tags != '[]' AND EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?)": wanted.tag,
+        f"m.content {LIKE}": wanted.holding and anywhere(wanted.holding),
+        "m.origin = ?": wanted.origin,
+        f"m.source {LIKE}": wanted.source and anywhere(wanted.source),
+        "m.id IN (SELECT memory FROM batch_changes WHERE batch = ?)": wanted.batch,
+    }
+    flagged = {
+        in_scope(wanted.project, f"{row}.project"): True,
+        f"m.id NOT IN ({_ABSENT})": wanted.state is State.ACTIVE,
+        f"m.id IN ({_STALE})": wanted.stale,
+        "m.id IN (SELECT memory FROM shared_files)": wanted.shared,
+        "(forbids != '[]' OR protects != '[]' OR requires != '[]')": wanted.guard,
+    }
+    given = {condition: value for condition, value in valued.items() if value is not None}
+    return " AND ".join([*given, *filter(flagged.get, flagged)]), list(given.values())
+
+
 def page(store: Store, wanted: Filter, limit: int, offset: int = 0) -> tuple[list[Memory], int]:
     """Return the newest memories that pass a filter, and how many do in all."""
-    where = (
-        f"{'m.state = ?1' if wanted.state else '1'} AND {in_scope(wanted.project)}"
-        " AND m.kind = ifnull(?2, m.kind)"
-        " AND (?3 IS NULL OR EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?3))"
-        " AND (?4 IS NULL OR instr(lower(m.content), lower(?4)))"
-        " AND (?5 IS NULL OR m.origin = ?5) AND (?6 IS NULL OR instr(lower(m.source), lower(?6)))"
-        " AND (?7 IS NULL OR m.id IN (SELECT memory FROM batch_changes WHERE batch = ?7))"
-    )
-    if wanted.state is State.ACTIVE:
-        where += f" AND {record.PRESENT}"
-    if wanted.stale:
-        marked = (
-            f"SELECT memory FROM stale JOIN memories m ON m.id = memory WHERE +tree = {record.TREE}"
-        )
-        where += f" AND m.id IN (SELECT id FROM memories WHERE outdated UNION {marked})"
-    if wanted.shared:
-        where += " AND m.id IN (SELECT memory FROM shared_files)"
-    if wanted.guard:
-        where += " AND (forbids != '[]' OR protects != '[]' OR requires != '[]')"
-    values = (
-        wanted.state,
-        wanted.kind,
-        wanted.tag,
-        wanted.holding,
-        wanted.origin,
-        wanted.source,
-        wanted.batch,
-    )
-    ids = f"SELECT id FROM memories m WHERE {where} ORDER BY id DESC LIMIT ?8 OFFSET ?9"
+    where, values = _conditions(wanted)
+    ids = f"SELECT id FROM memories m WHERE {where} ORDER BY id DESC LIMIT ? OFFSET ?"
     found = record.select(store, f"m.id IN ({ids}) ORDER BY m.id DESC", *values, limit, offset)
+    if len(found) < limit and not offset:
+        return found, len(found)
     return found, store.number(f"SELECT count(*) FROM memories m WHERE {where}", *values)
 
 
@@ -158,10 +166,6 @@ def without_cues(store: Store, project: int, after: int, limit: int) -> list[Mem
 
 
 def count_for_opening(store: Store, project: int | None) -> int:
-    weighed = store.number(f"SELECT count(*) FROM weights m WHERE {in_scope(project)}")
-    absent = (
-        "SELECT count(*) FROM memories m WHERE m.id IN (SELECT memory FROM shared_files"
-        " UNION SELECT shadows FROM shared_files) AND +m.state = 'active'"
-        f" AND {in_scope(project, '+m.project')} AND NOT ({record.PRESENT})"
-    )
-    return weighed - store.number(absent)
+    weighed = f"SELECT count(*) FROM weights m WHERE {in_scope(project)}"
+    absent = f"SELECT count(*) FROM weights m WHERE memory IN ({_ABSENT})"
+    return store.number(weighed) - store.number(f"{absent} AND {in_scope(project, '+m.project')}")

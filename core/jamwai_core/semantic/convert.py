@@ -14,7 +14,7 @@ from filelock import FileLock
 
 from ..files import private_folder, write_private
 from .embedder import MAX_TOKENS, OnnxEmbedder, TorchEmbedder, import_onnxruntime
-from .model import Manifest, read_manifest
+from .model import Manifest, read_manifest, source_of
 
 AGREEMENT = 0.97  # the least cosine with the reference, on every probe
 PROBES = [
@@ -38,7 +38,14 @@ def convert(name: str, folder: Path) -> None:
         shutil.rmtree(stale, ignore_errors=True)
     private_folder(work)
     expected = [reference.embed(probe, MAX_TOKENS) for probe in PROBES]
-    manifest: Manifest = {"model": name, "backend": "onnx", "files": {}}
+    manifest: Manifest = {
+        "model": name,
+        "backend": "onnx",
+        "files": {},
+        "prompts": reference.prompts,
+        "revision": reference.revision(),
+        "source": source_of(name),
+    }
     try:
         print("Converting it to int8 ONNX (about a minute)", flush=True)
         _export(reference, work)

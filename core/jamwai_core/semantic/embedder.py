@@ -1,5 +1,6 @@
 """Text to unit vectors: the int8 ONNX conversion, or the sentence-transformers reference."""
 
+import hashlib
 import os
 import threading
 from importlib import import_module
@@ -11,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..errors import Unavailable
-from .model import read_manifest
+from .model import Prompts, read_manifest
 
 Vectors = NDArray[np.float32]
 MAX_TOKENS = 384
@@ -99,7 +100,22 @@ class TorchEmbedder:
     def embed(self, text: str, max_tokens: int) -> Vectors:
         with self._lock:
             self.model.max_seq_length = min(max_tokens, self.longest)
-            return unit(self.model.encode(text[: max_tokens * 12], show_progress_bar=False))
+            cut = text[: max_tokens * 12]  # `Space` has put any prompt before it
+            return unit(self.model.encode(cut, prompt="", show_progress_bar=False))
+
+    @property
+    def prompts(self) -> Prompts:
+        """As `encode_query` and `encode_document` choose them."""
+        named = self.model.prompts
+        default = named.get(self.model.default_prompt_name) or ""
+        document = next(filter(None, map(named.get, ("document", "passage", "corpus"))), default)
+        return {"query": named.get("query") or default, "document": document}
+
+    def revision(self) -> str:
+        weights = hashlib.sha256(repr(self.prompts).encode())
+        for parameter in self.model.parameters():
+            weights.update(parameter.detach().contiguous().numpy().data)
+        return weights.hexdigest()[:12]
 
 
 def load_embedder(folder: Path) -> Embedder:

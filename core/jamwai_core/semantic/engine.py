@@ -16,7 +16,7 @@ from ..store import Store
 from ..text.normal import digest
 from .embedder import Vectors
 from .index import EmbeddedIndex, Index, discard_unsound
-from .space import INTERACTION_TOKENS, QUERY_TOKENS, Space
+from .space import INTERACTION_TOKENS, Space
 
 INDEXED_INTERACTIONS = 50_000
 _BATCH, _INDEX_BATCH = 8, 200
@@ -71,9 +71,7 @@ class Engine:
                 self._quiet.notify_all()
 
     def query(self, store: Store, text: str) -> Vectors:
-        return self.space.vector(
-            store.analyser.with_english(text[:_LONGEST_QUERY].strip()), QUERY_TOKENS
-        )
+        return self.space.query(store.analyser.with_english(text[:_LONGEST_QUERY].strip()))
 
     def nearest(self, store: Store, kind: Indexed, vector: Vectors, count: int) -> list[int] | None:
         """Items that may be close, of any project. None while the index is down."""
@@ -192,7 +190,7 @@ class Engine:
         text, *cues = map(store.analyser.with_english, [source.text, *source.cues])
         if kind is Indexed.MEMORY:
             return self.space.pack(self.space.memory_rows(text, cues, own_cues=source.own_cues))
-        return self.space.pack(self.space.vector(text, INTERACTION_TOKENS))
+        return self.space.pack(self.space.document(text, INTERACTION_TOKENS))
 
     def _embed(self, store: Store, kind: Indexed, items: list[int], *, bulk: bool) -> None:
         done = []

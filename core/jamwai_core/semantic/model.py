@@ -18,12 +18,33 @@ from ..text.normal import digest
 FORMAT = 1  # of a converted folder
 
 
+class Prompts(TypedDict):
+    """What a model wants before a text of each kind."""
+
+    query: str
+    document: str
+
+
+NO_PROMPTS = Prompts(query="", document="")
+
+
 class Manifest(TypedDict):
     model: str
     backend: str  # onnx, or torch if the conversion is unusable
     files: dict[str, int]  # the size of each
     agreement: NotRequired[float]
     reason: NotRequired[str]
+    # Version 0.1 wrote none of these three.
+    prompts: NotRequired[Prompts]
+    revision: NotRequired[str]  # of the weights
+    source: NotRequired[str]  # the state of a local model's files
+
+
+def source_of(model: str) -> str:
+    """Return a mark that changes with a local model's files. A hub is never asked."""
+    files = sorted(Path(model).rglob("*")) if Path(model).is_absolute() else []
+    kept = (one for one in files if one.suffix in (".safetensors", ".bin", ".json"))
+    return digest(*(f"{one.name} {one.stat().st_size} {one.stat().st_mtime_ns}" for one in kept))
 
 
 def model_folder(settings: Settings) -> Path:
@@ -61,7 +82,9 @@ def prepare(
     folder = model_folder(settings)
     _require("chromadb", "onnxruntime")
     manifest = read_manifest(folder)
-    if manifest and not (retry and manifest["backend"] == "torch"):
+    source = source_of(settings.model)
+    is_current = manifest and manifest.get("source", source) == source
+    if manifest and is_current and not (retry and manifest["backend"] == "torch"):
         return folder
     _require("sentence_transformers")
     (folder / "manifest.json").unlink(missing_ok=True)

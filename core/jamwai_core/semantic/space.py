@@ -11,7 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from ..text.normal import digest
-from .embedder import MAX_TOKENS, Embedder, Vectors, unit
+from .embedder import MAX_TOKENS, Embedder, Vectors, load_embedder, unit
+from .model import NO_PROMPTS, Prompts, read_manifest
 
 QUERY_TOKENS, INTERACTION_TOKENS = 64, 128  # time grows with length, and a prompt is waiting
 _SHORT = 120  # characters
@@ -36,11 +37,11 @@ def _passages(text: str) -> list[str]:
 
 
 class Space:
-    def __init__(self, embedder: Embedder, model: str) -> None:
-        self.embedder = embedder
+    def __init__(self, embedder: Embedder, model: str, prompts: Prompts = NO_PROMPTS) -> None:
+        self.embedder, self._prompts = embedder, prompts
         listed = Path(__file__).with_name("everyday.txt").read_text(encoding="utf-8")
-        prompts = [line for line in listed.splitlines() if line and not line.startswith("#")]
-        raw = np.array([embedder.embed(prompt, QUERY_TOKENS) for prompt in prompts])
+        lines = [line for line in listed.splitlines() if line and not line.startswith("#")]
+        raw = np.array([embedder.embed(prompts["query"] + line, QUERY_TOKENS) for line in lines])
         self._centre = raw.mean(0) * _CENTRING
         self._bank = unit(raw - self._centre)
         self.name = f"{model}@{digest(_REVISION, listed)[:8]}"
@@ -49,17 +50,21 @@ class Space:
     def _embed(self, text: str, max_tokens: int) -> Vectors:
         return unit(self.embedder.embed(text, max_tokens) - self._centre)
 
-    def vector(self, text: str, max_tokens: int) -> Vectors:
+    def query(self, text: str) -> Vectors:
+        return self._recent(self._prompts["query"] + text, QUERY_TOKENS)
+
+    def document(self, text: str, max_tokens: int) -> Vectors:
         # A short text is the same under every bound, so a prompt is not embedded again when stored.
-        return self._recent(text, QUERY_TOKENS if len(text) <= _SHORT else max_tokens)
+        bound = QUERY_TOKENS if len(text) <= _SHORT else max_tokens
+        return self._recent(self._prompts["document"] + text, bound)
 
     def memory_rows(self, text: str, cues: list[str], *, own_cues: bool) -> Vectors:
         """The vector for the index, then the text's own, then each cue's and each passage's."""
-        own = self.vector(text, MAX_TOKENS)
-        passages = [self.vector(passage, INTERACTION_TOKENS) for passage in _passages(text)]
+        own = self.document(text, MAX_TOKENS)
+        passages = [self.document(passage, INTERACTION_TOKENS) for passage in _passages(text)]
         if not cues:
             return np.vstack([own, own, *passages]) if passages else own[None]
-        parts = np.array([self.vector(cue, QUERY_TOKENS) for cue in cues])
+        parts = np.array([self.query(cue) for cue in cues])
         whole = unit(
             unit(parts.mean(0)) + own * (_OWN_WEIGHT if own_cues else _OWN_WEIGHT_BESIDE_DEFAULTS)
         )
@@ -94,3 +99,11 @@ class Space:
         )
         scores -= _MEMORY_COMMONNESS * np.sort(rows[starts] @ self._bank.T)[:, -10:].mean(1)
         return list((scores - _QUERY_COMMONNESS * np.sort(self._bank @ query)[-5:].mean()).tolist())
+
+
+def load_space(folder: Path) -> Space:
+    """Its name holds the weights' revision, so that vectors of two never mix."""
+    embedder, manifest = load_embedder(folder), read_manifest(folder)
+    assert manifest  # or the embedder would not have loaded
+    name = "+".join(filter(None, [manifest["model"], manifest.get("revision")]))
+    return Space(embedder, name, manifest.get("prompts", NO_PROMPTS))

@@ -100,11 +100,8 @@ def opening(call: Call, *, most_left_out: int = _MOST_LEFT_OUT) -> Opening:
         chosen = Selection(chosen.occasion, [], [])
     results, left_out = _given(chosen), _left_out(chosen)
     judged = {one["id"] for one in (*results, *left_out)}
-    rest = [
-        one
-        for one in worth.ranked(store, project, len(judged) + most_left_out)
-        if one not in judged
-    ]
+    ranked = worth.ranked(store, project, len(judged) + most_left_out) if most_left_out else []
+    rest = [one for one in ranked if one not in judged]
     for memory in record.served_among(store, project, rest):
         left_out.append({**memory.json(), "reason": Why.NO_ROOM if enabled else "memory is off"})
     return {

@@ -6,6 +6,7 @@ from typing import TypedDict
 from jamwai_core import batches, erasure, undoing
 from jamwai_core.choices import choice
 from jamwai_core.errors import InvalidInput
+from jamwai_core.memories.memory import Memory, State
 
 from ..call import Call
 from . import sharing, writing
@@ -36,12 +37,24 @@ def act(call: Call, *, action: str, ids: Sequence[int], scope: str = "project") 
         erasure.scrub(store)
         return {"count": len(ids), "batch": None}
     with call.writing(), batches.opened(store, action):
+        ids = [one for one in ids if _applies(action, call.memory(one))]
         for one in ids:
             if action == "move":
                 writing.edit(call, id=one, scope=scope)
             else:
                 _EACH[action](call, id=one)
     return {"count": len(ids), "batch": store.batch}
+
+
+def _applies(action: str, memory: Memory) -> bool:
+    """A selection may be mixed, and what the action does not fit is passed by."""
+    if action == "forget":
+        return memory.state is not State.BINNED
+    if action == "restore":
+        return memory.state not in (State.ACTIVE, State.CANDIDATE)
+    return not memory.is_repositorys and (
+        action == "move" or (memory.is_active and not memory.pinned)
+    )
 
 
 def listing(call: Call) -> Batches:

@@ -207,7 +207,7 @@ def _cite(call: Call, memory: Memory, said_in: int | None) -> None:
 
 def _changed(call: Call, memory: Memory, replaced: list[int]) -> Changed:
     result: Changed = {**memory.json(), "replaced": replaced}
-    if memory.pinned:
+    if memory.pinned and not call.store.batch_name:  # a batch would weigh an opening for each
         opening = selection.opening(call.store, memory.project or call.here)
         if left_out := selection.pins_left_out(opening):
             result["warning"] = (

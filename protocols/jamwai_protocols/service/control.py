@@ -41,9 +41,9 @@ def status(home: str) -> Status:
         return running
     from jamwai_core.indexes import vectors
 
-    from .. import local
+    from .. import in_process
 
-    with local.opened(home) as store:
+    with in_process.opened(home) as store:
         return {
             "running": False,
             "pid": None,

@@ -8,7 +8,7 @@ from jamwai_core.files import data_folder
 from jamwai_core.log import log
 from jamwai_distill import retention
 
-from .. import client, local
+from .. import client, in_process
 
 
 def main() -> int:
@@ -19,7 +19,7 @@ def main() -> int:
     try:
         if hasattr(os, "nice"):
             os.nice(10)
-        with local.opened(home) as store:
+        with in_process.opened(home) as store:
             if not only_sync:
                 retention.maintain(store, store.settings.retention_days)
             if sync.is_due(store):

@@ -82,11 +82,11 @@ class Worker:
         while self.engine is None and not self.settings.keywords_only:
             try:
                 folder = prepare(self.settings)
-                from jamwai_core.semantic.embedder import load_embedder, release_memory
+                from jamwai_core.semantic.embedder import release_memory
                 from jamwai_core.semantic.engine import Engine
-                from jamwai_core.semantic.space import Space
+                from jamwai_core.semantic.space import load_space
 
-                engine = Engine(Space(load_embedder(folder), self.settings.model))
+                engine = Engine(load_space(folder))
                 with self._lock:
                     self.engine, self.model_problem = engine, None
                 self._step()

@@ -8,6 +8,7 @@ const graph = cytoscape({
   elements: JSON.parse(container.dataset.elements),
   layout: { name: "cose", animate: false, nodeDimensionsIncludeLabels: true, componentSpacing: 120 },
   maxZoom: 1.4,
+  userZoomingEnabled: false,
   style: [
     { selector: "node", style: { ...text, ...plate, width: 20, height: 20, color: colour("text"), "font-size": 13, "text-valign": "bottom", "text-margin-y": 5, "text-wrap": "wrap", "text-max-width": 130 } },
     ...["preference", "lesson", "decision", "fact"].map((kind) => ({ selector: `node[kind="${kind}"]`, style: { "background-color": colour(kind) } })),
@@ -26,7 +27,7 @@ const graph = cytoscape({
 
 // The layout has a shape of its own. Each node takes the free cell of a grid that is nearest to its place in that shape,
 // so that no two labels overlap.
-const [width, height] = [160, 90];
+const [width, height] = [150, 110];
 const box = graph.nodes().boundingBox({ includeLabels: false });
 const columns = Math.max(2, Math.floor(graph.width() / width));
 const rows = Math.max(2, Math.ceil((graph.nodes().length * 1.25) / columns));
@@ -36,6 +37,8 @@ graph.nodes().positions((node) => {
   const y = ((node.position("y") - box.y1) / box.h) * (rows - 1) * height;
   return free.sort((a, b) => Math.hypot(b.x - x, b.y - y) - Math.hypot(a.x - x, a.y - y)).pop();
 });
+container.style.height = `${rows * height + 32}px`; // the page scrolls, so that labels keep their size
+graph.resize();
 graph.fit(undefined, 16);
 
 // Back finds the view as it was left.
@@ -50,6 +53,8 @@ addEventListener("pagehide", () => {
   sessionStorage[key] = JSON.stringify({ places, zoom: graph.zoom(), pan: graph.pan() });
 });
 
+// The wheel scrolls the page until the graph has been touched.
+container.addEventListener("pointerdown", () => graph.userZoomingEnabled(true));
 graph.on("tap", "node", (event) => location.assign(`/memories/${event.target.id()}`));
 graph.on("mouseover mouseout", "node", (event) => container.classList.toggle("pointing", event.type === "mouseover"));
 container.graph = graph;
