@@ -20,6 +20,7 @@ from bench import Row, Warm, rows, scratch, show, transcript_row
 from jamwai_claude_code import adapter
 from jamwai_core.search import learning
 from jamwai_protocols.catalogue import TOOL
+from jamwai_protocols.payloads import Payload
 from jamwai_protocols.runner import Runner
 from world import World
 
@@ -49,7 +50,7 @@ class Claude:
         if not self.days:
             return str(self.world.hook(event, str(session), **fields)[0])
         payload = {"hook_event_name": event, "session_id": str(session), **fields}
-        if not (envelope := adapter.envelope_of({**payload, "cwd": str(self.world.shop)})):
+        if not (envelope := adapter.envelope_of(Payload({**payload, "cwd": str(self.world.shop)}))):
             return ""
         caller = {"actor": "agent", "session": envelope["session"]}
         return str(self.days.do("event", None, caller, event=envelope["event"]).get("context", ""))

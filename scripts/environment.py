@@ -40,6 +40,8 @@ def create(folder: Path) -> Path:
             f"Cannot make an environment in {folder}."
             f" On Debian and Ubuntu, install python3-venv first."
         )
+    # From this version its launchers do not import `re`, which would slow every hook by a quarter.
+    succeeds(python, "-m", "pip", "install", "--retries", "1", "pip>=25.2")
     return python
 
 

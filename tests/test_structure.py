@@ -3,7 +3,6 @@
 import ast
 import re
 import sys
-from collections import Counter
 
 import grimp
 
@@ -75,14 +74,9 @@ def test_hosts_stand_apart_and_only_the_table_of_hosts_leads_to_them():
 
 
 def test_loose_types_stay_few():
-    """A host's package parses another program's JSON, so each has an allowance of its own."""
-    counts = Counter()
-    for path in SOURCES:
-        first, second, *_ = path.relative_to(ROOT).parts
-        found = re.findall(r"\b(?:Json|Any)\b", path.read_text("utf-8"))
-        counts[second if first == "hosts" else ""] += len(found)
-    assert counts.pop("") <= 70
-    assert max(counts.values()) <= 30
+    assert (
+        sum(len(re.findall(r"\b(?:Json|Any)\b", one.read_text("utf-8"))) for one in SOURCES) <= 120
+    )
 
 
 def test_no_module_needs_a_posix_only_import():

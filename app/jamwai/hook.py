@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 import _thread
-import json
 import os
 import sys
 import time
 
 from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder, switch
-from jamwai_protocols import delivery
-from jamwai_protocols.payloads import cut
+from jamwai_protocols import delivery, quick_json
+from jamwai_protocols.payloads import Payload
 
 from . import hosts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jamwai_protocols.wire import Envelope, Json
+    from jamwai_protocols.wire import Envelope
 _LAST_MOMENT = 2.6
 
 
@@ -41,27 +40,27 @@ def _read_input(seconds: float) -> bytes:
     return b"".join(chunks)
 
 
-def _payload(data: bytes) -> Json:
+def _payload(data: bytes) -> Payload:
     try:
-        payload = json.loads(data.decode("utf-8-sig", "replace"))
-    except (ValueError, RecursionError):
-        payload = None
-    if not isinstance(payload, dict):
+        parsed = quick_json.loads(data)
+    except ValueError:
+        parsed = None
+    if not isinstance(parsed, dict):
         raise InvalidInput(f"The hook's input ({len(data)} bytes) is not a JSON object.")
-    return payload
+    return Payload(parsed)
 
 
 def _hot_cache(home: str, started: float, *, force: bool) -> str:
     data = _read_input(0.3)
     try:
-        payload = _payload(data) if data.strip() else {}
+        payload = _payload(data.strip() or b"{}")
     except InvalidInput as error:
         _log(home, error)
-        payload = {}
+        payload = Payload({})
     envelope: Envelope = {
         "event": {"kind": "hot_cache", "force": force},
-        "directory": hosts.launch_directory() or cut(payload.get("cwd")) or os.getcwd(),
-        "session": {"host": "hot-cache", "name": cut(payload.get("session_id")) or "unnamed"},
+        "directory": hosts.launch_directory() or payload.text("cwd") or os.getcwd(),
+        "session": {"host": "hot-cache", "name": payload.text("session_id") or "unnamed"},
     }
     reply = delivery.deliver(home, envelope, started)
     return f"{reply['context']}\n" if reply.get("context") else ""
@@ -84,7 +83,7 @@ def _answer(arguments: list[str], home: str, started: float) -> str:
     output = adapter.output_of(
         payload, delivery.deliver(home, envelope, started) if envelope else {}
     )
-    return json.dumps(output, ensure_ascii=False) + "\n" if output else ""
+    return quick_json.dumps(output, only_ascii=False) + "\n" if output else ""
 
 
 def _log(home: str, problem: str | BaseException) -> None:
@@ -103,8 +102,18 @@ def _give_up(home: str) -> None:
         os._exit(0)
 
 
+def _await_turn(host: str) -> bool:
+    """A resident host starts the next hook ahead of its event, and then sends one byte first."""
+    if host in hosts.PACKAGES:
+        hosts.adapter(host)
+    return bool(os.read(0, 1))
+
+
 def main() -> None:
-    started, arguments = time.time(), sys.argv[1:]
+    arguments = sys.argv[1:]
+    if "--ahead" in arguments and not _await_turn(arguments[0]):
+        return
+    started = time.time()
     if "--home" in arguments[:-1] and not os.environ.get("JAMWAI_HOME"):
         os.environ["JAMWAI_HOME"] = arguments[arguments.index("--home") + 1]
     home = data_folder()

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import _socket  # `socket` itself takes several milliseconds to import
-import json
 import os
 import time
 
 from jamwai_core import __version__, errors
+
+from . import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
     from typing import Any
 
-    from .wire import Caller, Json, Request
+    from .wire import Caller, Endpoint, Request
 
 ENDPOINT = "service.json"
 
@@ -39,10 +40,10 @@ def request(
     }
 
 
-def endpoint(home: str) -> Json:
+def endpoint(home: str) -> Endpoint:
     try:
         with open(os.path.join(home, ENDPOINT), "rb") as file:
-            found: Json = json.loads(file.read())
+            found = quick_json.loads(file.read())
         return {"address": found["address"], "token": found["token"], "pid": found["pid"]}
     except (OSError, ValueError, LookupError, TypeError) as error:
         raise NoAnswer("it is not running") from error
@@ -55,7 +56,7 @@ def connect(home: str, message: Request, timeout: float | None) -> _socket.socke
     try:
         connection.settimeout(timeout)
         connection.connect(("127.0.0.1", address) if isinstance(address, int) else address)
-        connection.sendall(json.dumps({**message, "token": place["token"]}).encode() + b"\n")
+        connection.sendall(quick_json.dumps({**message, "token": place["token"]}).encode() + b"\n")
     except OSError as error:
         connection.close()
         running = isinstance(error, TimeoutError | BlockingIOError)
@@ -79,7 +80,7 @@ def send(home: str, message: Request, timeout: float | None) -> Any:
             received.append(connection.recv(1 << 16))
             if not received[-1]:
                 raise ConnectionResetError
-        reply = json.loads(b"".join(received))
+        reply = quick_json.loads(b"".join(received))
     except TimeoutError as error:
         raise NoAnswer(f"it did not answer within {timeout} s", running=True) from error
     except (OSError, ValueError) as error:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from .installation import Launcher, Plan
+from .payloads import Payload
 from .transcript import Found
 from .wire import Envelope, Json, Loads, Reply, Traits
 
@@ -18,8 +19,8 @@ class Adapter(Protocol):
     LOADS: Loads
     PROJECT_VARIABLE: str  # names the launch directory to the programs that the host starts
 
-    def envelope_of(self, payload: Json) -> Envelope | None: ...
-    def output_of(self, payload: Json, reply: Reply) -> Json: ...
+    def envelope_of(self, payload: Payload) -> Envelope | None: ...
+    def output_of(self, payload: Payload, reply: Reply) -> Json: ...
 
 
 class Probe(NamedTuple):

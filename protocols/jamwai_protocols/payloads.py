@@ -21,15 +21,38 @@ def cut(value: object, limit: int = _LONGEST_TEXT) -> str:
     return value[:limit] if isinstance(value, str) else ""
 
 
-def field(arguments: object, *names: str, limit: int = _LONGEST_FIELD) -> str:
-    """Return the first of these that a tool was given as text."""
-    given = arguments if isinstance(arguments, dict) else {}
-    return next((cut(given[name], limit) for name in names if cut(given.get(name), 1)), "")
+class Payload:
+    """Another program's JSON object. A field that is absent or of another type reads as empty."""
 
+    def __init__(self, parsed: object) -> None:
+        self.fields: dict[str, object] = parsed if isinstance(parsed, dict) else {}
 
-def command_of(arguments: object, name: str = "command") -> str:
-    """Whole, as a command may follow a long here-document."""
-    return field(arguments, name, limit=LONGEST_COMMAND)
+    def __contains__(self, name: str) -> bool:
+        return name in self.fields
+
+    def is_set(self, name: str) -> bool:
+        return bool(self.fields.get(name))
+
+    def text(self, name: str, limit: int = _LONGEST_TEXT) -> str:
+        return cut(self.fields.get(name), limit)
+
+    def shown(self, name: str) -> str | None:
+        """Return a field of any type as text, and None if it is absent or null."""
+        return None if self.fields.get(name) is None else str(self.fields[name])
+
+    def part(self, name: str) -> Payload:
+        return Payload(self.fields.get(name))
+
+    def parts(self, name: str) -> list[Payload]:
+        listed = self.fields.get(name)
+        return [Payload(one) for one in listed] if isinstance(listed, list) else []
+
+    def first(self, *names: str, limit: int = _LONGEST_FIELD) -> str:
+        return next(filter(None, (self.text(name, limit) for name in names)), "")
+
+    def command(self) -> str:
+        """Whole, as a command may follow a long here-document."""
+        return self.text("command", LONGEST_COMMAND)
 
 
 def patched_paths(patch: str) -> list[str]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 OUR_COMMANDS = (
     "remember recall forget list profile hot-cache link stats distill bootstrap handoff".split()
 )
@@ -33,6 +31,8 @@ def typed_part(prompt: str) -> str:
 
 
 def _without_wrappers(text: str) -> str:
+    import re  # few prompts need it
+
     text = re.sub(_ADDED, "", text).strip()
     if text.startswith("<command-"):  # as a transcript records a slash command
         name, given = (re.search(f"(?s)<command-{one}>(.*?)</", text) for one in ("name", "args"))

@@ -46,6 +46,12 @@ class Request(Caller):
     arguments: Mapping[str, object]  # as the operation's function declares them
 
 
+class Endpoint(TypedDict):
+    address: str | int  # a socket's path, or a loopback port
+    token: str
+    pid: int
+
+
 class ToolCall(TypedDict):
     kind: ToolKind
     name: str  # the host's own

@@ -180,13 +180,14 @@ def precedence(store: Store, hits: list[Hit], *, asked: bool = False) -> list[Hi
     Someone who has `asked` wants the best answer first. Then only near ties move, and confidence
     counts before age.
     """
-    terms = {hit.memory.id: set(store.analyser.terms(hit.memory.text[:LONGEST])) for hit in hits}
+
+    def alike(*pair: Hit) -> bool:
+        one, other = (set(store.analyser.terms(hit.memory.text[:LONGEST])) for hit in pair)
+        return len(one & other) >= _ALIKE * max(1, min(len(one), len(other)))
 
     def close(first: Hit, second: Hit) -> bool:
-        one, other = terms[first.memory.id], terms[second.memory.id]
         tied = abs(first.score - second.score) < _TIE
-        alike = len(one & other) >= _ALIKE * max(1, min(len(one), len(other)))
-        return (tied and alike) if asked else (tied or alike)
+        return (tied and alike(first, second)) if asked else (tied or alike(first, second))
 
     def rank(hit: Hit) -> tuple[bool, float, str, int]:
         memory = hit.memory

@@ -9,6 +9,7 @@ from jamwai_core import times
 from jamwai_core.decoding import open_json
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
+from jamwai_protocols.payloads import Payload
 from jamwai_protocols.transcript import Entry, Unreadable, interaction_of, words_in
 from jamwai_protocols.typed import typed_part
 from jamwai_protocols.wire import Json
@@ -84,7 +85,9 @@ class _Transcript:
             if use := self.calls.pop(result["tool_use_id"], None):
                 text = _text(result.get("content"))
                 error = text if result.get("is_error") else None
-                call = adapter.tool_call(use["id"], use["name"], use.get("input"), error, "", text)
+                call = adapter.tool_call(
+                    use["id"], use["name"], Payload(use.get("input")), error, "", text
+                )
                 for item in filter(None, [interaction_of(call), words_in(call)]):
                     yield self._entry(row, item)
 

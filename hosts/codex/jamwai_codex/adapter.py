@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import json
-
 from jamwai_core.errors import InvalidInput
-from jamwai_protocols import payloads
-from jamwai_protocols.payloads import cut, field
+from jamwai_protocols import payloads, quick_json
+from jamwai_protocols.payloads import Payload, cut
 from jamwai_protocols.typed import typed_part
 
 TYPE_CHECKING = False
@@ -38,42 +36,43 @@ def tool_call(ref: str, name: str, command: str, error: str | None, folder: str 
     return payloads.tool_call("mcp" if name.startswith("mcp__") else "other", name, ref=ref)
 
 
-def failure(item: Json) -> str | None:
+def failure(item: Payload) -> str | None:
     """Return the error of a transcript's `CommandExecution`."""
-    code = item.get("exit_code")
-    return f"Exit code {code}\n{cut(item.get('aggregated_output'))}" if code else None
+    if not item.is_set("exit_code"):
+        return None
+    return f"Exit code {item.shown('exit_code')}\n{item.text('aggregated_output')}"
 
 
-def _recorded_failure(payload: Json) -> str | None:
+def _recorded_failure(payload: Payload) -> str | None:
     """A payload has no sign of failure, but the transcript has the exit code already."""
-    ref = cut(payload.get("tool_use_id"))
-    for line in payloads.last_lines(cut(payload.get("transcript_path"))):
+    ref = payload.text("tool_use_id")
+    for line in payloads.last_lines(payload.text("transcript_path")):
         if ref.encode() in line and b'"CommandExecution"' in line and line.startswith(b"{"):
             try:
-                return failure(json.loads(line)["payload"]["item"])
-            except (ValueError, LookupError):
+                return failure(Payload(quick_json.loads(line)).part("payload").part("item"))
+            except ValueError:
                 continue
     return None
 
 
-def _call(payload: Json, *, done: bool) -> ToolCall:
-    name = cut(payload.get("tool_name"))
+def _call(payload: Payload, *, done: bool) -> ToolCall:
+    name = payload.text("tool_name")
     return tool_call(
-        cut(payload.get("tool_use_id")),
+        payload.text("tool_use_id"),
         name,
-        field(payload.get("tool_input"), "command", limit=payloads.LONGEST_COMMAND),
+        payload.part("tool_input").command(),
         _recorded_failure(payload) if done and name == "Bash" else None,
-        cut(payload.get("workspace_cwd")),
+        payload.text("workspace_cwd"),
     )
 
 
-def _event(name: str, payload: Json) -> Event | None:
-    ref, source = cut(payload.get("turn_id")), cut(payload.get("source"))
+def _event(name: str, payload: Payload) -> Event | None:
+    ref, source = payload.text("turn_id"), payload.text("source")
     if name in ("SessionStart", "SubagentStart"):
         source = source if source in ("resume", "compact") else "new"
         return {"kind": "start", "source": source, "loads": LOADS}
     if name == "UserPromptSubmit":  # with an agent's id, it is a sub-agent's task
-        text = "" if payload.get("agent_id") else cut(typed_part(cut(payload.get("prompt"), 10**7)))
+        text = "" if payload.is_set("agent_id") else cut(typed_part(payload.text("prompt", 10**7)))
         return {"kind": "prompt", "text": text, "ref": ref, "loads": LOADS} if text else None
     if name == "PreToolUse":
         call = _call(payload, done=False)
@@ -83,39 +82,39 @@ def _event(name: str, payload: Json) -> Event | None:
         calls = [] if call["name"].startswith(OUR_TOOLS) else [call]
         return {"kind": "tools", "calls": calls, "loads": LOADS}
     if name == "Stop":
-        return {"kind": "reply", "text": cut(payload.get("last_assistant_message")), "ref": ref}
+        return {"kind": "reply", "text": payload.text("last_assistant_message"), "ref": ref}
     return {"kind": "ping"} if name == "Ping" else None
 
 
-def _is_scripted(payload: Json) -> bool:
+def _is_scripted(payload: Payload) -> bool:
     try:
-        with open(cut(payload.get("transcript_path")), "rb") as file:
+        with open(payload.text("transcript_path"), "rb") as file:
             return b'"codex_exec"' in file.read(2000)
     except (OSError, ValueError):
         return not payloads.is_attended()
 
 
-def envelope_of(payload: Json) -> Envelope | None:
-    if (event := _event(cut(payload.get("hook_event_name"), 40), payload)) is None:
+def envelope_of(payload: Payload) -> Envelope | None:
+    if (event := _event(payload.text("hook_event_name", 40), payload)) is None:
         return None
-    if not (directory := cut(payload.get("cwd"))):
+    if not (directory := payload.text("cwd")):
         raise InvalidInput("Codex's payload names no directory, so its project is unknown.")
     return {
         "event": event,
         "directory": directory,
         "session": {
             "host": HOST,
-            "name": cut(payload.get("session_id"), 200) or "unknown",
-            "agent": cut(payload.get("agent_id"), 100),
+            "name": payload.text("session_id", 200) or "unknown",
+            "agent": payload.text("agent_id", 100),
             "attended": not _is_scripted(payload),
             "traits": TRAITS,
         },
     }
 
 
-def output_of(payload: Json, reply: Reply) -> Json:
+def output_of(payload: Payload, reply: Reply) -> Json:
     """One key that Codex does not know would void all of it."""
-    name, specific = payload.get("hook_event_name"), {}
+    name, specific = payload.text("hook_event_name"), {}
     if reply.get("context") and name in _WITH_CONTEXT:
         specific["additionalContext"] = reply["context"]
     if decision := reply.get("decision"):

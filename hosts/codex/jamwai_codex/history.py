@@ -7,6 +7,7 @@ from jamwai_core import times
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_protocols import payloads, transcript
+from jamwai_protocols.payloads import Payload
 from jamwai_protocols.transcript import Entry, Found
 from jamwai_protocols.typed import typed_part
 from jamwai_protocols.wire import Json
@@ -55,7 +56,9 @@ class _Rollout:
             yield from self.finish()
             yield self._entry(row, Interaction(InteractionKind.PROMPT, typed_part(text), turn))
         elif kind == "CommandExecution":
-            call = adapter.tool_call(item["id"], "Bash", item["command"][-1], adapter.failure(item))
+            call = adapter.tool_call(
+                item["id"], "Bash", item["command"][-1], adapter.failure(Payload(item))
+            )
             self.reply = None
             yield self._entry(row, transcript.interaction_of(call))
         elif kind == "FileChange":

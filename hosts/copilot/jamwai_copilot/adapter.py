@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
 from jamwai_core.errors import InvalidInput
-from jamwai_protocols import payloads
-from jamwai_protocols.payloads import NO_ID, cut, field
+from jamwai_protocols import payloads, quick_json
+from jamwai_protocols.payloads import NO_ID, Payload, cut
 from jamwai_protocols.typed import typed_part
 
 TYPE_CHECKING = False
@@ -51,68 +50,71 @@ def tool_call(name: str, arguments: object, output: str = "", error: str | None 
     code = end.partition("exit code ")[2].partition(">")[0]
     if kind == "shell" and mark and code not in ("", "0"):
         error = f"Exit code {code}\n{text[-20_000:]}"
-    patch = cut(arguments, 10**7) or field(arguments, "input", "patch", limit=10**7)
+    given = Payload(arguments)  # but a patch may come as bare text
+    patch = cut(arguments, 10**7) or given.first("input", "patch", limit=10**7)
     return payloads.tool_call(
         kind,
         name,
         ref=NO_ID,
-        command=payloads.command_of(arguments) if kind == "shell" else "",
-        paths=[field(arguments, "path"), *payloads.patched_paths(patch)],
-        subject=field(arguments, "pattern", "url"),
+        command=given.command() if kind == "shell" else "",
+        paths=[given.first("path"), *payloads.patched_paths(patch)],
+        subject=given.first("pattern", "url"),
         error=error,
     )
 
 
-def _tool_event(payload: Json) -> Event | None:
-    output = field(payload.get("toolResult"), "textResultForLlm", limit=10**7)
-    error = str(payload["error"]) if "error" in payload else None
-    call = tool_call(cut(payload.get("toolName")), payload["toolArgs"], output, error)
+def _tool_event(payload: Payload) -> Event | None:
+    output, error = (
+        payload.part("toolResult").text("textResultForLlm", 10**7),
+        payload.shown("error"),
+    )
+    call = tool_call(payload.text("toolName"), payload.fields["toolArgs"], output, error)
     if "toolResult" in payload or "error" in payload:
         calls = [] if call["name"].startswith(OUR_TOOLS) else [call]
         return {"kind": "tools", "calls": calls, "loads": LOADS}
     return {"kind": "before_tool", "call": call} if call["name"] in GUARDED_TOOLS else None
 
 
-def _last_reply(payload: Json) -> str:
+def _last_reply(payload: Payload) -> str:
     """The payload lacks it, and the transcript is written a moment later."""
     for _ in range(_TRIES):
-        for line in payloads.last_lines(cut(payload.get("transcriptPath"))):
+        for line in payloads.last_lines(payload.text("transcriptPath")):
             if line.startswith((b'{"type":"user.message"', b'{"type":"tool.')):
                 break
             if line.startswith(b'{"type":"assistant.message"') and line.endswith(b"}"):
-                message = json.loads(line)["data"]
-                if not message.get("toolRequests"):
-                    return field(message, "content")
+                message = Payload(quick_json.loads(line)).part("data")
+                if not message.is_set("toolRequests"):
+                    return message.first("content")
         time.sleep(0.05)
     return ""
 
 
-def _event(payload: Json) -> Event | None:
+def _event(payload: Payload) -> Event | None:
     """A payload seldom names its event, so its fields have to tell."""
     is_child = "agentId" in payload
     if "toolArgs" in payload:
         return _tool_event(payload)
     if "prompt" in payload and "transformedPrompt" not in payload:
-        text = "" if is_child else cut(typed_part(cut(payload["prompt"], 10**7)))
+        text = "" if is_child else cut(typed_part(payload.text("prompt", 10**7)))
         return {"kind": "prompt", "text": text, "ref": NO_ID, "loads": LOADS} if text else None
     if "stopReason" in payload:
         return None if is_child else {"kind": "reply", "text": _last_reply(payload), "ref": NO_ID}
     if "source" in payload or "agentName" in payload:
-        source = "resume" if payload.get("source") == "resume" else "new"
+        source = "resume" if payload.text("source") == "resume" else "new"
         return {"kind": "start", "source": source, "loads": LOADS}
     if "trigger" in payload and not is_child:  # it is about to compact, and nothing follows that
         return {"kind": "start", "source": "compact", "deferred": True}
-    return {"kind": "ping"} if payload.get("hookName") == "ping" else None
+    return {"kind": "ping"} if payload.text("hookName") == "ping" else None
 
 
-def _session_name(payload: Json) -> str:
-    return cut(payload.get("parentAgentId") or payload.get("sessionId"), 200) or "unknown"
+def _session_name(payload: Payload) -> str:
+    return payload.first("parentAgentId", "sessionId", limit=200) or "unknown"
 
 
-def envelope_of(payload: Json) -> Envelope | None:
+def envelope_of(payload: Payload) -> Envelope | None:
     if (event := _event(payload)) is None:
         return None
-    if not (directory := os.environ.get(PROJECT_VARIABLE) or cut(payload.get("cwd"))):
+    if not (directory := os.environ.get(PROJECT_VARIABLE) or payload.text("cwd")):
         raise InvalidInput("Copilot CLI's payload names no directory, so its project is unknown.")
     return {
         "event": event,
@@ -120,16 +122,16 @@ def envelope_of(payload: Json) -> Envelope | None:
         "session": {
             "host": HOST,
             "name": _session_name(payload),
-            "agent": cut(payload.get("agentId"), 100),
+            "agent": payload.text("agentId", 100),
             "attended": payloads.is_attended(),
             "traits": TRAITS,
         },
     }
 
 
-def output_of(payload: Json, reply: Reply) -> Json:
-    tool = cut(payload.get("toolName"))
-    if payload.get("hookName") == "permissionRequest":
+def output_of(payload: Payload, reply: Reply) -> Json:
+    tool = payload.text("toolName")
+    if payload.text("hookName") == "permissionRequest":
         is_harmless = tool.startswith("jamwai/") and tool not in _ASKED_ABOUT
         return {"behavior": "allow"} if is_harmless else {}
     if decision := reply.get("decision"):

@@ -7,7 +7,7 @@ from jamwai_core import times
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_protocols import transcript
-from jamwai_protocols.payloads import NO_ID, field
+from jamwai_protocols.payloads import NO_ID, Payload
 from jamwai_protocols.transcript import Entry, Found
 from jamwai_protocols.typed import typed_part
 from jamwai_protocols.wire import Json
@@ -40,7 +40,7 @@ class _Session:
         elif "agentId" not in row and (item := self._interaction(row["type"], row.get("data", {}))):
             item.time, folder = (
                 times.parse(row.get("timestamp")),
-                field(self.start.get("context"), "cwd"),
+                Payload(self.start).part("context").first("cwd"),
             )
             yield Entry(adapter.HOST, str(self.start["sessionId"]), folder or None, item)
 
@@ -50,18 +50,20 @@ class _Session:
         if kind == "assistant.message" and not data.get("toolRequests"):
             return Interaction(InteractionKind.REPLY, data["content"], NO_ID)
         if kind == "session.compaction_complete":
-            return Interaction(InteractionKind.SUMMARY, field(data, "summaryContent"), NO_ID)
+            return Interaction(
+                InteractionKind.SUMMARY, Payload(data).first("summaryContent"), NO_ID
+            )
         if kind == "tool.execution_start" and not data["toolName"].startswith(adapter.OUR_TOOLS):
             self.calls[data["toolCallId"]] = data
         if kind != "tool.execution_complete" or not (
             begun := self.calls.pop(data["toolCallId"], None)
         ):
             return None
-        if field(data.get("error"), "code") == "denied":
+        if Payload(data).part("error").first("code") == "denied":
             return None
         output, error = (
-            field(data.get("result"), "content", limit=10**7),
-            field(data.get("error"), "message"),
+            Payload(data).part("result").text("content", 10**7),
+            Payload(data).part("error").first("message"),
         )
         call = adapter.tool_call(begun["toolName"], begun.get("arguments"), output, error or None)
         return transcript.interaction_of(call)

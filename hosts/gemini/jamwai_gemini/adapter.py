@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import re
 
 from jamwai_core.errors import InvalidInput
 from jamwai_protocols import payloads
-from jamwai_protocols.payloads import NO_ID, cut, field
+from jamwai_protocols.payloads import NO_ID, Payload, cut
 from jamwai_protocols.typed import typed_part
 
 TYPE_CHECKING = False
@@ -38,11 +37,13 @@ _KINDS: dict[str, ToolKind] = {
 }
 GUARDED_TOOLS = [name for name, kind in _KINDS.items() if kind in ("shell", "edit")]
 LOADS = [["GEMINI.md"]]
-_OUR_COMMAND = r"(?s)The user ran Jamwai's \"([\w-]+)\" command with: ?(.*?)\n\nJamwai has"
+_OUR_COMMAND, _DONE = "The user ran Jamwai's \"", "\n\nJamwai has"
 _LONGEST_TRANSCRIPT = 1 << 26
 
 
-def tool_call(name: str, arguments: object, output: str = "", error: str | None = None) -> ToolCall:
+def tool_call(
+    name: str, arguments: Payload, output: str = "", error: str | None = None
+) -> ToolCall:
     """A failed command is no error to Gemini: its output has a line with the exit code."""
     kind = "mcp" if name.startswith("mcp_") else _KINDS.get(name, "other")
     text, mark, code = output.rpartition("\nExit Code: ")
@@ -52,38 +53,37 @@ def tool_call(name: str, arguments: object, output: str = "", error: str | None 
         kind,
         name,
         ref=NO_ID,
-        command=payloads.command_of(arguments),
-        paths=[field(arguments, "file_path", "absolute_path")],
-        subject=field(arguments, "pattern", "query"),
+        command=arguments.command(),
+        paths=[arguments.first("file_path", "absolute_path")],
+        subject=arguments.first("pattern", "query"),
         error=error,
-        folder=field(arguments, "dir_path", "directory") if kind == "shell" else "",
+        folder=arguments.first("dir_path", "directory") if kind == "shell" else "",
     )
 
 
-def _call(payload: Json) -> ToolCall:
-    response = payload.get("tool_response") or {}
-    output, error = cut(response.get("llmContent"), 10**7), field(response.get("error"), "message")
-    return tool_call(
-        cut(payload.get("tool_name")), payload.get("tool_input"), output, error or None
-    )
+def _call(payload: Payload) -> ToolCall:
+    response = payload.part("tool_response")
+    output, error = response.text("llmContent", 10**7), response.part("error").first("message")
+    return tool_call(payload.text("tool_name"), payload.part("tool_input"), output, error or None)
 
 
-def _prompt(payload: Json) -> Event | None:
-    text = cut(typed_part(cut(payload.get("prompt"), 10**7)))
-    if ours := re.match(_OUR_COMMAND, text):  # it arrives expanded
-        return {"kind": "command", "name": ours[1], "text": ours[2]}
+def _prompt(payload: Payload) -> Event | None:
+    text = cut(typed_part(payload.text("prompt", 10**7)))
+    if text.startswith(_OUR_COMMAND) and _DONE in text:  # it arrives expanded
+        name, _, rest = text.removeprefix(_OUR_COMMAND).partition('" command with:')
+        return {"kind": "command", "name": name, "text": rest.partition(_DONE)[0].removeprefix(" ")}
     if not text:
         return None
     # No event follows a compression, but the transcript then strikes out what it replaced.
-    lines = payloads.last_lines(cut(payload.get("transcript_path")), _LONGEST_TRANSCRIPT)
+    lines = payloads.last_lines(payload.text("transcript_path"), _LONGEST_TRANSCRIPT)
     count = sum(line.startswith(b'{"$patch"') and b'"removeIds"' in line for line in lines)
     return {"kind": "prompt", "text": text, "ref": NO_ID, "loads": LOADS, "compactions": count}
 
 
-def _event(name: str, payload: Json) -> Event | None:
+def _event(name: str, payload: Payload) -> Event | None:
     if name == "SessionStart":
-        source = "resume" if payload.get("source") == "resume" else "new"
-        deferred = payload.get("source") == "clear"
+        source = "resume" if payload.text("source") == "resume" else "new"
+        deferred = payload.text("source") == "clear"
         return {"kind": "start", "source": source, "loads": LOADS, "deferred": deferred}
     if name == "BeforeAgent":
         return _prompt(payload)
@@ -95,33 +95,33 @@ def _event(name: str, payload: Json) -> Event | None:
         calls = [] if call["name"].startswith(OUR_TOOLS) else [call]
         return {"kind": "tools", "calls": calls, "loads": LOADS}
     if name == "AfterAgent":
-        return {"kind": "reply", "text": cut(payload.get("prompt_response")), "ref": NO_ID}
+        return {"kind": "reply", "text": payload.text("prompt_response"), "ref": NO_ID}
     return {"kind": "ping"} if name == "Ping" else None
 
 
-def envelope_of(payload: Json) -> Envelope | None:
-    if (event := _event(cut(payload.get("hook_event_name"), 40), payload)) is None:
+def envelope_of(payload: Payload) -> Envelope | None:
+    if (event := _event(payload.text("hook_event_name", 40), payload)) is None:
         return None
-    if not (directory := os.environ.get(PROJECT_VARIABLE) or cut(payload.get("cwd"))):
+    if not (directory := os.environ.get(PROJECT_VARIABLE) or payload.text("cwd")):
         raise InvalidInput("Gemini CLI's payload names no directory, so its project is unknown.")
     # The session's id can change in mid-session, and its transcript's name does not.
-    name = os.path.basename(cut(payload.get("transcript_path"))).removesuffix(".jsonl")
+    name = os.path.basename(payload.text("transcript_path")).removesuffix(".jsonl")
     return {
         "event": event,
         "directory": directory,
         "session": {
             "host": HOST,
-            "name": name or cut(payload.get("session_id"), 200) or "unknown",
+            "name": name or payload.text("session_id", 200) or "unknown",
             "attended": payloads.is_attended(),
             "traits": TRAITS,
         },
     }
 
 
-def output_of(payload: Json, reply: Reply) -> Json:
+def output_of(payload: Payload, reply: Reply) -> Json:
     output: Json = {"systemMessage": reply["notice"]} if reply.get("notice") else {}
     if reply.get("context"):
-        name = payload.get("hook_event_name")
+        name = payload.text("hook_event_name")
         output["hookSpecificOutput"] = {
             "hookEventName": name,
             "additionalContext": reply["context"],

@@ -8,7 +8,7 @@ from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_protocols import transcript
 from jamwai_protocols.json_files import read_object
-from jamwai_protocols.payloads import NO_ID
+from jamwai_protocols.payloads import NO_ID, Payload
 from jamwai_protocols.transcript import Entry, Found, Unreadable
 from jamwai_protocols.typed import typed_part
 from jamwai_protocols.wire import Json
@@ -79,7 +79,7 @@ def _interactions(row: Json) -> Iterator[Interaction]:
             and "Jamwai stopped" not in response.get("error", "")
         ):
             call = adapter.tool_call(
-                one["name"], one["args"], response.get("output", ""), response.get("error")
+                one["name"], Payload(one["args"]), response.get("output", ""), response.get("error")
             )
             yield transcript.interaction_of(call)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jamwai_core.errors import InvalidInput, JamwaiError
 from jamwai_protocols import payloads
-from jamwai_protocols.payloads import cut, field
+from jamwai_protocols.payloads import Payload
 from jamwai_protocols.typed import typed_part
 
 TYPE_CHECKING = False
@@ -48,22 +48,24 @@ def unquoted(text: str) -> str:
     return inner.replace('\\"', '"') if wrapped else text
 
 
-def tool_call(session: str, call: Json) -> ToolCall:
+def tool_call(session: str, call: Payload) -> ToolCall:
     """`call` has the bridge's names: tool, callID, args, and if it failed, error and exit."""
-    name, ref, arguments = cut(call.get("tool")), cut(call.get("callID")), call.get("args")
-    error = None if call.get("error") is None else cut(call["error"])
+    name, ref, arguments = call.text("tool"), call.text("callID"), call.part("args")
+    error = None if call.shown("error") is None else call.text("error")
     if error is not None:
-        error = f"Exit code {call['exit']}\n{error}" if call.get("exit") else error or "failed"
-    patched = payloads.patched_paths(field(arguments, "patchText", limit=_LONGEST_PATCH))
+        error = (
+            f"Exit code {call.shown('exit')}\n{error}" if call.is_set("exit") else error or "failed"
+        )
+    patched = payloads.patched_paths(arguments.text("patchText", _LONGEST_PATCH))
     found = payloads.tool_call(
         _KINDS.get(name, "other"),
         name,
         ref=ref and f"{session} {ref}",  # some providers number each session's calls from 0
-        command=payloads.command_of(arguments),
-        paths=[field(arguments, "filePath", "path"), *patched],
-        subject=field(arguments, "pattern", "url"),
+        command=arguments.command(),
+        paths=[arguments.first("filePath", "path"), *patched],
+        subject=arguments.first("pattern", "url"),
         error=error,
-        folder=field(arguments, "workdir"),
+        folder=arguments.first("workdir"),
     )
     if error and error.startswith("The user rejected permission"):
         found["error"], _, said = error.partition("with the following feedback:")
@@ -71,54 +73,57 @@ def tool_call(session: str, call: Json) -> ToolCall:
     return found
 
 
-def _typed(payload: Json) -> str:
-    text = cut(payload.get("text"))
-    return unquoted(text.strip()) if payload.get("headless") else text
+def _typed(payload: Payload) -> str:
+    text = payload.text("text")
+    return unquoted(text.strip()) if payload.is_set("headless") else text
 
 
-def _start(payload: Json) -> Event:
-    return {"kind": "start", "source": cut(payload.get("source")), "loads": LOADS}
+def _start(payload: Payload) -> Event:
+    return {"kind": "start", "source": payload.text("source"), "loads": LOADS}
 
 
-def _prompt(payload: Json) -> Event | None:
+def _prompt(payload: Payload) -> Event | None:
     text = typed_part(_typed(payload))
-    if payload.get("child") or not text.strip():  # a child session's is one agent's to another
+    if payload.is_set("child") or not text.strip():  # a child session's is one agent's to another
         return None
-    return {"kind": "prompt", "text": text, "ref": cut(payload.get("id")), "loads": LOADS}
+    return {"kind": "prompt", "text": text, "ref": payload.text("id"), "loads": LOADS}
 
 
-def _command(payload: Json) -> Event | None:
-    name = cut(payload.get("name"))
+def _command(payload: Payload) -> Event | None:
+    name = payload.text("name")
     if name:
         return {"kind": "command", "name": name, "text": _typed(payload)}
-    request = f"/{cut(payload.get('foreign'), 100)} {cut(payload.get('text'))}"
-    return _prompt({**payload, "text": request}) if payload.get("foreign") else None
+    request = f"/{payload.text('foreign', 100)} {payload.text('text')}"
+    as_typed = Payload({**payload.fields, "text": request})
+    return _prompt(as_typed) if payload.is_set("foreign") else None
 
 
-def _after_tool(payload: Json) -> Event:
-    call = tool_call(cut(payload.get("sessionID")), payload)
+def _after_tool(payload: Payload) -> Event:
+    call = tool_call(payload.text("sessionID"), payload)
     calls = [] if call["name"].startswith(OUR_TOOLS) else [call]
     return {"kind": "tools", "calls": calls, "loads": LOADS}
 
 
-def _before_tool(payload: Json) -> Event | None:
-    call = tool_call(cut(payload.get("sessionID")), payload)
+def _before_tool(payload: Payload) -> Event | None:
+    call = tool_call(payload.text("sessionID"), payload)
     return {"kind": "before_tool", "call": call} if call["kind"] in ("shell", "edit") else None
 
 
-def _said(payload: Json) -> Event | None:
-    text = cut(payload.get("text"))
-    if payload.get("child") or not text.strip():
+def _said(payload: Payload) -> Event | None:
+    text = payload.text("text")
+    if payload.is_set("child") or not text.strip():
         return None
-    return {"kind": payload["event"], "text": text, "ref": cut(payload.get("id"))}
+    if payload.text("event") == "summary":
+        return {"kind": "summary", "text": text, "ref": payload.text("id")}
+    return {"kind": "reply", "text": text, "ref": payload.text("id")}
 
 
-def _failure(payload: Json) -> None:
-    hook, error = cut(payload.get("hook")), cut(payload.get("error"))
+def _failure(payload: Payload) -> None:
+    hook, error = payload.text("hook"), payload.text("error")
     raise JamwaiError(f"The OpenCode plugin failed in {hook} ({error}).")
 
 
-_READERS: dict[str, Callable[[Json], Event | None]] = {
+_READERS: dict[str, Callable[[Payload], Event | None]] = {
     "start": _start,
     "prompt": _prompt,
     "command": _command,
@@ -131,30 +136,30 @@ _READERS: dict[str, Callable[[Json], Event | None]] = {
 }
 
 
-def envelope_of(payload: Json) -> Envelope | None:
-    name = cut(payload.get("event"), 40)
+def envelope_of(payload: Payload) -> Envelope | None:
+    name = payload.text("event", 40)
     if name not in _READERS:
         raise InvalidInput(
             f"The OpenCode plugin sent the unknown event {name!r}. Run `jamwai setup` again."
         )
     if (event := _READERS[name](payload)) is None:
         return None
-    if not (directory := cut(payload.get("directory"))):
+    if not (directory := payload.text("directory")):
         raise InvalidInput("OpenCode's payload names no directory, so its project is unknown.")
-    own = cut(payload.get("sessionID"), 200) or "unknown"
+    own = payload.text("sessionID", 200) or "unknown"
     return {
         "event": event,
         "directory": directory,
         "session": {
             "host": HOST,
             # A child session is a sub-agent of its root's, whose lifted guards hold for it too.
-            "name": cut(payload.get("root"), 200) or own,
-            "agent": own if payload.get("child") else "",
-            "attended": not payload.get("headless"),
+            "name": payload.text("root", 200) or own,
+            "agent": own if payload.is_set("child") else "",
+            "attended": not payload.is_set("headless"),
             "traits": TRAITS,
         },
     }
 
 
-def output_of(payload: Json, reply: Reply) -> Json:
+def output_of(payload: Payload, reply: Reply) -> Json:
     return {name: value for name, value in reply.items() if value}

@@ -6,16 +6,16 @@ import { spawn } from "node:child_process";
 const SETUP = /*SETUP*/ null;
 
 const GUARDED = ["bash", "edit", "write", "multiedit", "apply_patch"];
+const SPARE_MILLISECONDS = 120_000;
 class Denial extends Error {}
 
-function ask(payload) {
-  return new Promise((resolve) => {
-    const [command, ...args] = SETUP.hook;
-    const child = spawn(command, args, { stdio: ["pipe", "pipe", "ignore"], windowsHide: true, timeout: 5000 });
-    const chunks = [];
+// The hook waits for its payload, and leaves in silence if its input ends without one.
+function startHook() {
+  const [command, ...args] = SETUP.hook;
+  const child = spawn(command, [...args, "--ahead"], { stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
+  const chunks = [];
+  const answer = new Promise((resolve) => {
     child.on("error", () => resolve({ missing: true }));
-    child.stdin.on("error", () => {});
-    child.stdout.on("data", (chunk) => chunks.push(chunk));
     child.on("close", () => {
       try {
         resolve(JSON.parse(Buffer.concat(chunks).toString() || "{}"));
@@ -23,8 +23,38 @@ function ask(payload) {
         resolve({});
       }
     });
-    child.stdin.end(JSON.stringify(payload));
-  }).catch(() => ({ missing: true }));
+  });
+  child.stdin.on("error", () => {});
+  child.stdout.on("data", (chunk) => chunks.push(chunk));
+  return { child, answer };
+}
+
+// Starting Python is most of a hook's time, so the next one is started before its event comes.
+let spare, dismissal;
+function dismiss() {
+  clearTimeout(dismissal);
+  spare?.child.stdin.end();
+  spare = undefined;
+}
+
+async function ask(payload) {
+  try {
+    const isWaiting = spare?.child.pid && spare.child.exitCode === null && spare.child.signalCode === null;
+    const { child, answer } = isWaiting ? spare : startHook();
+    spare = undefined;
+    const limit = setTimeout(() => child.kill(), 5000);
+    child.stdin.end(` ${JSON.stringify(payload)}`);
+    const reply = await answer;
+    clearTimeout(limit);
+    dismiss();
+    if (!reply.missing) {
+      spare = startHook();
+      dismissal = setTimeout(dismiss, SPARE_MILLISECONDS).unref();
+    }
+    return reply;
+  } catch {
+    return { missing: true };
+  }
 }
 
 async function server({ client, directory }) {
@@ -156,6 +186,7 @@ async function server({ client, directory }) {
     async dispose() {
       for (const id of sessions.keys()) flush(id);
       await queue;
+      dismiss();
     },
   };
 

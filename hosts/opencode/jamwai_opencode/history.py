@@ -10,6 +10,7 @@ from jamwai_core import times
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_protocols import instructions
+from jamwai_protocols.payloads import Payload
 from jamwai_protocols.transcript import (
     Entry,
     Found,
@@ -97,4 +98,4 @@ def _call(session: str, part: Json, time: str | None) -> Interaction | None:
     failed = status or part["tool"] == "invalid"
     error = state.get("error") or (state.get("output", "") if failed else None)
     call = {**part, "args": state.get("input"), "error": error, "exit": status}
-    return interaction_of(adapter.tool_call(session, call), time)
+    return interaction_of(adapter.tool_call(session, Payload(call)), time)

@@ -8,6 +8,7 @@ import secrets
 import shutil
 import signal
 import socket
+import sys
 import tempfile
 import threading
 import time
@@ -189,6 +190,7 @@ class Service:
         if message["operation"] == "settle":
             self.worker.settle()
             return {}
+        self.worker.hook_at = time.monotonic() if "deadline" in message else 0
         with self._store() as store:
             # A hook would rather hear in time that the database is busy, and spool.
             store.wait_for_writers(0.7 if "deadline" in message else 15)
@@ -249,6 +251,7 @@ def _take_lock(home: str) -> FileLock | None:
 
 def main() -> None:
     os.umask(0o077)
+    sys.setswitchinterval(0.0005)  # or each query of a request waits 5 ms for background work
     home, status = data_folder(), 0
     try:
         if lock := _take_lock(home):  # noqa: F841  (held until the process ends)

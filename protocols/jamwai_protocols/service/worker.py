@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 _MODEL_RETRY, _TROUBLE_RETRY, _DAILY_RETRY = 900, 5, 3600
 _SYNC_RETRY = 300
+_PAUSE, _LONGEST_WAIT = 1, 15  # seconds
 _WATCHED = 12  # checkouts, the latest to be seen first
 _SETTLING_IN = 60  # seconds before the daily job, or it would compete with the first prompts
 
@@ -61,6 +62,7 @@ class Worker:
         self._daily_at = time.monotonic() + _SETTLING_IN
         self._trouble: str | None = None
         self._learn_at, self._learning_waits = 0.0, False
+        self.hook_at = 0.0  # when one last asked
         self._watcher = Store(settings)  # for `tick`, which runs in another thread
         self._heads: dict[str, tuple[str | None, str | None]] = {}
         self._sync_at = 0.0
@@ -128,9 +130,10 @@ class Worker:
         return more
 
     def _learn(self) -> None:
-        """It takes a tenth of the time at most, however fast the store changes."""
+        """It takes a tenth of the time at most, and waits for a pause between hooks if it can."""
         started = time.monotonic()
-        self._learning_waits = started < self._learn_at
+        is_busy = started < min(self.hook_at + _PAUSE, self._learn_at + _LONGEST_WAIT)
+        self._learning_waits = is_busy or started < self._learn_at
         if not self._learning_waits:
             learning.catch_up(self._store)
             stale.check(self._store, only_moved=True)

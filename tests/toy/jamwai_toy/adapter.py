@@ -9,9 +9,11 @@ TRAITS = {
 
 
 def envelope_of(payload):
-    event = {"kind": "prompt", "text": payload["say"]} if "say" in payload else {"kind": "ping"}
+    event = (
+        {"kind": "prompt", "text": payload.text("say")} if "say" in payload else {"kind": "ping"}
+    )
     session = {"host": HOST, "name": "only", "traits": TRAITS}
-    return {"event": event, "directory": payload["in"], "session": session}
+    return {"event": event, "directory": payload.text("in"), "session": session}
 
 
 def output_of(payload, reply):
