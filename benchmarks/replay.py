@@ -14,6 +14,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import groupby
 from pathlib import Path
 from statistics import mean
+from time import perf_counter
 from typing import Any
 
 from bench import Row, Warm, rows, scratch, show, transcript_row
@@ -34,6 +35,7 @@ class Claude:
 
     def __init__(self, world: World, *, quick: bool) -> None:
         self.world = world
+        self.waits: list[float] = []  # the seconds of each real hook
         self.days = Warm(world) if quick else None
         if self.days:
             self.days.time = datetime.now(UTC).timestamp()
@@ -48,7 +50,10 @@ class Claude:
 
     def send(self, event: str, session: object, **fields: Any) -> str:
         if not self.days:
-            return str(self.world.hook(event, str(session), **fields)[0])
+            started = perf_counter()
+            context = self.world.hook(event, str(session), **fields)[0]
+            self.waits.append(perf_counter() - started)
+            return str(context)
         payload = {"hook_event_name": event, "session_id": str(session), **fields}
         if not (envelope := adapter.envelope_of(Payload({**payload, "cwd": str(self.world.shop)}))):
             return ""
@@ -246,6 +251,10 @@ def run(
                 host.settle()
                 scores.append(_score(host, project, names))
             show(f"{variant}: {project.name}", _line(scores[-1:]))
+            if host.waits:
+                count = len(list(sessions(project / "turns.jsonl")))
+                waited = f"{len(host.waits) / count:.0f} hooks, {sum(host.waits) / count:.1f} s"
+                show("  a session waited for", waited)
             listed += [
                 {"variant": variant, "project": project.name, **one} for one in scores[-1].misses
             ]

@@ -94,7 +94,7 @@ def _fill(
             capture.capture(store, current, item)
 
 
-def _make_up_vectors(world: World, data: Path) -> None:
+def make_up_vectors(world: World, data: Path) -> None:
     """Blends of real vectors. Embedding this much filler would take hours."""
     with Days(world).store as store, store.write():
         model, chance = space(store.settings.model), np.random.default_rng(0)
@@ -137,7 +137,7 @@ def large_store(data: Path) -> None:
     for memories, turns in ((1000, 1000), (10_000, 100_000), (100_000, 1_000_000)):
         with scratch() as world:
             _fill(world, data, memories, turns)
-            _make_up_vectors(world, data)
+            make_up_vectors(world, data)
             pid, prompts = world.serve()["pid"], short_prompts(data)
             with session(world, BIN / "jamwai", "mcp") as agent:
                 figures = [prompt_hook(world, prompts), timed(agent.recall, islice(prompts, RUNS))]
@@ -225,5 +225,6 @@ def crashes() -> None:
     with scratch() as world:
         world.serve()
         storm = Storm(world, seed=2)
-        storm.rage(kills=200)
-        show("200 kills: acknowledged writes, each stored exactly once", storm.check())
+        storm.rage(kills=1000)
+        show("1,000 kills: acknowledged writes, each stored exactly once", storm.check())
+        show("acknowledged shares; undos", f"{len(storm.shared)}; {len(storm.undone)}")

@@ -1,4 +1,4 @@
-"""Eight writers and the service, killed at random. The benchmarks run this for longer."""
+"""Ten writers and the service, killed at random. The benchmarks run this for longer."""
 
 import json
 import os
@@ -13,8 +13,11 @@ from collections import Counter
 from contextlib import closing, suppress
 from itertools import count
 
+from jamwai import Jamwai
 from jamwai_protocols import client
 from world import BIN
+
+_RULES = 20
 
 _HANDSHAKE = [
     {
@@ -43,15 +46,17 @@ class Storm:
     def __init__(self, world, seed):
         self.world, self.random = world, random.Random(seed)
         self.acknowledged, self.imports, self.migrated, self.live = [], [], [], set()
+        self.shared, self.batches, self.undone = [], {}, set()
+        (world.home / "carried").mkdir()
         self.serial, self.migrations, self.over = count(), 0, threading.Event()
 
-    def run(self, *command, stdin=b"", answers=None):
+    def run(self, *command, stdin=b"", answers=None, folder=None):
         with subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            cwd=self.world.shop,
+            cwd=folder or self.world.shop,
         ) as process:
             self.live.add(process)
             output = b""
@@ -113,23 +118,52 @@ class Storm:
         ):
             self.migrated.append(text)
 
+    def answer(self, *arguments, folder=None):
+        with suppress(ValueError):
+            return json.loads(self.run(BIN / "jamwai", *arguments, "--json", folder=folder))
+        return {}
+
+    def exchange(self, text):
+        """Share a memory, sync two machines, and undo a bootstrap."""
+        home, saved = self.world.home, self.answer("remember", text)
+        if "id" in saved and "paths" in self.answer("share", str(saved["id"])):
+            self.shared.append(text)
+        for data in (self.world.data, home / "laptop"):
+            self.answer("--home", data, "sync", home / "carried")
+        folder = self.world.repository(text.replace(" ", "-"))
+        rules = (f"Rule {n} holds for every module here.\n\n" for n in range(_RULES))
+        (folder / "AGENTS.md").write_text("".join(rules), "utf-8")
+        self.batches[folder] = batch = self.answer("bootstrap", folder=folder).get("batch")
+        if batch and "binned" in self.answer("undo", str(batch)):
+            self.undone.add(folder)
+        return "id" in saved
+
+    def check_exchanges(self, stored):
+        world = self.world
+        files = [path.read_text("utf-8") for path in world.shop.glob(".jamwai/memories/*.md")]
+        in_files = Counter(text.rpartition("---\n")[2].strip() for text in files)
+        assert in_files.keys() <= stored.keys() and set(in_files.values()) <= {1}
+        assert in_files.keys() >= set(self.shared)
+        for folder, batch in self.batches.items():  # each is whole, or has not happened
+            found = world.api(folder).list(state="all")["results"]
+            states = Counter(one["state"] for one in found if one["origin"] == "file")
+            possible = [{"binned": _RULES}]
+            if folder not in self.undone:
+                possible += [{"active": _RULES}, *[{}] * (not batch)]
+            assert states in possible, folder
+        laptop = Jamwai(world.home / "laptop", world.shop, service=False)
+        for machine in (world.api(), laptop):
+            machine.sync(world.home / "carried")
+        there = laptop.list(state="all", limit=10**6)["results"]
+        assert Counter(one["content"] for one in there if one["origin"] != "file") == stored
+
     def write(self, way):
         while not self.over.is_set():
             if way(text := f"item number {next(self.serial)} is stored"):
                 self.acknowledged.append(text)
 
     def rage(self, kills):
-        ways = [
-            self.cli,
-            self.cli,
-            self.cli,
-            self.hook,
-            self.hook,
-            self.hook,
-            self.mcp,
-            self.mcp,
-            self.upkeep,
-        ]
+        ways = [*[self.cli, self.hook] * 3, self.mcp, self.mcp, self.upkeep, self.exchange]
         threads = [threading.Thread(target=self.write, args=(way,)) for way in ways]
         for thread in threads:
             thread.start()
@@ -158,10 +192,11 @@ class Storm:
             world.api().import_from(path)
         state = world.serve()
         assert (state["pending"], state["problem"]) == (0, None)
-        memories = world.api().list(state="all")["results"]
+        memories = world.api().list(state="all", limit=10**6)["results"]
         stored = Counter(memory["content"] for memory in memories)
         assert [text for text in self.acknowledged if stored[text] != 1] == []
         assert {memory["confidence"] for memory in memories} == {0.5}, "a write was applied twice"
+        self.check_exchanges(stored)
         world.api().distill()
         stats = world.api().stats()
         assert world.api().profile()["sections"]["activity"]["prompts"] == stats["interactions"]

@@ -13,7 +13,10 @@ _WORKTREES = re.compile(r"(.+?)(?:[._-]worktrees?|/\.?worktrees)/[^/]+")
 
 
 def resolve(store: Store, folder: str | Path, *, create: bool = True) -> int:
-    place = locate(folder)
+    return of_place(store, locate(folder), create=create)
+
+
+def of_place(store: Store, place: Place | None, *, create: bool = True) -> int:
     if place is None:
         return GLOBAL
     aliases = [f"path:{place.root}", *([f"remote:{place.remote}"] if place.remote else [])]
@@ -109,10 +112,13 @@ def _moved(store: Store, place: Place, commit: str | None) -> list[int]:
     ]
 
 
-def note_commits(store: Store, project: int, folder: str | Path) -> None:
+def note_commits(store: Store, project: int, place: Place | None) -> None:
     """Keep up with the commits by which a project is known again after a move."""
-    place = locate(folder) if project > GLOBAL else None
-    if place is None or projects.checkout_at(store, str(place.tree))[0] != project:
+    if (
+        project <= GLOBAL
+        or place is None
+        or projects.checkout_at(store, str(place.tree))[0] != project
+    ):
         return
     last = repository.head(place)[1]
     if last and last != projects.last_commit(store, project):

@@ -38,13 +38,16 @@ class Store:
         self.settings = settings
         self.clock = clock
         self.db = connect(settings.database, settings.home, timeout)
-        self.view_from(None)
+        # Defined once, as defining a function again has SQLite compile every statement anew.
+        viewed: list[str | None] = [None]  # the connection must not hold `self`
+        self.db.create_function("viewed_tree", 0, lambda: viewed[0])
+        self._viewed = viewed
         self.batch_name: str | None = None  # see `batches`
         self.batch: int | None = None
 
     def view_from(self, tree: str | None) -> None:
         """Name the checkout by which memories count as stale, and whose shared files count."""
-        self.db.create_function("viewed_tree", 0, lambda: tree)
+        self._viewed[0] = tree
 
     def __enter__(self) -> Self:
         return self

@@ -64,7 +64,7 @@ class Call:
         """The project to write in, which is created if need be."""
         if self.named_project:
             return projects.named(self.store, self.named_project)
-        return project_identity.resolve(self.store, self.directory)
+        return project_identity.of_place(self.store, self.place)
 
     @property
     def here(self) -> int:
@@ -73,7 +73,7 @@ class Call:
 
     @cached_property
     def _known(self) -> int:
-        return project_identity.resolve(self.store, self.directory, create=False)
+        return project_identity.of_place(self.store, self.place, create=False)
 
     @cached_property
     def view(self) -> int | None:

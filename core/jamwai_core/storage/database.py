@@ -62,7 +62,11 @@ def connect(path: Path, home: Path, timeout: float) -> sqlite3.Connection:
             raise damaged(path, "the file is empty")
         with explained(path):
             db = sqlite3.connect(
-                path, timeout=timeout, isolation_level=None, check_same_thread=False
+                path,
+                timeout=timeout,
+                isolation_level=None,
+                check_same_thread=False,
+                cached_statements=400,
             )
             try:
                 _prepare(db, path, home, timeout)

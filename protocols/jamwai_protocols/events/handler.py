@@ -26,7 +26,7 @@ def handle(call: Call, *, event: Event) -> Reply:
     if store.settings.disable:
         return {}
     if event["kind"] in ("start", "reply"):
-        project_identity.note_commits(store, call.project, call.directory)
+        project_identity.note_commits(store, call.project, call.place)
     if not projects.is_enabled(store, call.project):
         if event["kind"] != "command":
             return {"unguarded": True}

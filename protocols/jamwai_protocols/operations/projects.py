@@ -71,7 +71,7 @@ def _chosen(call: Call, name: str | None) -> int:
 
 def switch(call: Call, *, enabled: bool, name: str | None = None) -> Switched:
     project = _chosen(call, name)
-    project_identity.note_commits(call.store, project, call.directory)
+    project_identity.note_commits(call.store, project, call.place)
     projects.switch(call.store, project, enabled=enabled)
     return {"project": projects.name_of(call.store, project), "enabled": enabled}
 

@@ -104,7 +104,7 @@ def save(
     What was `spoken` in a prompt may lean on the conversation, so it takes its subject and kind
     from the memory that it replaces.
     """
-    project_identity.note_commits(call.store, call.project, call.directory)
+    project_identity.note_commits(call.store, call.project, call.place)
     draft = gate.checked(draft)
     draft = replace(
         draft,
