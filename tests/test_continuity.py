@@ -34,6 +34,21 @@ def test_a_killed_session_is_handed_off(days, words):
     assert "E501" not in text and "running" not in text
 
 
+def test_unfinished_work_outlasts_a_narrower_pass_a_question_and_a_continuation(days):
+    work(days)
+    days.shell("pytest tests/test_other.py", session="old")
+    days.say("what time zone is UTC+7?", "aside")
+    text = days.do("handoff")["text"]
+    assert all(one in text for one in ("UTC+7", "add coupons", "src/coupon.py", "test_expiry"))
+    work(days, "later")
+    days.say("continue", "next")
+    days.call("Edit", "next", paths=["src/expiry.py"])
+    text = days.do("handoff")["text"]
+    assert all(one in text for one in ("src/expiry.py", "src/coupon.py", "test_expiry"))
+    days.shell("pytest -q", session="next")
+    assert "test_expiry" not in days.do("handoff")["text"]
+
+
 def test_it_does_not_come_unasked_or_from_elsewhere(days, world):
     work(days)
     assert "may still be running" in days.tool("get_handoff")
@@ -132,6 +147,22 @@ def test_a_memory_follows_a_rename_in_each_worktree_and_recovers(days, project, 
     assert "Mended: Queries live in src/storage.py." in days.tool("distill")
     git(project, "checkout", "HEAD~")
     assert stale(days) == {}
+
+
+def test_a_mend_changes_only_the_names_that_moved(days, project):
+    (project / "src/เอกสาร.md").write_text("text")
+    git(project, "add", ".")
+    git(project, "commit", "-m", "second")
+    days.save("db.py has the queries; see src/db.py, and not tests/src/db.py")
+    days.save("Never add raw SQL anywhere outside src/db.py")
+    days.save("Leave the queries alone", protects=["src/db.py"])
+    days.save("อ่านsrc/เอกสาร.mdก่อนเริ่ม")
+    days.save("Do not re-create src/db.py")
+    git(project, "mv", "src/db.py", "src/storage.py")
+    git(project, "rm", "src/เอกสาร.md")
+    assert stale(days).keys() == {1, 2, 3, 4}
+    mended = "src/storage.py has the queries; see src/storage.py, and not tests/src/db.py"
+    assert days.show(1)["mended"] == mended
 
 
 def test_the_service_checks_when_head_moves(project, world):

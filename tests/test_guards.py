@@ -46,6 +46,14 @@ cp new.sql db/migrations/
 echo x | tee -a db/migrations/1.sql
 sed -i.bak 's/a/b/' db/migrations/1.sql
 git rm db/migrations/1.sql
+rm -r db/{migrations,seeds}
+sed -i s/a/b/ db/*/*.sql
+git -C db rm migrations/1.sql
+git checkout HEAD~1 db/migrations/1.sql
+cp -t db/migrations a.sql
+find db/migrations -name "*.sql" -delete
+pushd src && ls && popd && rm db/migrations/1.sql
+cd src; cd -; echo x > "$PWD/db/migrations/2.sql"
 """.strip().split("\n")
 PASSED = """
 pnpm install
@@ -81,6 +89,12 @@ ls db/migrations 2>/dev/null
 git add db/migrations/1.sql
 rm -rf build
 rm /tmp/db/migrations/1.sql
+rm db/*.bak
+find . -name "*.pyc" -delete
+git checkout -b db/migrations main
+git restore -S db/migrations/1.sql
+cd "$(mktemp -d)" && echo x > db/migrations/1.sql
+rsync -a src/ /tmp/x --exclude db/migrations
 """.strip().split("\n")
 
 
@@ -103,7 +117,9 @@ def guarded(days):
     return days
 
 
-def test_spellings(guarded):
+def test_spellings(guarded, world):
+    (world.shop / "db/migrations").mkdir(parents=True)
+    (world.shop / "db/migrations/1.sql").touch()
     assert [one for one in STOPPED if before(guarded, one) != "deny"] == []
     assert [one for one in PASSED if before(guarded, one.replace("⏎", "\n"))] == []
     assert sum(one["denials"] for one in guarded.do("guards")["results"]) == len(STOPPED)
@@ -149,6 +165,31 @@ def test_a_required_command_must_have_passed_since_the_last_edit(days):
     assert before(days, "git commit -m e") == "deny"
     with pytest.raises(InvalidInput, match="needs the commands"):
         days.save("Test first", requires=["make test"])
+
+
+@pytest.mark.parametrize(
+    ("calls", "verdict"),
+    [
+        (["cd web && make lint 2>&1 | tee lint.log"], None),
+        (["sed -i s/a/b/ a.py; make lint > report.txt"], None),
+        (["make lint || true"], "deny"),
+        (["make lint; echo $?"], "deny"),
+        (["make lint && sed -i s/a/b/ a.py"], "deny"),
+        (["make lint", "make lint # fails"], "deny"),
+        (["make lint", "sed -i s/a/b/ a.py && pytest # fails"], "deny"),
+    ],
+)
+def test_only_a_pass_that_is_shown_and_still_holds_counts(days, calls, verdict):
+    days.save("Lint before a commit", commands=["git commit"], requires=["make lint"])
+    for one in calls:
+        days.shell(one, error="Exit code 1" if "fails" in one else None)
+    assert before(days, "git commit -m a") == verdict
+    assert before(days, "sed -i s/a/b/ a.py && git commit -am b") == "deny"
+
+
+def test_the_agent_cannot_restore_what_a_guard_replaced(days):
+    days.save("Use pnpm", forbids=["npm install"], replaces=days.save("Use npm"))
+    assert before(days, "jamwai restore 1", can_ask=True) == "ask"
 
 
 @pytest.mark.parametrize("words", ["allow #1", "ok, allow #1 and go on", "อนุญาต #1 ครับ"])

@@ -64,6 +64,11 @@ TEXTS = [form.replace("{}", secret) for secret, form in SECRETS.items()]
         "ลืมรหัสผ่านต้องทำยังไง",
         "http://localhost:8080/a@b",
         "set max_tokens=4096",
+        "connect(user=cfg.user, password=cfg.password)",
+        'curl -H "Authorization: Bearer YOUR_ACCESS_TOKEN"',
+        "รหัสลูกค้าคือ CU20481TH7",
+        "the password for staging is somewhere in the vault, and the one for prod is different.",
+        "add the flag, and pass to `analytics`.",
         "Signing takes a PKey<Private>, which is loaded once",
         "wrap it in `<private>` to hide it",
         'fetch(url, {credentials: "include"})',
@@ -107,6 +112,22 @@ def test_a_secret_goes_and_a_second_pass_changes_nothing(form):
     once = redact(form.replace("{}", "Zq7Xv7Lm4Tp9K"))
     assert "Zq7Xv7" not in once
     assert redact(once) == once
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "the password for the old build server is {}, try it",
+        "sign in as dev@example.com / {} to see it",
+        "Use {} as the password.",
+        'ftp.login("deploy", "{}")',
+        "CREATE USER app WITH LOGIN PASSWORD '{}';",
+        "รหัสผ่านเครื่องเทสเปลี่ยนเป็น{}แล้ว",
+        "ใช้ {} เป็นรหัสผ่าน",
+    ],
+)
+def test_a_password_that_looks_like_a_word_goes_by_its_place(form):
+    assert redact(form.format("kolubatemi")) == form.format("[redacted]")
 
 
 def test_a_value_that_takes_over_a_secret_key_is_redacted(world, days):

@@ -78,6 +78,89 @@ def test_the_files_are_the_truth_in_each_worktree(days, world):
     assert contents(days.do("listing")) == ["Orders ship on Monday"]
 
 
+def test_a_colleagues_change_outlasts_whatever_the_author_does_to_their_copy(days):
+    path = Path(days.do("share", ids=[days.save("Deploy on Tuesdays")])["paths"][0])
+    theirs = (
+        path.read_text("utf-8").replace("Tues", "Thurs").replace("kind:", "forbids: [ship]\nkind:")
+    )
+    path.write_text(theirs, "utf-8")
+    days.tool("update_memory", id=1, cues=["release it"])
+    assert path.read_text("utf-8") == theirs
+    assert "unshare 1" in days.do("remember", content="Deploy on Fridays", replaces=1)["warning"]
+    path.write_text(theirs + "\n", "utf-8")
+    assert before(days, "ship") == "deny"
+
+
+def test_an_erased_memory_does_not_come_back_by_its_file(days):
+    path = Path(days.do("share", ids=[days.save("Deploy on Tuesdays")])["paths"][0])
+    path.write_text(path.read_text("utf-8").replace("kind:", "cues: [ship]\nkind:"), "utf-8")
+    assert "shared files" in days.do("erase", id=1)["remains"]
+    assert days.start("one") == ""
+
+
+@pytest.fixture
+def sync(days, other, world):
+    (folder := world.home / "sync").mkdir()
+    git(world.shop, "remote", "add", "origin", "https://example.com/team/shop")
+
+    def both():
+        for machine in (days, other) * 2:
+            machine.time = max(days.time, other.time)
+            machine.do("sync", path=str(folder))
+
+    return both
+
+
+def test_a_synced_memory_stays_personal_where_its_file_came_first(days, other, sync):
+    days.do("share", ids=[days.save("Use pnpm")])
+    other.start("one")
+    sync()
+    assert other.start("two").count("Use pnpm") == 1
+    days.do("unshare", ids=[1])
+    sync()
+    assert [one["origin"] for one in other.do("listing")["results"]] == ["user"]
+
+
+def test_an_undo_bins_no_original_and_bans_no_text_on_another_machine(days, other, sync, world):
+    other.save("Orders ship daily")
+    other.do("export", output=str(copy := world.home / "export.json"))
+    world.api().import_from(copy)
+    days.do("undo")
+    (world.shop / "AGENTS.md").write_text("Every module has an owner in this repository.\n")
+    days.do("bootstrap")
+    sync()
+    days.do("undo")
+    sync()
+    assert contents(other.do("listing")) == contents(days.do("listing")) == ["Orders ship daily"]
+    other.wait(8)
+    other.do("distill")
+    sync()
+    assert days.do("bootstrap")["added"] == 1
+
+
+def test_an_erased_wording_leaves_a_machine_that_has_reworded_it(days, other, sync, world):
+    days.save("The customer Zorblax owes us money")
+    sync()
+    days.do("erase", id=1)
+    other.wait(1)
+    other.do("edit", id=1, content="A customer owes us money")
+    sync()
+    assert contents(days.do("listing")) == ["A customer owes us money"]
+    assert not other.show(1)["versions"]
+    assert not any(b"Zorblax" in one.read_bytes() for one in world.home.glob("sync/*"))
+
+
+def test_a_project_that_is_turned_on_gets_what_it_missed(days, other, sync):
+    days.start("one")
+    sync()
+    other.do("project_switch", enabled=False)
+    days.save("Orders ship daily")
+    sync()
+    other.do("project_switch", enabled=True)
+    sync()
+    assert contents(other.do("listing")) == ["Orders ship daily"]
+
+
 def test_files_as_people_leave_them(days, world):
     write(
         world,

@@ -6,7 +6,7 @@ A batch keeps what each memory was before it, and the version that it left.
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from .ownership import CASCADES, UNAFFECTED, Owner
 from .store import Store
@@ -39,7 +39,14 @@ def opened(store: Store, name: str) -> Iterator[None]:
         store.batch_name = None
 
 
-def note(store: Store, memory: int, version: str, before: Mapping[str, object] | None) -> None:
+def note(
+    store: Store,
+    memory: int,
+    version: str,
+    before: Mapping[str, object] | None,
+    *,
+    is_copy: bool = False,
+) -> None:
     """`before` has the fields that have changed, and is None for a new memory."""
     if store.batch_name is None:
         return
@@ -49,7 +56,11 @@ def note(store: Store, memory: int, version: str, before: Mapping[str, object] |
     for earlier in store.texts(own, store.batch, memory):
         before = {**(before or {}), **json.loads(earlier)} if earlier else None
     kept = None if before is None else json.dumps(before, ensure_ascii=False)
-    store.run("REPLACE INTO batch_changes VALUES (?, ?, ?, ?)", store.batch, memory, version, kept)
+    store.run(
+        "INSERT INTO batch_changes VALUES (?, ?, ?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET version = excluded.version, before = excluded.before",
+        *(store.batch, memory, version, kept, is_copy),
+    )
 
 
 def listing(store: Store, limit: int = 50) -> list[BatchJson]:
@@ -64,14 +75,20 @@ def listing(store: Store, limit: int = 50) -> list[BatchJson]:
     ]
 
 
-def changes(store: Store, batch: int) -> list[tuple[int, str, str | None]]:
-    """Return each memory with the version that the batch left, and its JSON from before."""
+class Change(NamedTuple):
+    memory: int
+    version: str  # that the batch left
+    before: str | None  # JSON, and None if the batch added it
+    is_copy: bool  # it was added from another store, which still has it
+
+
+def changes(store: Store, batch: int) -> list[Change]:
     rows = store.rows(
-        "SELECT memory, version, before FROM batch_changes WHERE batch = ?"
+        "SELECT memory, version, before, is_copy FROM batch_changes WHERE batch = ?"
         " ORDER BY before IS NOT NULL, memory",
         batch,
     )
-    return [(row[0], row[1], row[2]) for row in rows]
+    return [Change(*row) for row in rows]
 
 
 def mark_undone(store: Store, batch: int) -> None:
@@ -89,16 +106,3 @@ def follow(store: Store, batch: int, memory: int, version: str) -> None:
 
 def drop_text(store: Store, content: str) -> None:
     store.run("DELETE FROM batch_changes WHERE lower(before ->> 'content') = lower(?)", content)
-
-
-def note_binned(store: Store, batch: int, memory: int, version: str) -> None:
-    changed = "UPDATE batch_changes SET version = ? WHERE batch = ? AND memory = ?"
-    store.run(changed, version, batch, memory)
-
-
-def was_undone(store: Store, memory: int, version: str) -> bool:
-    """Return whether it was an undo that binned a memory. That is no wish never to see it again."""
-    undone = (
-        "SELECT 1 FROM batch_changes JOIN batches ON id = batch WHERE undone AND before IS NULL"
-    )
-    return store.exists(f"{undone} AND memory = ? AND version = ?", memory, version)

@@ -9,7 +9,7 @@ from filelock import FileLock, Timeout
 from . import batches, maintenance, meta, profile, projects
 from .errors import StoreBusy
 from .history import interactions, sent_texts, sources
-from .memories import lookup, record, states, tombstones, versions
+from .memories import lookup, record, stamps, states, tombstones, versions
 from .memories.erased_text import BLANK
 from .memories.memory import Memory, Origin, State
 from .owners import OWNERS
@@ -18,8 +18,8 @@ from .store import Store
 
 _MOST_WORDS = 12
 REMAINS = (
-    "Other active memories, paraphrases, the host's own transcripts, your exports and any damaged"
-    " database that doctor has set aside are not touched."
+    "Other active memories, paraphrases, the host's own transcripts, your exports, shared files and"
+    " any damaged database that doctor has set aside are not touched."
 )
 
 
@@ -37,36 +37,51 @@ def erase_memories(
     tombstone already.
     """
     with store.write():
-        erased, wordings = _with_copies(store, memories) if mark and blank else memories, []
+        erased = _with_copies(store, memories) if mark and blank else memories
+        wordings: list[re.Pattern[str]] = []
         for memory in erased:
             texts = [memory.content, *(one["content"] for one in versions.of(store, memory.id))]
-            if mark and not (expired and batches.was_undone(store, memory.id, memory.version)):
+            if mark and not (expired and stamps.is_undone(memory)):
                 tombstones.raise_for(store, memory, texts, expired=expired)
             said_in = sources.of(store, memory.id)
             for owner in OWNERS:
                 owner.erase_memory(store, memory.id)
             erase_interactions(store, said_in)
-            for text in tombstones.forms(memory.key, texts) if blank else []:
-                wordings.append(_whole_words(text))
-                versions.drop_text(store, text)
-                batches.drop_text(store, text)
-                for project in {memory.project or None, *_blank(store, text)}:
-                    profile.unlearn(store, text, project)
+            if blank:
+                wordings += _take_out(store, memory, texts)
         sent_texts.blank(store, {memory.id for memory in erased}, wordings, BLANK)
         meta.put(store, "scrub_due", 1)
+
+
+def erase_wordings(store: Store, memory: Memory, texts: list[str]) -> None:
+    """Erase earlier wordings of a memory that stays."""
+    if texts:
+        sent_texts.blank(store, {memory.id}, _take_out(store, memory, texts), BLANK)
+        meta.put(store, "scrub_due", 1)
+
+
+def _take_out(store: Store, memory: Memory, texts: list[str]) -> list[re.Pattern[str]]:
+    """Take a memory's wordings out of other rows. Returns the patterns that find them."""
+    forms = tombstones.forms(memory.key, texts)
+    for text in forms:
+        versions.drop_text(store, text)
+        batches.drop_text(store, text)
+        for project in {memory.project or None, *_blank(store, text)}:
+            profile.unlearn(store, text, project)
+    return [_whole_words(text) for text in forms]
 
 
 def _with_copies(store: Store, memories: list[Memory]) -> list[Memory]:
     """Add the candidates and earlier links of a chain that have the same text.
 
-    While one copy is active, all of them stay.
+    While one copy is active, all of them stay, unless it is only a shared file's.
     """
     found = {memory.id: memory for memory in memories}
     for memory in memories:
         scopes = [GLOBAL, memory.project] if memory.project else projects.all_ids(store)
         twins = (one for scope in scopes for one in states.twins(store, memory, scope))
         copies = [one for one in twins if one.id not in found]
-        if not any(one.is_active for one in copies):
+        if not any(one.is_active and not one.is_repositorys for one in copies):
             for one in copies:
                 if {one.state, memory.state} != {State.BINNED}:  # that one has its own seven days
                     found[one.id] = one

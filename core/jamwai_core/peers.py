@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from .ownership import UNAFFECTED, Owner
+from .store import Store
 
 OWNER = Owner(
     tables=("peers",),
@@ -18,3 +19,8 @@ class Peer(TypedDict):
     machine: str | None
     heard_at: str | None  # by our clock
     problem: str | None
+
+
+def read_again(store: Store) -> None:
+    """Have the next sync merge every file, as after a project that it passed by is turned on."""
+    store.run("UPDATE peers SET signature = ''")

@@ -5,7 +5,7 @@ Every pattern is anchored or bounded, so time grows only with the length of the 
 
 import re
 
-from . import secrecy
+from . import secrecy, spoken_passwords
 
 MARK = "[redacted]"
 _NEAR = 70  # characters
@@ -110,6 +110,7 @@ _THAI_VALUE = re.compile(
 # Code that names a secret without holding one.
 _REFERENCE = re.compile(
     r"[,)] .*|\[[A-Z]{2,8}\]|(?i:passcode|passphrase)"
+    r"|(?i:[a-z_]{1,20}(?:\.[a-z_]{1,20}){0,3}\.\w{0,20}(?:pass(?:word)?|pwd|secret|token|key))"
     r"|\[redacted.*|\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|<.*>|\{\{.*|\{\w*\}?|%\w+%|\*+|x+|\.\.\.|…"
     r"|(?:process\.env|os\.|env[.(\[]|self\.|this\.|settings\.|config[.\[]|req\.|request\.|secrets\.|import\.meta).*"
     r"|[A-Za-z_.]+[(\[](?!\w*[)\]][\w!@#$%^&*]).*"
@@ -137,7 +138,7 @@ _ACCESS = re.compile(
     r"|(?<![a-z])(?:pwd?|psk|pin|otp|salt|pepper|creds?|dsn|pat|sig|app_?id)(?![a-z])"
     r"|(?<![a-z])(?:log ?in|sign ?in|session_?(?:id)?=|sid=|cookie|bearer|auth(?!ors?\b)|licen[cs]e"
     r"|hmac|webhook|jwt|encrypt|decrypt)|keys?(?![a-z])|[?&]code=|(?:admin|root|user\w*) ?[/:] ?$"
-    r"|รหัส|พาส|คีย์|โทเ[คก]|ล็อกอิน|ซีเคร"
+    r"|รหัส(?!สินค้า|ไปรษณีย์|ลูกค้า|พนักงาน|สาขา|อ้างอิง|คำสั่งซื้อ|ออเดอร์|วิชา|นักศึกษา|พัสดุ)|พาส|คีย์|โทเ[คก]|ล็อกอิน|ซีเคร"
 )
 _ACCESS_AFTER = re.compile(
     r"(?i)\W{0,3}(?:is|as|คือ|เป็น) ?(?:the |my |our )?(?:\w+ ){0,3}"
@@ -157,6 +158,8 @@ def redact(text: str) -> str:
         text = place.sub(lambda found: _hide(found, "secret"), text)
     for pattern in (_ASSIGNED, _HINTED, _FLAG, _SAID, _THAI):
         text = _labelled(pattern, text)
+    if _ACCESS.search(text) or "@" in text:
+        text = spoken_passwords.hide(text, MARK)
     return _CANDIDATE.sub(_unless_harmless, text)
 
 
@@ -190,7 +193,7 @@ def _without_private(text: str) -> str:
 
 
 def _hide(found: re.Match[str], group: str) -> str:
-    if _REFERENCE.fullmatch(found[group]):
+    if _REFERENCE.fullmatch(found[group]) or _ENV_NAME.fullmatch(found[group]):
         return found[0]
     return (
         found.string[found.start() : found.start(group)]

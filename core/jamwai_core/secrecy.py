@@ -13,6 +13,11 @@ _ORDINARY = re.compile(
     r"(?i)[a-z-]*(?:ed|ing|ive|ble|ory|ary|ent|ant|ect|ful|less|ous|al|ly|ion|ness)"
     r"|empty|blank|wrong|weak|strong|invalid|valid|plain(?:text)?|prompt|field|input|reset|hash"
     r"|unknown|unset|hidden|secure|insecure|unique|random|public|private|different|enough|short"
+    # A word that is made by rule, a pronoun, or a place where passwords are kept.
+    r"|[a-z]*(?:ment|ity|ance|ence|ure|ic|ize|ise|ers?|ors?|case|text|name|word|words|ship|ism|ist)"
+    r"|(?:some|any|every|else|what|no)(?:where|one|body|ever)"
+    r"|[a-z]*(?:chain|vault|warden|cloak|base)"
+    r"|[a-z]*pass[a-z]*|(?:secret|creden|environ|config|default|place|change|example|argon|bcrypt)[a-z]*"
 )
 
 

@@ -3,9 +3,9 @@
 import json
 from typing import TypedDict
 
-from . import batches, projects
+from . import batches, projects, times
 from .errors import NotFound
-from .memories import lookup, record, states
+from .memories import lookup, record, stamps, states
 from .memories.memory import Memory, State
 from .memories.record import Changes
 from .store import Store
@@ -28,7 +28,7 @@ def undo(store: Store, batch: int | None) -> Undone:
         raise NotFound("There is no such batch. `jamwai undo --list` shows them.")
     result = Undone(batch=chosen["id"], binned=0, restored=0, left=[], already=chosen["undone"])
     with store.write():
-        for number, version, before in (
+        for number, version, before, is_copy in (
             [] if chosen["undone"] else batches.changes(store, chosen["id"])
         ):
             memory = record.get(store, number)
@@ -40,11 +40,18 @@ def undo(store: Store, batch: int | None) -> Undone:
                 batches.follow(store, chosen["id"], number, record.get(store, number).version)
                 result["restored"] += 1
             else:
-                binned = states.leave(store, memory, State.BINNED)
-                batches.note_binned(store, chosen["id"], number, binned.version)
+                _bin(store, memory, is_copy=is_copy)
                 result["binned"] += 1
         batches.mark_undone(store, chosen["id"])
     return result
+
+
+def _bin(store: Store, memory: Memory, *, is_copy: bool) -> None:
+    """A copy's undo is dated before everything, so that it never bins the original by sync."""
+    binned = states.leave(store, memory, State.BINNED)
+    time = times.iso(0) if is_copy else binned.updated_at
+    marked = stamps.of_undo(binned, time, binned.version)
+    record.update(store, binned, stamps=marked, updated_at=binned.updated_at)
 
 
 def _put_back(store: Store, memory: Memory, before: Changes) -> bool:

@@ -7,10 +7,9 @@ from typing import TypedDict
 
 from rapidfuzz.distance import Indel
 
-from jamwai_core import batches
 from jamwai_core.decoding import read_text
 from jamwai_core.errors import InvalidInput
-from jamwai_core.memories import gate, lookup, record, states, tombstones
+from jamwai_core.memories import gate, lookup, record, stamps, states, tombstones
 from jamwai_core.memories.memory import Draft, Memory, Origin, State, text_digest
 from jamwai_core.store import Store
 
@@ -87,11 +86,7 @@ def _reconcile(store: Store, drafts: list[Draft], gone: list[Memory], result: Bo
         if known and known.source_key != key and known.state is State.RETIRED:  # its text is back
             states.activate(store, record.update(store, known, source_key=key, source=draft.source))
             result["added"] += 1
-        elif (
-            known
-            and known.state is State.BINNED
-            and batches.was_undone(store, known.id, known.version)
-        ):
+        elif known and known.state is State.BINNED and stamps.is_undone(known):
             states.activate(store, known)
             result["added"] += 1
         elif known:

@@ -19,6 +19,7 @@ from .utterance import Utterance
 _CONSIDERED, _MOST_ROWS, _CHAIN = 20, 3000, 3
 _NEAR_DAYS = 7  # a session elsewhere goes first only if it is this much newer
 _RUNNING_SECONDS = 900
+_TESTED = re.compile(r"(?<= )(?:\./)?(\w[\w.-]*/[\w./-]*|\w[\w-]*\.[\w.]+)")
 _FAILING = re.compile(r"(?m)^\W*(?:FAIL(?:ED)?|--- FAIL|not ok|✗|✕|●)\W.{3,}")
 
 
@@ -29,6 +30,7 @@ class Handoff:
     files: list[str] = field(default_factory=list)
     failure: str = ""
     ending: str = ""
+    earlier: str = ""  # the request behind the files, if a later session only talked
     may_be_running: bool = False
 
 
@@ -59,30 +61,48 @@ def first_request(store: Store, session: Past) -> str | None:
     return next((one["content"] for one in prompts if _is_request(store, one["content"])), None)
 
 
+def _rows(store: Store, session: Past) -> list[Stored]:
+    every = interactions.of_session(store, session.id, interactions.last_id(store), _MOST_ROWS)
+    visible = {one["id"] for one in reading.shown(store, None, [row.id for row in every])}
+    return [row for row in every if row.id in visible]
+
+
 def of(store: Store, ordered: list[Past], directory: str) -> Handoff | None:
     """Return the hand-off of the first session in which any work was done."""
     for place, session in enumerate(ordered):
-        every = interactions.of_session(store, session.id, interactions.last_id(store), _MOST_ROWS)
-        visible = {one["id"] for one in reading.shown(store, None, [row.id for row in every])}
-        rows = [row for row in every if row.id in visible]
+        rows, checkout = _rows(store, session), Checkout(session.folder or directory)
         prompts = (row.content for row in reversed(rows) if row.kind == "prompt")
         latest = next((one for one in prompts if _is_request(store, one)), None)
-        files = _changed(rows, Checkout(session.folder or directory))
-        if not (latest or files):
+        if not (latest or _changed(rows, checkout)):
             continue
-        chain, first = [session], first_request(store, session)
-        for earlier in ordered[place + 1 : place + _CHAIN] if not first else ():
-            if not first and earlier.last_at < session.last_at:  # it began with "continue"
-                chain, first = [*chain, earlier], first_request(store, earlier)
-        last = rows[-1]
-        return Handoff(
-            chain,
-            list(dict.fromkeys(Utterance(one).source for one in (first, latest) if one)),
-            files,
-            _failure(rows),
-            last.content if last.kind == "reply" else _last_reply(rows),
-            store.clock() - times.seconds(session.last_at) < _RUNNING_SECONDS,
+        found = Handoff(
+            [session],
+            [],
+            ending=rows[-1].content if rows[-1].kind == "reply" else _last_reply(rows),
+            may_be_running=store.clock() - times.seconds(session.last_at) < _RUNNING_SECONDS,
         )
+        first = first_request(store, session)
+        before = [
+            one for one in ordered[place + 1 : place + _CHAIN] if one.last_at < session.last_at
+        ]
+        for earlier in before:
+            only_talked = not any(row.tool for row in rows) and earlier.folder == session.folder
+            if first and not only_talked:
+                break
+            own, request = _rows(store, earlier), first_request(store, earlier)
+            if not first:  # it began with "continue"
+                first = request
+            elif _changed(own, checkout):
+                found.earlier = Utterance(request or "").source
+            else:
+                continue
+            found.sessions.append(earlier)
+            rows = [*own, *rows]
+        found.requests = list(
+            dict.fromkeys(Utterance(one).source for one in (first, latest) if one)
+        )
+        found.files, found.failure = _changed(rows, checkout), _failure(rows)
+        return found
     return None
 
 
@@ -101,17 +121,23 @@ def _changed(rows: list[Stored], checkout: Checkout) -> list[str]:
     return [one for one in paths if not one.startswith("/") and one != "." and "$" not in one]
 
 
+def _covers(passed: list[str], failed: list[str]) -> bool:
+    """A command that names no path covers all."""
+    return not passed or any(one.startswith(tuple(passed)) for one in failed)
+
+
 def _failure(rows: list[Stored]) -> str:
-    """Return the latest command that failed, unless its like has passed since."""
-    passed = set()
+    """Return the latest command that failed, unless it or a wider one has passed since."""
+    passed: dict[str, list[list[str]]] = {}
     for row in reversed(rows):
         if row.tool_kind != "shell" or not row.target or not (job := lessons.program(row.target)):
             continue
         if re.match(r"(?:npm|pnpm|yarn|bun|uv|poetry) run$|npx|python", job):
             job = " ".join(row.target.partition(job)[2].split()[:2])
+        paths = _TESTED.findall(row.target.partition(job)[2].partition("|")[0])
         if row.outcome == "ok":
-            passed.add(job)
-        elif job not in passed:
+            passed.setdefault(job, []).append(paths)
+        elif not any(_covers(one, paths) for one in passed.get(job, ())):
             error = row.content.partition("\n")[2]
             named = _FAILING.search(error)
             return (

@@ -31,7 +31,7 @@ _NO_KNOWLEDGE = re.compile(
 )
 _BOILERPLATE = re.compile(
     r"(?i)this (?:file|document) (?:provides|contains|gives) (?:guidance|instructions|context)"
-    r"|thanks? (?:you )?for|//|.{0,100}\b(?:the above|(?:list|table"
+    r"|thanks? (?:you )?for|ไฟล์นี้สำหรับ|//|.{0,100}\b(?:the above|(?:list|table"
     r"|example|section)s? (?:above|below))"
 )
 _LONGEST, _SHORT_ITEM, _LONGEST_CODE, _LONGEST_TOPIC = 700, 45, 1200, 3000
@@ -41,7 +41,12 @@ _DEPENDENT = re.compile(
     r"|so|but|and|or|otherwise|however|also|instead|here|for (?:example|instance)|e\.g|example|why"
     r"|how to apply|reason|note|alternatively|good|bad|after that|the same|full"
     r" (?:details?|rationale)|for the (?:first|second|third|last)|\w+"
-    r" again|next|finally)\b|ตัวอย่าง|จากนั้น"
+    r" again|next|finally"
+    r"|the (?:first \w+ is|second|third|fourth|former|latter))\b|ตัวอย่าง|จากนั้น"
+    # Or its first words point at the page.
+    r"|^[—–]|.{0,160}\b(?:that same|these (?:files|documents)|all (?:three|four|five)\b(?! [a-z])"
+    r"|this (?:sentence|paragraph|section)"
+    r"|(?<!is )(?:above|below)(?=[,.:;]| (?:is|are|describes?|shows?|appl\w+)\b))"
 )
 _GENERAL = re.compile(
     r"(?i)overview|introduction|usage|examples?|notes?|summary|features|requirements"
@@ -199,18 +204,20 @@ def _texts(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
             yield f"{lead.rstrip()}\n{code}".lstrip()
     elif block.type in ("paragraph", "blockquote") and not _is_signpost(block):
         sentences = re.split(r"(?<=[.!?]) (?=[A-Z`])|(?<=[ก-๎]) (?=[ก-๎])", _text(block))
-        yield from _packed("", sentences, " ")
+        yield from _on_one_subject("", sentences)
 
 
 def _items(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
     texts = [text for item in block.children if not _is_signpost(item) and (text := _text(item))]
     length = sum(map(len, texts))
     is_index = 2 * sum(" — " in text[:_SHORT_ITEM] for text in texts) > len(texts)  # name — gloss
+    completes_lead = len(lead) > _SHORT_ITEM and not any(text.endswith(".") for text in texts)
     if block.type == "ordered_list":
         yield from _packed(lead, [f"{place}. {text}" for place, text in enumerate(texts, 1)], " ")
     elif (
         length <= _SHORT_ITEM * len(texts)
         or is_index
+        or completes_lead
         or not (rules or all(one[-1] == "." for one in texts))
     ):
         # They mean something only together.
@@ -220,7 +227,16 @@ def _items(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
         yield from _packed(lead, [text for text in texts if len(text) < _FRAGMENT], "; ")
         for text in (text for text in texts if len(text) >= _FRAGMENT):
             sentences = re.split(r"(?<=[.;]) ", text)
-            yield from _packed(lead if len(lead) < _LONGEST_LEAD else "", sentences, " ")
+            yield from _on_one_subject(lead if len(lead) < _LONGEST_LEAD else "", sentences)
+
+
+def _on_one_subject(lead: str, sentences: list[str]) -> Iterator[str]:
+    """A long paragraph's later parts lean on its first sentence, so each repeats that."""
+    first, *rest = sentences
+    if rest and len(first) < _LONGEST_LEAD:
+        yield from _packed(f"{lead}{first} ", rest, " ")
+    else:
+        yield from _packed(lead, sentences, " ", _LONGEST_CODE)
 
 
 def _packed(lead: str, parts: list[str], separator: str, limit: int = _LONGEST) -> Iterator[str]:

@@ -20,7 +20,9 @@ from jamwai_core.store import Store
 from .grammar import grammar
 
 _PATH = re.compile(
-    r"(?<![\w:/.@~$*-])(?:\./)?([\w.-]+(?:/[\w.-]+)+/?|[\w-]+/|[\w.-]*\w\.[a-z]{1,6})(?![\w/*])",
+    r"(?<![\w:/.@~$*-])(?:\./)?"
+    r"((?:[\w.-]+/)+[\w-]*[ก-๎][\wก-๎/-]*\.[a-z]{1,6}"  # Thai in a name ends with its extension
+    r"|[\w.-]+(?:/[\w.-]+)+/?|[\w-]+/|[\w.-]*\w\.[a-z]{1,6})(?![\w/*])",
     re.A,
 )
 _TASKS = {
@@ -36,6 +38,7 @@ _TASKS = {
     ),
 }
 _OWN_VERBS = ("install", "add", "remove", "update", "ci", "publish", "exec", "audit", "version")
+_WORDS_BESIDE = 5
 _COMMITS, _SECONDS = "--max-count=5000", 20
 
 
@@ -135,27 +138,39 @@ class _Checkout:
         return name in self._tasks[kind]
 
 
+def _is_told_gone(text: str, start: int, end: int) -> bool:
+    """Return whether the words beside a name say that it is gone, or must not come back."""
+    before, after = text[:start].split(" ")[-_WORDS_BESIDE:], text[end:].split(" ")[:_WORDS_BESIDE]
+    return bool(grammar().find("removed_already", " ".join([*before, *after]).lower()))
+
+
 def _losses(checkout: _Checkout, text: str) -> Iterator[tuple[str, str | None]]:
-    for name in dict.fromkeys(one.rstrip("./") for one in _PATH.findall(text)):
+    wanted = (one for one in _PATH.finditer(text) if not _is_told_gone(text, *one.span()))
+    for name in dict.fromkeys(one[1].rstrip("./") for one in wanted):
         is_gone, new = checkout.fate_of_path(name) if name else (False, None)
         if is_gone and not (new and new in text):
             yield name, new
     for kind, (mention, _, _) in _TASKS.items():
         for found in mention.finditer(text):
             is_own = kind == "script" and found[1] in _OWN_VERBS
-            if not is_own and checkout.is_task_gone(kind, found[1]):
+            is_wanted = not (is_own or _is_told_gone(text, *found.span()))
+            if is_wanted and checkout.is_task_gone(kind, found[1]):
                 yield found[0], None
 
 
 def _mark(checkout: _Checkout, memory: Memory) -> Mark | None:
     losses = list(_losses(checkout, memory.content))
-    if not losses or grammar().find("removed_already", memory.content.lower()):
+    moved = {old: new for old, new in losses if new}
+
+    def mend(found: re.Match[str]) -> str:
+        name = found[1].rstrip("./")
+        return found[0].replace(name, moved.get(name, name), 1)
+
+    mended = _PATH.sub(mend, memory.content)
+    # A guard on a file that has moved guards nothing, but one on a deleted file keeps it away.
+    patterns = _losses(checkout, "\n".join([*memory.protects, *memory.files]))
+    if not (losses := losses or [(old, new) for old, new in patterns if new]):
         return None
-    mended = memory.content
-    for old, new in losses:
-        mended = re.sub(
-            rf"(?<![\w-]){re.escape(old)}(?![\w-])", (new or old).replace("\\", r"\\"), mended
-        )
     reasons = (f"`{old}` is now `{new}`" if new else f"`{old}` is gone" for old, new in losses[:3])
     return Mark("; ".join(reasons), mended if mended != memory.content else None)
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from .wire import Caller, Envelope, Reply
 
 SERVICE_SECONDS, ALL_SECONDS = 1.0, 1.75
+GUARD_SECONDS = 2.45  # nothing is spooled after it, and giving up lets the call through
 _SWITCHES: tuple[Literal["capture", "guards", "reminders", "handoff"], ...] = (
     "capture",
     "guards",
@@ -31,6 +32,9 @@ def deliver(home: str, envelope: Envelope, started: float) -> Reply:
     for name in _SWITCHES:
         if (is_on := switch(f"JAMWAI_{name.upper()}")) is not None:
             envelope["event"][name] = is_on
+    is_guarded = envelope["event"]["kind"] == "before_tool"
+    if is_guarded and not envelope["event"].get("guards", True):
+        return {"unguarded": True}
     caller: Caller = {
         "directory": envelope["directory"],
         "session": envelope["session"],
@@ -43,7 +47,8 @@ def deliver(home: str, envelope: Envelope, started: float) -> Reply:
     except client.NoAnswer as silence:
         from .fallback import without_service
 
-        return without_service(home, envelope, message, started + ALL_SECONDS, silence)
+        deadline = started + (GUARD_SECONDS if is_guarded else ALL_SECONDS)
+        return without_service(home, envelope, message, deadline, silence)
     except JamwaiError as error:
         from .fallback import failed
 

@@ -8,13 +8,13 @@ from itertools import islice
 from pathlib import PureWindowsPath
 from typing import Literal, TypedDict
 
-from jamwai_core import batches, project_identity, projects
+from jamwai_core import project_identity, projects
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history import sessions
 from jamwai_core.history.capture import capture, key_of, nth_key
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.history.sessions import Session
-from jamwai_core.memories import gate, record, states, tombstones
+from jamwai_core.memories import gate, record, stamps, states, tombstones
 from jamwai_core.memories.erased_text import ErasedText
 from jamwai_core.memories.memory import Draft, Memory, Origin, State, text_digest
 from jamwai_core.redact import redact
@@ -124,7 +124,7 @@ class Intake:
         if not tombstones.is_erased(store, draft):
             draft = replace(draft, content=self._erased.blank(draft.content))
         for twin in states.twins(store, draft, draft.project)[:1]:
-            if batches.was_undone(store, twin.id, twin.version) and not self._is_off(twin.project):
+            if stamps.is_undone(twin) and not self._is_off(twin.project):
                 states.activate(store, twin)
                 self.count("memories", added=True)
                 return record.get(store, twin.id)

@@ -1,11 +1,15 @@
 """One tool call as triggers and guards see it: its commands, and its paths from the root."""
 
+import glob
 import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import Path
+
+import bracex
 
 from ..repository import locate
 from . import programs, shell
@@ -13,6 +17,7 @@ from .patterns import Words
 from .shell import Command
 
 _LIKE_A_PATH = re.compile(r"(?!\w+://)[^\s$`|;<>=]{0,250}[./][^\s$`|;<>=]{0,250}")
+_WILD = re.compile(r"[*?[]")
 _MOST_PATHS = 200
 _LONGEST_PATH = 1000
 
@@ -50,6 +55,7 @@ class Action:
     paths: list[str] = field(default_factory=list)  # all that it touches or names
     written: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)  # with all that is in them, if folders
+    edits: list[int] = field(default_factory=list)  # the places of commands that change the project
 
     @property
     def words(self) -> list[Words]:
@@ -64,17 +70,45 @@ def action_of(
         found = [checkout.path(one, folder) for one in paths[:_MOST_PATHS]]
         return Action(paths=found, written=found if kind == "edit" else [])
     action = Action(shell.commands_in(command) if kind == "shell" and command else [])
-    for one in action.commands:
-        here = posixpath.join(folder, one.folder)
+    for place, one in enumerate(action.commands):
+        here = posixpath.join(folder, one.folder, programs.folder_of(one.words))
         written, removed = programs.files_changed(one.words)
-        for found, names in (
-            (action.written, (*one.written, *written, *removed)),
-            (action.removed, removed),
-            (action.paths, (*one.read, *_named(one))),
-        ):
-            found += [checkout.path(name, here) for name in names[: _MOST_PATHS - len(found)]]
+        changed = _spelt(
+            checkout, (*one.written, *written), here, _MOST_PATHS - len(action.written)
+        )
+        gone = _spelt(checkout, removed, here, _MOST_PATHS - len(action.removed))
+        action.written += [*changed, *gone]
+        action.removed += gone
+        named = (*one.read, *_named(one))[: max(0, _MOST_PATHS - len(action.paths))]
+        action.paths += [checkout.path(name, here) for name in named]
+        if any(map(is_edit, (*changed, *gone))):
+            action.edits.append(place)
     action.paths = [one for one in dict.fromkeys([*action.paths, *action.written]) if one != "."]
     return action
+
+
+def is_edit(path: str) -> bool:
+    """Return whether writing there changes the project, so that a check has to pass again."""
+    return not (path.startswith("/") or path.endswith((".log", ".out")))
+
+
+def _spelt(checkout: Checkout, names: Sequence[str], folder: str, most: int) -> list[str]:
+    """Return the paths that the shell would make of these words."""
+    every = (one for name in names for one in _expanded(checkout, shell.anchored(name), folder))
+    return [checkout.path(one, folder) for one in islice(every, max(0, most))]
+
+
+def _expanded(checkout: Checkout, word: str, folder: str) -> Iterator[str]:
+    try:
+        alternatives = (
+            bracex.expand(word, keep_escapes=True, limit=_MOST_PATHS) if "{" in word else [word]
+        )
+    except bracex.ExpansionLimitException:
+        alternatives = [word]
+    for one in alternatives:
+        yield one
+        if _WILD.search(one) and not one.startswith("/") and "\0" not in one + folder:
+            yield from glob.iglob(one, root_dir=os.path.join(checkout.directory, folder))
 
 
 def _named(command: Command) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise, takewhile
 
 # Programs that run the command which follows their own options.
 _WRAPPERS = frozenset(
@@ -35,6 +36,7 @@ _VALUED = {
     "npx": "-p --package",
     "pnpm": "-C --dir -F --filter",
     "poetry": "-C --directory",
+    "rsync": "-e -f --exclude --exclude-from --include --filter",
     "stdbuf": "-i -o -e",
     "sudo": "-u --user -g --group -h --host -p --prompt -C -D -R -T -U",
     "timeout": "-s --signal -k --kill-after",
@@ -100,6 +102,15 @@ def scripts_in(commands: Iterable[Sequence[str]]) -> Iterator[str]:
                     break
 
 
+def _value(words: Sequence[str], *options: str) -> str:
+    return next((value for word, value in pairwise(words) if word in options), "")
+
+
+def folder_of(words: Sequence[str]) -> str:
+    """Return where a command's own option makes it work."""
+    return _value(words[:3], "-C") if words[:1] == ("git",) else ""
+
+
 def files_changed(words: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the files that a command writes, and the files or folders that it takes away."""
     if not words:
@@ -111,7 +122,8 @@ def files_changed(words: Sequence[str]) -> tuple[list[str], list[str]]:
     if program in ("rm", "rmdir", "unlink", "shred", "git rm") and "--cached" not in flags:
         return [], files
     if program in ("mv", "git mv", "cp", "ln", "install", "rsync") and files:
-        *sources, target = files
+        target = _value(words, "-t", "--target-directory") if program != "rsync" else ""
+        *sources, target = [*(one for one in files if one != target), target] if target else files
         inside = [f"{target}/{name_of(source.rstrip('/'))}" for source in sources]
         is_folder = "." not in name_of(target).strip(".")
         return [target, *(inside if is_folder else ())], sources if program.endswith("mv") else []
@@ -125,7 +137,10 @@ def _edited(program: str, files: list[str], flags: list[str], words: Sequence[st
         given_apart = any(flag.startswith(("--expression=", "--file=")) for flag in flags)
         return [one for one in files if one][0 if given_apart else 1 :]
     if program == "git checkout":
-        return list(words[words.index("--") + 1 :]) if "--" in words else []
+        after_revision = [] if {"-b", "-B", "--orphan"} & set(flags) else files[1:]
+        return list(words[words.index("--") + 1 :]) if "--" in words else after_revision
     if program == "git restore":
-        return [] if flags == ["--staged"] else files
+        return [] if flags in (["--staged"], ["-S"]) else files
+    if program == "find" and ("-delete" in flags or _value(words, "-exec") == "rm"):
+        return list(takewhile(lambda word: not is_flag(word), words[1:]))
     return files if program in ("tee", "touch", "truncate", "sponge") else []

@@ -18,8 +18,13 @@ if TYPE_CHECKING:
 
 _DEEPEST, _MOST_COMMANDS, _LONGEST_LINE = 60, 2000, 20_000
 _WRITING = {">", ">>", ">|", "&>", "&>>", ">&"}
+_SEQUENCES = ("program", "subshell", "compound_statement")  # whose status is their last part's
 _OWN_FOLDER = ("subshell", "command_substitution", "process_substitution")
 _HERE_DOCUMENT = re.compile(r"(?<!<)<<-?[ \t]*[\"'\\]?([\w.-]{1,60})[^\n]{0,1000}\n")
+_HERE = re.compile(
+    r"^\$(?:\{?(?:PWD|\w+_PROJECT_DIR)\b\}?|\(pwd\)|\(git rev-parse --show-toplevel\))"
+)
+_HOME = re.compile(r"^\$\{?HOME\b\}?")
 _LOCK = threading.Lock()  # a parser serves one thread at a time
 
 
@@ -31,6 +36,7 @@ class Command:
     read: tuple[str, ...] = ()  # by redirection, and the program's own file
     chain: tuple[tuple[str, ...], ...] = ()  # the words of what has to succeed first, by `&&`
     indirect: bool = False  # a runner such as `npx` or `uv run` starts it
+    decisive: bool = False  # the line's success shows that it succeeded, a pipe after it aside
 
 
 @cache
@@ -77,8 +83,14 @@ def commands_in(line: str, *, as_written: bool = False) -> list[Command]:
     after it, unless the commands are wanted `as_written`.
     """
     reader = _Reader(as_written=as_written)
-    reader.read(_tree(line), (), 0)
-    return reader.commands
+    needed = set(reader.read(_tree(line), (), 0))
+    return [replace(one, decisive=one.words in needed) for one in reader.commands]
+
+
+def anchored(path: str) -> str:
+    """One that begins with an expansion could lead anywhere, so it counts as outside."""
+    path = _HOME.sub("~", _HERE.sub(".", path))
+    return f"/{path}" if path.startswith(("$", "`")) else path
 
 
 def _text(node: Node) -> str:
@@ -107,6 +119,7 @@ class _Reader:
         self.commands: list[Command] = []
         self._as_written = as_written
         self._folder = ""
+        self._left: list[str] = []  # the folders that `cd -` and `popd` go back to
         self._trailing: dict[int, list[str]] = {}  # arguments that stand after a redirection
 
     def read(self, node: Node, chain: Chain, depth: int) -> Chain:
@@ -121,7 +134,8 @@ class _Reader:
         folder, done = self._folder, chain
         for child in node.named_children:
             after = self.read(child, chain, depth + 1)
-            done = (*done, *after[len(chain) :])
+            is_sequel = node.type in _SEQUENCES and child.type != "comment"
+            done = after if is_sequel else (*done, *after[len(chain) :])
         if node.type == "file_redirect":
             self._redirection(node, chain)
         elif node.type in _OWN_FOLDER:
@@ -167,8 +181,11 @@ class _Reader:
         started = list(self._started(words, chain, depth))
         self.commands += started
         match words:
+            case ["cd", "-"] | ["popd"]:
+                self._folder = self._left.pop() if self._left else ""
             case ["cd" | "pushd", *_, folder]:
-                self._folder = posixpath.join(self._folder, folder)
+                self._left.append(self._folder)
+                self._folder = posixpath.join(self._folder, anchored(folder))
         done = (*chain, *(command.words for command in started))
         for script in () if self._as_written else programs.scripts_in(one.words for one in started):
             folder = self._folder

@@ -27,6 +27,7 @@ from ..memories.memory import Draft, Memory, State
 from ..memories.record import Changes
 from ..projects import GLOBAL
 from ..redact import redact
+from ..sharing import loading
 from ..store import Store
 from .portable import (
     PortableCount,
@@ -93,22 +94,27 @@ class Merge:
 
     def tombstones(self, rows: Iterable[PortableTombstone]) -> None:
         store = self.store
-        is_new = False
+        new = set()
         for row in rows:
             project = self._projects[row.project]
-            is_new |= tombstones.put(
-                store, tombstones.Tombstone(row.uuid, row.hash, row.salt, row.time, project)
-            )
+            stone = tombstones.Tombstone(row.uuid, row.hash, row.salt, row.time, project)
+            if tombstones.put(store, stone):
+                new.add(row.uuid)
         self._erased = ErasedText(store)
         buried = [
             memory
-            for page in (lookup.pages(store) if is_new else ())
+            for page in (lookup.pages(store) if new else ())
             for memory in page
             if self._is_buried(memory, self._uuids(memory), stamps.asserted_at(memory))
         ]
         if buried:
             erasure.erase_memories(store, buried, mark=False)
             self.erased += len(buried)
+        # What was reworded here since stays, but not its erased wording.
+        for memory in filter(None, (former_uuids.find(store, uuid) for uuid in new)):
+            wordings = (one["content"] for one in versions.of(store, memory.id))
+            gone = [one for one in wordings if one != memory.content and self._erased.is_in(one)]
+            erasure.erase_wordings(store, memory, gone)
 
     def _uuids(self, memory: Memory) -> list[str]:
         return [memory.uuid, *former_uuids.of(self.store, memory.id)]
@@ -141,6 +147,7 @@ class Merge:
         if ours is None:
             ours = self._take(None, theirs, row)
             self._follow_replacement(ours, strangers, row.superseded_by)
+            loading.read_twins_again(store, ours)
             self.added += 1
         elif self._combine(ours, row):
             self.updated += 1
@@ -198,8 +205,12 @@ class Merge:
 
         Those that it has seen, it keeps apart on purpose.
         """
-        same = states.twins(self.store, theirs, theirs.project)
-        return [one for one in same if self._theirs.isdisjoint(self._uuids(one))]
+        return [one for one in self._twins(theirs) if self._theirs.isdisjoint(self._uuids(one))]
+
+    def _twins(self, said: Draft | Memory) -> list[Memory]:
+        """A shared file's memory is none: it travels by git, and goes when its file does."""
+        same = states.twins(self.store, said, said.project)
+        return [one for one in same if not one.is_repositorys]
 
     def _follow_replacement(
         self, new: Memory, strangers: list[Memory], successor: str | None
@@ -238,7 +249,7 @@ class Merge:
 
     def _fold(self, memory: Memory) -> None:
         """An edit on one machine can give a memory the text of another."""
-        twin = next(iter(states.twins(self.store, memory, memory.project)), None)
+        twin = next(iter(self._twins(memory)), None)
         if twin and twin.is_active and memory.is_active:
             self._unite([memory, twin])
 

@@ -7,6 +7,7 @@ from ..history import sessions
 from ..ownership import CASCADES, UNAFFECTED, Owner, sql
 from ..store import Store
 
+_ONE = "FROM guard_marks WHERE session = ? AND memory = ? AND mark = ? AND about = ?"
 OWNER = Owner(
     tables=("guard_marks", "denials"),
     erase_memory=CASCADES,
@@ -27,9 +28,12 @@ def mark(store: Store, session: int, memory: int, what: Mark, about: str = "") -
     store.run("INSERT OR IGNORE INTO guard_marks VALUES (?, ?, ?, ?)", *row)
 
 
+def unmark(store: Store, session: int, memory: int, what: Mark, about: str) -> None:
+    store.run(f"DELETE {_ONE}", session, memory, what, meta.salted(store, about))
+
+
 def has(store: Store, session: int, memory: int, what: Mark, about: str = "") -> bool:
-    found = "SELECT 1 FROM guard_marks WHERE session = ? AND memory = ? AND mark = ? AND about = ?"
-    return store.exists(found, session, memory, what, meta.salted(store, about))
+    return store.exists(f"SELECT 1 {_ONE}", session, memory, what, meta.salted(store, about))
 
 
 def note_edit(store: Store, session: int) -> None:

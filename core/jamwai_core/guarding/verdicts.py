@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..actions import globs, patterns
-from ..actions.action import Action
+from ..actions.action import Action, is_edit
 from ..actions.patterns import Words
 from ..memories.memory import Memory
 from ..store import Store
@@ -57,32 +57,40 @@ def _unmet(
         if not patterns.matching(trigger, words):
             continue
         last = patterns.parts(trigger)[-1]
-        first = next(
-            one for one in action.commands if one.words and last.matches(Words.of(one.words))
+        place, first = next(
+            (place, one)
+            for place, one in enumerate(action.commands)
+            if one.words and last.matches(Words.of(one.words))
         )
-        before = [Words.of(one) for one in first.chain if one]
+        edited = max((one for one in action.edits if one < place), default=-1)
+        since = action.commands[edited + 1 : place]
+        before = [Words.of(one.words) for one in since if one.words and one.words in first.chain]
         for required in guard.requires:
-            if not (
-                patterns.matching(required, before)
-                or ledger.has(store, session, guard.id, Mark.PASSED, required)
-            ):
+            has_passed = edited < 0 and ledger.has(store, session, guard.id, Mark.PASSED, required)
+            if not (has_passed or patterns.matching(required, before)):
                 return Breach(guard, "requires", required)
     return None
 
 
-def note_success(store: Store, guards: Sequence[Memory], action: Action, session: int) -> None:
+def note_call(
+    store: Store, guards: Sequence[Memory], action: Action, session: int, *, failed: bool
+) -> None:
     """Keep track of which required commands have passed since the last edit."""
-    waiting = [guard for guard in guards if guard.requires]
-    if not waiting:
+    if not guards:
         return
-    words = action.words
+    # A command's own redirection comes after it, and is no later edit.
+    edited = max((one for one in action.edits if action.commands[one].words), default=-1)
+    since = action.commands[edited + 1 :]
+    passed = [Words.of(one.words) for one in since if one.words and one.decisive and not failed]
     with store.write():
-        if any(not path.startswith("/") for path in action.written):
+        if any(map(is_edit, action.written)) and (action.commands or not failed):
             ledger.note_edit(store, session)
-        for guard in waiting:
+        for guard in guards:
             for required in guard.requires:
-                if patterns.matching(required, words):
+                if patterns.matching(required, passed):
                     ledger.mark(store, session, guard.id, Mark.PASSED, required)
+                elif failed and patterns.matching(required, action.words):
+                    ledger.unmark(store, session, guard.id, Mark.PASSED, required)
 
 
 def weakened(before: Sequence[Memory], after: Sequence[Memory]) -> list[Memory]:

@@ -25,7 +25,8 @@ def blank(store: Store, memories: Set[int], wordings: Sequence[re.Pattern[str]],
 
     @cache  # openings repeat each other
     def cleared(line: str) -> str:
-        if named := [one for one in _ID.findall(line) if int(one) in memories]:
+        own = _ID.match(line)  # a memory's line, in which another number means something else
+        if named := [one for one in _ID.findall(own[0] if own else line) if int(one) in memories]:
             return f"#{named[0]} {mark}"
         for wording in wordings:
             line = wording.sub(mark, line)

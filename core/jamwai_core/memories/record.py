@@ -175,13 +175,14 @@ def _column(value: object) -> Value:
 
 def insert(store: Store, draft: Draft, past: Past | None = None) -> Memory:
     created = draft.created_at or store.now()
+    is_copy = past is not None
     past = past or Past(str(uuid4()), str(uuid4()), created, store.now())
     values = vars(draft) | vars(past)
     values.update(created_at=created, digest=text_digest(draft.content))
     row = store.insert("memories", **{name: _column(value) for name, value in values.items()})
     reserve_id(store.settings.home, "memories", row)
     meta.count_change(store)
-    batches.note(store, row, past.version, None)
+    batches.note(store, row, past.version, None, is_copy=is_copy)
     memory = get(store, row)
     index(store, memory)
     return memory

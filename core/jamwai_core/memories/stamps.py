@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 Stamps = dict[str, list[str]]
+_UNDONE = "undone:"
 PARTS = {
     "text": ("content", "lesson", "key", "category"),
     "state": ("state", "state_at", "superseded_by"),
@@ -43,3 +44,13 @@ def after(memory: Stamped, fields: Iterable[str], time: str, version: str) -> St
 def asserted_at(memory: Stamped) -> str:
     """Return when someone last wrote or restored it. Only that outdoes an erasure."""
     return max(of(memory, "text")[0], of(memory, "state")[0])
+
+
+def of_undo(memory: Stamped, time: str, version: str) -> Stamps:
+    """Return the stamps of a memory that an undo bins. They tell other stores so."""
+    return after(memory, ["state"], time, _UNDONE + version)
+
+
+def is_undone(memory: Stamped) -> bool:
+    """Return whether it was an undo that binned a memory. That is no wish never to see it again."""
+    return of(memory, "state")[1].startswith(_UNDONE)

@@ -94,7 +94,7 @@ def _take(
     gate.check_requirement(draft.commands, draft.requires)
     own = former_uuids.find(store, file.uuid) if file.uuid else None
     own = own if own and own.project in (0, project) else None
-    if own and (not own.is_active or form.says_the_same(draft, own)):
+    if own and (own.state is State.BINNED or form.says_the_same(draft, own)):
         return own.id, None, None
     source = f"{FOLDER}/{name}"
     key = key_of(name, file.draft)
@@ -112,7 +112,9 @@ def _take(
     if twin and not own and not guards:
         return twin.id, None, None
     memory, is_new = _memory_for(store, draft)
-    shadows = own.id if own and memory and not (own.pinned or own.is_guard) else None
+    shadows = (
+        own.id if own and own.is_active and memory and not (own.pinned or own.is_guard) else None
+    )
     return memory.id if memory else None, shadows, GUARDING if guards and is_new else None
 
 
@@ -145,6 +147,13 @@ def file_of(store: Store, tree: Path, memory: Memory) -> Path | None:
 
 def read_again(store: Store, tree: Path, name: str) -> None:
     store.run("UPDATE shared_files SET signature = '' WHERE tree = ? AND name = ?", str(tree), name)
+
+
+def read_twins_again(store: Store, memory: Memory) -> None:
+    """Have the files with this text find the user's own copy, which has come after them."""
+    twins = "SELECT id FROM memories WHERE digest = ? AND id != ?"
+    changed = f"UPDATE shared_files SET signature = '' WHERE memory IN ({twins})"
+    store.run(changed, memory.digest, memory.id)
 
 
 def drain_notices(store: Store, tree: Path) -> list[tuple[str, int | None, str]]:

@@ -165,7 +165,7 @@ CREATE TABLE batches(
 CREATE TABLE batch_changes(
     batch INTEGER NOT NULL REFERENCES batches,
     memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, version TEXT NOT NULL,
-    before TEXT, PRIMARY KEY(batch, memory)) WITHOUT ROWID;
+    before TEXT, is_copy INTEGER NOT NULL, PRIMARY KEY(batch, memory)) WITHOUT ROWID;
 CREATE INDEX batch_changes_by_memory ON batch_changes(memory);
 CREATE TABLE peers(
     name TEXT PRIMARY KEY, signature TEXT NOT NULL, machine TEXT, heard_at TEXT, problem TEXT);

@@ -37,8 +37,9 @@ def after_tools(turn: Turn, event: AfterTools) -> Reply:
     steps = [(one, _action(turn, one)) for one in calls]
     guards = record.requirements(call.store, call.project)
     for one, action in steps:
-        if one["error"] is None:
-            verdicts.note_success(call.store, guards, action, turn.session.id)
+        if not one.get("rejected"):
+            failed = one["error"] is not None
+            verdicts.note_call(call.store, guards, action, turn.session.id, failed=failed)
     occasion = Occasion(
         Moment.ERROR if searches else Moment.TRIGGER,
         call.project,

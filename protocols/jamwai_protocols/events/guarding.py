@@ -36,6 +36,7 @@ _WHOLESALE = (
     "project erase",
     "project merge",
     "uninstall",
+    "restore",
     "undo",
     "import",
     "sync",

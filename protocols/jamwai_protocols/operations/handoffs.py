@@ -16,7 +16,7 @@ LONGEST = 1200  # characters, with the fence
 NONE = "There is no earlier session to take up in this project."
 _POINTER_DAYS, _POINTER_SESSIONS = 7, 4
 _AGES = (("days", times.DAY), ("hours", 3600), ("minutes", 60))
-_REQUEST, _FILES, _LEAST_ENDING = 200, 240, 40
+_REQUEST, _EARLIER, _FILES, _LEAST_ENDING = 200, 100, 240, 40
 
 
 class HandedOff(TypedDict):
@@ -59,9 +59,11 @@ def lines(call: Call, found: Handoff) -> list[str]:
     ]
     labels = ("It began with", "The latest request") if found.requests[1:] else ("The request",)
     lines += [
-        f"{label}: {safe(text, _REQUEST)}"
+        f"{label}: {safe(text, _EARLIER if found.earlier else _REQUEST)}"
         for label, text in zip(labels, found.requests, strict=False)
     ]
+    if found.earlier:
+        lines.append(f"It ran nothing. A session before it: {safe(found.earlier, _EARLIER)}")
     if found.files:
         shown = safe(", ".join(found.files), _FILES)
         lines.append(f"Changed ({len(found.files)}): {shown}")

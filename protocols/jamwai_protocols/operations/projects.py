@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TypedDict
 
-from jamwai_core import erasure, merging, project_identity, projects
+from jamwai_core import erasure, merging, peers, project_identity, projects
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history import reading
 from jamwai_core.memories import lookup
@@ -73,6 +73,8 @@ def switch(call: Call, *, enabled: bool, name: str | None = None) -> Switched:
     project = _chosen(call, name)
     project_identity.note_commits(call.store, project, call.place)
     projects.switch(call.store, project, enabled=enabled)
+    if enabled:
+        peers.read_again(call.store)
     return {"project": projects.name_of(call.store, project), "enabled": enabled}
 
 

@@ -90,8 +90,9 @@ def follow_edit(call: Call, before: Memory, after: Memory) -> None:
         )
     if path is None or not changed:
         return
-    is_its_file = after.is_repositorys or form.read(path).uuid == after.uuid
-    if is_its_file:
+    file = form.read(path)
+    # Once someone else has changed the file, it is no longer the author's copy that it follows.
+    if after.is_repositorys or (file.uuid == after.uuid and form.says_the_same(file.draft, before)):
         _check(call, after, also_global=True)
         _write(call, after, path)
     if after.is_repositorys:

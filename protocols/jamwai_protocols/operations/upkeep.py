@@ -144,7 +144,9 @@ def bootstrap(call: Call, *, dry_run: bool = False) -> Bootstrapped:
     store = call.store
     with store.write(keep=False) if dry_run else nullcontext(), batches.opened(store, "bootstrap"):
         done = documents.bootstrap(store, place.tree, call.project)
-        touched = [one for one, _, _ in batches.changes(store, store.batch or 0)] if dry_run else []
+        touched = (
+            [one for one, _, _, _ in batches.changes(store, store.batch or 0)] if dry_run else []
+        )
         results = [memory.json() for memory in lookup.by_ids(store, touched)]
     name, batch = projects.name_of(store, call.project), None if dry_run else store.batch
     return {**done, "project": name, "batch": batch, "dry_run": dry_run, "results": results}

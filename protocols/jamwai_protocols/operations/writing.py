@@ -8,7 +8,7 @@ from jamwai_core import project_identity
 from jamwai_core.choices import choice, optional_choice
 from jamwai_core.errors import ChangedMeanwhile, InvalidInput
 from jamwai_core.history import given, interactions, sessions, sources
-from jamwai_core.memories import gate, links, record, saving, states, uses
+from jamwai_core.memories import gate, links, lookup, record, saving, states, uses
 from jamwai_core.memories.links import Edge, Relation
 from jamwai_core.memories.memory import (
     Actions,
@@ -207,6 +207,12 @@ def _cite(call: Call, memory: Memory, said_in: int | None) -> None:
 
 def _changed(call: Call, memory: Memory, replaced: list[int]) -> Changed:
     result: Changed = {**memory.json(), "replaced": replaced}
+    for old in lookup.by_ids(call.store, replaced) if replaced else ():
+        if old.shared:
+            result["warning"] = (
+                f"The team still has #{old.id}. To change that, run `jamwai unshare {old.id}`"
+                f" and `jamwai share {memory.id}`."
+            )
     if memory.pinned and not call.store.batch_name:  # a batch would weigh an opening for each
         opening = selection.opening(call.store, memory.project or call.here)
         if left_out := selection.pins_left_out(opening):
