@@ -1,13 +1,26 @@
-"""Finds the hosts' packages for the build, so that a new host's folder is named nowhere here."""
+"""What pyproject.toml cannot say: where the hosts' packages are, and what musl goes without."""
 
 import tempfile
 from pathlib import Path
+from typing import TypedDict
 
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from packaging import tags
 
 
-class HostPackages(BuildHookInterface):
-    def initialize(self, version: str, build_data: dict[str, dict[str, str]]) -> None:
+class BuildData(TypedDict):
+    force_include: dict[str, str]
+    force_include_editable: dict[str, str]
+    tag: str
+
+
+class Wheel(BuildHookInterface):
+    def initialize(self, version: str, build_data: BuildData) -> None:
+        self._add_hosts(version, build_data)
+        self._fit_musl(build_data)
+
+    def _add_hosts(self, version: str, build_data: BuildData) -> None:
+        """Find them by their folders, so that a new one is named nowhere here."""
         packages = sorted(Path(self.root).glob("hosts/*/jamwai_*"))
         if version == "editable":
             self._folder = tempfile.TemporaryDirectory()
@@ -16,3 +29,11 @@ class HostPackages(BuildHookInterface):
             build_data["force_include_editable"][str(paths)] = paths.name
         else:
             build_data["force_include"].update({str(package): package.name for package in packages})
+
+    def _fit_musl(self, build_data: BuildData) -> None:
+        """Search by meaning has no wheels there, and no marker can tell musl from glibc."""
+        musl = [name for name in tags.platform_tags() if name.startswith("musllinux")]
+        if musl:
+            needed = self.metadata.core.dependencies
+            needed[:] = [one for one in needed if ";" not in one]
+            build_data["tag"] = f"py3-none-{musl[0]}"

@@ -8,11 +8,14 @@ import sqlite3
 import subprocess
 import sys
 import tomllib
+import zipfile
 from contextlib import closing
+from importlib.metadata import PathDistribution
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hatchling.build import build_wheel
 from packaging.requirements import Requirement
 
 import jamwai_core
@@ -47,6 +50,25 @@ def test_meaning_is_installed_only_where_it_has_wheels(system, machine, python, 
         one.name for one in map(Requirement, listed) if not one.marker or one.marker.evaluate(there)
     }
     assert ("chromadb" in names, "sentence-transformers" in names) == (has_meaning, has_meaning)
+
+
+@pytest.mark.parametrize(
+    ("platform", "tag", "has_meaning"),
+    [
+        ("musllinux_1_2_x86_64", "musllinux_1_2_x86_64", False),
+        ("manylinux_2_28_x86_64", "any", True),
+    ],
+)
+def test_a_wheel_built_on_musl_leaves_meaning_out(
+    tmp_path, monkeypatch, platform, tag, has_meaning
+):
+    monkeypatch.setattr("packaging.tags.platform_tags", lambda: ["linux_x86_64", platform])
+    monkeypatch.chdir(ROOT)
+    name = build_wheel(str(tmp_path))
+    [info] = (one for one in zipfile.Path(tmp_path / name).iterdir() if "dist-info" in one.name)
+    needed = {Requirement(one).name for one in PathDistribution(info).requires}
+    assert name.endswith(f"-py3-none-{tag}.whl")
+    assert ("pythainlp" in needed, "chromadb" in needed) == (True, has_meaning)
 
 
 def test_without_the_models_packages_keywords_work_and_say_why(world, monkeypatch):
