@@ -155,7 +155,8 @@ class Storm:
         for machine in (world.api(), laptop):
             machine.sync(world.home / "carried")
         there = laptop.list(state="all", limit=10**6)["results"]
-        assert Counter(one["content"] for one in there if one["origin"] != "file") == stored
+        arrived = Counter(one["content"] for one in there if one["origin"] != "file")
+        assert arrived == stored, (arrived - stored, stored - arrived)
 
     def write(self, way):
         while not self.over.is_set():

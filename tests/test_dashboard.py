@@ -48,13 +48,14 @@ def link(world, running):
 
 
 @pytest.fixture
-def problems():
-    """What the browser complained of. A test that expects a refusal clears it."""
+def refusals():
+    """The failed requests that a test expects. The browser may complain of them after it has ended."""
     return []
 
 
 @pytest.fixture
-def page(link, monkeypatch, problems):
+def page(link, monkeypatch, refusals):
+    problems = []
     monkeypatch.delenv("TMPDIR")  # the scratch one is too long for Chromium's socket
     with sync_playwright() as playwright:
         program = shutil.which("chromium") or shutil.which("google-chrome")
@@ -73,7 +74,7 @@ def page(link, monkeypatch, problems):
         page.goto(link)
         yield page
         browser.close()
-    assert problems == []
+    assert [text for text in problems if not any(one in text for one in refusals)] == []
 
 
 def test_search_in_thai_edit_approve_forget_and_the_graph(world, days, page):
@@ -189,7 +190,7 @@ def press(page, name, role="button"):
 
 
 def test_a_first_memory_goes_into_this_project_and_a_stale_page_overwrites_nothing(
-    world, page, problems
+    world, page, refusals
 ):
     page.goto("/memories")
     page.get_by_text("Add a memory").click()
@@ -211,7 +212,7 @@ def test_a_first_memory_goes_into_this_project_and_a_stale_page_overwrites_nothi
     assert contents(world.api().list()) == ["Use bun"]
     page.goto("/memories/99?lang=th")
     expect(page.get_by_role("alert")).to_contain_text("ไม่พบรายการนี้")
-    problems.clear()
+    refusals += ["Bad Request", "Not Found"]
 
 
 def test_a_bootstrap_is_previewed_cleared_out_and_undone(world, page):
@@ -355,7 +356,7 @@ def test_a_large_graph_is_shown_in_readable_parts(world, days, page):
     assert page.evaluate(f"{view}.zoom()") == 0.5
 
 
-def test_a_merged_project_and_a_restart_leave_a_way_on(world, days, link, running, page, problems):
+def test_a_merged_project_and_a_restart_leave_a_way_on(world, days, link, running, page, refusals):
     days.save("in the blog", world.repository("blog"))
     page.goto("/memories/1")
     with page.expect_navigation():
@@ -369,7 +370,7 @@ def test_a_merged_project_and_a_restart_leave_a_way_on(world, days, link, runnin
     page.get_by_role("searchbox").fill("blog")
     expect(page.locator("#results")).to_contain_text("jamwai dashboard")
     assert "รัน" in page.goto("/?lang=th").text()
-    problems.clear()
+    refusals += ["Forbidden", "CONNECTION_REFUSED"]
 
 
 def test_activity_is_counted_by_local_days(world, days, monkeypatch, request):
@@ -385,7 +386,7 @@ def test_activity_is_counted_by_local_days(world, days, monkeypatch, request):
     assert counts[str((now + timedelta(hours=hours)).date())] == 1
 
 
-def test_errors_and_chips_are_thai_in_the_thai_interface(world, days, page, problems):
+def test_errors_and_chips_are_thai_in_the_thai_interface(world, days, page, refusals):
     days.time = time.time()
     days.say("a prompt")
     days.do("distill")
@@ -404,4 +405,4 @@ def test_errors_and_chips_are_thai_in_the_thai_interface(world, days, page, prob
         press(page, "บันทึก")
         expect(page.get_by_role("alert")).to_contain_text(cause)
         assert not re.search("[a-z]", page.locator("main").inner_text())
-    problems.clear()
+    refusals += ["Bad Request"]

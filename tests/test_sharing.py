@@ -215,9 +215,11 @@ def test_share_refuses_a_secret_and_asks_about_a_global_memory(world):
     assert len(world.cli("share", 2, "--yes")["paths"]) == 1
 
 
-def test_sync_matches_projects_by_identity_and_holds_no_history(days, other, world):
+@pytest.mark.parametrize("has_commit", [True, False])
+def test_sync_matches_projects_by_identity_and_holds_no_history(days, other, world, has_commit):
     (folder := world.home / "sync").mkdir()
-    git(world.shop, "commit", "--allow-empty", "-m", "first")
+    if has_commit:
+        git(world.shop, "commit", "--allow-empty", "-m", "first")
     (world.home / "far").mkdir()
     there = shutil.copytree(world.shop, world.home / "far/shop")
     other.start("known", there)

@@ -88,6 +88,13 @@ def by_root_commit(store: Store, commit: str | None) -> dict[int, str | None]:
     return {row["id"]: row["path"] for row in rows}
 
 
+def alike(store: Store, name: str, commit: str | None) -> int | None:
+    """Return the project that another machine means by one that has no remote."""
+    rows = store.rows("SELECT id, name FROM projects WHERE id > 0 AND root_commit IS ?", commit)
+    found = {row["name"]: row["id"] for row in rows if not has_remote(store, row["id"])}
+    return None if commit and len(found) > 1 else found.get(name)
+
+
 def never_opened(store: Store, name: str) -> list[int]:
     """Return the projects that an import made under a folder's name."""
     return store.numbers(

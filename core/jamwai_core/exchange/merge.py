@@ -68,17 +68,9 @@ class Merge:
                 if not alias.startswith("was:")
             ]
             known = projects.all_ids(store)
-            if not any(one.startswith(("remote:", "path:")) for one in aliases):  # as sync sends it
-                alike = [
-                    one
-                    for one in projects.by_root_commit(store, row.root_commit)
-                    if not projects.has_remote(store, one)
-                ]
-                aliases += [
-                    f"uuid:{projects.uuids(store)[one]}"
-                    for one in alike
-                    if not alike[1:] and projects.name_of(store, one) == row.name
-                ]
+            is_placed = any(one.startswith(("remote:", "path:")) for one in aliases)
+            if not is_placed and (alike := projects.alike(store, row.name, row.root_commit)):
+                aliases.append(f"uuid:{projects.uuids(store)[alike]}")
             project = projects.for_aliases(store, row.name, aliases, row.uuid)
             if row.root_commit and not projects.root_commit(store, project):
                 projects.set_root_commit(store, project, row.root_commit)
