@@ -99,7 +99,7 @@ def setup(
         )
     elif not dry_run:
         effect = "It starts with the next session." if changes else "Nothing needed changing."
-        lines.append(f"Jamwai is set up for {' and '.join(chosen)}. {effect}")
+        lines.append(f"Jamwai is set up for {', '.join(chosen)}. {effect}")
     lines.append(
         "Next: `jamwai bootstrap` in a project learns its docs,"
         " and `jamwai import` brings in your history."
