@@ -49,7 +49,7 @@ def link(world, running):
 
 @pytest.fixture
 def refusals():
-    """The failed requests that a test expects. The browser may complain of them after it has ended."""
+    """The failed requests that a test expects. The browser may report them after its end."""
     return []
 
 

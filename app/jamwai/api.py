@@ -281,7 +281,7 @@ class Jamwai:
 
     def sync(self, folder: str | Path | None = None, *, off: bool = False) -> Synced:
         """Sync with your other machines. A folder that is named once is synced from then on."""
-        path = str(Path(folder).expanduser().absolute()) if folder else None
+        path = str(Path(folder).expanduser().resolve()) if folder else None
         return self._runner.run(catalogue.SYNC, path=path, off=off)
 
     def guards(self) -> previews.Guards:

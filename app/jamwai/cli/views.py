@@ -136,7 +136,7 @@ def opening(*, project: Project = None, as_json: AsJson = False) -> None:
         f"{given} memories in {result['characters']:,} of {result['budget']:,} characters."
     )
     if left_out:
-        lines.append(f"{len(left_out):,} are left out. The next in line:")
+        lines.append(f"Left out: {len(left_out):,}. The next in line:")
         lines += [f"  {memory_line(one, 80)} [{one['reason']}]" for one in left_out[:10]]
     emit(result, lines, as_json=as_json)
 
