@@ -26,6 +26,22 @@ def test_in_doubt_nothing_changes_and_the_agent_is_shown_the_memory(days, memory
     assert f"#{number} " in context or "Their blog" in prompt
 
 
+@pytest.mark.parametrize(
+    ("prompt", "is_asked"),
+    [
+        ("รายงานภาษีออกทุกวันศุกร์", True),
+        ("ทำรายงานภาษีทุกวันศุกร์", True),
+        ("เขียนรายงานภาษี", False),
+        ("รายงานภาษีออกกี่โมง", False),
+        ("รายงานภาษีออกที่ไหน", False),
+        ("ห้องประชุมชั้นสามว่างวันจันทร์ตลอดช่วงบ่ายถึงเย็น", False),
+    ],
+)
+def test_a_task_a_question_or_another_subject_puts_no_memory_in_doubt(days, prompt, is_asked):
+    days.save("รายงานภาษีออกทุกวันจันทร์")
+    assert ("update_memory" in days.say(prompt)[0]) == is_asked
+
+
 @pytest.mark.parametrize("protection", [{"pin": True}, {"forbids": ["yarn"]}])
 def test_a_pin_or_a_guard_never_goes_by_inference(days, protection):
     days.save("Use npm", **protection)

@@ -27,7 +27,7 @@ _POINTED = {
     " one that was just saved or given, call the forget tool with its id; if unsure, ask.",
 }
 _DOUBT = "If the user is changing {} for good, and only then, call update_memory."
-_MOST_DOUBTED, _CLOSE_BY_MEANING = 2, 0.5
+_MOST_DOUBTED, _CLOSE = 2, 0.5
 
 
 def notice(turn: Turn, said: Utterance, said_in: int | None) -> Outcome:
@@ -79,7 +79,7 @@ def _close(call: Call, said: Utterance) -> list[Memory]:
         hit.memory
         for hit in close
         if hit.memory.origin is not Origin.FILE
-        and hit.score >= max(close[0].score * 0.85, _CLOSE_BY_MEANING if hit.meaning else 0)
+        and hit.score >= max(close[0].score * 0.85, _CLOSE)
         and statements.essence(hit.memory.content, call.store.analyser)
         != statements.essence(said.source, call.store.analyser)
     ]
