@@ -1,8 +1,11 @@
 """The MCP server, through a real client over stdio."""
 
 import json
+import subprocess
 
 import pytest
+
+from world import BIN
 
 pytestmark = pytest.mark.anyio
 
@@ -74,3 +77,19 @@ async def test_failures_set_the_error_flag_and_name_the_cause(world):
         assert "#7" in await call(client, "update_memory", True, id=7, action="pin")
         world.api().project_off()
         assert "off" in await call(client, "get_profile", True)
+
+
+@pytest.mark.parametrize("requests", [1, 20])
+def test_a_host_that_leaves_before_the_answer_is_no_error(world, requests):
+    about = {
+        "protocolVersion": "2025-11-25",
+        "capabilities": {},
+        "clientInfo": {"name": "t", "version": "0"},
+    }
+    request = {"jsonrpc": "2.0", "method": "initialize", "params": about}
+    lines = "".join(f"{json.dumps({**request, 'id': number})}\n" for number in range(requests))
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([BIN / "jamwai", "mcp"], **pipes) as server:
+        server.stdout.close()
+        server.stdin.write(lines.encode())
+    assert (server.returncode, world.log()) == (0, "")

@@ -100,8 +100,11 @@ def serve(directory: str, *, with_instructions: bool = True) -> None:
             on_list_tools=list_tools,
             on_call_tool=call_tool,
         )
-        async with stdio_server() as (reader, writer):
-            await server.run(reader, writer, server.create_initialization_options())
+        try:
+            async with stdio_server() as (reader, writer):
+                await server.run(reader, writer, server.create_initialization_options())
+        except* (ConnectionError, anyio.BrokenResourceError, anyio.ClosedResourceError):
+            pass  # the host left before it was answered, as one does after a short turn
 
     if enabled:
         threading.Thread(target=_hold, args=(home,), daemon=True).start()
