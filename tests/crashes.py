@@ -15,22 +15,10 @@ from itertools import count
 
 from jamwai import Jamwai
 from jamwai_protocols import client
-from world import BIN
+from world import BIN, INITIALIZE
 
 _RULES = 20
 
-_HANDSHAKE = [
-    {
-        "id": 1,
-        "method": "initialize",
-        "params": {
-            "protocolVersion": "2025-11-25",
-            "capabilities": {},
-            "clientInfo": {"name": "t", "version": "0"},
-        },
-    },
-    {"method": "notifications/initialized"},
-]
 # A process with one migration more would lock the others out, so it gets a database of its own.
 _MIGRATE = (
     "import sys; from jamwai import Jamwai; from jamwai_core.storage import schema\n"
@@ -84,7 +72,8 @@ class Storm:
 
     def mcp(self, text):
         lines = [
-            *_HANDSHAKE,
+            {"id": 1, **INITIALIZE},
+            {"method": "notifications/initialized"},
             {
                 "id": 2,
                 "method": "tools/call",

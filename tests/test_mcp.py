@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from world import BIN
+from world import BIN, INITIALIZE
 
 pytestmark = pytest.mark.anyio
 
@@ -81,12 +81,7 @@ async def test_failures_set_the_error_flag_and_name_the_cause(world):
 
 @pytest.mark.parametrize("requests", [1, 20])
 def test_a_host_that_leaves_before_the_answer_is_no_error(world, requests):
-    about = {
-        "protocolVersion": "2025-11-25",
-        "capabilities": {},
-        "clientInfo": {"name": "t", "version": "0"},
-    }
-    request = {"jsonrpc": "2.0", "method": "initialize", "params": about}
+    request = {"jsonrpc": "2.0", **INITIALIZE}
     lines = "".join(f"{json.dumps({**request, 'id': number})}\n" for number in range(requests))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([BIN / "jamwai", "mcp"], **pipes) as server:

@@ -20,6 +20,14 @@ from jamwai_protocols import client, dispatch, payloads
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sysconfig.get_path("scripts"))
+INITIALIZE = {  # what an MCP client says first
+    "method": "initialize",
+    "params": {
+        "protocolVersion": "2025-11-25",
+        "capabilities": {},
+        "clientInfo": {"name": "t", "version": "0"},
+    },
+}
 
 
 _COPY = """
