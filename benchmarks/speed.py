@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from bench import rows, scratch, show, transcript_row
-from world import BIN, World
+from world import BIN, INITIALIZE, World
 
 RUNS = 100
 _sessions = count()
@@ -87,12 +87,7 @@ class Session:
 
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self.process, self.ids = process, count(1)
-        about = {
-            "protocolVersion": "2025-06-18",
-            "capabilities": {},
-            "clientInfo": {"name": "bench", "version": "0"},
-        }
-        self.ask("initialize", about)
+        self.ask(**INITIALIZE)
         self.send({"method": "notifications/initialized"})
 
     def send(self, message: dict[str, object]) -> None:
