@@ -364,7 +364,7 @@ def test_a_merged_project_and_a_restart_leave_a_way_on(world, days, link, runnin
     world.api().project_merge("blog")
     press(page, "Pin")
     expect(page.get_by_label("Project")).to_have_value("shop")
-    page.goto("/memories")
+    page.goto("/memories", wait_until="networkidle")  # the restart must cut no request short
     running.close()
     running.enter_context(world.dashboard(httpx.URL(link).port))
     page.get_by_role("searchbox").fill("blog")
