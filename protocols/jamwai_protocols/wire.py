@@ -20,6 +20,7 @@ class Traits(TypedDict):
     context_before_tool: bool
     follows_includes: bool  # an instruction file's `@path`
     mute: NotRequired[bool]  # it shows the user nothing of a hook's
+    relays_stop_hooks: NotRequired[bool]  # a stop hook's reason arrives as an unmarked prompt
 
 
 class SessionName(TypedDict):
@@ -62,6 +63,7 @@ class ToolCall(TypedDict):
     error: str | None
     said: NotRequired[str]  # by the user: their reason for rejecting it, or their answers
     rejected: NotRequired[bool]  # by the user, so it never ran
+    unfinished: NotRequired[bool]  # it is in the background, timed out or is still running
     folder: NotRequired[str]  # where it runs, if that is not the launch directory
 
 
@@ -119,6 +121,13 @@ class Said(_Event):
     kind: Literal["reply", "summary"]
     text: str
     ref: NotRequired[str]
+    continued: NotRequired[bool]  # a stop hook has already sent the agent back in this turn
+
+
+class End(_Event):
+    """The session is over."""
+
+    kind: Literal["end"]
 
 
 class HotCache(_Event):
@@ -138,7 +147,7 @@ class Ping(_Event):
     kind: Literal["ping"]
 
 
-Event = Start | Prompt | Command | BeforeTool | AfterTools | Said | HotCache | Notices | Ping
+Event = Start | Prompt | Command | BeforeTool | AfterTools | Said | End | HotCache | Notices | Ping
 
 
 class Envelope(TypedDict):

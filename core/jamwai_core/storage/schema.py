@@ -210,4 +210,9 @@ CREATE INDEX sent_texts_quoting ON sent_texts(sessions) WHERE sessions IS NOT NU
 UPDATE given SET digest = '' WHERE memory NOT IN (SELECT id FROM memories)
 """
 
-MIGRATIONS = [_FIRST, _SECOND]
+_THIRD = """
+ALTER TABLE sessions ADD COLUMN ended_at TEXT;
+ALTER TABLE sessions ADD COLUMN stopped_at TEXT
+"""
+
+MIGRATIONS = [_FIRST, _SECOND, _THIRD]
