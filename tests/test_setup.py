@@ -47,7 +47,7 @@ def test_twice_changes_nothing_and_uninstall_gives_everything_back(world):
     assert not world.cli("service", "status")["running"]
     assert world.api().stats()["memories"] == 1
     (world.data / "unrelated.txt").touch()
-    world.cli("uninstall", "--erase")
+    world.cli("uninstall", "--erase", "--yes")
     assert [path.name for path in world.data.iterdir()] == ["unrelated.txt"]
 
 

@@ -26,7 +26,8 @@ from jamwai_core.semantic import model
 from jamwai_core.settings import Settings, load_settings
 from jamwai_core.storage import snapshots
 from jamwai_protocols import dispatch, in_process, launch, spool
-from jamwai_protocols.host import Setup
+from jamwai_protocols.host_kit.installation import Setup
+from jamwai_protocols.host_kit.launcher import Launcher
 from jamwai_protocols.service import control
 from jamwai_protocols.service_lock import is_locked
 
@@ -252,12 +253,16 @@ def _semantic(settings: Settings) -> Iterator[Check]:
 def _host(name: str, host: Setup, home: str) -> Check:
     again = f"Run `jamwai setup --host {name}`."
     try:
-        if (probe := host.probe()) is None:
+        if not host.is_installed():
             return (
                 _check(name, "note", "not set up", again)
                 if host.is_present()
                 else _check(name, "ok", "not installed")
             )
+        launcher = Launcher(Path(home))
+        if paths := ", ".join(map(str, host.outdated(launcher))):
+            return _check(name, "FAIL", f"missing, or not as setup would write it: {paths}", again)
+        probe = host.probe(host.folder(), launcher)
         # As the host would run it, which need not have our variables.
         env = {
             key: value
@@ -283,8 +288,7 @@ def _host(name: str, host: Setup, home: str) -> Check:
             "its hook ran, but did not reach the store",
             f"Mend the failures above. If there are none: {again}",
         )
-    if probe.note:
-        return _check(name, "FAIL", "it does not run Jamwai's hooks yet", probe.note)
-    if not answer.endswith(home):
-        return _check(name, "FAIL", f"its hook has another data folder ({answer})", again)
-    return _check(name, "ok", f"its hook answered in {(time.monotonic() - started) * 1000:.0f} ms")
+    if probe.obstacle:
+        return _check(name, "FAIL", "it does not run Jamwai's hooks yet", probe.obstacle)
+    answered = f"its hook answered in {(time.monotonic() - started) * 1000:.0f} ms"
+    return _check(name, "note" if probe.advice else "ok", answered, probe.advice or None)

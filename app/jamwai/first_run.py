@@ -25,17 +25,6 @@ def backend() -> str:
     return "none" if settings.keywords_only else manifest["backend"] if manifest else ""
 
 
-def drop_download() -> None:
-    from huggingface_hub import scan_cache_dir
-
-    cache, name = scan_cache_dir(), load_settings().model
-    ours = [
-        one.commit_hash for repo in cache.repos if repo.repo_id == name for one in repo.revisions
-    ]
-    if backend() == "onnx":
-        cache.delete_revisions(*ours).execute()
-
-
 def fetch_model() -> None:
     settings = load_settings()
     if settings.keywords_only:
@@ -80,8 +69,6 @@ if __name__ == "__main__":
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        {"model": fetch_model, "drop-download": drop_download, "demonstration": demonstrate}[
-            sys.argv[1]
-        ]()
+        {"model": fetch_model, "demonstration": demonstrate}[sys.argv[1]]()
     except JamwaiError as error:
         print(f"    {error} Until then, Jamwai works by keywords.")

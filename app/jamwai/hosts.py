@@ -6,7 +6,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jamwai_protocols.host import Adapter, Host
+    from jamwai_protocols.host_kit.host import Adapter, Host
 
 PACKAGES = {
     "claude-code": "jamwai_claude_code",

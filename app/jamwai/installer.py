@@ -1,9 +1,11 @@
 """`setup` and `uninstall`, across the hosts."""
 
+import glob
 import os
 import shutil
 import sys
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import TypedDict
 
@@ -15,34 +17,22 @@ from jamwai_core.files import data_folder
 from jamwai_core.settings import Settings, load_settings
 from jamwai_core.storage.database import is_ours
 from jamwai_protocols import instructions
-from jamwai_protocols.installation import Change, Launcher, Plan
+from jamwai_protocols.host_kit.launcher import Launcher
+from jamwai_protocols.host_kit.plan import FileChange, Plan
 from jamwai_protocols.service import control
 
 from . import hosts, schedule
 
 _NOT_RECORDED = ("home", "capture", "disable", "guards", "handoff", "reminders")
 # The data folder may be one that holds other things too, so only these are ever erased from it.
+# Exports, and copies that the user has made beside the database or its snapshots, are not.
 _OWN_FILES = (
-    *(
-        "memory.db*",
-        "config.toml",
-        "glossary.txt",
-        "index",
-        "snapshots",
-        "exports",
-        "logs",
-        "spool",
-    ),
-    *(
-        "service.json",
-        "service.lock",
-        "service.sock",
-        "service.starting",
-        "migration.lock",
-        "distill.lock",
-        "sync.lock",
-    ),
-)
+    "config.toml glossary.txt index logs spool snapshots/memory-*.db snapshots/*.last-id"
+    " snapshots/*.partial* service.json service.lock service.sock service.starting"
+    " migration.lock distill.lock sync.lock"
+).split()
+_MOST_NAMED = 50  # of the files that erasing has kept
+_DATABASE_SUFFIXES = ("", "-wal", "-shm", "-journal", ".restoring", ".damaged-*")
 
 
 class Server(TypedDict):
@@ -56,7 +46,7 @@ class ClientSetup(TypedDict):
 
 
 class Uninstalled(TypedDict):
-    changes: list[Change]
+    changes: list[FileChange]
     erased: bool
     remains: list[str]
 
@@ -106,9 +96,10 @@ def _is_foreign(path: Path) -> bool:
 
 
 def uninstall(*, erase: bool) -> Uninstalled:
+    """Take Jamwai out of every host, and list what remains. Erasing keeps the user's exports."""
     plan, home = Plan(), Path(data_folder())
     for host in hosts.declared().values():
-        host.setup.uninstall(plan)
+        host.setup.uninstall(plan, Launcher(home))
     changes = plan.described()
     plan.apply()
     schedule.off()
@@ -119,9 +110,13 @@ def uninstall(*, erase: bool) -> Uninstalled:
     if erase:
         _erase(home, settings)
     remains = list(plan.notes)
-    if home.exists():
-        hint = "" if erase else " (`jamwai uninstall --erase` erases it)"
-        remains.append(f"Your data, in {home}{hint}")
+    if erase:
+        kept = sorted(path for path in home.rglob("*") if not path.is_dir())
+        remains += [f"Your file, {path}" for path in kept[:_MOST_NAMED]]
+        if kept[_MOST_NAMED:]:
+            remains.append(f"{len(kept) - _MOST_NAMED:,} more of your files, in {home}")
+    elif home.exists():
+        remains.append(f"Your data, in {home} (`jamwai uninstall --erase` erases it)")
     if settings and settings.db_path and settings.db_path.exists():
         remains.append(f"Your database, {settings.db_path}")
     if settings and settings.cache_dir.exists():
@@ -140,12 +135,16 @@ def uninstall(*, erase: bool) -> Uninstalled:
 
 def _erase(home: Path, settings: Settings | None) -> None:
     paths = [path for pattern in _OWN_FILES for path in home.glob(pattern)]
+    databases = [home / "memory.db"]
     if settings and settings.db_path and not _is_foreign(settings.db_path):
-        paths += [Path(f"{settings.db_path}{suffix}") for suffix in ("", "-wal", "-shm")]
+        databases.append(settings.db_path)
+    for database, suffix in product(databases, _DATABASE_SUFFIXES):
+        paths += database.parent.glob(glob.escape(database.name) + suffix)
     for path in paths:
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
             path.unlink(missing_ok=True)
-    with suppress(OSError):
-        home.rmdir()
+    for folder in (home / "snapshots", home / "exports", home):
+        with suppress(OSError):
+            folder.rmdir()

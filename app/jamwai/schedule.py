@@ -13,7 +13,7 @@ from xml.sax.saxutils import escape
 
 from jamwai_core.errors import Unavailable
 from jamwai_core.files import NO_WINDOW, data_folder, write_private
-from jamwai_protocols.installation import Launcher
+from jamwai_protocols.host_kit.launcher import Launcher
 
 _NAME = "jamwai-distill"
 _HOUR, _MINUTE = 12, 30  # when a laptop is likely to be awake, and its owner at lunch

@@ -16,7 +16,7 @@ from jamwai_core.log import describe, log
 
 from . import client, instructions, launch
 from .catalogue import TOOL
-from .installation import ASKED_ABOUT
+from .host_kit.installation import ASKED_ABOUT
 from .runner import Runner
 from .tools import schemas
 from .wire import Json, SessionName

@@ -82,7 +82,11 @@ _TOOLS = {
     "copilot": ("jamwai-", "bash"),
 }
 _TURN = {
-    "codex": ["exec", "--dangerously-bypass-hook-trust", *(f"--config={one}" for one in _CODEX)],
+    "codex": [
+        "exec",
+        "--dangerously-bypass-hook-trust",
+        *(f"--config={option}" for option in _CODEX),
+    ],
     "gemini": ["--allowed-tools", "run_shell_command"],
     "copilot": ["--allow-tool=shell"],
     "claude": ["-p", "--permission-mode", "default", "--allowedTools", "Bash,Edit"],
@@ -130,12 +134,15 @@ class Host:
                 f"{name} is not installed; scripts/test needs npm"
             )
 
-    def command(self, *arguments, prompt="", steps=(), folder=None, **env):
+    def command(self, *arguments, prompt="", steps=(), folder=None, until="", **env):
+        """Run the host's program. Its stdin stays open until the output holds `until`."""
         home = self.world.home
         if self.name in ("gemini", "codex"):
             (home / f".{self.name}").mkdir(exist_ok=True)
         if self.name == "gemini":
-            (home / ".gemini/settings.json").write_text(json.dumps(_GEMINI))
+            settings = home / ".gemini/settings.json"
+            present = json.loads(settings.read_bytes()) if settings.exists() else {}
+            settings.write_text(json.dumps({**present, **_GEMINI}))
         base = {
             "HOME": str(home),
             "TMPDIR": str(home / "tmp"),
@@ -150,6 +157,7 @@ class Host:
             "command": [str(self.program), *map(str, arguments)],
             "env": {**base, **_ENVIRONMENTS[self.name], **env},
             "prompt": prompt,
+            "until": until,
             "steps": list(steps),
             "folder": str(folder or self.world.shop),
         }
@@ -166,6 +174,21 @@ class Host:
         turn = self.command(*_TURN[self.name], *arguments, prompt=prompt, **options)
         assert turn.status == 0, turn.output
         return turn
+
+    def listed_hooks(self):
+        """Ask Codex for its hooks, each with the key and hash under which it records trust."""
+        requests = [
+            {
+                "id": 1,
+                "method": "initialize",
+                "params": {"clientInfo": {"name": "t", "version": "0"}},
+            },
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(self.world.shop)]}},
+        ]
+        lines = "".join(f"{json.dumps(request)}\n" for request in requests)
+        output = self.command("app-server", prompt=lines, until='{"id":2').output
+        [answer] = (line for line in output.splitlines() if line.startswith('{"id":2'))
+        return json.loads(answer)["result"]["data"][0]["hooks"]
 
     def tool(self, name, **arguments):
         return {"tool": _TOOLS[self.name][0] + name, "input": arguments}

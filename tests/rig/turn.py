@@ -9,10 +9,22 @@ import struct
 import subprocess
 import sys
 import tempfile
+import time
 
 from mock_model import MockModel
 
 SET_FLAGS, UP = 0x8914, 0x1
+
+
+def converse(host, output, turn):
+    """Send the prompt to a server, which would leave without answering if its stdin closed."""
+    host.stdin.write(turn["prompt"].encode())
+    host.stdin.flush()
+    deadline = time.monotonic() + 60
+    while host.poll() is None and time.monotonic() < deadline:
+        if turn["until"].encode() in os.pread(output.fileno(), 1 << 20, 0):
+            return
+        time.sleep(0.05)
 
 
 def main():
@@ -36,7 +48,9 @@ def main():
             start_new_session=True,
         )
         try:
-            host.communicate(turn["prompt"].encode(), timeout=150)
+            if turn["until"]:
+                converse(host, output, turn)
+            host.communicate(b"" if turn["until"] else turn["prompt"].encode(), timeout=150)
         except subprocess.TimeoutExpired:
             os.killpg(host.pid, signal.SIGKILL)
         output.seek(0)

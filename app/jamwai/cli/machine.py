@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder
 
 from .. import hosts
@@ -16,7 +17,7 @@ from .base import AsJson, DryRun, Yes, app, confirm, emit, offer
 from .data import import_lines, run_import
 
 if TYPE_CHECKING:
-    from jamwai_protocols.installation import Change
+    from jamwai_protocols.host_kit.plan import FileChange
     from jamwai_protocols.service.control import Status
 
     from ..schedule import Schedule
@@ -28,7 +29,7 @@ app.add_typer(schedule_app, name="schedule")
 _HOSTS = f"{', '.join(hosts.PACKAGES)}; those found by default. Repeatable."
 
 
-def _change_lines(changes: list["Change"], bundles: Sequence[Path] = ()) -> Iterator[str]:
+def _change_lines(changes: list["FileChange"], bundles: Sequence[Path] = ()) -> Iterator[str]:
     """A plugin is many small files, so those are counted."""
     for change in changes:
         if not any(Path(change["path"]).is_relative_to(bundle) for bundle in bundles):
@@ -92,7 +93,7 @@ def setup(
             plan.notes += _offer_import(foreign, yes=yes)
     lines = list(plan.notes)
     if not chosen:
-        titles = ", ".join(one.title for one in hosts.declared().values())
+        titles = ", ".join(known.title for known in hosts.declared().values())
         lines.append(
             f"Found none of these: {titles}. Install one and run `jamwai setup` again,"
             " or see `jamwai setup --print`."
@@ -113,7 +114,7 @@ def uninstall(
     *,
     erase: Annotated[
         bool,
-        typer.Option("--erase", help="Also erase the data folder. It asks only at a terminal."),
+        typer.Option("--erase", help="Also erase your memories, but not your exports."),
     ] = False,
     yes: Yes = False,
     as_json: AsJson = False,
@@ -121,8 +122,10 @@ def uninstall(
     """Take Jamwai out of the hosts. It stops the service and removes the schedule."""
     from .. import installer
 
-    everything = "every memory, with all history, snapshots and the exports folder"
-    if erase and sys.stdin.isatty():
+    everything = "every memory, with all history, snapshots and settings"
+    if erase and not yes and not (sys.stdin and sys.stdin.isatty()):
+        raise InvalidInput("Nothing was changed. Without a terminal, --erase needs --yes.")
+    if erase:
         confirm(f"Erase {everything}?", yes=yes)
     result = installer.uninstall(erase=erase)
     lines = list(_change_lines(result["changes"]))

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from jamwai_core import __version__
 from jamwai_protocols import instructions
-from jamwai_protocols.json_files import json_text
+from jamwai_protocols.host_kit.installation import hook_group
+from jamwai_protocols.host_kit.json_files import json_text
 
 from .adapter import GUARDED_TOOLS, OUR_TOOLS
 
@@ -16,11 +17,12 @@ _EVENTS = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit", "UserPromptExpansion")),
     "PreToolUse": f"^(?:{'|'.join([*GUARDED_TOOLS, _OURS])})$",
     "PostToolUse": _OURS,
-    **dict.fromkeys(("PostToolUseFailure", "PostToolBatch", "Stop", "PostCompact")),
+    **dict.fromkeys(("PostToolUseFailure", "PostToolBatch", "Stop", "PostCompact", "SessionEnd")),
 }
 
 
 def marketplace(source: str) -> str:
+    """Return a `marketplace.json` that lists the plugin in this folder."""
     listed = [{"name": "jamwai", "source": source, "description": _DESCRIPTION}]
     return json_text(
         {
@@ -42,13 +44,10 @@ def _command(name: str) -> str:
 
 
 def files(hook: list[str] | str, server: list[str]) -> dict[str, str]:
+    """Return the text of each of the plugin's files, by its path in the plugin."""
     # With `args`, no shell is used.
     line = {"command": hook} if isinstance(hook, str) else {"command": hook[0], "args": hook[1:]}
-    run = [{"type": "command", **line, "timeout": 5}]
-    hooks = {
-        name: [{**({"matcher": tools} if tools else {}), "hooks": run}]
-        for name, tools in _EVENTS.items()
-    }
+    hooks = {name: [hook_group(tools, {**line, "timeout": 5})] for name, tools in _EVENTS.items()}
     about = {
         "name": "jamwai",
         "version": __version__,
@@ -72,7 +71,7 @@ def files(hook: list[str] | str, server: list[str]) -> dict[str, str]:
 
 
 def repository_files() -> dict[str, str]:
-    """This copy cannot know where Jamwai is, so it goes through `launch.py`."""
+    """Return the files of the repository's copy, which finds Jamwai through `launch.py`."""
     launch = ["python3", "${CLAUDE_PLUGIN_ROOT}/launch.py"]
     # A shell line, as other hosts drop `args`, and `python3` would then run the payload.
     hook = 'python3 "${CLAUDE_PLUGIN_ROOT}/launch.py" hook'

@@ -2,136 +2,82 @@
 
 import json
 import os
-import re
-import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
-from jamwai_core.errors import InvalidInput
-from jamwai_protocols import installation, instructions
-from jamwai_protocols.host import Probe
-from jamwai_protocols.installation import Launcher, Plan
-from jamwai_protocols.json_files import json_text, laid_out, layout_of, read_object
-from jamwai_protocols.wire import Json
+from jamwai_protocols import instructions
+from jamwai_protocols.host_kit.edits import (
+    Edit,
+    InstructionsFile,
+    JsonEntry,
+    WholeFile,
+    WholeFolder,
+)
+from jamwai_protocols.host_kit.installation import Probe, Setup
+from jamwai_protocols.host_kit.json_files import json_text, parse_object, read_object
+from jamwai_protocols.host_kit.launcher import Launcher
+from jamwai_protocols.host_kit.plan import Plan
+from jamwai_protocols.host_kit.record import SetupRecord
 
 from . import plugin
 from .adapter import HOST
 
 _PLUGIN = "jamwai@jamwai"
-_ENTRIES = (("extraKnownMarketplaces", "jamwai"), ("enabledPlugins", _PLUGIN))
+_MARKETPLACE = ("extraKnownMarketplaces", "jamwai")
 
 
 def config_folder() -> Path:
+    """Return the folder that holds the host's configuration for this user."""
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser().absolute()
-
-
-def is_present() -> bool:
-    return config_folder().is_dir() or bool(shutil.which("claude"))
-
-
-def _rules() -> Path:
-    return config_folder() / "rules" / f"jamwai-{instructions.FILE}"
-
-
-def _settings() -> tuple[Path, Json]:
-    path = config_folder() / "settings.json"
-    settings = read_object(path)
-    for table, _ in _ENTRIES:
-        if not isinstance(settings.get(table, {}), dict):
-            raise InvalidInput(
-                f"{table} in {path} is not an object, so nothing was changed. Correct it first."
-            )
-    return path, settings
-
-
-def install(plan: Plan, launcher: Launcher, language: str | None) -> None:
-    own = config_folder() / "jamwai"
-    path, settings = _settings()
-    record = read_object(own / "installed.json")
-    if "layout" not in record:  # not a copy, because the file may hold API keys
-        record["layout"] = layout_of(path)
-        record["before"] = {
-            table: {key: value for key, value in settings[table].items() if key == name}
-            for table, name in _ENTRIES
-            if table in settings
-        }
-    hook, server = launcher.hook(HOST), launcher.cli("mcp", "--no-instructions")
-    plan.bundles.append(own / "marketplace")
-    plan.write(own / "launcher.json", json_text({"hook": hook, "mcp": server}))
-    plan.write(own / "marketplace/.claude-plugin/marketplace.json", plugin.marketplace("./plugin"))
-    for name, text in plugin.files(hook, server).items():
-        plan.write(own / "marketplace/plugin" / name, text)
-    installation.install_instructions(plan, _rules(), record, language)
-    plan.write(own / "installed.json", json_text(record))
-    wanted = json.loads(json.dumps(settings))
-    # Whoever added the repository as a marketplace keeps it. That copy reads launcher.json.
-    source = {"source": {"source": "directory", "path": str(own / "marketplace")}}
-    wanted.setdefault("extraKnownMarketplaces", {}).setdefault("jamwai", source)
-    wanted.setdefault("enabledPlugins", {})[_PLUGIN] = True
-    if wanted != settings:
-        plan.write(path, json_text(wanted))
 
 
 def _is_ours(marketplace: object) -> bool:
     return json.dumps(str(config_folder() / "jamwai" / "marketplace")) in json.dumps(marketplace)
 
 
-def uninstall(plan: Plan) -> None:
-    folder = config_folder()
-    path, settings = _settings()
-    record = read_object(folder / "jamwai/installed.json")
-    if _is_ours(settings.get("extraKnownMarketplaces", {}).get("jamwai")):
-        before = record.get("before", {})
-        for table, name in _ENTRIES:
-            entries = settings.setdefault(table, {})
-            if name in before.get(table, {}) and not _is_ours(before[table]):
-                entries[name] = before[table][name]
-            else:
-                entries.pop(name, None)
-            if not entries and table not in before:
-                del settings[table]
-        if settings or record.get("layout") is not None:
-            plan.write(path, laid_out(settings, record.get("layout")))
-        else:
-            plan.remove(path)
-    elif settings.get("enabledPlugins", {}).get(_PLUGIN):
-        plan.notes.append(
-            "The plugin that you added to Claude Code remains:"
-            f" `claude plugin uninstall {_PLUGIN}`."
-        )
-    _forget_in_host(plan, folder / "plugins")
-    installation.uninstall_instructions(plan, _rules(), record)
-    plan.remove(folder / "jamwai")
-    plan.folders += [_rules().parent]
+class _PluginNotes(Edit):
+    """Stands for what Claude Code notes in files of its own when it first loads a plugin."""
+
+    def undo(self, plan: Plan, record: SetupRecord) -> None:
+        """Remove those notes, unless the plugin came from a marketplace that the user added."""
+        known, settings = self.path / "known_marketplaces.json", self.path.parent / "settings.json"
+        if _is_ours(read_object(known, "jamwai")):
+            ours = SetupRecord(is_new=False, found={known.name: "{}", "plugins": ""})
+            JsonEntry(known, ("jamwai",), None).undo(plan, ours)
+            JsonEntry(self.path / "installed_plugins.json", ("plugins", _PLUGIN), None).undo(
+                plan, ours
+            )
+            for name in ("cache/jamwai", "data/jamwai-jamwai"):
+                plan.remove(self.path / name)
+        if parse_object(plan.read_text(settings), settings).get("enabledPlugins", {}).get(_PLUGIN):
+            command = f"claude plugin uninstall {_PLUGIN}"
+            plan.notes.append(f"The plugin that you added to Claude Code remains: `{command}`.")
 
 
-def _forget_in_host(plan: Plan, plugins: Path) -> None:
-    """Claude Code notes a plugin in files of its own when it first loads it."""
-    known = read_object(plugins / "known_marketplaces.json")
-    if not _is_ours(known.pop("jamwai", None)):
-        return
-    plan.write(plugins / "known_marketplaces.json", json_text(known))
-    installed = read_object(plugins / "installed_plugins.json")
-    if installed.get("plugins", {}).pop(_PLUGIN, None):
-        plan.write(plugins / "installed_plugins.json", json_text(installed))
-    for own in ("cache/jamwai", "data/jamwai-jamwai"):
-        plan.remove(plugins / own)
+def _edits(folder: Path, launcher: Launcher) -> Iterator[Edit]:
+    own, settings = folder / "jamwai", folder / "settings.json"
+    hook, server = launcher.hook(HOST), launcher.server()
+    yield _PluginNotes(folder / "plugins")
+    yield WholeFile(own / "launcher.json", json_text({"hook": hook, "mcp": server}))
+    files = {f"plugin/{name}": text for name, text in plugin.files(hook, server).items()}
+    files[".claude-plugin/marketplace.json"] = plugin.marketplace("./plugin")
+    yield WholeFolder(own / "marketplace", files)
+    yield InstructionsFile(folder / "rules" / f"jamwai-{instructions.FILE}")
+    # Whoever added the repository as a marketplace keeps it. That copy reads launcher.json.
+    listed = read_object(settings, *_MARKETPLACE)
+    is_users = bool(listed) and not _is_ours(listed)
+    if not is_users:
+        source = {"source": {"source": "directory", "path": str(own / "marketplace")}}
+        yield JsonEntry(settings, _MARKETPLACE, listed or source)
+    yield JsonEntry(settings, ("enabledPlugins", _PLUGIN), value=True, may_be_users=is_users)
 
 
-def probe() -> Probe | None:
-    own = config_folder() / "jamwai"
-    if not own.exists():
-        return None
-    settings = _settings()[1]
-    if not settings.get("enabledPlugins", {}).get(_PLUGIN) or settings.get("disableAllHooks"):
-        raise InvalidInput("Claude Code's settings.json turns the plugin or its hooks off.")
-    try:
-        hooks = read_object(own / "marketplace/plugin/hooks/hooks.json")["hooks"]
-        hook = hooks["UserPromptSubmit"][0]["hooks"][0]
-        if not any(
-            re.search(one.get("matcher", ""), "Bash") for one in hooks.get("PreToolUse", ())
-        ):
-            raise InvalidInput(installation.NO_GUARD_HOOK)
-        ping = {"hook_event_name": "Ping", "cwd": str(Path.home())}
-        return Probe([hook["command"], *hook["args"]], ping)
-    except LookupError as error:
-        raise InvalidInput("The plugin's hooks.json is missing or incomplete.") from error
+def _probe(folder: Path, launcher: Launcher) -> Probe:
+    is_off = read_object(path := folder / "settings.json").get("disableAllHooks")
+    obstacle = f"Take disableAllHooks out of {path}." if is_off else ""
+    return Probe(
+        launcher.hook(HOST), {"hook_event_name": "Ping", "cwd": str(Path.home())}, obstacle
+    )
+
+
+SETUP = Setup("claude", config_folder, _edits, _probe)

@@ -1,7 +1,7 @@
 """Codex as a host."""
 
-from jamwai_protocols.host import Host
+from jamwai_protocols.host_kit.host import Host
 
 from . import adapter, history, setup
 
-HOST = Host("Codex", adapter, setup, history)
+HOST = Host("Codex", adapter, setup.SETUP, history)

@@ -3,138 +3,125 @@
 Codex runs a hook only once the user has trusted its entry, so an entry never changes or moves.
 """
 
-import copy
+import json
 import os
 import re
-import shutil
-import tomllib
+from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
 
-import tomlkit
-
-from jamwai_core.decoding import read_text
-from jamwai_core.errors import InvalidInput
-from jamwai_protocols import installation, instructions
-from jamwai_protocols.host import Probe
-from jamwai_protocols.installation import Launcher, Plan
-from jamwai_protocols.json_files import json_text, laid_out, layout_of, read_object
+from jamwai_protocols.host_kit.edits import (
+    Edit,
+    JsonEntry,
+    MarkedBlock,
+)
+from jamwai_protocols.host_kit.installation import Probe, Setup, hook_group
+from jamwai_protocols.host_kit.json_files import children, lookup, read_object
+from jamwai_protocols.host_kit.launcher import Launcher, harmless_line, in_shell
+from jamwai_protocols.host_kit.plan import Plan
+from jamwai_protocols.host_kit.record import SetupRecord
+from jamwai_protocols.host_kit.toml_files import TomlTable, parse_toml
 from jamwai_protocols.wire import Json
 
 from .adapter import HOST
 
+_OPTIONAL = "SessionEnd"  # Codex allows it 3 seconds at most
 _EVENTS = {
     **dict.fromkeys(("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse", "Stop")),
     "PreToolUse": "Bash|Edit|Write|apply_patch",
+    _OPTIONAL: None,
 }
 _OURS = re.compile(r"jamwai[-.]hook\S* '?codex")
-_BLOCK = re.compile(r"(?s)\n?<!-- jamwai -->\n.*?<!-- /jamwai -->\n")
 _TRUST = "Start `codex`, and at “Hooks need review” trust Jamwai's. Until then it skips them."
 
 
 def config_folder() -> Path:
+    """Return the folder that holds the host's configuration for this user."""
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
-def is_present() -> bool:
-    return config_folder().is_dir() or bool(shutil.which("codex"))
+class _Hook(JsonEntry):
+    """Is one of our entries in `hooks.json`, where Codex knows each entry by its position."""
 
+    def apply(self, plan: Plan, record: SetupRecord) -> None:
+        """Write the entry, and tell the user to trust it if it is new or has changed."""
+        before = plan.read(self.path)
+        super().apply(plan, record)
+        if plan.read(self.path) != before and _TRUST not in plan.notes:
+            plan.notes.append(_TRUST)
 
-def _as_saved(path: Path) -> str:
-    return path.read_bytes().decode(errors="replace") if path.exists() else ""
+    def check(self, record: SetupRecord) -> bool:
+        """Return whether the entry is in place. Jamwai works without the optional one."""
+        return _OPTIONAL in self.steps or super().check(record)
 
-
-def _config() -> Json:
-    path = config_folder() / "config.toml"
-    try:
-        return tomllib.loads(read_text(path)) if path.exists() else {}
-    except tomllib.TOMLDecodeError as error:
-        raise InvalidInput(f"{path} is not valid TOML ({error}). Correct it first.") from error
-
-
-def _place(groups: list[Json]) -> int | None:
-    ours = (at for at, group in enumerate(groups) if _OURS.search(str(group.get("hooks"))))
-    return next(ours, None)
-
-
-def _without_server(record: Json) -> str:
-    text = _as_saved(config_folder() / "config.toml")
-    if record.get("server") and record["server"] in text:
-        return text.replace(record["server"], "")
-    if "jamwai" not in _config().get("mcp_servers", {}):
-        return text
-    document = tomlkit.parse(text)
-    del document["mcp_servers"]["jamwai"]
-    return tomlkit.dumps(document)
-
-
-def install(plan: Plan, launcher: Launcher, language: str | None) -> None:
-    folder = config_folder()
-    record, hooks = (
-        read_object(folder / "jamwai/installed.json"),
-        read_object(folder / "hooks.json"),
-    )
-    if "layout" not in record:
-        record["layout"] = layout_of(folder / "hooks.json")
-        record["had"] = [one for one in ("config.toml", "AGENTS.md") if (folder / one).exists()]
-    line, wanted = installation.harmless_line(launcher.hook(HOST)), copy.deepcopy(hooks)
-    for event, matcher in _EVENTS.items():
-        groups = wanted.setdefault("hooks", {}).setdefault(event, [])
-        run = [{"type": "command", "command": line, "timeout": 5}]
-        at = len(groups) if (found := _place(groups)) is None else found
-        groups[at : at + 1] = [{**({"matcher": matcher} if matcher else {}), "hooks": run}]
-    if wanted != hooks:
-        plan.write(folder / "hooks.json", json_text(wanted))
-        plan.notes.append(_TRUST)
-    command, *arguments = launcher.cli("mcp", "--no-instructions")
-    server = {"command": command, "args": arguments, "env_vars": ["JAMWAI_DISABLE"]}
-    if _config().get("mcp_servers", {}).get("jamwai") != server:
-        rest = _without_server(record)
-        record["server"] = f"\n[mcp_servers.jamwai]\n{tomlkit.dumps(server)}"
-        plan.write(folder / "config.toml", rest + record["server"])
-    record["language"] = language or record.get("language") or installation.usual_language()
-    block = f"\n<!-- jamwai -->\n{instructions.text(record['language'])}<!-- /jamwai -->\n"
-    text, count = _BLOCK.subn(lambda _: block, _as_saved(folder / "AGENTS.md"))
-    plan.write(folder / "AGENTS.md", text if count else text + block)
-    plan.write(folder / "jamwai/installed.json", json_text(record))
-
-
-def uninstall(plan: Plan) -> None:
-    folder = config_folder()
-    if not (record := read_object(folder / "jamwai/installed.json")):
-        return
-    hooks = read_object(folder / "hooks.json")
-    for event, groups in list(hooks.get("hooks", {}).items()):
-        if (at := _place(groups)) is not None:
-            del groups[at]
-            if not groups:
-                del hooks["hooks"][event]
-    if hooks.get("hooks") or record["layout"]:
-        plan.write(folder / "hooks.json", laid_out(hooks, record["layout"]))
-    else:
-        plan.remove(folder / "hooks.json")
-    rests = {
-        "config.toml": _without_server(record),
-        "AGENTS.md": _BLOCK.sub("", _as_saved(folder / "AGENTS.md")),
-    }
-    for name, rest in rests.items():
-        if rest.strip() or name in record["had"]:
-            plan.write(folder / name, rest)
+    def undo(self, plan: Plan, record: SetupRecord) -> None:
+        """Remove the entry. An empty group takes its place if others would move and lose trust."""
+        text, spans, entry = self._read(plan)
+        if (
+            entry
+            and isinstance(self.value, dict)
+            and "hooks" in self.value
+            and spans[-1] != children(text, spans[-2])[-1]
+        ):
+            self._replace(plan, '{"hooks": []}')
         else:
-            plan.remove(folder / name)
-    plan.remove(folder / "jamwai")
+            super().undo(plan, record)
 
 
-def probe() -> Probe | None:
-    if not (config_folder() / "jamwai").exists():
-        return None
-    path = config_folder() / "hooks.json"
-    hooks = read_object(path).get("hooks", {})
-    places = {event: _place(hooks.get(event, [])) for event in _EVENTS}
-    if None in places.values():
-        raise InvalidInput(f"Some of Jamwai's entries are missing from {path}.")
-    trusted = [key.replace("_", "").lower() for key in _config().get("hooks", {}).get("state", {})]
-    entries = (f"hooks.json:{event.lower()}:{at}:0" for event, at in places.items())
-    is_trusted = all(any(key.endswith(entry) for key in trusted) for entry in entries)
-    line = hooks["Stop"][places["Stop"]]["hooks"][0]["command"]
+def _config(folder: Path) -> Json:
+    return parse_toml(Plan().read_text(path := folder / "config.toml"), path).unwrap()
+
+
+def _groups(folder: Path, event: str) -> list[tuple[int, Json]]:
+    """Return our group of hooks for this event with its position, if there is one."""
+    groups = read_object(folder / "hooks.json", "hooks").get(event)
+    groups = groups if isinstance(groups, list) else []
+    return [(at, group) for at, group in enumerate(groups) if _OURS.search(str(group))][-1:]
+
+
+def _edits(folder: Path, launcher: Launcher) -> Iterator[Edit]:
+    line = harmless_line(launcher.hook(HOST))
+    for event, matcher in _EVENTS.items():
+        hook = {"type": "command", "command": line, "timeout": 3 if event == _OPTIONAL else 5}
+        if any(len(group["hooks"]) > 1 for _, group in _groups(folder, event)):  # with the user's
+            yield _Hook(folder / "hooks.json", ("hooks", event, _OURS, "hooks", _OURS), hook)
+        else:
+            yield _Hook(folder / "hooks.json", ("hooks", event, _OURS), hook_group(matcher, hook))
+    command, *arguments = launcher.server()
+    passed = lookup(_config(folder), "mcp_servers", "jamwai").get("env_vars", [])
+    passed = passed if "JAMWAI_DISABLE" in passed else [*passed, "JAMWAI_DISABLE"]
+    server = {"command": command, "args": arguments, "env_vars": passed}
+    yield TomlTable(folder / "config.toml", "mcp_servers", "jamwai", server, conflicts=("url",))
+    yield MarkedBlock(folder / "AGENTS.md")
+    if Plan().read(override := folder / "AGENTS.override.md").strip():  # it hides AGENTS.md
+        yield MarkedBlock(override)
+
+
+def _is_trusted(folder: Path, event: str) -> bool:
+    """Return whether Codex's record of trust holds the hash of our entry as it now stands."""
+    label = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+    states = lookup(_config(folder), "hooks", "state")
+    for at, group in _groups(folder, event):
+        index, hook = next(pair for pair in enumerate(group["hooks"]) if _OURS.search(str(pair[1])))
+        identity = {**group, "event_name": label, "hooks": [{"async": False, **hook}]}
+        text = json.dumps(identity, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        for path in (folder.absolute(), folder.resolve()):
+            state = states.get(f"{path / 'hooks.json'}:{label}:{at}:{index}", {})
+            if state.get("trusted_hash") == f"sha256:{sha256(text.encode()).hexdigest()}":
+                return bool(state.get("enabled", True))
+    return False
+
+
+def _probe(folder: Path, launcher: Launcher) -> Probe:
+    untrusted = {event for event in _EVENTS if not _is_trusted(folder, event)}
+    obstacle = _TRUST if untrusted - {_OPTIONAL} else ""
+    if not lookup(_config(folder), "features").get("hooks", True):
+        obstacle = "Run `codex features enable hooks`."
+    advice = (
+        "For Jamwai to see a session end, run `jamwai setup`, start `codex` and trust that hook."
+    )
     ping = {"hook_event_name": "Ping", "cwd": str(Path.home())}
-    return Probe(installation.in_shell(line), ping, "" if is_trusted else _TRUST)
+    return Probe(in_shell(launcher.hook(HOST)), ping, obstacle, advice if untrusted else "")
+
+
+SETUP = Setup("codex", config_folder, _edits, _probe)

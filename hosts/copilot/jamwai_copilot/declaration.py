@@ -1,7 +1,7 @@
 """Copilot CLI as a host."""
 
-from jamwai_protocols.host import Host
+from jamwai_protocols.host_kit.host import Host
 
 from . import adapter, history, setup
 
-HOST = Host("Copilot CLI", adapter, setup, history)
+HOST = Host("Copilot CLI", adapter, setup.SETUP, history)

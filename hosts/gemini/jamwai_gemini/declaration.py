@@ -1,7 +1,7 @@
 """Gemini CLI as a host."""
 
-from jamwai_protocols.host import Host
+from jamwai_protocols.host_kit.host import Host
 
 from . import adapter, history, setup
 
-HOST = Host("Gemini CLI", adapter, setup, history)
+HOST = Host("Gemini CLI", adapter, setup.SETUP, history)

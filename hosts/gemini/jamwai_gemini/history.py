@@ -7,7 +7,7 @@ from jamwai_core import times
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_protocols import transcript
-from jamwai_protocols.json_files import read_object
+from jamwai_protocols.host_kit.json_files import read_object
 from jamwai_protocols.payloads import NO_ID, Payload
 from jamwai_protocols.transcript import Entry, Found, Unreadable
 from jamwai_protocols.typed import typed_part

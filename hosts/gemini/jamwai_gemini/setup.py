@@ -1,94 +1,69 @@
 """Putting Jamwai into Gemini CLI: an extension's folder and a policy. No settings are edited."""
 
 import os
-import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import tomlkit
 
 from jamwai_core import __version__
-from jamwai_core.errors import InvalidInput
-from jamwai_protocols import installation, instructions
-from jamwai_protocols.host import Probe
-from jamwai_protocols.installation import Launcher, Plan
-from jamwai_protocols.json_files import json_text, read_object
+from jamwai_protocols import instructions
+from jamwai_protocols.host_kit.edits import Edit, InstructionsFile, WholeFile, WholeFolder
+from jamwai_protocols.host_kit.installation import ASKED_ABOUT, Probe, Setup, hook_group
+from jamwai_protocols.host_kit.json_files import json_text, read_object
+from jamwai_protocols.host_kit.launcher import Launcher, harmless_line, in_shell
 
 from .adapter import GUARDED_TOOLS, HOST
 
 _EVENTS = {
-    **dict.fromkeys(("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent")),
+    **dict.fromkeys(("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")),
     "BeforeTool": "|".join(GUARDED_TOOLS),
 }
 
 
 def config_folder() -> Path:
+    """Return the folder that holds the host's configuration for this user."""
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
 
 
-def is_present() -> bool:
-    return config_folder().is_dir() or bool(shutil.which("gemini"))
-
-
-def _own() -> Path:
-    return config_folder() / "extensions/jamwai"
-
-
-def _policy() -> Path:
-    return config_folder() / "policies/jamwai.toml"
-
-
-def install(plan: Plan, launcher: Launcher, language: str | None) -> None:
+def _edits(folder: Path, launcher: Launcher) -> Iterator[Edit]:
     from jamwai_protocols.tools.schemas import TOOLS
 
-    own = _own()
-    record = read_object(own / "installed.json")
-    installation.install_instructions(plan, own / "GEMINI.md", record, language)
-    plan.write(own / "installed.json", json_text(record))
-    command, *arguments = launcher.cli("mcp", "--no-instructions")
+    own = folder / "extensions/jamwai"
+    yield InstructionsFile(own / "GEMINI.md")
+    command, *arguments = launcher.server()
     servers = {"jamwai": {"command": command, "args": arguments}}
     about = {"name": "jamwai", "version": __version__, "mcpServers": servers}
-    plan.write(own / "gemini-extension.json", json_text(about))
+    yield WholeFile(own / "gemini-extension.json", json_text(about))
     # A hook that fails would block every prompt. The time-out is in milliseconds.
-    line = installation.harmless_line(launcher.hook(HOST))
-    run = [{"type": "command", "name": "jamwai", "command": line, "timeout": 5000}]
-    hooks = {
-        name: [{**({"matcher": tools} if tools else {}), "hooks": run}]
-        for name, tools in _EVENTS.items()
-    }
-    plan.write(own / "hooks/hooks.json", json_text({"hooks": hooks}))
-    plan.bundles.append(own / "commands")
+    run = {"name": "jamwai", "command": harmless_line(launcher.hook(HOST)), "timeout": 5000}
+    hooks = {name: [hook_group(tools, run)] for name, tools in _EVENTS.items()}
+    yield WholeFile(own / "hooks/hooks.json", json_text({"hooks": hooks}))
+    commands = {}
     for name, (description, _) in instructions.COMMANDS.items():
         prompt = instructions.command_body(name).replace("$ARGUMENTS", "{{args}}")
-        plan.write(
-            own / f"commands/{name}.toml",
-            tomlkit.dumps({"description": description, "prompt": prompt}),
-        )
-    allowed = (name for name in TOOLS if name not in installation.ASKED_ABOUT)
+        commands[f"{name}.toml"] = tomlkit.dumps({"description": description, "prompt": prompt})
+    yield WholeFolder(own / "commands", commands)
     rules = [
-        {"mcpName": "jamwai", "toolName": one, "decision": "allow", "priority": 100}
-        for one in allowed
+        {"mcpName": "jamwai", "toolName": name, "decision": "allow", "priority": 100}
+        for name in TOOLS
+        if name not in ASKED_ABOUT
     ]
-    plan.write(_policy(), tomlkit.dumps({"rule": rules}))
+    yield WholeFile(folder / "policies/jamwai.toml", tomlkit.dumps({"rule": rules}))
 
 
-def uninstall(plan: Plan) -> None:
-    own = _own()
-    installation.uninstall_instructions(
-        plan, own / "GEMINI.md", read_object(own / "installed.json")
-    )
-    for name in ("installed.json", "gemini-extension.json", "hooks", "commands"):
-        plan.remove(own / name)
-    plan.remove(_policy())
-    plan.folders += [own, own.parent, _policy().parent]
+def _probe(folder: Path, launcher: Launcher) -> Probe:
+    hooks, obstacle = read_object(path := folder / "settings.json", "hooksConfig"), ""
+    extension = read_object(folder / "extensions/extension-enablement.json", "jamwai")
+    if hooks.get("enabled") is False or "jamwai" in hooks.get("disabled", ()):
+        obstacle = f"Turn them on under hooksConfig in {path}."
+    elif any(
+        rule.endswith(f"{Path.home().as_posix()}/*") and rule.startswith("!")
+        for rule in extension.get("overrides", ())
+    ):
+        obstacle = "Run `gemini extensions enable jamwai`."
+    ping = {"hook_event_name": "Ping", "cwd": str(Path.home())}
+    return Probe(in_shell(launcher.hook(HOST)), ping, obstacle)
 
 
-def probe() -> Probe | None:
-    if not (_own() / "installed.json").exists():
-        return None
-    try:
-        line = read_object(_own() / "hooks/hooks.json")["hooks"]["BeforeTool"][0]["hooks"][0][
-            "command"
-        ]
-    except LookupError as error:
-        raise InvalidInput("The extension's hooks.json is missing or incomplete.") from error
-    return Probe(installation.in_shell(line), {"hook_event_name": "Ping", "cwd": str(Path.home())})
+SETUP = Setup("gemini", config_folder, _edits, _probe, "extensions/jamwai/installed.json")

@@ -3,27 +3,22 @@ from pathlib import Path
 
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
-from jamwai_protocols.host import Host, Probe
+from jamwai_protocols.host_kit.edits import WholeFile
+from jamwai_protocols.host_kit.host import Host
+from jamwai_protocols.host_kit.installation import Probe, Setup
 from jamwai_protocols.transcript import Entry
 
 from . import adapter
 
 FOLDER = Path.home() / ".toy"
-HOOK = FOLDER / "hook.json"
 
 
-class Setup:
-    def is_present(self):
-        return FOLDER.is_dir()
+def edits(folder, launcher):
+    yield WholeFile(folder / "hook.json", json.dumps(launcher.hook(adapter.HOST)))
 
-    def install(self, plan, launcher, language):
-        plan.write(HOOK, json.dumps(launcher.hook(adapter.HOST)))
 
-    def uninstall(self, plan):
-        plan.remove(HOOK)
-
-    def probe(self):
-        return Probe(json.loads(HOOK.read_bytes()), {"in": str(FOLDER)}) if HOOK.exists() else None
+def probe(folder, launcher):
+    return Probe(launcher.hook(adapter.HOST), {"in": str(folder)})
 
 
 class History:
@@ -38,4 +33,4 @@ class History:
             yield Entry(adapter.HOST, path.stem, None, Interaction(InteractionKind.PROMPT, line))
 
 
-HOST = Host("Toy", adapter, Setup(), History())
+HOST = Host("Toy", adapter, Setup("toy", lambda: FOLDER, edits, probe), History())

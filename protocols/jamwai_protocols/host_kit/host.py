@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Protocol
 
-from .installation import Launcher, Plan
-from .payloads import Payload
-from .transcript import Found
-from .wire import Envelope, Json, Loads, Reply, Traits
+from ..payloads import Payload
+from ..transcript import Found
+from ..wire import Envelope, Json, Loads, Reply, Traits
+from .installation import Setup
 
 
 class Adapter(Protocol):
@@ -23,20 +23,6 @@ class Adapter(Protocol):
     def output_of(self, payload: Payload, reply: Reply) -> Json: ...
 
 
-class Probe(NamedTuple):
-    command: list[str]  # the installed hook's
-    payload: dict[str, str]  # pings through it
-    note: str = ""  # what the user still has to do
-
-
-class Setup(Protocol):
-    def is_present(self) -> bool: ...
-    def install(self, plan: Plan, launcher: Launcher, language: str | None) -> None: ...
-    def uninstall(self, plan: Plan) -> None: ...
-    def probe(self) -> Probe | None:
-        """Return None if Jamwai is not set up in this host."""
-
-
 class History(Protocol):
     def default_paths(self) -> list[Path]: ...
     def recognises(self, path: Path) -> bool: ...
@@ -46,6 +32,8 @@ class History(Protocol):
 
 @dataclass(frozen=True)
 class Host:
+    """Names the parts of a host's package that the front ends use."""
+
     title: str
     adapter: Adapter
     setup: Setup

@@ -1,0 +1,1 @@
+"""What every host's package is built from."""
