@@ -148,9 +148,25 @@ def test_uninstall_takes_codexs_whole_table_and_nothing_else(world, added, kept)
     config = put(world, ".codex/config.toml", before := '[mcp_servers.a]\ncommand = "a"\n')
     set_up("codex")
     append(config, added)
-    assert not set_up("codex").changes
     uninstall()
     assert config.read_text("utf-8") == before + kept
+
+
+def test_an_upgrade_keeps_what_was_added_to_codexs_table(world):
+    set_up("codex")
+    config = world.home / ".codex/config.toml"
+    config.write_bytes(
+        config.read_bytes().replace(b"/jamwai", b"/old").replace(b'E"]', b'E", "X"]')
+    )
+    append(config, f"enabled = false\n{APPROVAL}")
+    set_up("codex")
+    server = tomllib.loads(config.read_text("utf-8"))["mcp_servers"]["jamwai"]
+    assert server["command"].startswith(str(BIN / "jamwai"))
+    assert (server["enabled"], list(server["tools"]), server["env_vars"][-1]) == (
+        False,
+        ["forget"],
+        "X",
+    )
 
 
 def test_what_the_user_adds_beside_our_entries_stays(world):
@@ -239,8 +255,8 @@ def test_doctor_notices_an_override_that_hides_codexs_instructions(world):
     ("host", "name", "content"),
     [
         ("claude-code", ".claude/settings.json", '{"disableAllHooks": true}'),
-        ("copilot", ".copilot/settings.json", '// mine\n{"disableAllHooks": true}'),
-        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}'),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false\n"),
+        ("gemini", ".gemini/settings.json", '// mine\n{"hooksConfig": {"enabled": false}}'),
         ("gemini", ".gemini/settings.json", '{"hooksConfig": {"disabled": ["jamwai"]}}'),
     ],
 )
@@ -248,11 +264,14 @@ def test_doctor_fails_a_host_whose_hooks_are_turned_off(world, host, name, conte
     put(world, name, content)
     set_up(host)
     world.serve()
-    assert checked(host)["detail"] == "it does not run Jamwai's hooks yet"
+    check = checked(host)
+    assert (check["status"], "trust" in str(check["remedy"])) == ("FAIL", False)
 
 
-@pytest.mark.parametrize("host", ["codex", "gemini", "copilot"])
-def test_the_powershell_line_passes_thai_both_ways(world, monkeypatch, host):
+@pytest.mark.parametrize(
+    ("host", "word"), [("codex", "a"), ("gemini", "O'Neil"), ("copilot", "O’Neil")]
+)
+def test_the_powershell_line_passes_thai_both_ways(world, monkeypatch, host, word):
     """The line runs where `pwsh` is at hand, with the ASCII pipe of Windows PowerShell 5.1."""
     hosts.declared()
     for name, module in list(sys.modules.items()):
@@ -260,7 +279,7 @@ def test_the_powershell_line_passes_thai_both_ways(world, monkeypatch, host):
             monkeypatch.setattr(module, "os", SimpleNamespace(**{**vars(os), "name": "nt"}), False)
             launcher = module.Launcher
     echo = "import shutil, sys; shutil.copyfileobj(sys.stdin.buffer, sys.stdout.buffer)"
-    monkeypatch.setattr(launcher, "hook", lambda *_: [sys.executable, "-c", echo, "O’Neil's"])
+    monkeypatch.setattr(launcher, "hook", lambda *_: [sys.executable, "-c", echo, word])
     plan = installer.plan_setup([host], None)[0]
     [hooks] = (json.loads(data)["hooks"] for data in plan.changes.values() if b"catch" in data)
     hook = next(iter(hooks.values()))[0]

@@ -43,10 +43,10 @@ def _edits(folder: Path, launcher: Launcher) -> Iterator[Edit]:
 
 def _probe(folder: Path, launcher: Launcher) -> Probe:
     is_off = read_object(path := folder / "settings.json").get("disableAllHooks")
-    obstacle = f"Take disableAllHooks out of {path}." if is_off else ""
-    return Probe(
-        in_shell(launcher.hook(HOST)), {"hookName": "ping", "cwd": str(Path.home())}, obstacle
-    )
+    # Copilot's help says that this stops every hook, yet a headless run still runs ours.
+    advice = f"If nothing happens in Copilot, take disableAllHooks out of {path}." if is_off else ""
+    ping = {"hookName": "ping", "cwd": str(Path.home())}
+    return Probe(in_shell(launcher.hook(HOST)), ping, advice=advice)
 
 
 SETUP = Setup("copilot", config_folder, _edits, _probe)

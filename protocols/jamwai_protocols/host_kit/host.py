@@ -24,6 +24,8 @@ class Adapter(Protocol):
 
 
 class History(Protocol):
+    """Its `history.py`, which reads the sessions that the host has stored."""
+
     def default_paths(self) -> list[Path]: ...
     def recognises(self, path: Path) -> bool: ...
     def read(self, path: Path, known: list[str]) -> Iterator[Found]:
