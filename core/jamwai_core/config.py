@@ -1,10 +1,10 @@
 """`config.toml` as a file. A hook that is short of time reads it without loading pydantic."""
 
+import json
 import tomllib
 from pathlib import Path
 from typing import Any
 
-from .decoding import read_text
 from .errors import InvalidInput
 
 
@@ -13,12 +13,16 @@ def _setting_name(key: str) -> str:
 
 
 def read_config(home: Path) -> dict[str, Any]:
+    """Return the file's settings by their names in lower case. It may be in any UTF."""
     path = home / "config.toml"
     if not path.exists():
         return {}
     try:
-        table = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        data = path.read_bytes()
+        table = tomllib.loads(data.decode(json.detect_encoding(data)))
+    except OSError as error:
+        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from error
+    except ValueError as error:
         raise InvalidInput(f"{path} is not valid TOML ({error}). Correct or delete it.") from error
     return {_setting_name(key): value for key, value in table.items()}
 

@@ -1,42 +1,55 @@
 """Text files as people save them."""
 
-import json
 from pathlib import Path
 from typing import TextIO
 
 from .errors import InvalidInput
 
 MAX_BYTES = 2**30
+_UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # Without a list to choose from, a short Thai text is taken for another language.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp874", "cp1252", "cp1251"]
+_ENCODINGS = ["ascii", *_UNICODE, "cp874", "cp1252", "cp1251"]
+_JSON_HEAD = 4096  # bytes
 
 
 def check_size(path: Path) -> None:
+    """Refuse a file that is over the limit, before any of it is read."""
     if (size := path.stat().st_size) > MAX_BYTES:
         raise InvalidInput(f"{path} is {size:,} bytes and the limit is 1 GB. Split it first.")
 
 
+def _encoding(data: bytes, allowed: list[str]) -> str | None:
+    """Return the encoding of these bytes, or None if they look binary."""
+    import chardet  # it is slow to start, and most hooks read no file
+
+    found = chardet.detect(
+        data, include_encodings=allowed, max_bytes=MAX_BYTES, no_match_encoding="utf-8"
+    )
+    return found["encoding"]
+
+
 def read_text(path: Path) -> str:
     """Read a whole file, with every kind of line end as a newline."""
-    from charset_normalizer import from_path
-
     try:
         check_size(path)
-        found = from_path(path, cp_isolation=_ENCODINGS).best()
+        if encoding := _encoding(path.read_bytes(), _ENCODINGS):
+            return path.read_text(encoding)
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from error
-    if found is None:
-        raise InvalidInput(f"{path} is not a text file.")
-    return str(found).replace("\r\n", "\n").replace("\r", "\n")
+    except UnicodeError as error:
+        raise InvalidInput(f"{path} mixes encodings, or is cut short. Save it as UTF-8.") from error
+    raise InvalidInput(f"{path} is not a text file.")
 
 
 def open_json(path: Path) -> TextIO:
-    """Open JSON or JSON lines for streaming. A torn character does not spoil the rest."""
+    """Open JSON or JSON lines for streaming.
+
+    A torn character, or the NUL bytes that a crash leaves, spoil only their own line.
+    """
     try:
         check_size(path)
         with path.open("rb") as file:
-            head = file.read(4)
-        encoding = json.detect_encoding(head) if any(head) else "utf-8"  # a crash leaves NULs
-        return path.open(encoding=encoding, errors="replace")
+            encoding = _encoding(file.read(_JSON_HEAD), _UNICODE)
+        return path.open(encoding=encoding or "utf-8", errors="replace")
     except OSError as error:
         raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from error

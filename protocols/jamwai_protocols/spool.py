@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+from jamwai_core.actions.heredocs import without_contents
 from jamwai_core.errors import StoreError
 from jamwai_core.files import remove, write_private
 from jamwai_core.log import log
@@ -18,7 +19,8 @@ from .payloads import tool_call
 if TYPE_CHECKING:
     from .wire import Json, Request
 
-_TEXTS = ("text", "command", "paths", "subject", "error")
+# Every other field is redacted, so that a new one is safe by default.
+_NAMES = ("kind", "name", "ref", "copy", "folder", "source", "loads")
 _LONGEST = 20_000
 
 
@@ -27,12 +29,16 @@ def _redacted(value: Any, name: str = "") -> Any:
         return {key: _redacted(item, key) for key, item in value.items()}
     if isinstance(value, list):
         return [_redacted(item, name) for item in value]
-    return redact(value[:_LONGEST]) if name in _TEXTS and isinstance(value, str) else value
+    if not isinstance(value, str) or name in _NAMES:
+        return value
+    return redact((without_contents(value) if name == "command" else value)[:_LONGEST])
 
 
 def put(home: str, message: Request) -> None:
+    """Queue a request, without the secrets and file contents that the database would not hold."""
     path = os.path.join(home, "spool", f"{time.time_ns():020}-{message['id']}.json")
-    write_private(path, json.dumps({**_redacted(message), "deadline": 0}))
+    arguments = _redacted(message["arguments"])
+    write_private(path, json.dumps({**message, "arguments": arguments, "deadline": 0}))
 
 
 def waiting(home: str | os.PathLike[str]) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Literal
 
+from ..actions.heredocs import without_contents
 from ..redact import redact
 from ..store import Store
 from ..text.normal import digest, fold, one_line
@@ -54,7 +55,7 @@ def clean(text: str, limit: int) -> str:
 def of_tool(
     ref: str, tool: str, kind: ToolKind, target: str, error: str | None, time: str | None = None
 ) -> Interaction:
-    target = clean(target, _LONGEST_TARGET)
+    target = clean(without_contents(target) if kind == "shell" else target, _LONGEST_TARGET)
     line = f"{tool}: {one_line(target, 160 if error else None)}" if target else tool
     item = Interaction(InteractionKind.TOOL_CALL, line, ref, time, tool, kind, target or None, "ok")
     if error is not None:
