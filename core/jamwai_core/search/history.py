@@ -9,11 +9,13 @@ from ..history.reading import InteractionJson
 from ..indexes import Indexed, keywords
 from ..projects import within
 from ..store import EACH, Store, each
-from .period import period
+from .period import Period, period
 from .searcher import Searcher
 
 _POSTINGS, _PROPOSED = 1000, 60
-_SESSION_MEANING_WEIGHT, _REPLY_WEIGHT, _PERIOD_WEIGHT = 1.2, 0.7, 0.5
+_SESSION_MEANING_WEIGHT, _REPLY_WEIGHT = 1.2, 0.7
+_PERIOD_WEIGHT, _NEAR_PERIOD_WEIGHT = 0.5, 0.35
+_TOLD_WITHIN = 4 * times.DAY  # what happened on a day is often spoken of a little later
 _UNPROPOSED = 0.7
 _CLOSE = 0.3  # a turn that shares no word must be this close in meaning
 _REPEAT = 0.8  # each further turn of a session counts for this much of the one before
@@ -39,7 +41,9 @@ def search(
 
     session_of = sessions_of(list({row for rows in query.rows.values() for row in rows}))
     breadth = max(_PROPOSED, limit * 2)
-    ids = [row for row in query.likeliest(None) if row in session_of][:breadth]
+    matching = [row for row in query.likeliest(None) if row in session_of]
+    named = period(text, store.clock())
+    ids = list(dict.fromkeys([*_during(store, named, matching)[:breadth], *matching[:breadth]]))
     meaning: dict[int, float] = {}
     near = None
     if engine and size:
@@ -61,7 +65,7 @@ def search(
     ids = [row for row in terms if words[row] or meaning.get(row, 0) >= _CLOSE]
     proposed = list({session_of[row] for row in ids})
     whole = _session_words(store, projects, query, session_of, proposed)
-    scores = _with_sessions(store, text, whole, {row: words[row] for row in ids}, meaning)
+    scores = _with_sessions(store, named, whole, {row: words[row] for row in ids}, meaning)
     order = sorted(scores, key=lambda row: (scores[row], row), reverse=True)
     if not any(query.rows.values()) and text.strip():  # part of a word, or stop words only
         newest = f"SELECT * FROM interactions i WHERE {allowed} ORDER BY id DESC LIMIT {_SCANNED}"
@@ -73,16 +77,33 @@ def search(
     return shown, near is not None or bool(engine and not size)
 
 
+def _during(store: Store, named: Period | None, ids: list[int]) -> list[int]:
+    """Return those of the turns that lie in the named time, in the order given."""
+    if named is None:
+        return []
+    return store.numbers(
+        "SELECT i.id FROM json_each(?) j CROSS JOIN interactions i ON i.id = j.value"
+        " WHERE +time >= ? AND +time < ? ORDER BY j.key",
+        *(each(ids), times.iso(named.start), times.iso(named.end)),
+    )
+
+
+def _lift(named: Period, time: float) -> float:
+    """Return by what share a turn's score rises for lying in the named time, or near it."""
+    if named.start <= time < named.end:
+        return _PERIOD_WEIGHT
+    is_near = named.start - times.DAY <= time < named.end + _TOLD_WITHIN
+    return _NEAR_PERIOD_WEIGHT if is_near else 0
+
+
 def _with_sessions(
     store: Store,
-    text: str,
+    named: Period | None,
     whole: dict[int, float],
     words: dict[int, float],
     meaning: dict[int, float],
 ) -> dict[int, float]:
     """`whole` is each session's keyword score."""
-    named = period(text, store.clock())
-    start, end = map(times.iso, named) if named else ("", "")
     turns = defaultdict(list)
     for row in store.rows(
         f"SELECT id, session, kind, time FROM interactions WHERE id IN {EACH}", each(words)
@@ -104,8 +125,8 @@ def _with_sessions(
         }
         # In proportion, so that the right day cannot make up for the wrong subject.
         for row in rows:
-            if start <= row["time"] < end:
-                own[row["id"]] += _PERIOD_WEIGHT * (own[row["id"]] + shared)
+            lift = _lift(named, times.seconds(row["time"])) if named else 0
+            own[row["id"]] += lift * (own[row["id"]] + shared)
         for place, turn in enumerate(sorted(own, key=lambda turn: (own[turn], turn), reverse=True)):
             scores[turn] = (own[turn] + shared) * _REPEAT**place
     return scores

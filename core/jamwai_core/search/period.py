@@ -1,21 +1,41 @@
-"""The time that a query names, as in "the bug we fixed in March" or "เมื่อวาน"."""
+"""The time that a query names, as in "the bug we fixed in March" or "เมื่อวาน".
+
+Days, weeks and months are those of the local calendar.
+"""
 
 import re
-from datetime import UTC, datetime
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from typing import NamedTuple
 
 from ..text import thai
-from ..times import DAY
+from ..text.normal import normalise
 
-_MONTHS = (
-    "January February March April May June July August September October November December"
-    " มกรา กุมภา มีนา เมษา พฤษภา มิถุนา กรกฎา สิงหา กันยา ตุลา พฤศจิกา ธันวา"
+_ENGLISH_MONTHS = (
+    "january february march april may june july august september october november december"
 ).split()
+_THAI_MONTHS = "มกรา กุมภา มีนา เมษา พฤษภา มิถุนา กรกฎา สิงหา กันยา ตุลา พฤศจิกา ธันวา".split()
+_THAI_SHORT_MONTHS = "ม.ค. ก.พ. มี.ค. เม.ย. พ.ค. มิ.ย. ก.ค. ส.ค. ก.ย. ต.ค. พ.ย. ธ.ค.".split()
+_MONTHS = {
+    name: number
+    for names in (
+        _ENGLISH_MONTHS,
+        [name[:3] for name in _ENGLISH_MONTHS],
+        _THAI_MONTHS,
+        _THAI_SHORT_MONTHS,
+    )
+    for number, name in enumerate(names, 1)
+} | {"sept": 9}
+# These name a month only beside a number or after a word such as "in".
+_ALSO_WORDS = {"march", *(name[:3] for name in _ENGLISH_MONTHS)}
+_ISO_DATE = re.compile(r"(?<![\w.-])(\d{4})[-/](\d\d?)(?:[-/](\d\d?))?(?![\d.-])", re.A)
 _DATE = re.compile(
-    rf"(?:(?<!\d)(\d{{1,2}})(?:st|nd|rd|th)? ?(?:of )?)?(?!^May [a-zI])"
-    rf"({'|'.join(_MONTHS)})(?:คม|ยน|พันธ์)?(?![a-z])"
-    r"(?: (\d{1,2})(?:st|nd|rd|th)?\b)?(?:,? ?(\d{4}))?"
+    r"(?P<lead>\b(?:in|during|last|of|from|early|late|mid)[ -])?"
+    r"(?:(?<!\d)(?P<before>\d\d?)(?:st|nd|rd|th)? ?(?:of )?)?(?<![a-z])"
+    rf"(?P<month>{'|'.join(map(re.escape, sorted(_MONTHS, key=len, reverse=True)))})"
+    r"(?:คม|ยน|พันธ์)?(?![a-z])(?:\.? (?P<after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?P<year>\d{4}))?"
 )
-_DAYS_AGO = {"yesterday|เมื่อวาน": (2, 0.25), "last week|(?:อาทิตย์|สัปดาห์)(?:ที่แล้ว|ก่อน)": (14, 2)}
 _UNDER_TWENTY = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
     " sixteen seventeen eighteen nineteen"
@@ -36,45 +56,99 @@ _AGO = re.compile(
 _WEEKDAYS = (
     "monday tuesday wednesday thursday friday saturday sunday จันทร์ อังคาร พุธ พฤหัส ศุกร์ เสาร์ อาทิตย์"
 ).split()
-_WEEKDAY = re.compile(rf"(?:last |เมื่อวัน|วัน(?=[ก-๎]{{3,8}}ที่แล้ว))({'|'.join(_WEEKDAYS)})")
+_THAI_LAST = "(?:ที่แล้ว|ก่อน|ที่ผ่านมา)"
+_WEEKDAY = re.compile(
+    rf"(?:\blast |\bon |เมื่อวัน|วัน(?=[ก-๎]{{3,8}}{_THAI_LAST}))({'|'.join(_WEEKDAYS)})(?!s)"
+)
 _BUDDHIST_ERA, _FIRST_BUDDHIST_YEAR = 543, 2400
-_TOLD_WITHIN = 4 * DAY  # what happened on a day is often spoken of a little later
 
 
-def period(query: str, now: float) -> tuple[float, float] | None:
-    """Its start and end, in seconds."""
-    today = datetime.fromtimestamp(now, UTC)
-    if days := _days_ago(query.lower(), today):
-        return now - days[0] * DAY, now - days[1] * DAY
-    if not (found := _DATE.search(query)):
-        return None
-    month, day = _MONTHS.index(found[2]) % 12 + 1, found[1] or found[3]
-    year = int(found[4] or (today.year - 1 if month > today.month else today.year))
+class Period(NamedTuple):
+    """A run of whole days."""
+
+    first: date
+    days: int = 1
+
+    @property
+    def start(self) -> float:
+        """The first moment, in seconds since the epoch."""
+        return datetime.combine(self.first, time()).timestamp()
+
+    @property
+    def end(self) -> float:
+        """The first moment after the period, in seconds since the epoch."""
+        return Period(self.first + timedelta(self.days)).start
+
+
+def _week_of(day: date) -> Period:
+    return Period(day - timedelta(day.weekday()), 7)
+
+
+def _month_of(day: date) -> Period:
+    first = day.replace(day=1)
+    return Period(first, ((first + timedelta(31)).replace(day=1) - first).days)
+
+
+def _year(year: int) -> Period:
+    return Period(date(year, 1, 1), (date(year + 1, 1, 1) - date(year, 1, 1)).days)
+
+
+_RELATIVE: dict[str, Callable[[date], Period]] = {
+    "day before yesterday|วานซืน": lambda today: Period(today - timedelta(2)),
+    "yesterday|last night|เมื่อวาน|เมื่อคืน": lambda today: Period(today - timedelta(1)),
+    r"\btoday|this morning|วันนี้|เมื่อเช้า": Period,
+    "last weekend": lambda today: Period(_week_of(today).first - timedelta(2), 2),
+    f"last week|(?:อาทิตย์|สัปดาห์){_THAI_LAST}": lambda today: _week_of(today - timedelta(7)),
+    "this week|(?:อาทิตย์|สัปดาห์)นี้": _week_of,
+    f"last month|เดือน{_THAI_LAST}": lambda today: _month_of(today - timedelta(today.day)),
+    "this month|เดือนนี้": _month_of,
+    f"last year|ปี{_THAI_LAST}": lambda today: _year(today.year - 1),
+}
+
+
+def period(query: str, now: float) -> Period | None:
+    """Return the time that a query names, or None if it names none or an impossible date."""
+    text, today = normalise(query).lower(), date.fromtimestamp(now)
+    with suppress(ValueError, OverflowError):
+        found = _dated(text, today) or _counted_back(text, today)
+        relative = (named(today) for words, named in _RELATIVE.items() if re.search(words, text))
+        found = found or next(relative, None)
+        if found and found.start > 0:
+            return found
+    return None
+
+
+def _dated(query: str, today: date) -> Period | None:
+    if found := _ISO_DATE.search(query):
+        return _on(int(found[1]), int(found[2]), found[3])
+    for found in _DATE.finditer(query):
+        month, day = _MONTHS[found["month"]], found["before"] or found["after"]
+        if found["month"] in _ALSO_WORDS and not (found["lead"] or day or found["year"]):
+            continue
+        is_ahead = (month, int(day or 1)) > (today.month, today.day)
+        return _on(int(found["year"] or today.year - is_ahead), month, day)
+    return None
+
+
+def _on(year: int, month: int, day: str | None) -> Period:
     if year > _FIRST_BUDDHIST_YEAR:
         year -= _BUDDHIST_ERA
-    try:
-        first = datetime(year, month, int(day or 1), tzinfo=UTC).timestamp()
-    except ValueError:
-        return None
-    return first - DAY, first + (1 if day else 31) * DAY + _TOLD_WITHIN
+    return Period(date(year, month, int(day))) if day else _month_of(date(year, month, 1))
 
 
-def _count(found: re.Match[str]) -> int | None:
+def _count(found: re.Match[str]) -> int:
     if found["digits"]:
         return int(found["digits"])
     if found["english"]:
         return sum(_NUMBERS[word] for word in re.split("[ -]", found["english"]))
-    try:
-        return thai.number(found["thai"])
-    except ValueError:  # number words in an order that makes no number
-        return None
+    return thai.number(found["thai"])
 
 
-def _days_ago(query: str, today: datetime) -> tuple[float, float] | None:
-    if (found := _AGO.search(query)) and (count := _count(found)) is not None:
+def _counted_back(query: str, today: date) -> Period | None:
+    if found := _AGO.search(query):
         unit = _UNITS[found["unit"]]
-        return count * unit + max(1, unit / 2), count * unit - max(1, unit / 2)
+        return Period(today - timedelta(_count(found) * unit + unit // 2), unit)
     if found := _WEEKDAY.search(query):
         days = (today.weekday() - _WEEKDAYS.index(found[1])) % 7 or 7
-        return days + 1, days - 1
-    return next((days for words, days in _DAYS_AGO.items() if re.search(words, query)), None)
+        return Period(today - timedelta(days))
+    return None
