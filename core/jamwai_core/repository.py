@@ -46,8 +46,9 @@ def _read(path: Path) -> str:
 
 
 def _common_folder(marker: Path) -> Path | None:
-    if os.path.isdir(marker):
-        return marker
+    if os.path.isdir(marker):  # as git does, pass over one that is empty or half made
+        is_whole = all(os.path.exists(marker / name) for name in ("HEAD", "objects", "refs"))
+        return marker if is_whole else None
     if not (pointer := _read(marker)).startswith("gitdir:"):
         return None
     own = marker.parent / pointer.removeprefix("gitdir:").strip()
@@ -103,6 +104,9 @@ def head(place: Place) -> tuple[str | None, str | None]:
     """Return the checkout's branch and commit."""
     if place.common is None:
         return None, None
+    if (place.common / "reftable").is_dir():  # its references are in a binary format
+        branch = git(place, "branch", "--show-current")
+        return branch or None, git(place, "rev-parse", "--verify", "--quiet", "HEAD") or None
     marker = place.tree / ".git"
     own = marker if marker.is_dir() else place.tree / _read(marker).removeprefix("gitdir:").strip()
     pointer = _read(own / "HEAD").strip()
