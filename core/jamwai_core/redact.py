@@ -5,7 +5,7 @@ Every pattern is anchored or bounded, so time grows only with the length of the 
 
 import re
 
-from . import secrecy, spoken_passwords
+from . import nearby_secrets, secrecy, spoken_passwords
 
 MARK = "[redacted]"
 _NEAR = 70  # characters
@@ -117,6 +117,7 @@ _REFERENCE = re.compile(
     r"|(?i:true|false|null|none|nil|undefined|str|string|int|number|bool|boolean|bytes|text|any|await|new|required"
     r"|optional|include|omit|same-origin|password|token|secret|the|yes|no)"
 )
+_THAI_WORDING = re.compile("รหัส|พาสเวิร์ด|กรุณา|กรอก|โทเ[คก]")  # a translation, in a file of labels
 _ENV_NAME = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
 _TERM = re.compile(
     r"(?i:[bs]crypt\d*|argon2\w*|sha-?\d+|pbkdf2|base64|md5|utf-?8|[hre]s\d{3}|oauth2|aes-?\d+.*|\d+-?[a-z]{1,10})"
@@ -125,6 +126,7 @@ _FILE = re.compile(
     # Base64 may begin with a slash too.
     r"(?!/(?=.*[A-Z].*[A-Z].*[A-Z])[A-Za-z0-9/]{39}$)[~.]{0,2}/[\w./-]*"
     r"|[\w./-]*\.(?:env|json|ya?ml|toml|txt|md|pem|py|[jt]sx?)|https?://.*"
+    r"|(?:op|vault|secrets?|file|ssm|s3|gs)://.*|arn:.*|projects/[\w-]+/secrets/.*"
 )
 
 
@@ -144,6 +146,7 @@ _ACCESS_AFTER = re.compile(
     r"(?i)\W{0,3}(?:is|as|คือ|เป็น) ?(?:the |my |our )?(?:\w+ ){0,3}"
     r"(?:password|token|key|secret|รหัส|คีย์)"
 )
+_PUBLIC = re.compile(r"(?:\barn:|(?:ssh-\w+|ecdsa-sha2-\w+) AAAA|SHA256:|\bpk_(?:live|test)_)\S*$")
 _AN_ID = re.compile(
     r"(?i)(?:commit|sha\d*|hash|digest|checksum|revision|rev|etag|integrity|fingerprint|uuid|merge"
     r"|branch|pod|container|image|(?:request|trace|run|job|build|client|user|order|key)[ _-]?id"
@@ -160,6 +163,7 @@ def redact(text: str) -> str:
         text = _labelled(pattern, text)
     if _ACCESS.search(text) or "@" in text:
         text = spoken_passwords.hide(text, MARK)
+    text = nearby_secrets.hide(text, MARK)
     return _CANDIDATE.sub(_unless_harmless, text)
 
 
@@ -167,6 +171,8 @@ def _unless_harmless(found: re.Match[str]) -> str:
     """Hide a value that looks drawn at random, if the words near it speak of access."""
     text, value = found.string, found[0]
     before = "\n".join(text[max(0, found.start() - _NEAR) : found.start()].split("\n")[-2:])
+    if _PUBLIC.search(before + value):
+        return value
     if not secrecy.is_random(value) or _AN_ID.search(before[-24:]) or _FILE.fullmatch(value):
         return value
     after = text[found.end() : found.end() + _NEAR // 2].partition("\n")[0]
@@ -246,7 +252,7 @@ def _is_secret(found: re.Match[str], value: str, *, quoted: bool) -> bool:
     )
     digits = any(character.isdigit() for character in value)
     odd = digits or bool(re.search(r"[!@#$%^&*+]|[a-z][A-Z].*[a-z][A-Z]", value))
-    if _is_talk(found, value, password=password, quoted=quoted):
+    if _THAI_WORDING.search(value) or _is_talk(found, value, password=password, quoted=quoted):
         return False
     if found.re is _ASSIGNED or found.re is _FLAG:
         if value.isdigit():

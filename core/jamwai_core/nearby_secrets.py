@@ -1,0 +1,64 @@
+"""Secrets that a person chose, found by their look and by a word about access in the same line."""
+
+import re
+
+_NEAR = 70  # characters
+_PASSWORD_WORD = re.compile(
+    r"(?i)(?<![a-z])(?:pass(?:word|wd|code|phrase|in|out)?|pwd?|psk|creds|credentials?|secret"
+    r"|log ?in|sign(?:ed)?[ _]?in|auth(?:enticate)?|unlock)(?![a-z])"
+    r"|password|securestring|@tcp\(|พาส|ล็อกอิน"
+    r"|รหัส(?!สินค้า|ไปรษณีย์|ลูกค้า|พนักงาน|สาขา|อ้างอิง|คำสั่งซื้อ|ออเดอร์|วิชา|นักศึกษา|พัสดุ|ส่วนลด|คูปอง)"
+)
+_TOKEN = re.compile(r"(?<![\w./@$%#+\\-])[A-Za-z][\w!@#$%^&*+-]{6,40}(?![\w/(=\[-]|[.:]\w)", re.A)
+# How people make passwords: words with a number or a sign worked in.
+_CHOSEN = re.compile(
+    r"(?=.*\d)[^@]*[A-Za-z\d][!#$%^&*]+(?:[A-Za-z\d].*)?"  # Hazel#Brook8
+    r"|[A-Za-z]{3,}@[A-Za-z]*\d{1,6}!*"  # Maew@1290
+    r"|[A-Z]?[a-z]{4,}(?:[A-Z][a-z]{2,}){0,2}\d{2,4}"  # mossyLantern29
+    r"|[A-Z]?[a-z]{4,}\d{1,4}[A-Z]?[a-z]{4,}"  # pelican8harbor
+)
+# Names of standards and tools that have the same shape.
+_TECHNICAL = re.compile(
+    r"(?i).*(?:sha|aes|rsa|base|utf|pkcs|ecdsa|argon|chacha|blake|crypt|oauth|http|python|node|java"
+    r"|ubuntu|debian|postgres|mysql|windows|office|int|float|iso|rfc|nistp|error|status|code|port"
+    r"|table|user|test|version|release|sprint|step|page)\d.*"
+)
+_PIN = re.compile(
+    r"(?:\bPIN\b|(?i:\bpin (?:code|number|is)\b|\bpasscode\b|\b(?:door|unlock) code\b)|รหัสปลดล็อก"
+    r"|รหัสประตู|รหัสพิน)[^\n\d]{0,40}?(?<![\w.:#-])(?P<secret>\d{4,8})"
+    r"(?![\w-]|[.:,]\d| ?(?:ms|seconds|digits|times|attempts|tries|ครั้ง|หลัก|วินาที))",
+    re.A,
+)
+_PHRASES = [
+    re.compile(pattern, re.I)
+    for pattern in (
+        r"(?:\bpass(?:word|phrase)?\b|รหัสผ่าน)[^\n\"'.,]{0,40}?(?: is(?: now)?:?|คือ) ?"
+        r"([\"'“])(?P<secret>[\w !#$%&*@-]{8,100})[\"'”]",
+        r"(?:seed|recovery|mnemonic)(?: phrase| words)?(?: is|:|=| คือ) ?[\"']?"
+        r"(?P<secret>(?:(?-i:[a-z]{3,8}) ){11,23}(?-i:[a-z]{3,8}))(?=[\"'.]|$|\n)",
+        r"(?:cookie: |-b |--cookie )[^\n]{0,200}?(?:sess(?:ion)?(?:_?id)?|\bsid)="
+        r"(?P<secret>(?=[\w%.+/=-]{0,60}\d)[\w%.+/=-]{16,400})",
+        r"jwt\.(?:sign|verify|encode|decode)\([^\n'\"]{1,80}, ?['\"]"
+        r"(?P<secret>[^'\"\n]{8,100})['\"]",
+        r"\w:(?P<secret>[^\s:@$%{<]{6,60})@(?:tcp|unix)\(",
+    )
+]
+
+
+def hide(text: str, mark: str) -> str:
+    """Return the text with each such secret replaced by the mark."""
+
+    def hidden(found: re.Match[str]) -> str:
+        start, end = found.span("secret")
+        return found.string[found.start() : start] + mark + found.string[end : found.end()]
+
+    def unless_harmless(found: re.Match[str]) -> str:
+        if not _CHOSEN.fullmatch(found[0]) or _TECHNICAL.fullmatch(found[0]):
+            return found[0]
+        before = found.string[max(0, found.start() - _NEAR) : found.start()].rpartition("\n")[2]
+        after = found.string[found.end() : found.end() + _NEAR // 2].partition("\n")[0]
+        return mark if _PASSWORD_WORD.search(f"{before} {after}") else found[0]
+
+    for pattern in (_PIN, *_PHRASES):
+        text = pattern.sub(hidden, text)
+    return _TOKEN.sub(unless_harmless, text)
