@@ -187,6 +187,9 @@ class Days:
             "actor": "agent",
             "session": {"host": "test", "name": session, "attended": attended, "agent": agent},
         }
+        caller["switches"] = {
+            name: details.pop(name) for name in client.SWITCHES if name in details
+        }
         reply = self.do("event", folder, caller, event={"kind": kind, **details})
         return reply.get("context", ""), reply.get("notice", "")
 

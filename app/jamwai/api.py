@@ -15,6 +15,8 @@ from jamwai_protocols import catalogue
 from jamwai_protocols.payloads import LONGEST_COMMAND
 from jamwai_protocols.runner import Runner
 
+from . import hosts
+
 if TYPE_CHECKING:
     from jamwai_core.exchange.sync import Synced
     from jamwai_core.memories.links import Edge
@@ -257,9 +259,13 @@ class Jamwai:
         if sum(one is not None for one in (prompt, command, file)) != 1:
             raise InvalidInput("Give one of a prompt, a command and a file.")
         if prompt is not None:
-            return self._runner.run(catalogue.EXPLAIN, prompt=prompt[:_LONGEST_PROMPT])
+            return self._runner.run(
+                catalogue.EXPLAIN, prompt=prompt[:_LONGEST_PROMPT], hosts=hosts.readers()
+            )
         command = command and command[:LONGEST_COMMAND]
-        return self._runner.run(catalogue.TRY_CALL, command=command, file=file, edit=edit)
+        return self._runner.run(
+            catalogue.TRY_CALL, command=command, file=file, edit=edit, hosts=hosts.readers()
+        )
 
     def opening(self) -> previews.Opening:
         """Return what a new session would be given, and what is left out and why."""

@@ -6,6 +6,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from jamwai_protocols.events.previews import Reader
     from jamwai_protocols.host_kit.host import Adapter, Host
 
 PACKAGES = {
@@ -33,3 +34,12 @@ def launch_directory() -> str | None:
     """Return the project's folder, if the host that started this process has named it."""
     named = (os.environ.get(adapter(name).PROJECT_VARIABLE) for name in PACKAGES)
     return next(filter(None, named), None)
+
+
+def readers() -> dict[str, Reader]:
+    """Return the instruction files that each host loads by itself."""
+    adapters = {name: adapter(name) for name in PACKAGES}
+    return {
+        name: {"loads": module.LOADS, "includes": module.TRAITS["follows_includes"]}
+        for name, module in adapters.items()
+    }

@@ -2,7 +2,16 @@
 
 from . import batches, meta, notices, peers, profile, projects, requests
 from .guarding import ledger
-from .history import given, injections, interactions, sent_texts, sessions, sources, witnesses
+from .history import (
+    given,
+    held_prompts,
+    injections,
+    interactions,
+    sent_texts,
+    sessions,
+    sources,
+    witnesses,
+)
 from .indexes import keywords, triggers, vectors, worth
 from .memories import former_uuids, links, record, staleness, tombstones, uses, versions
 from .sharing import loading
@@ -23,6 +32,7 @@ OWNERS = (
     notices.OWNER,
     profile.OWNER,
     given.OWNER,
+    held_prompts.OWNER,
     sent_texts.OWNER,
     injections.OWNER,
     witnesses.OWNER,

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
 from jamwai_core.decoding import read_text
@@ -36,6 +37,7 @@ _INCLUDE = re.compile(r"(?<![\w`])@(?:\./)?([\w./-]+\.md)")
 _SCOPE = re.compile(r"(?m)^(?:globs|paths|applyTo):(.*(?:\n[ \t]*-.*|\n[ \t]+\S.*)*)")
 _GLOB = re.compile(r"(?:[^\s,\"'\[\]{}]|\{[^}]*\})+")
 _DEEPEST = 4
+_FEW_FOLDERS, _FEW_BYTES = 300, 12_000
 
 
 def find(root: Path) -> Iterator[Path]:
@@ -62,11 +64,23 @@ def find(root: Path) -> Iterator[Path]:
             yield path
 
 
+def are_many(root: Path) -> bool:
+    """Return whether a project's documents, or the search for them, would outlast a hook."""
+    folders = islice(_folders(root), _FEW_FOLDERS, None)
+    return any(folders) or sum(path.stat().st_size for path in find(root)) > _FEW_BYTES
+
+
 def _matching(root: Path, patterns: list[str]) -> list[Path]:
     return [path for pattern in patterns for path in sorted(root.glob(pattern))]
 
 
 def _nested(root: Path) -> Iterator[Path]:
+    for folder, names in _folders(root):
+        yield from (Path(folder, name) for name in _INSTRUCTIONS if name in names)
+
+
+def _folders(root: Path) -> Iterator[tuple[str, list[str]]]:
+    """Yield the folders that may hold an instruction file, each with the names of its files."""
     for folder, inner, names in os.walk(root):
         is_deep = len(Path(folder).relative_to(root).parts) >= _DEEPEST
         inner[:] = sorted(
@@ -76,7 +90,7 @@ def _nested(root: Path) -> Iterator[Path]:
                 is_deep or one[0] == "." or one in _NOT_OURS or Path(folder, one, ".git").exists()
             )
         )
-        yield from (Path(folder, name) for name in _INSTRUCTIONS if name in names)
+        yield folder, names
 
 
 def _included(path: Path) -> list[Path]:

@@ -1,6 +1,5 @@
 """What an earlier session was about and where it stopped, put together by rules."""
 
-import re
 from dataclasses import dataclass, field
 
 from jamwai_core import repository, times
@@ -9,9 +8,8 @@ from jamwai_core.history import interactions, reading, sessions
 from jamwai_core.history.interactions import Stored
 from jamwai_core.history.sessions import Past
 from jamwai_core.store import Store
-from jamwai_core.text.normal import one_line
 
-from . import lessons, phrases
+from . import failures, phrases
 from .grammar import grammar
 from .phrases import Intent
 from .utterance import Utterance
@@ -19,8 +17,6 @@ from .utterance import Utterance
 _CONSIDERED, _MOST_ROWS, _CHAIN = 20, 3000, 3
 _NEAR_DAYS = 7  # a session elsewhere goes first only if it is this much newer
 _RUNNING_SECONDS = 900
-_TESTED = re.compile(r"(?<= )(?:\./)?(\w[\w.-]*/[\w./-]*|\w[\w-]*\.[\w.]+)")
-_FAILING = re.compile(r"(?m)^\W*(?:FAIL(?:ED)?|--- FAIL|not ok|✗|✕|●)\W.{3,}")
 
 
 @dataclass
@@ -35,12 +31,16 @@ class Handoff:
 
 
 def candidates(store: Store, project: int, directory: str, but: int | None) -> list[Past]:
-    """Return recent sessions: this checkout's first, and among them this branch's."""
+    """Return recent sessions: this checkout's first, and among them this branch's.
+
+    Scripted runs count only in a project where no person has had a session.
+    """
     place = repository.locate(directory)
     tree, branch = (str(place.tree), repository.head(place)[0]) if place else (None, None)
     recent = [one for one in sessions.latest(store, project, _CONSIDERED) if one.id != but]
     if not recent:
         return []
+    recent = [session for session in recent if session.attended == recent[0].attended]
     since = times.iso(times.seconds(recent[0].last_at) - _NEAR_DAYS * times.DAY)
 
     def nearness(one: Past) -> tuple[bool, bool, bool]:
@@ -79,7 +79,8 @@ def of(store: Store, ordered: list[Past], directory: str) -> Handoff | None:
             [session],
             [],
             ending=rows[-1].content if rows[-1].kind == "reply" else _last_reply(rows),
-            may_be_running=store.clock() - times.seconds(session.last_at) < _RUNNING_SECONDS,
+            may_be_running=not session.ended_at
+            and store.clock() - times.seconds(session.last_at) < _RUNNING_SECONDS,
         )
         first = first_request(store, session)
         before = [
@@ -101,7 +102,7 @@ def of(store: Store, ordered: list[Past], directory: str) -> Handoff | None:
         found.requests = list(
             dict.fromkeys(Utterance(one).source for one in (first, latest) if one)
         )
-        found.files, found.failure = _changed(rows, checkout), _failure(rows)
+        found.files, found.failure = _changed(rows, checkout), failures.unresolved(rows)
         return found
     return None
 
@@ -119,29 +120,3 @@ def _changed(rows: list[Stored], checkout: Checkout) -> list[str]:
     )
     paths = dict.fromkeys(path for action in actions for path in action.written)
     return [one for one in paths if not one.startswith("/") and one != "." and "$" not in one]
-
-
-def _covers(passed: list[str], failed: list[str]) -> bool:
-    """A command that names no path covers all."""
-    return not passed or any(one.startswith(tuple(passed)) for one in failed)
-
-
-def _failure(rows: list[Stored]) -> str:
-    """Return the latest command that failed, unless it or a wider one has passed since."""
-    passed: dict[str, list[list[str]]] = {}
-    for row in reversed(rows):
-        if row.tool_kind != "shell" or not row.target or not (job := lessons.program(row.target)):
-            continue
-        if re.match(r"(?:npm|pnpm|yarn|bun|uv|poetry) run$|npx|python", job):
-            job = " ".join(row.target.partition(job)[2].split()[:2])
-        paths = _TESTED.findall(row.target.partition(job)[2].partition("|")[0])
-        if row.outcome == "ok":
-            passed.setdefault(job, []).append(paths)
-        elif not any(_covers(one, paths) for one in passed.get(job, ())):
-            error = row.content.partition("\n")[2]
-            named = _FAILING.search(error)
-            return (
-                f"`{one_line(row.target, 90)}`:"
-                f" {one_line(named[0], 140) if named else lessons.signature(error)}"
-            )
-    return ""

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from dataclasses import replace
 
+from jamwai_core.actions import programs
 from jamwai_core.history import interactions, sources
 from jamwai_core.history.interactions import Stored
 from jamwai_core.memories import gate, lookup, record, tombstones
@@ -12,14 +13,16 @@ from jamwai_core.store import Store
 from jamwai_core.text.normal import digest, one_line
 
 _MOST_SESSIONS = 200  # whose recent commands are kept at hand
-_ONLY_ASKING = {"--help", "-h", "help", "--version", "version", "--dry-run", "--list"}
+ONLY_ASKING = frozenset(
+    "--help -h help --version -V version --dry-run --list --collect-only --co --listTests".split()
+)
 _SHORT_WORD = 3
 _WITHIN = 6  # shell commands
 _LOOKING = re.compile(
     r"(?:ls|cat|cd|echo|grep|rg|find|head|tail|pwd|which|sed|awk|wc|test|diff"
     r"|git (?:status|diff|log|show))\b"
 )
-_SETTING = re.compile(r"^(?:cd \S+ ?(?:&&|;) ?|\w+=\S* |sudo |time )+")
+_SETTING = re.compile(r"^(?:cd \S+ ?(?:&&|;) ?|\w+=\S* )+")
 _COMPLAINT = re.compile(
     r"(?i)error|err!|fatal|fail|not found|no such|denied|cannot|can't|unable|invalid|unknown"
     r"|missing|refused"
@@ -57,9 +60,20 @@ def query(command: str, error: str) -> str:
     return f"{one_line(_FOLDERS.sub('', command), 120)}\n{signature(_FOLDERS.sub('', error))}"
 
 
+def _words(command: str) -> list[str]:
+    """Return a command's words, without settings and wrappers such as `timeout 60`."""
+    words = _SETTING.sub("", command).split()
+    while words:
+        started, by_runner = programs.started_by(words)
+        if by_runner or not started:
+            break
+        words = started
+    return words
+
+
 def program(command: str) -> str | None:
     """`pytest`, or `git commit`: never an argument, which could be anything."""
-    words = _SETTING.sub("", command).split()
+    words = _words(command)
     name = words[0].rpartition("/")[2] if words else ""
     if not re.fullmatch(r"[a-z][\w.-]{0,24}", name) or _LOOKING.match(
         " ".join([name, *words[1:2]])
@@ -67,7 +81,7 @@ def program(command: str) -> str | None:
         return None
     return (
         f"{name} {words[1]}"
-        if name in _WITH_VERBS and words[1:] and re.fullmatch(r"[a-z]{2,12}", words[1])
+        if name in _WITH_VERBS and words[1:] and re.fullmatch(r"[a-z][a-z:_-]{1,20}", words[1])
         else name
     )
 
@@ -78,7 +92,7 @@ def _related(failed: str, worked: str) -> bool:
     Its tool, options and surroundings may differ, but it has to work on the same things.
     """
     before, after = set(failed.split()), set(worked.split())
-    if before == after or (after - before) & _ONLY_ASKING:
+    if before == after or (after - before) & ONLY_ASKING:
         return False
     wanted, done = _subjects(failed), _subjects(worked)
     kept = all(any(_is_respelt(one, other) for other in done) for one in wanted)
@@ -88,7 +102,7 @@ def _related(failed: str, worked: str) -> bool:
 
 def _subjects(command: str) -> list[str]:
     """Return the verbs, scripts and packages that a command names after its program."""
-    words = re.split(r" [|>]| 2>", _SETTING.sub("", command))[0].split()[1:]
+    words = re.split(r" [|>]| 2>", " ".join(_words(command)))[0].split()[1:]
     return [word for word in words if not word.startswith("-") and word != "run"]
 
 

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from jamwai_core import projects, repository
 from jamwai_core.memories import lookup, staleness
-from jamwai_core.memories.memory import Memory
-from jamwai_core.memories.staleness import Mark
+from jamwai_core.memories.memory import ACTION_LISTS, Memory
+from jamwai_core.memories.staleness import Loss, StaleMark
 from jamwai_core.repository import Place
 from jamwai_core.store import Store
 
@@ -38,7 +38,8 @@ _TASKS = {
     ),
 }
 _OWN_VERBS = ("install", "add", "remove", "update", "ci", "publish", "exec", "audit", "version")
-_WORDS_BESIDE = 5
+_WORDS_BESIDE, _IGNORED_TRIED = 5, 20
+_WILD_PART = re.compile(r"(?:^|/)[^/]*[*?[{].*")
 _COMMITS, _SECONDS = "--max-count=5000", 20
 
 
@@ -110,6 +111,8 @@ class _Checkout:
             not once
             or self._exists(name)
             or (not (exact and "/" in name) and f"/{name}/" in self._tracked)
+            # Each developer keeps their own copy of a file that git now ignores.
+            or self._git("check-ignore", "--", *(exact or once)[:_IGNORED_TRIED])
         ):
             return False, None
         places = set()
@@ -138,41 +141,51 @@ class _Checkout:
         return name in self._tasks[kind]
 
 
-def _is_told_gone(text: str, start: int, end: int) -> bool:
-    """Return whether the words beside a name say that it is gone, or must not come back."""
+def _is_unwanted(text: str, start: int, end: int) -> bool:
+    """Return whether the words beside a name say that it is gone, or warn against using it."""
     before, after = text[:start].split(" ")[-_WORDS_BESIDE:], text[end:].split(" ")[:_WORDS_BESIDE]
-    return bool(grammar().find("removed_already", " ".join([*before, *after]).lower()))
+    leading = " ".join(before).lower().rstrip("`\"' ")
+    around = " ".join([*before, *after]).lower()
+    rules = grammar()
+    return bool(rules.find("removed_already", around) or rules.find("warned_against", leading))
 
 
-def _losses(checkout: _Checkout, text: str) -> Iterator[tuple[str, str | None]]:
-    wanted = (one for one in _PATH.finditer(text) if not _is_told_gone(text, *one.span()))
-    for name in dict.fromkeys(one[1].rstrip("./") for one in wanted):
+def _losses(checkout: _Checkout, text: str) -> Iterator[Loss]:
+    wanted = (found for found in _PATH.finditer(text) if not _is_unwanted(text, *found.span()))
+    for name in dict.fromkeys(found[1].rstrip("./") for found in wanted):
         is_gone, new = checkout.fate_of_path(name) if name else (False, None)
         if is_gone and not (new and new in text):
-            yield name, new
+            yield Loss(name, new)
     for kind, (mention, _, _) in _TASKS.items():
         for found in mention.finditer(text):
             is_own = kind == "script" and found[1] in _OWN_VERBS
-            is_wanted = not (is_own or _is_told_gone(text, *found.span()))
+            is_wanted = not (is_own or _is_unwanted(text, *found.span()))
             if is_wanted and checkout.is_task_gone(kind, found[1]):
-                yield found[0], None
+                yield Loss(found[0], None)
 
 
-def _mark(checkout: _Checkout, memory: Memory) -> Mark | None:
-    losses = list(_losses(checkout, memory.content))
-    moved = {old: new for old, new in losses if new}
+def _moved_patterns(checkout: _Checkout, memory: Memory) -> Iterator[Loss]:
+    """A guard on a file that has moved guards nothing, but one on a deleted file keeps it away."""
+    patterns = (pattern for name in ACTION_LISTS for pattern in getattr(memory, name))
+    for word in dict.fromkeys(word for pattern in patterns for word in pattern.split()):
+        name = _WILD_PART.sub("", word).lstrip("!").removeprefix("./").strip("/")
+        if ("/" in word or "." in name) and name and (new := checkout.fate_of_path(name)[1]):
+            yield Loss(name, new)
+
+
+def _mark(store: Store, checkout: _Checkout, memory: Memory) -> StaleMark | None:
+    text = memory.content
+    every = dict.fromkeys([*_losses(checkout, text), *_moved_patterns(checkout, memory)])
+    losses = [loss for loss in every if not staleness.is_confirmed(store, memory.id, loss.name)]
+    moved = {name: new for name, new in losses if new}
 
     def mend(found: re.Match[str]) -> str:
         name = found[1].rstrip("./")
+        if _is_unwanted(text, *found.span()):
+            return found[0]
         return found[0].replace(name, moved.get(name, name), 1)
 
-    mended = _PATH.sub(mend, memory.content)
-    # A guard on a file that has moved guards nothing, but one on a deleted file keeps it away.
-    patterns = _losses(checkout, "\n".join([*memory.protects, *memory.files]))
-    if not (losses := losses or [(old, new) for old, new in patterns if new]):
-        return None
-    reasons = (f"`{old}` is now `{new}`" if new else f"`{old}` is gone" for old, new in losses[:3])
-    return Mark("; ".join(reasons), mended if mended != memory.content else None)
+    return StaleMark(losses, _PATH.sub(mend, text) if moved else None) if losses else None
 
 
 def check(store: Store, *, only_moved: bool = False) -> None:
@@ -188,7 +201,7 @@ def check(store: Store, *, only_moved: bool = False) -> None:
         marks, checkout = {}, _Checkout(place)
         with suppress(_NoAnswer):
             if commit and not (place.common / "shallow").exists():
-                marks = {one.id: mark for one in memories if (mark := _mark(checkout, one))}
+                marks = {one.id: mark for one in memories if (mark := _mark(store, checkout, one))}
         with store.write():
             staleness.put(store, tree, marks, {one.id: one.digest for one in memories})
             projects.note_check(store, tree, commit)

@@ -1,6 +1,7 @@
 """One request: who asks, from where, and how it is kept from writing twice."""
 
 import json
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -24,6 +25,7 @@ from .wire import Caller, Traits
 
 Result = TypeVar("Result")
 _LARGEST_LIMIT = 1_000_000
+_LOADING_SECONDS = 0.15
 
 
 @dataclass
@@ -48,8 +50,21 @@ class Call:
 
     @cached_property
     def folder(self) -> str:
-        """The directory, or for a project that was named, where it was last seen."""
-        return (self.named_project and projects.path_of(self.store, self.here)) or self.directory
+        """The directory, or the folder of a project that was named.
+
+        For a project with no folder on this machine it is the home folder, which is no project.
+        """
+        if not self.named_project:
+            return self.directory
+        path = projects.path_of(self.store, self.here)
+        is_there = path and os.path.isdir(path)
+        if (
+            path
+            and is_there
+            and project_identity.resolve(self.store, path, create=False) == self.here
+        ):
+            return path
+        return os.path.expanduser("~")
 
     @cached_property
     def place(self) -> Place | None:
@@ -119,15 +134,21 @@ class Call:
         """False once the caller has stopped waiting. What it never got must not count as given."""
         return time.time() < self.caller.get("deadline", float("inf"))
 
+    def is_on(self, switch: str) -> bool:
+        """Return whether a setting is on for the caller, whose own variable comes first."""
+        return self.caller.get("switches", {}).get(switch, getattr(self.store.settings, switch))
+
     def enter(self) -> None:
         """Look at the store from the caller's checkout."""
         self.store.view_from(str(self.place.tree) if self.place else None)
 
     def read_shared_files(self) -> None:
+        """Take in the checkout's changed shared files. A hook leaves many to the service."""
         place, store = self.place, self.store
         changed = place and shared.changes(store, place.tree)
         if place and changed and projects.is_enabled(store, self.project):
-            shared.load(store, self.project, place.tree, changed)
+            seconds = _LOADING_SECONDS if "deadline" in self.caller else float("inf")
+            shared.load(store, self.project, place.tree, changed, seconds)
 
     def memory(self, memory_id: int) -> Memory:
         return record.get(self.store, memory_id, self.here if self.by_agent else None)

@@ -7,6 +7,7 @@ import os
 import time
 
 from jamwai_core import __version__, errors
+from jamwai_core.files import switch
 
 from . import quick_json
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from .wire import Caller, Endpoint, Request
 
 ENDPOINT = "service.json"
+# Settings that a variable turns on or off for one process, so they travel with its requests.
+SWITCHES = ("capture", "guards", "reminders", "handoff")
 
 
 class NoAnswer(Exception):
@@ -31,7 +34,10 @@ class NoAnswer(Exception):
 def request(
     operation: str, arguments: Mapping[str, object], caller: Caller | None = None
 ) -> Request:
+    """Return a request with an id of its own, and with this process's switches."""
+    states = {name: switch(f"JAMWAI_{name.upper()}") for name in SWITCHES}
     return {
+        "switches": {name: is_on for name, is_on in states.items() if is_on is not None},
         **(caller or {}),
         "id": os.urandom(12).hex(),
         "version": __version__,

@@ -14,26 +14,15 @@ from . import client
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Literal
-
     from .wire import Caller, Envelope, Reply
 
 SERVICE_SECONDS, ALL_SECONDS = 1.0, 1.75
 GUARD_SECONDS = 2.45  # nothing is spooled after it, and giving up lets the call through
-_SWITCHES: tuple[Literal["capture", "guards", "reminders", "handoff"], ...] = (
-    "capture",
-    "guards",
-    "reminders",
-    "handoff",
-)
 
 
 def deliver(home: str, envelope: Envelope, started: float) -> Reply:
-    for name in _SWITCHES:
-        if (is_on := switch(f"JAMWAI_{name.upper()}")) is not None:
-            envelope["event"][name] = is_on
     is_guarded = envelope["event"]["kind"] == "before_tool"
-    if is_guarded and not envelope["event"].get("guards", True):
+    if is_guarded and switch("JAMWAI_GUARDS") is False:
         return {"unguarded": True}
     caller: Caller = {
         "directory": envelope["directory"],

@@ -19,7 +19,7 @@ from . import launch, messages, spool
 from .client import NoAnswer
 
 if TYPE_CHECKING:
-    from .wire import Envelope, Event, Reply, Request
+    from .wire import Envelope, Reply, Request
 
 # Only these are worth applying later. An answer to the others would come too late.
 _SPOOLED = ("prompt", "command", "tools", "reply", "summary")
@@ -50,7 +50,7 @@ def without_service(
         if silence.running:
             advice = "If this goes on, run `jamwai service stop`."
             log(home, "hook", f"The service was passed over: {silence}. {advice}")
-        elif envelope["event"]["kind"] != "ping":
+        elif envelope["event"]["kind"] not in ("ping", "end"):
             launch.start(home)  # last, as loading the model would take the processor from this hook
     except OSError as error:
         log(home, "hook", error)
@@ -61,7 +61,7 @@ def failed(home: str, envelope: Envelope, message: Request, error: Exception) ->
     """Queue what can wait, and warn the user once in a session. It never carries a decision."""
     log(home, "hook", error)
     event = envelope["event"]
-    queued = event["kind"] in _SPOOLED and _captures(home, event)
+    queued = event["kind"] in _SPOOLED and _captures(home, message)
     if queued:
         try:
             spool.put(home, message)
@@ -80,9 +80,9 @@ def failed(home: str, envelope: Envelope, message: Request, error: Exception) ->
     return {"notice": f"{warning} {messages.text('queued', tongue)}" if queued else warning}
 
 
-def _captures(home: str, event: Event) -> bool:
-    if "capture" in event:
-        return event["capture"]
+def _captures(home: str, message: Request) -> bool:
+    if "capture" in message["switches"]:
+        return message["switches"]["capture"]
     try:
         return is_on(str(read_config(Path(home)).get("capture", True)))
     except InvalidInput:

@@ -1,5 +1,6 @@
 """Starting the service. A cold hook imports this, so it needs only the standard library."""
 
+import json
 import os
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from contextlib import suppress
 from typing import TypedDict
 
 from jamwai_core.files import NO_WINDOW, private_folder, private_opener
+
+from .client import SWITCHES, request
 
 # Its size counts the starts that have failed. The service removes it once it listens.
 CLAIM = "service.starting"
@@ -20,7 +23,7 @@ _PASSED = frozenset(
         " HF_HOME HF_ENDPOINT"
     ).split()
 )
-_OWN_TO_A_PROCESS = ("JAMWAI_CAPTURE", "JAMWAI_DISABLE")
+_OWN_TO_A_PROCESS = [f"JAMWAI_{name.upper()}" for name in (*SWITCHES, "disable")]
 
 
 def environment(home: str) -> dict[str, str]:
@@ -80,8 +83,17 @@ def start(home: str, *, force: bool = False) -> subprocess.Popen[bytes] | None:
     private_folder(home)
     if not (_claim(home) or force):
         return None
+    return _detached(home, "server")
+
+
+def start_job(home: str, operation: str, directory: str, **arguments: object) -> None:
+    """Start an operation in a process of its own, and return at once. A hook reports its end."""
+    _detached(home, "job", json.dumps(request(operation, arguments, {"directory": directory})))
+
+
+def _detached(home: str, module: str, *arguments: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", "jamwai_protocols.service.server"],
+        [sys.executable, "-P", "-m", f"jamwai_protocols.service.{module}", *arguments],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

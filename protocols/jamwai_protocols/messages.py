@@ -73,6 +73,30 @@ _TEXTS = {
         "{file} ของ repository นี้เป็น guard: #{id} จะหยุด {what} · ปิดด้วย: “ลืม #{id}”",
     ),
     "skipped": ("skipped {file}. {cause}", "ข้ามไฟล์ {file} {cause}"),
+    "slip": ("check {file}. {cause}", "ตรวจไฟล์ {file} {cause}"),
+    "loading": (
+        "this repository's shared memories are still being read. Your own already hold.",
+        "กำลังอ่านความจำที่แชร์ใน repository นี้ ความจำของคุณเองใช้ได้แล้ว",
+    ),
+    "redacted": (
+        "part of #{id} looked like a secret, and was saved as [redacted]"
+        " · see it: jamwai show {id}",
+        "บางส่วนของ #{id} ดูเป็นความลับ จึงบันทึกเป็น [redacted] · ดูได้ที่: jamwai show {id}",
+    ),
+    "bootstrapping": (
+        "reading this project's documents. You will be told when that is done.",
+        "กำลังอ่านเอกสารของโปรเจกต์นี้ เสร็จแล้วจะแจ้งให้ทราบ",
+    ),
+    "bootstrapped": (
+        "read this project's documents: {added} memories added, {changed} changed"
+        " · undo: jamwai undo",
+        "อ่านเอกสารของโปรเจกต์แล้ว: เพิ่ม {added} รายการ แก้ไข {changed} รายการ · ยกเลิก: jamwai undo",
+    ),
+    "exporting": ("exporting to {path}", "กำลังสำรองไว้ที่ {path}"),
+    "job_failed": (
+        "work that ran in the background failed. `jamwai doctor` shows why.",
+        "งานที่ทำอยู่เบื้องหลังล้มเหลว ดูสาเหตุด้วย `jamwai doctor`",
+    ),
     "guarding": ("#{id} will stop {what}", "#{id} จะหยุด {what}"),
     "denied": (
         "#{id} stopped a call: {text} · to lift it for this session: “allow #{id}”",

@@ -38,6 +38,7 @@ class Caller(TypedDict, total=False):
     actor: Literal["agent"]
     session: SessionName | None
     deadline: float  # when the caller stops waiting
+    switches: dict[str, bool]  # they hold for the caller, whatever the settings say
 
 
 class Request(Caller):
@@ -72,11 +73,6 @@ Loads = list[list[str]]
 
 
 class _Event(TypedDict, total=False):
-    # These switches hold for this process, whatever the settings say.
-    capture: bool
-    guards: bool
-    reminders: bool
-    handoff: bool
     copy: str | None  # tells two installed copies of one plugin apart
 
 

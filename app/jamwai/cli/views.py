@@ -24,7 +24,7 @@ from .base import (
 
 if TYPE_CHECKING:
     from jamwai_core.history.reading import InteractionJson
-    from jamwai_protocols.events.previews import Tried
+    from jamwai_protocols.events.previews import Tried, Withheld
 
 _EDGE = "#{from} {relation} #{to}"
 
@@ -169,6 +169,11 @@ def handoff(
     emit(result, result["text"].splitlines()[1:-1] or ["No session to take up."], as_json=as_json)
 
 
+def _withheld_lines(withheld: Sequence["Withheld"]) -> Iterator[str]:
+    for memory in withheld:
+        yield f"#{memory['id']} is not given in {', '.join(memory['hosts'])}: {memory['reason']}."
+
+
 def _tried_lines(result: "Tried") -> Iterator[str]:
     if not result["enabled"]:
         yield "Memory is off for this project, so nothing would happen."
@@ -177,6 +182,7 @@ def _tried_lines(result: "Tried") -> Iterator[str]:
     else:
         yield "No guard stops it. " + ("Would give:" if result["results"] else "No trigger fires.")
     yield from (f"  {memory_line(one, 120)} [{one['reason']}]" for one in result["results"])
+    yield from _withheld_lines(result["withheld"])
     if result["left_out"]:
         yield "Not given:"
         yield from (
@@ -221,7 +227,7 @@ def explain(
         lines += [
             f"  {one['score']:5.2f} {memory_line(one, 120)} [{one['reason']}]" for one in memories
         ]
-    emit(result, lines, as_json=as_json)
+    emit(result, [*lines, *_withheld_lines(result["withheld"])], as_json=as_json)
 
 
 @app.command()

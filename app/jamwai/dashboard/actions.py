@@ -71,7 +71,7 @@ def _act(view: View, memory: int, form: Form) -> str:
     """Carry out a form's action, and return the page to go to."""
     action, runner = form.get("action", ""), view.runner()
     if action == "erase":
-        runner.run(catalogue.ERASE, id=memory)
+        _tell_of_files(view, runner.run(catalogue.ERASE, id=memory)["files"])
         return "/memories?erased=1"
     if action == "replace":
         return f"/memories/{_replace(view, memory, form.get('content', ''))}"
@@ -90,12 +90,22 @@ def _act(view: View, memory: int, form: Form) -> str:
     return f"/memories/{memory}" + "?done=edit" * (action in ("edit", "move", "link"))
 
 
+def _tell_of_files(view: View, paths: list[str]) -> None:
+    if paths:
+        view.flash(view.text("still_shared", paths=", ".join(paths)))
+
+
 def _judge(view: View, memory: int, form: Form) -> None:
     runner, approves = view.runner(), form["action"] == "approve"
     if runner.run(catalogue.SHOW, id=memory)["state"] == ("active" if approves else "rejected"):
         return  # the button was pressed twice
     if approves:
-        runner.run(catalogue.JUDGE_CANDIDATES, approved=[memory], content=form.get("content"))
+        runner.run(
+            catalogue.JUDGE_CANDIDATES,
+            approved=[memory],
+            content=form.get("content"),
+            version=form.get("version"),
+        )
     else:
         runner.run(catalogue.JUDGE_CANDIDATES, rejected=[memory])
 

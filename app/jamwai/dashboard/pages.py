@@ -16,7 +16,6 @@ from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import ACTION_LISTS, Kind, Origin, State
 from jamwai_core.text.normal import one_line
 from jamwai_protocols import catalogue
-from jamwai_protocols.events.previews import Reader
 from jamwai_protocols.operations.projects import ProjectRow
 from jamwai_protocols.service import control
 
@@ -160,8 +159,7 @@ def trial(view: View, projects: list[ProjectRow]) -> Values:
         if view.parameter("host") in hosts.PACKAGES
         else next(iter(hosts.PACKAGES))
     )
-    runner, adapter = view.runner(project), hosts.adapter(name)
-    host = Reader(loads=adapter.LOADS, includes=adapter.TRAITS["follows_includes"])
+    runner, host = view.runner(project), hosts.readers()[name]
     values: Values = {"found": None, "tried": None, "project": project, "hosts": hosts.PACKAGES}
     if text and way == "command":
         values["tried"] = runner.run(catalogue.TRY_CALL, command=text, host=host)

@@ -69,11 +69,13 @@ def application(token: str, port: int) -> Starlette:
         return response
 
     static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
-    return Starlette(
+    app = Starlette(
         routes=[*pages.ROUTES, *actions.ROUTES, static],
         middleware=[Middleware(BaseHTTPMiddleware, dispatch=guard)],
         exception_handlers={JamwaiError: view.failure, Exception: view.failure},
     )
+    app.state.flashed = []
+    return app
 
 
 def serve(port: int, announce: Callable[[str], None], *, open_browser: bool) -> None:

@@ -97,6 +97,16 @@ class View:
         """Return a message of the operations, which speak English, in the chosen language."""
         return in_thai(message) if self.language == "th" else message
 
+    def flash(self, message: str) -> None:
+        """Show a message on the next page. It stays out of the address, which browsers keep."""
+        self.request.app.state.flashed.append(message)
+
+    def flashed(self) -> list[str]:
+        """Return the messages that wait to be shown, and drop them."""
+        state = self.request.app.state
+        messages, state.flashed = state.flashed, []
+        return list(messages)
+
     def render(self, template: str, status: int = 200, **values: object) -> Response:
         return HTMLResponse(
             _TEMPLATES.get_template(f"{template}.html").render(view=self, t=self.text, **values),

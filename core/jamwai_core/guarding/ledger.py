@@ -24,8 +24,14 @@ class Mark(StrEnum):
 
 
 def mark(store: Store, session: int, memory: int, what: Mark, about: str = "") -> None:
-    row = session, memory, what, meta.salted(store, about)
-    store.run("INSERT OR IGNORE INTO guard_marks VALUES (?, ?, ?, ?)", *row)
+    row = session, memory, what, meta.salted(store, about), store.now()
+    store.run("INSERT OR IGNORE INTO guard_marks VALUES (?, ?, ?, ?, ?)", *row)
+
+
+def drop_lifts(store: Store, session: int, since: str) -> None:
+    """Put back in force the guards that were lifted in a session after a time."""
+    recent = "DELETE FROM guard_marks WHERE session = ? AND mark = 'lifted' AND time >= ?"
+    store.run(recent, session, since)
 
 
 def unmark(store: Store, session: int, memory: int, what: Mark, about: str) -> None:

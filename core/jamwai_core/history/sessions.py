@@ -48,6 +48,8 @@ class Session:
     turns: int
     reminded_turn: int  # in which the agent last saved, or was reminded to
     owes_opening: bool
+    ended_at: str | None
+    stopped_at: str | None  # when its last turn ended, in a host that relays stop hooks
 
 
 class Past(NamedTuple):
@@ -57,6 +59,8 @@ class Past(NamedTuple):
     last_at: str
     folder: str | None  # the checkout
     branch: str | None
+    attended: bool
+    ended_at: str | None
 
 
 class SessionJson(TypedDict):
@@ -80,7 +84,7 @@ def enter(
     place = (host, redact(name[:_LONGEST_NAME]), project)
     known = (
         "SELECT id, host, name, project, attended, language, muted,"
-        " turns, reminded_turn, owes_opening"
+        " turns, reminded_turn, owes_opening, ended_at, stopped_at"
         " FROM sessions WHERE host = ? AND name = ? AND project = ?"
     )
     while not (rows := store.rows(known, *place)):
@@ -167,12 +171,12 @@ def note_place(store: Store, session: Session, folder: str, branch: str | None) 
 
 
 def latest(store: Store, project: int, limit: int, name: str | None = None) -> list[Past]:
-    """Return the sessions that hold any history, or the one with this name or id."""
+    """Return the sessions that hold any history, a person's first, or the one of this name."""
     rows = store.rows(
         f"SELECT {', '.join(Past._fields)} FROM sessions WHERE project = ?1"
         " AND (?2 IS NULL OR ?2 IN (name, CAST(id AS TEXT)))"
         " AND EXISTS (SELECT 1 FROM interactions WHERE session = sessions.id)"
-        " ORDER BY name IS NOT ?2, last_at DESC, id DESC LIMIT ?3",
+        " ORDER BY name IS NOT ?2, attended DESC, last_at DESC, id DESC LIMIT ?3",
         *(project, name, limit),
     )
     return [Past(*row) for row in rows]
@@ -181,3 +185,16 @@ def latest(store: Store, project: int, limit: int, name: str | None = None) -> l
 def owe_opening(store: Store, session: Session, *, owes: bool) -> None:
     session.owes_opening = owes
     store.run("UPDATE sessions SET owes_opening = ? WHERE id = ?", owes, session.id)
+
+
+def note_end(store: Store, session: Session, *, ended: bool) -> None:
+    """Note that a session is over, or that it has been taken up again."""
+    session.ended_at, session.stopped_at = store.now() if ended else None, None
+    changed = "UPDATE sessions SET ended_at = ?, stopped_at = NULL WHERE id = ?"
+    store.run(changed, session.ended_at, session.id)
+
+
+def note_stop(store: Store, session: Session) -> None:
+    """Note that a turn has just ended."""
+    session.stopped_at = store.now()
+    store.run("UPDATE sessions SET stopped_at = ? WHERE id = ?", session.stopped_at, session.id)

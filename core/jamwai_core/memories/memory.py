@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Literal, TypedDict, get_args
 
 from ..projects import GLOBAL
+from ..redact import MARK
 from ..text.normal import digest, fold
 from .stamps import Stamps
 
@@ -194,6 +195,12 @@ class Memory:
     def is_repositorys(self) -> bool:
         """It is a shared file's, and not the user's own."""
         return (self.source_key or "").startswith(SHARED)
+
+    @property
+    def is_redacted(self) -> bool:
+        """Whether part of what was saved has been replaced as a secret."""
+        lists = (getattr(self, name) for name in ("cues", "tags", *ACTION_LISTS))
+        return any(MARK in text for texts in ([self.text], *lists) for text in texts)
 
     @property
     def is_guard(self) -> bool:

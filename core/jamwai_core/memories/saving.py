@@ -12,7 +12,7 @@ from .. import times
 from ..errors import InvalidInput
 from ..projects import GLOBAL
 from ..store import Store
-from . import gate, record, stamps, states, tombstones
+from . import gate, record, staleness, stamps, states, tombstones
 from .memory import ACTION_LISTS, Actions, Draft, Kind, Memory, Origin, Scope, State
 from .record import Changes
 
@@ -85,6 +85,7 @@ def save(
             replaced += states.activate(store, twin)
             gain = _REINFORCEMENT if reinforce and twin.is_active else 0
             memory = _restate(store, record.get(store, twin.id), draft, gain)
+        memory = inherit_guards(store, memory, replaced)
         gate.check_requirement(memory.commands, memory.requires)
     if replaced:
         outcome = Outcome.SUPERSEDED
@@ -177,7 +178,10 @@ def edit(
         changes["tags"] = gate.tags(tags)
     if kind is not None:
         changes["kind"] = kind
-    lists = gate.actions(actions)
+    is_mended = content is not None and memory.missing is not None
+    lists = gate.actions(_with_moves(store, memory, actions) if is_mended else actions)
+    if is_mended and content == memory.mended:
+        staleness.clear(store, memory.id)
     for name in ACTION_LISTS:
         if name in lists:
             changes[name] = lists[name]
@@ -187,7 +191,40 @@ def edit(
     return record.update(store, memory, **changes) if changes else memory
 
 
+def _with_moves(store: Store, memory: Memory, actions: Actions) -> Actions:
+    """Return the given lists, with the memory's own where a path in them has moved."""
+    moves = staleness.losses(store, memory.id, memory.missing)
+    followed: Actions = {**actions}
+    for name in ACTION_LISTS:
+        own = getattr(memory, name)
+        if list(actions.get(name, own)) == own and staleness.followed(own, moves) != own:
+            followed[name] = staleness.followed(own, moves)
+    return followed
+
+
+def as_mended(store: Store, memory: Memory) -> Memory:
+    """Return a memory as it would be once its triggers and guards followed the files that moved."""
+    lists = _with_moves(store, memory, {}) if memory.missing else {}
+    return replace(memory, **lists)  # type: ignore[arg-type]
+
+
+def inherit_guards(store: Store, successor: Memory, replaced: Sequence[Memory]) -> Memory:
+    """Give a memory the guards of those that it replaces, of each kind that it does not state."""
+    changes: Changes = {}
+    for name in ("forbids", "protects", "requires"):
+        earlier = [pattern for old in replaced for pattern in getattr(old, name)]
+        if earlier and not getattr(successor, name):
+            changes[name] = list(dict.fromkeys(earlier))
+    if "requires" in changes:
+        earlier = [command for old in replaced if old.requires for command in old.commands]
+        changes["commands"] = list(dict.fromkeys([*successor.commands, *earlier]))
+    return record.update(store, successor, **changes) if changes else successor
+
+
 def judge(store: Store, memory: Memory, feedback: Feedback) -> Memory:
+    """Apply feedback. Confirming a stale memory clears its mark for good."""
+    if feedback is Feedback.CONFIRMED:
+        staleness.confirm(store, memory.id)
     confidence = _moved(memory.confidence, _CONFIDENCE_STEPS[feedback])
     outdated = feedback is Feedback.OUTDATED or (
         memory.outdated and feedback is not Feedback.CONFIRMED

@@ -1,29 +1,93 @@
 """The marks of memories that name something which has left a checkout."""
 
-from collections.abc import Mapping
+import json
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from .. import meta
 from ..ownership import CASCADES, UNAFFECTED, Owner
 from ..store import Store
 
 OWNER = Owner(
-    tables=("stale",),
+    tables=("stale", "confirmed_names"),
     erase_memory=CASCADES,
     merge_memories=CASCADES,
     erase_project=CASCADES,
     merge_projects=UNAFFECTED,
 )
+_MOST_REASONS = 3
 
 
-class Mark(NamedTuple):
-    reason: str
+class Loss(NamedTuple):
+    """A path, script or make target that has left a checkout."""
+
+    name: str
+    moved_to: str | None
+
+
+class StaleMark(NamedTuple):
+    """What a memory names that is gone, and its text with the new names if anything has moved."""
+
+    losses: list[Loss]
     mended: str | None
 
 
-def put(store: Store, tree: str, marks: Mapping[int, Mark], digests: Mapping[int, str]) -> None:
+def put(
+    store: Store, tree: str, marks: Mapping[int, StaleMark], digests: Mapping[int, str]
+) -> None:
     """Replace a checkout's marks. A memory that was reworded meanwhile gets none."""
     store.run("DELETE FROM stale WHERE tree = ?", tree)
     store.db.executemany(
-        "INSERT INTO stale SELECT id, ?, ?, ? FROM memories WHERE id = ? AND digest = ?",
-        ((tree, *mark, memory, digests[memory]) for memory, mark in marks.items()),
+        "INSERT INTO stale SELECT id, ?, ?, ?, ? FROM memories WHERE id = ? AND digest = ?",
+        (
+            (tree, _reason(losses), mended, json.dumps(losses), memory, digests[memory])
+            for memory, (losses, mended) in marks.items()
+        ),
     )
+
+
+def _reason(losses: Sequence[Loss]) -> str:
+    return "; ".join(
+        f"`{name}` is now `{moved_to}`" if moved_to else f"`{name}` is gone"
+        for name, moved_to in losses[:_MOST_REASONS]
+    )
+
+
+def losses(store: Store, memory: int, reason: str | None) -> list[Loss]:
+    """Return what lies behind the mark that a memory shows, which has this reason."""
+    listed = store.text("SELECT losses FROM stale WHERE memory = ? AND reason = ?", memory, reason)
+    return [Loss(*loss) for loss in json.loads(listed or "[]")]
+
+
+def clear(store: Store, memory: int) -> None:
+    """Drop a memory's marks until the next check."""
+    store.run("DELETE FROM stale WHERE memory = ?", memory)
+
+
+def confirm(store: Store, memory: int) -> None:
+    """Drop a memory's marks, and never mark it again for the same names."""
+    for listed in store.texts("SELECT losses FROM stale WHERE memory = ?", memory):
+        for name, _ in json.loads(listed):
+            row = memory, meta.salted(store, name)
+            store.run("INSERT OR IGNORE INTO confirmed_names VALUES (?, ?)", *row)
+    clear(store, memory)
+
+
+def is_confirmed(store: Store, memory: int, name: str) -> bool:
+    """Return whether someone has said that a memory is true although this name is gone."""
+    known = "SELECT 1 FROM confirmed_names WHERE memory = ? AND hash = ?"
+    return store.exists(known, memory, meta.salted(store, name))
+
+
+def followed(patterns: Iterable[str], moves: Sequence[Loss]) -> list[str]:
+    """Return triggers' or guards' patterns with each moved path at its new place."""
+
+    def follow(pattern: str) -> str:
+        for name, moved_to in moves:
+            if moved_to:
+                whole = rf"(^!?/?|\s|\./){re.escape(name)}(?=$|[/\s])"
+                pattern = re.sub(whole, r"\g<1>" + moved_to.replace("\\", r"\\"), pattern)
+        return pattern
+
+    return list(dict.fromkeys(map(follow, patterns)))

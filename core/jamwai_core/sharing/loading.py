@@ -6,11 +6,14 @@ while the two differ.
 """
 
 import os
+import re
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from .. import meta, projects
 from ..errors import InvalidInput
 from ..memories import former_uuids, gate, record, states, tombstones
 from ..memories.memory import ACTION_LISTS, SHARED, Draft, Memory, Origin, State
@@ -21,6 +24,10 @@ from ..text.normal import digest
 FOLDER = ".jamwai/memories"
 MOST_FILES = 1000
 GUARDING = "guarding"  # the notice of a guard that the user has not heard of
+
+_UNFINISHED = "unread_shared_files"
+_AT_A_TIME, _HEAD = 25, 4000  # files in one transaction, and bytes that are searched for a guard
+_GUARD_KEY = re.compile(rb"(?im)^(?:forbid|protect|require|guard)s?:")
 
 OWNER = Owner(
     tables=("shared_files",),
@@ -58,24 +65,67 @@ def changes(store: Store, tree: Path) -> dict[str, str | None]:
     }
 
 
-def load(store: Store, project: int, tree: Path, changed: Mapping[str, str | None]) -> None:
+def load(
+    store: Store, project: int, tree: Path, changed: Mapping[str, str | None], seconds: float
+) -> None:
+    """Read changed files for at most about this long, those with a guard first.
+
+    It writes a few files at a time, so that hooks are not locked out. `unfinished` names the
+    checkout while files remain.
+    """
+    names = sorted(changed, key=lambda name: not _may_guard(tree / FOLDER / name))
+    deadline, done = time.monotonic() + seconds, 0
+    while done < len(names) and (not done or time.monotonic() < deadline):
+        if done:
+            store.give_way()
+        with store.write():
+            for name in names[done : done + _AT_A_TIME]:
+                _note_file(store, project, tree, name, changed[name])
+        done += _AT_A_TIME
+    unfiled = (
+        f"m.state = 'active' AND m.project = ? AND m.source_key LIKE '{SHARED}%'"
+        " AND NOT EXISTS (SELECT 1 FROM shared_files WHERE memory = m.id)"
+    )
     with store.write():
-        for name, signature in changed.items():
-            store.run("DELETE FROM shared_files WHERE tree = ? AND name = ?", str(tree), name)
-            if signature is None:
-                continue
-            try:
-                memory, shadows, notice = _take(store, project, tree, name)
-            except (InvalidInput, OSError) as error:
-                memory, shadows, notice = None, None, getattr(error, "strerror", None) or str(error)
-            row = str(tree), name, signature, project, memory, shadows, notice
-            store.run("INSERT INTO shared_files VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
-        unfiled = (
-            f"m.state = 'active' AND m.project = ? AND m.source_key LIKE '{SHARED}%'"
-            " AND NOT EXISTS (SELECT 1 FROM shared_files WHERE memory = m.id)"
-        )
         for gone in record.select(store, unfiled, project):
             states.leave(store, gone, State.RETIRED)
+        meta.put(store, _UNFINISHED, str(tree) if done < len(names) else "")
+
+
+def unfinished(store: Store) -> Path | None:
+    """Return the checkout whose files were last left partly read."""
+    return Path(tree) if (tree := meta.text(store, _UNFINISHED)) else None
+
+
+def go_on(store: Store, seconds: float) -> bool:
+    """Read more of an unfinished checkout's files, and return whether there was one."""
+    if tree := unfinished(store):
+        project = projects.checkout_at(store, str(tree))[0]
+        load(store, project or 0, tree, changes(store, tree) if project else {}, seconds)
+    return tree is not None
+
+
+def _may_guard(path: Path) -> bool:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return bool(_GUARD_KEY.search(file.read(_HEAD)))
+    return True  # it is gone or unreadable, which is quick to deal with
+
+
+def _note_file(store: Store, project: int, tree: Path, name: str, signature: str | None) -> None:
+    own = "FROM shared_files WHERE tree = ? AND name = ?"
+    if store.exists(f"SELECT 1 {own} AND signature = ?", str(tree), name, signature):
+        return  # another request has just read it
+    store.run(f"DELETE {own}", str(tree), name)
+    if signature is None:
+        return
+    try:
+        memory, shadows, notice = _take(store, project, tree, name)
+    except (InvalidInput, OSError) as error:
+        memory, shadows, notice = None, None, getattr(error, "strerror", None) or str(error)
+    row = str(tree), name, signature, project, memory, shadows, notice
+    store.run("INSERT INTO shared_files VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
 
 
 def _take(
@@ -95,7 +145,7 @@ def _take(
     own = former_uuids.find(store, file.uuid) if file.uuid else None
     own = own if own and own.project in (0, project) else None
     if own and (own.state is State.BINNED or form.says_the_same(draft, own)):
-        return own.id, None, None
+        return own.id, None, file.slip
     source = f"{FOLDER}/{name}"
     key = key_of(name, file.draft)
     draft = replace(
@@ -110,12 +160,13 @@ def _take(
     twins = (one for scope in (project, 0) for one in states.twins(store, draft, scope))
     twin = next((one for one in twins if one.is_active and one.origin is not Origin.FILE), None)
     if twin and not own and not guards:
-        return twin.id, None, None
+        return twin.id, None, file.slip
     memory, is_new = _memory_for(store, draft)
     shadows = (
         own.id if own and own.is_active and memory and not (own.pinned or own.is_guard) else None
     )
-    return memory.id if memory else None, shadows, GUARDING if guards and is_new else None
+    notice = file.slip or (GUARDING if guards and is_new else None)
+    return memory.id if memory else None, shadows, notice
 
 
 def key_of(name: str, draft: Draft) -> str:
@@ -143,6 +194,25 @@ def file_of(store: Store, tree: Path, memory: Memory) -> Path | None:
     held = "SELECT name FROM shared_files WHERE tree = ? AND ? IN (memory, shadows)"
     name = store.text(held, str(tree), memory.id)
     return folder_in(tree) / name if name else None
+
+
+def files_of(store: Store, memory: Memory, here: Path | None) -> list[Path]:
+    """Return a memory's file in each project that shares it.
+
+    Of a project's checkouts, `here` comes first and then the main one.
+    """
+    rows = store.rows(
+        "SELECT project, tree, f.name FROM shared_files f JOIN projects ON id = project"
+        " WHERE memory = ?1 OR shadows = ?1 ORDER BY tree IS ?2, tree = path",
+        *(memory.id, str(here or "")),
+    )
+    paths = ((project, folder_in(Path(tree)) / name) for project, tree, name in rows)
+    return list({project: path for project, path in paths if path.is_file()}.values())
+
+
+def tree_of(file: Path) -> Path:
+    """Return the checkout that holds a shared file."""
+    return file.parents[FOLDER.count("/") + 1]
 
 
 def read_again(store: Store, tree: Path, name: str) -> None:

@@ -211,6 +211,16 @@ UPDATE given SET digest = '' WHERE memory NOT IN (SELECT id FROM memories)
 """
 
 _THIRD = """
+CREATE TABLE held_prompts(
+    session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, text TEXT NOT NULL,
+    ref TEXT NOT NULL);
+ALTER TABLE stale ADD COLUMN losses TEXT NOT NULL DEFAULT '[]';
+UPDATE checkouts SET checked_at_commit = NULL;
+CREATE TABLE confirmed_names(
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, hash TEXT NOT NULL,
+    PRIMARY KEY(memory, hash)) WITHOUT ROWID;
+UPDATE shared_files SET signature = '';
+ALTER TABLE guard_marks ADD COLUMN time TEXT NOT NULL DEFAULT '';
 ALTER TABLE sessions ADD COLUMN ended_at TEXT;
 ALTER TABLE sessions ADD COLUMN stopped_at TEXT
 """

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from jamwai_core import meta, notices, projects, requests
+from jamwai_core import batches, meta, notices, projects, requests
 from jamwai_core.memories import lookup
 from jamwai_core.memories.memory import State
 from jamwai_core.notices import Notice
@@ -37,6 +37,9 @@ def due(turn: Turn, event: Event) -> Iterator[str]:
 
 def _lines(call: Call, notice: Notice) -> Iterator[str]:
     memory, tongue = notice.memory, call.language
+    if notice.event == "bootstrapped":
+        yield messages.text(notice.event, tongue, **_batch_counts(call, notice.other))
+        return
     if memory is None:
         yield messages.text(notice.event, tongue, other=notice.other)
         return
@@ -50,12 +53,20 @@ def _lines(call: Call, notice: Notice) -> Iterator[str]:
     )
     if notice.event == "allowed":
         return
+    if memory.is_active and memory.is_redacted:
+        yield messages.text("redacted", tongue, id=memory.id)
     if memory.is_active and (what := messages.stopped_by(memory.json(), tongue)):
         yield messages.text("guarding", tongue, id=memory.id, what=what)
     if memory.pinned and (
         count := selection.pins_left_out(selection.opening(call.store, call.project))
     ):
         yield messages.text("pins", tongue, count=count)
+
+
+def _batch_counts(call: Call, batch: int | None) -> dict[str, int]:
+    changes = batches.changes(call.store, batch or 0)
+    added = sum(change.before is None for change in changes)
+    return {"added": added, "changed": len(changes) - added}
 
 
 def _waiting_candidates(call: Call) -> Iterator[str]:
@@ -74,4 +85,7 @@ def _shared_files(call: Call, tree: Path) -> Iterator[str]:
             what = messages.stopped_by(call.memory(memory).json(), call.language)
             yield messages.text("shared_guard", call.language, id=memory, file=file, what=what)
         else:
-            yield messages.text("skipped", call.language, file=file, cause=one_line(notice, 160))
+            trouble = "slip" if memory else "skipped"
+            yield messages.text(trouble, call.language, file=file, cause=one_line(notice, 160))
+    if loading.unfinished(call.store) == tree:
+        yield messages.text("loading", call.language)

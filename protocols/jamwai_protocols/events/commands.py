@@ -10,7 +10,7 @@ from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange.export import Style
 from jamwai_core.guarding import ledger
 from jamwai_core.history.interactions import InteractionKind
-from jamwai_core.memories import record
+from jamwai_core.memories import lookup, record
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import (
     ACTION_LISTS,
@@ -26,7 +26,7 @@ from jamwai_core.redact import MARK
 from jamwai_core.search import ranking
 from jamwai_distill import statements
 
-from .. import messages, reports
+from .. import launch, messages, reports
 from ..call import Call
 from ..operations import handoffs, reading, upkeep, writing
 from ..rendering import memory_line, safe
@@ -36,6 +36,8 @@ _SECONDS = 0.4  # of distilling, inside a hook's deadline
 # For a description that no memory holds word for word to name one all the same:
 _CLOSE, _CLEAR_LEAD, _SHARED_WORDS = 0.75, 0.25, 0.6
 _WORTH_ASKING = 0.15
+_EXPORTED_AT_ONCE = 1000  # memories; more would outlast the hook
+_EXPORT_STATES = {"exported": "has exported", "exporting": "is exporting"}
 _REWORD = (
     "If those words would be unclear in a later session, give update_memory a content that names"
     " their subject. If the user meant them for this task only, restore the replaced memory."
@@ -191,11 +193,16 @@ def _distill(call: Call, _: Order) -> Outcome:
 
 
 def _export(call: Call, order: Order) -> Outcome:
-    path = upkeep.export(call, format=Style.MARKDOWN if order.payload else Style.JSON, whole=True)[
-        "path"
-    ]
-    line = f"Jamwai has exported the memories to {safe(path)}. Tell the user."
-    return Outcome([line], notice=messages.text("exported", call.language, path=path))
+    style = Style.MARKDOWN if order.payload else Style.JSON
+    if lookup.last_id(call.store) > _EXPORTED_AT_ONCE:
+        path, state = str(upkeep.export_path(call.store, style)), "exporting"
+        launch.start_job(
+            str(call.store.settings.home), "export", call.directory, output=path, format=style
+        )
+    else:
+        path, state = upkeep.export(call, format=style, whole=True)["path"], "exported"
+    line = f"Jamwai {_EXPORT_STATES[state]} the memories to {safe(path)}. Tell the user."
+    return Outcome([line], notice=messages.text(state, call.language, path=path))
 
 
 def _link(call: Call, order: Order) -> Outcome:
@@ -209,6 +216,13 @@ def _link(call: Call, order: Order) -> Outcome:
 
 
 def _bootstrap(call: Call, _: Order) -> Outcome:
+    """Read a few documents at once, and more than that in the background."""
+    from jamwai_distill import documents
+
+    if call.place and documents.are_many(call.place.tree):
+        launch.start_job(str(call.store.settings.home), "bootstrap", call.directory)
+        line = "Jamwai has begun to read the documents, and will tell the user when it is done."
+        return Outcome([line], notice=messages.text("bootstrapping", call.language))
     done = upkeep.bootstrap(call)
     counts = "{added} added, {updated} updated, {retired} retired, {skipped} skipped".format(**done)
     return Outcome([f"Jamwai has read {len(done['files'])} documents: {counts}."])

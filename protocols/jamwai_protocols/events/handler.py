@@ -3,7 +3,7 @@
 import json
 
 from jamwai_core import project_identity, projects, repository, requests
-from jamwai_core.history import sessions
+from jamwai_core.history import held_prompts, sessions
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import record
@@ -12,7 +12,7 @@ from jamwai_core.text.normal import digest
 from .. import messages
 from ..call import Call
 from ..wire import Event, Reply, Said
-from . import announcements, calls, guarding, start
+from . import announcements, calls, guarding, start, stop_hooks
 from .turn import Turn
 
 _READS_FILES_AT = ("start", "prompt", "command", "before_tool", "hot_cache")
@@ -39,7 +39,7 @@ def _in_a_project(call: Call, event: Event) -> Reply:
     store = call.store
     if event["kind"] in _READS_FILES_AT:
         call.read_shared_files()
-    enforces = event.get("guards", store.settings.guards)
+    enforces = call.is_on("guards")
     unguarded = not (enforces and record.any_guard(store, call.project))
     if event["kind"] == "before_tool" and unguarded:
         return {"unguarded": True}
@@ -48,14 +48,17 @@ def _in_a_project(call: Call, event: Event) -> Reply:
     turn = Turn(
         call,
         call.session,
-        captures=event.get("capture", store.settings.capture),
+        captures=call.is_on("capture"),
         guards=not unguarded,
-        reminds=event.get("reminders", store.settings.reminders),
-        hands_off=event.get("handoff", store.settings.handoff) and event.get("capture", True),
+        reminds=call.is_on("reminders"),
+        hands_off=call.is_on("handoff") and call.is_on("capture"),
     )
     if event["kind"] in ("start", "prompt", "reply") and call.place:
         branch = repository.head(call.place)[0]
         sessions.note_place(store, call.session, str(call.place.tree), branch)
+    if event["kind"] == "end" or (event["kind"] in ("start", "prompt") and turn.session.ended_at):
+        held_prompts.take(store, turn.session.id)
+        sessions.note_end(store, turn.session, ended=event["kind"] == "end")
     opening = start.owed(turn, event)
     reply = _route(turn, event)
     if opening:
@@ -96,6 +99,12 @@ def _route(turn: Turn, event: Event) -> Reply:
 
 def _on_said(turn: Turn, event: Said) -> Reply:
     kind = InteractionKind(event["kind"])
+    if kind is InteractionKind.REPLY and (
+        held := stop_hooks.settle(turn, continued=event.get("continued", False))
+    ):
+        from . import prompt
+
+        prompt.act_on(turn, prompt.read(turn.call, held.text), held.ref)
     if not (turn.session.muted and kind is InteractionKind.REPLY):
         turn.capture(Interaction(kind, event["text"], event.get("ref") or turn.call.id))
     return {}

@@ -1,5 +1,6 @@
 """What a session would be given and what would be stopped, without changing any memory."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 from typing import TypedDict, final
@@ -10,7 +11,7 @@ from jamwai_core.guarding import ledger, verdicts
 from jamwai_core.history.injections import Moment
 from jamwai_core.indexes import worth
 from jamwai_core.memories import lookup, record
-from jamwai_core.memories.memory import MemoryJson
+from jamwai_core.memories.memory import Memory, MemoryJson
 from jamwai_core.search import learning
 
 from .. import messages
@@ -53,7 +54,16 @@ class Guards(TypedDict):
     enforced: bool
 
 
+class Withheld(TypedDict):
+    """A memory that would be given, but not in these hosts."""
+
+    id: int
+    hosts: list[str]
+    reason: str
+
+
 class Tried(TypedDict):
+    withheld: list[Withheld]
     results: list[Reasoned]  # the guards that stop it, or else what its triggers bring
     left_out: list[Reasoned]
     decision: str | None
@@ -78,6 +88,16 @@ def seen_by(call: Call, host: Reader | None) -> Seen:
     )
 
 
+def withheld(call: Call, memories: Iterable[Memory], hosts: Mapping[str, Reader]) -> list[Withheld]:
+    """Return the memories that some hosts would not be given, as they load the file themselves."""
+    seen = {name: seen_by(call, reader) for name, reader in hosts.items()}
+    found: list[Withheld] = []
+    for memory in memories:
+        if names := [name for name in seen if seen[name].objection(call.store, memory, call.here)]:
+            found.append({"id": memory.id, "hosts": names, "reason": Why.LOADED})
+    return found
+
+
 def _given(chosen: Selection) -> list[Reasoned]:
     return [{**one.memory.json(), "reason": one.reason} for one in chosen.given if one.memory]
 
@@ -93,7 +113,7 @@ def _left_out(chosen: Selection) -> list[Reasoned]:
 def opening(call: Call, *, most_left_out: int = _MOST_LEFT_OUT) -> Opening:
     store, project = call.store, call.here
     learning.refresh(store, project)
-    pointer = handoffs.pointer(call) if store.settings.handoff else []
+    pointer = handoffs.pointer(call) if call.is_on("handoff") else []
     occasion = replace(selection.start_of(store, project, call.folder), notes=pointer)
     chosen = selection.select(store, occasion, Seen(), Budget(selection.opening_characters(store)))
     if not (enabled := projects.is_enabled(store, project)):
@@ -122,7 +142,7 @@ def guards(call: Call) -> Guards:
         count, last = ledger.denials(store, guard.id)
         stops = messages.stopped_by(guard.json())
         results.append({**guard.json(), "stops": stops, "denials": count, "last_denied_at": last})
-    enforced = store.settings.guards and projects.is_enabled(store, call.here)
+    enforced = call.is_on("guards") and projects.is_enabled(store, call.here)
     return {"results": results, "enforced": enforced}
 
 
@@ -133,16 +153,24 @@ def try_call(
     file: str | None = None,
     edit: bool = False,
     host: Reader | None = None,
+    hosts: Mapping[str, Reader] | None = None,
 ) -> Tried:
     """Try a call as the hook would in a context that holds nothing yet. Nothing is run."""
     store, project = call.store, call.here
     if not projects.is_enabled(store, project):
-        return {"results": [], "left_out": [], "decision": None, "context": "", "enabled": False}
+        return {
+            "results": [],
+            "left_out": [],
+            "withheld": [],
+            "decision": None,
+            "context": "",
+            "enabled": False,
+        }
     kind = "shell" if command is not None else "edit" if edit else "read"
     action = action_of(Checkout(call.folder), kind, command, [file] if file else [])
     occasion = Occasion(Moment.TRIGGER, project, actions=[action])
     chosen = selection.select(store, occasion, seen_by(call, host), Budget(STEP))
-    in_force = record.guards(store, project) if store.settings.guards else []
+    in_force = record.guards(store, project) if call.is_on("guards") else []
     found = verdicts.breaches(store, in_force, action, 0)
     stopping: list[Reasoned] = [
         {**one.memory.json(), "reason": f"{one.rule} `{one.pattern}`"} for one in found
@@ -150,6 +178,7 @@ def try_call(
     return {
         "results": stopping or _given(chosen),
         "left_out": [] if found else _left_out(chosen),
+        "withheld": [] if found else withheld(call, chosen.memories, hosts or {}),
         "decision": "deny" if found else None,
         "context": guarding.reason(found) if found else chosen.text,
         "enabled": True,

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from jamwai_core.history import sessions
+from jamwai_core.history import held_prompts, sessions
 from jamwai_core.history.capture import Interaction, clean
+from jamwai_core.history.held_prompts import HeldPrompt
 from jamwai_core.history.injections import Moment
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories.memory import Kind
@@ -18,7 +19,7 @@ from ..context.occasion import Occasion
 from ..context.selection import COMMAND, PROMPT
 from ..operations import handoffs
 from ..wire import Command, Prompt, Reply
-from . import commands, reminders, wording
+from . import commands, reminders, stop_hooks, wording
 from .commands import Order, Outcome
 from .turn import Turn
 
@@ -81,29 +82,41 @@ def occasion_of(call: Call, reading: Reading, outcome: Outcome) -> Occasion:
 
 
 def on_prompt(turn: Turn, event: Prompt) -> Reply:
+    """Act on a prompt and give what bears on it. One that may not be the user's is only held."""
     call, reading = turn.call, read(turn.call, event["text"])
-    if reading.phrase.intent is Intent.HANDOFF and not (
-        turn.hands_off and (reading.phrase.explicit or not turn.session.turns)
-    ):
-        reading = replace(reading, phrase=Phrase())
-    phrase, ref = reading.phrase, event.get("ref") or call.id
-    order = Order(phrase.intent, phrase.payload, phrase.sentence, explicit=phrase.explicit)
-    if phrase.intent is Intent.SEARCH_HISTORY:  # before it is stored, or it would find itself
-        outcome = commands.carry_out(call, order)
-        said_in = _begin(turn, reading, ref)
+    ref = event.get("ref") or call.id
+    if stop_hooks.is_doubtful(turn):
+        held_prompts.hold(call.store, turn.session.id, HeldPrompt(reading.text, ref))
+        reading, outcome, said_in = replace(reading, phrase=Phrase()), Outcome([]), None
     else:
-        order.said_in = said_in = _begin(turn, reading, ref)
-        if phrase.intent is Intent.NONE:
-            outcome = _with_reminder(
-                turn, reading.said, wording.notice(turn, reading.said, said_in)
-            )
-        else:
-            outcome = commands.carry_out(call, order)
-    room = PROMPT + (handoffs.LONGEST if phrase.intent is Intent.HANDOFF else 0)
+        reading = _without_unwanted_handoff(turn, reading)
+        outcome, said_in = act_on(turn, reading, ref)
+    room = PROMPT + (handoffs.LONGEST if reading.phrase.intent is Intent.HANDOFF else 0)
     selection = turn.select(
         occasion_of(call, reading, outcome), turn.seen(event.get("loads")), room
     )
     return {"context": turn.give(selection, said_in), "notice": outcome.notice}
+
+
+def _without_unwanted_handoff(turn: Turn, reading: Reading) -> Reading:
+    if reading.phrase.intent is Intent.HANDOFF and not (
+        turn.hands_off and (reading.phrase.explicit or not turn.session.turns)
+    ):
+        return replace(reading, phrase=Phrase())
+    return reading
+
+
+def act_on(turn: Turn, reading: Reading, ref: str) -> tuple[Outcome, int | None]:
+    """Store a prompt of the user's and carry out its phrase. Returns the outcome and its id."""
+    phrase = reading.phrase
+    order = Order(phrase.intent, phrase.payload, phrase.sentence, explicit=phrase.explicit)
+    if phrase.intent is Intent.SEARCH_HISTORY:  # before it is stored, or it would find itself
+        return commands.carry_out(turn.call, order), _begin(turn, reading, ref)
+    order.said_in = said_in = _begin(turn, reading, ref)
+    if phrase.intent is Intent.NONE:
+        noticed = wording.notice(turn, reading.said, said_in)
+        return _with_reminder(turn, reading.said, noticed), said_in
+    return commands.carry_out(turn.call, order), said_in
 
 
 def on_command(turn: Turn, event: Command) -> Reply:

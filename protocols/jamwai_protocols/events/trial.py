@@ -1,5 +1,6 @@
 """Trying a prompt as the hook would take it in a new context, without changing anything."""
 
+from collections.abc import Mapping
 from typing import TypedDict
 
 from jamwai_core import projects
@@ -14,7 +15,7 @@ from ..context.selection import PROMPT, Budget, select
 from . import prompt as prompts
 from . import wording
 from .commands import Outcome
-from .previews import Reader, seen_by
+from .previews import Reader, Withheld, seen_by, withheld
 
 
 class Explained(TypedDict):
@@ -24,13 +25,20 @@ class Explained(TypedDict):
     replaces: MemoryJson | None
     results: list[HitJson]  # what the prompt itself brings
     near_misses: list[HitJson]
+    withheld: list[Withheld]
     context: str  # all that would be given, with the hot cache
     threshold: float
     semantic: bool
     enabled: bool
 
 
-def explain(call: Call, *, prompt: str, host: Reader | None = None) -> Explained:
+def explain(
+    call: Call,
+    *,
+    prompt: str,
+    host: Reader | None = None,
+    hosts: Mapping[str, Reader] | None = None,
+) -> Explained:
     reading, enabled = (
         prompts.read(call, prompt),
         projects.is_enabled(call.store, call.here, call.folder),
@@ -51,6 +59,7 @@ def explain(call: Call, *, prompt: str, host: Reader | None = None) -> Explained
         "replaces": old.json() if old else None,
         "results": results,
         "near_misses": list(hits.values()),
+        "withheld": withheld(call, selection.memories, hosts or {}),
         "context": selection.text,
         "threshold": round(found.threshold, 3),
         "semantic": found.semantic,

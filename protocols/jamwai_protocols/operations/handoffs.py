@@ -25,8 +25,8 @@ class HandedOff(TypedDict):
 
 
 def _is_kept(call: Call) -> bool:
-    settings = call.store.settings
-    return settings.capture and not settings.disable and projects.is_enabled(call.store, call.here)
+    is_on = call.is_on("capture") and not call.store.settings.disable
+    return is_on and projects.is_enabled(call.store, call.here)
 
 
 def _where(session: Past) -> str:

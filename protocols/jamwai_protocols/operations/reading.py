@@ -24,6 +24,7 @@ from jamwai_distill import retention
 
 from ..call import Call, bounded
 from ..context import selection
+from . import sharing
 
 _LONGEST_QUERY, _MOST_RESULTS = 20_000, 1000
 
@@ -56,6 +57,8 @@ class Shown(MemoryJson):
     links: list[Edge]
     recent_uses: list[uses.Use]
     said_in: list[InteractionJson]
+    redacted: bool
+    files_left_behind: list[str]  # shared files that say something else
 
 
 class Profile(TypedDict):
@@ -191,6 +194,10 @@ def show(call: Call, *, id: int) -> Shown:
         **memory.json(),
         "chain": [one.json() for one in chain] if len(chain) > 1 else [],
         "versions": versions.of(store, id),
+        "redacted": memory.is_redacted,
+        "files_left_behind": [
+            path for own in chain for path in sharing.files_left_behind(call, own)
+        ],
         "links": links.of(store, [id]),
         "recent_uses": uses.of(store, id),
         "said_in": past.shown(store, None, sources.of(store, id)[:10]),

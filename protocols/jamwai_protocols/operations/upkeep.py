@@ -15,13 +15,14 @@ from jamwai_core.memories import lookup
 from jamwai_core.memories.memory import MemoryJson
 from jamwai_core.repository import locate
 from jamwai_core.settings import parse_retention
+from jamwai_core.store import Store
 from jamwai_distill import bootstrap as documents
 from jamwai_distill import retention, stale
 from jamwai_distill import review as reviews
 from jamwai_distill.distiller import Distilled, distil
 
 from ..call import Call
-from . import reading
+from . import reading, sharing
 
 _LARGE = 1000  # memories
 _FILE_NAME = re.compile(
@@ -46,6 +47,7 @@ class Erased(TypedDict):
     state: str
     erased: bool
     remains: str
+    files: list[str]  # shared files that still hold it
 
 
 class Exported(TypedDict):
@@ -101,9 +103,18 @@ def smart_distill(call: Call, seconds: float, uncued: int) -> SmartDistill:
 def erase(call: Call, *, id: int) -> Erased:
     if call.by_agent:
         raise InvalidInput("Only a person can erase a memory, with `jamwai forget --erase`.")
+    files = sharing.files_holding(call, lookup.by_ids(call.store, [id]))
+    remains = erasure.REMAINS + "".join(f" The team still has it in {path}." for path in files)
     call.once("erase", lambda: erasure.erase_memories(call.store, [call.memory(id)]))
     erasure.scrub(call.store)
-    return {"id": id, "state": "erased", "erased": True, "remains": erasure.REMAINS}
+    return {"id": id, "state": "erased", "erased": True, "remains": remains, "files": files}
+
+
+def export_path(store: Store, style: exports.Style, filename: str | None = None) -> Path:
+    """Return where an export goes if no place is chosen for it."""
+    stamp = re.sub(r"[-:]", "", store.now()[:19]).replace("T", "-")
+    suffix = "json" if style is exports.Style.JSON else "md"
+    return store.settings.home / "exports" / (filename or f"memory-export-{stamp}.{suffix}")
 
 
 def export(
@@ -121,11 +132,10 @@ def export(
         raise InvalidInput(
             "A file name may hold only letters, digits, '.', '_' and '-', and must end in .json."
         )
-    stamp = re.sub(r"[-:]", "", store.now()[:19]).replace("T", "-")
-    name = filename or f"memory-export-{stamp}.{'json' if style is exports.Style.JSON else 'md'}"
-    path = Path(output) if output and not call.by_agent else store.settings.home / "exports" / name
+    usual = export_path(store, style, filename)
+    path = Path(output) if output and not call.by_agent else usual
     if path.is_dir():
-        path /= name
+        path /= usual.name
     scopes = [call.project] if call.named_project else None
     if call.by_agent and not whole:
         scopes = list(dict.fromkeys([call.project, projects.GLOBAL]))

@@ -1,6 +1,6 @@
 """Operations that change memories."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NotRequired, TypedDict
 
@@ -8,7 +8,7 @@ from jamwai_core import project_identity
 from jamwai_core.choices import choice, optional_choice
 from jamwai_core.errors import ChangedMeanwhile, InvalidInput
 from jamwai_core.history import given, interactions, sessions, sources
-from jamwai_core.memories import gate, links, lookup, record, saving, states, uses
+from jamwai_core.memories import gate, links, lookup, record, saving, states, uses, versions
 from jamwai_core.memories.links import Edge, Relation
 from jamwai_core.memories.memory import (
     Actions,
@@ -24,6 +24,7 @@ from jamwai_core.memories.memory import (
 )
 from jamwai_core.memories.saving import Feedback, Outcome
 from jamwai_core.projects import GLOBAL
+from jamwai_core.redact import MARK
 from jamwai_core.search import ranking
 from jamwai_core.search.proposal import Way
 from jamwai_core.search.ranking import HitJson
@@ -178,6 +179,8 @@ def _store(call: Call, draft: Draft, old: Memory | None, said_in: int | None) ->
     if reinforced and draft.origin is Origin.USER:
         uses.count(store, [saved.memory], call.project, call.session_id, "restated")
     _cite(call, saved.memory, said_in or _prompt_behind(call, saved.memory))
+    for earlier in saved.replaced:
+        sharing.follow_replacement(call, earlier, saved.memory)
     replaced = [memory.id for memory in saved.replaced]
     if call.session:
         sessions.note_reminder(store, call.session)
@@ -207,20 +210,28 @@ def _cite(call: Call, memory: Memory, said_in: int | None) -> None:
 
 def _changed(call: Call, memory: Memory, replaced: list[int]) -> Changed:
     result: Changed = {**memory.json(), "replaced": replaced}
-    for old in lookup.by_ids(call.store, replaced) if replaced else ():
-        if old.shared:
-            result["warning"] = (
-                f"The team still has #{old.id}. To change that, run `jamwai unshare {old.id}`"
-                f" and `jamwai share {memory.id}`."
+    if warnings := list(_warnings(call, memory, replaced)):
+        result["warning"] = " ".join(warnings)
+    return result
+
+
+def _warnings(call: Call, memory: Memory, replaced: list[int]) -> Iterator[str]:
+    if memory.is_active and memory.is_redacted:
+        yield f"Part of #{memory.id} looked like a secret, and was saved as {MARK}."
+    changed = [memory, *(lookup.by_ids(call.store, replaced) if replaced else ())]
+    for own in changed:
+        if paths := sharing.files_left_behind(call, own):
+            yield (
+                f"The team still has the earlier #{own.id} in {', '.join(paths)}."
+                f" To take that away, run `jamwai unshare {own.id}` there."
             )
     if memory.pinned and not call.store.batch_name:  # a batch would weigh an opening for each
         opening = selection.opening(call.store, memory.project or call.here)
         if left_out := selection.pins_left_out(opening):
-            result["warning"] = (
+            yield (
                 f"{left_out} pinned memories no longer fit at the start of a session."
                 " Unpin or shorten some."
             )
-    return result
 
 
 def _change(
@@ -284,18 +295,30 @@ def edit(
         if scope:
             memory = _move(call, memory, choice("scope", scope, Scope))
         guarding = memory.is_guard and actions
-        if guarding or (memory.content, memory.project) != (before.content, before.project):
+        if (
+            guarding
+            or memory.is_redacted > before.is_redacted
+            or (memory.content, memory.project) != (before.content, before.project)
+        ):
             call.announce("edited", memory.id)
         if feedback:
             memory = _judge(call, memory, choice("feedback", feedback, Feedback))
         if replaces is None:
             return []
         old = call.memory(replaces)
-        links.link(call.store, memory, old, Relation.SUPERSEDES)
-        call.announce("superseded", memory.id, old.id)
+        _replace(call, memory, old)
         return [old]
 
     return _change(call, id, "edit", action)
+
+
+def _replace(call: Call, new: Memory, old: Memory) -> None:
+    """Have one stored memory replace another, and take over its guards and its shared file."""
+    links.link(call.store, new, old, Relation.SUPERSEDES)
+    heir = saving.inherit_guards(call.store, new, [old])
+    sharing.follow_edit(call, new, heir)
+    sharing.follow_replacement(call, old, heir)
+    call.announce("superseded", new.id, old.id)
 
 
 def _own(memory: Memory, verb: str) -> Memory:
@@ -374,10 +397,18 @@ def judge_candidates(
     approved: Sequence[int] = (),
     rejected: Sequence[int] = (),
     content: str | None = None,
+    version: str | None = None,
 ) -> Judged:
-    """`content` rewords what is approved."""
-    for one in approved if content is not None else ():
-        edit(call, id=_require(call.memory(one), "approve", State.CANDIDATE).id, content=content)
+    """Approve and reject candidates.
+
+    `content` rewords what is approved, and `version` is the one that the caller saw. If the
+    candidate has been edited since, an earlier wording is ignored and a new one is refused.
+    """
+    for candidate in map(call.memory, approved if content is not None else ()):
+        _require(candidate, "approve", State.CANDIDATE)
+        earlier = [wording["content"] for wording in versions.of(call.store, candidate.id)]
+        if version == candidate.version or (content or "").strip() not in earlier:
+            edit(call, id=candidate.id, content=content, version=version)
     return {
         "approved": [approve(call, id=one) for one in approved],
         "rejected": [reject(call, id=one) for one in rejected],
@@ -412,9 +443,10 @@ def unpin(call: Call, *, id: int) -> Changed:
 def link(call: Call, *, source: int, target: int, relation: str) -> Edge:
     def write() -> Edge:
         chosen = choice("relation", relation, Relation)
-        links.link(call.store, call.memory(source), call.memory(target), chosen)
         if chosen is Relation.SUPERSEDES:
-            call.announce("superseded", source, target)
+            _replace(call, call.memory(source), call.memory(target))
+        else:
+            links.link(call.store, call.memory(source), call.memory(target), chosen)
         return {"from": source, "to": target, "relation": chosen}
 
     return call.once("link", write)

@@ -8,10 +8,12 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jamwai_core import meta, projects, repository
 from jamwai_core.actions import shell
+from jamwai_core.decoding import read_text
 from jamwai_core.errors import StoreBusy
 from jamwai_core.exchange import sync
 from jamwai_core.files import NO_WINDOW
@@ -20,6 +22,7 @@ from jamwai_core.search import learning
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.semantic.model import prepare
 from jamwai_core.settings import Settings
+from jamwai_core.sharing import loading
 from jamwai_core.storage.database import explained
 from jamwai_core.store import Store
 from jamwai_core.text.analyser import Analyser
@@ -43,6 +46,7 @@ def _warm_up(analyser: Analyser) -> None:
     for operation in (catalogue.EVENT, catalogue.TOOL):
         operation.load()
     shell.commands_in("true")
+    read_text(Path(__file__))  # the detector of encodings is slow to start
     for sample in ("อย่าลืม memory", "remember x"):
         phrases.recognise(sample, analyser)
         statements.standing_rule(Utterance(sample))
@@ -117,7 +121,8 @@ class Worker:
                 with explained(self.settings.database):
                     dispatch.apply_spool(Searcher(self._store, self.engine))
                     self._learn()
-                    more = bool(self.engine and self.engine.work(self._store))
+                    more = loading.go_on(self._store, _PAUSE)
+                    more = more or bool(self.engine and self.engine.work(self._store))
                 self._trouble = None
             except StoreBusy:
                 self.wake.set()

@@ -8,7 +8,7 @@ from jamwai_core import projects
 from jamwai_core.errors import InvalidInput
 from jamwai_core.guarding import verdicts
 from jamwai_core.history.interactions import InteractionKind
-from jamwai_core.memories import record
+from jamwai_core.memories import record, saving
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import Kind, State
 
@@ -73,8 +73,11 @@ def _keeping_guards(tool: schemas.Tool, call: Call) -> list[str]:
         return _act(tool, call)
     with call.writing():
         before = record.guards(store, call.here)
+        moved = [saving.as_mended(store, guard) for guard in before]
         lines = _act(tool, call)
-        for guard in verdicts.weakened(before, record.guards(store, call.here)):
+        after = record.guards(store, call.here)
+        lost = {guard.id for guard in verdicts.weakened(moved, after)}
+        for guard in (guard for guard in verdicts.weakened(before, after) if guard.id in lost):
             raise InvalidInput(
                 f"Nothing was changed: that would remove or weaken the guard #{guard.id}, which"
                 f" only the user may do. They can say “allow #{guard.id}” for this session, or"
@@ -237,5 +240,5 @@ def _distill(_: schemas.Distill, call: Call) -> list[str]:
 
 @_act.register
 def _get_handoff(_: schemas.GetHandoff, call: Call) -> list[str]:
-    found = handoffs.find(call) if call.store.settings.handoff else None
+    found = handoffs.find(call) if call.is_on("handoff") else None
     return handoffs.lines(call, found) if found else [handoffs.NONE]
