@@ -4,28 +4,37 @@ import re
 
 _NEAR = 70  # characters
 _PASSWORD_WORD = re.compile(
-    r"(?i)(?<![a-z])(?:pass(?:word|wd|code|phrase|in|out)?|pwd?|psk|creds|credentials?|secret"
-    r"|log ?in|sign(?:ed)?[ _]?in|auth(?:enticate)?|unlock)(?![a-z])"
-    r"|password|securestring|@tcp\(|พาส|ล็อกอิน"
+    r"(?i)(?<![a-z])(?:pass?words?|pass(?:wd|code|phrase|in|out)?|pwd?|psk|creds|secret"
+    r"|credentials?|log ?in|sign(?:ed)?[ _]?in|auth(?:enticate)?|unlock)(?![a-z])"
+    r"|password|securestring|@tcp\(|พาส|ล็อกอิน|(?:admin|root) ?/|sudo -S|--password-stdin|chpasswd"
     r"|รหัส(?!สินค้า|ไปรษณีย์|ลูกค้า|พนักงาน|สาขา|อ้างอิง|คำสั่งซื้อ|ออเดอร์|วิชา|นักศึกษา|พัสดุ|ส่วนลด|คูปอง)"
 )
 _TOKEN = re.compile(r"(?<![\w./@$%#+\\-])[A-Za-z][\w!@#$%^&*+-]{6,40}(?![\w/(=\[-]|[.:]\w)", re.A)
 # How people make passwords: words with a number or a sign worked in.
 _CHOSEN = re.compile(
     r"(?=.*\d)[^@]*[A-Za-z\d][!#$%^&*]+(?:[A-Za-z\d].*)?"  # Hazel#Brook8
+    r"|(?=.*[a-z][A-Z]|.*[A-Z]{2}[a-z])(?=.*[\d!#$%^&*@])(?=.*[!#$%^&*@]).{10,}"  # a generated one
     r"|[A-Za-z]{3,}@[A-Za-z]*\d{1,6}!*"  # Maew@1290
     r"|[A-Z]?[a-z]{4,}(?:[A-Z][a-z]{2,}){0,2}\d{2,4}"  # mossyLantern29
     r"|[A-Z]?[a-z]{4,}\d{1,4}[A-Z]?[a-z]{4,}"  # pelican8harbor
+    r"|[A-Za-z]{3,}(?:[_-][A-Za-z]{3,}){1,3}[_-]?\d{1,4}!?"  # rocket-mango-84
 )
 # Names of standards and tools that have the same shape.
 _TECHNICAL = re.compile(
     r"(?i).*(?:sha|aes|rsa|base|utf|pkcs|ecdsa|argon|chacha|blake|crypt|oauth|http|python|node|java"
     r"|ubuntu|debian|postgres|mysql|windows|office|int|float|iso|rfc|nistp|error|status|code|port"
-    r"|table|user|test|version|release|sprint|step|page)\d.*"
+    r"|table|user|test|version|release|sprint|step|page)-?\d.*"
+)
+# Names of branches, hosts and settings are made of such words, and chosen passwords seldom are.
+_WORK_WORD = re.compile(
+    r"(?i)(?<![a-z])(?:fix|feat\w*|bug\w*|hotfix|chore|log-?in|auth\w*|pass\w*|reset|secret|token|key"
+    r"|api|app|web|db|prod\w*|stag\w+|dev|test\w*|user\w*|admin|service|server|worker|page|form"
+    r"|min|max|length|east|west|north\w*|south\w*|central|policy|config|error|issue|step|flow)(?![a-z])"
 )
 _PIN = re.compile(
-    r"(?:\bPIN\b|(?i:\bpin (?:code|number|is)\b|\bpasscode\b|\b(?:door|unlock) code\b)|รหัสปลดล็อก"
-    r"|รหัสประตู|รหัสพิน)[^\n\d]{0,40}?(?<![\w.:#-])(?P<secret>\d{4,8})"
+    r"(?:\bPIN\b|(?i:\bpin (?:code|number|is)\b|\b(?:with|the|my) pin\b"
+    r"|\bpasscode\b|\b(?:door|unlock) code\b)|รหัสปลดล็อก"
+    r"|ใส่รหัส(?= ?\d)|รหัสประตู|รหัสพิน)[^\n\d]{0,40}?(?<![\w.:#-])(?P<secret>\d{4,8})"
     r"(?![\w-]|[.:,]\d| ?(?:ms|seconds|digits|times|attempts|tries|ครั้ง|หลัก|วินาที))",
     re.A,
 )
@@ -38,6 +47,11 @@ _PHRASES = [
         r"(?P<secret>(?:(?-i:[a-z]{3,8}) ){11,23}(?-i:[a-z]{3,8}))(?=[\"'.]|$|\n)",
         r"(?:cookie: |-b |--cookie )[^\n]{0,200}?(?:sess(?:ion)?(?:_?id)?|\bsid)="
         r"(?P<secret>(?=[\w%.+/=-]{0,60}\d)[\w%.+/=-]{16,400})",
+        r"(?:pass(?:word|phrase)|รหัสผ่าน)[^\n.,]{0,40}?(?: is| -+>| →|คือ) ?"
+        r"(?P<secret>[a-z]{2,12}(?:-[a-z]{2,12}){3,8}|(?-i:(?=[\w-]*\d)(?=[\w-]*[a-z][A-Z])[\w-]{8,60}))"
+        r"(?![\w/.-]\w)",
+        r"app password(?: is|:| คือ)? ?(?P<secret>(?:[a-z]{4} ){3}[a-z]{4}|[a-z]{16})(?![\w ]\w)",
+        r"(?:fernet|cipher|aes\w*|hmac)(?:\.new)?\(b?[\"'](?P<secret>[\w+/=-]{16,200})[\"']",
         r"jwt\.(?:sign|verify|encode|decode)\([^\n'\"]{1,80}, ?['\"]"
         r"(?P<secret>[^'\"\n]{8,100})['\"]",
         r"\w:(?P<secret>[^\s:@$%{<]{6,60})@(?:tcp|unix)\(",
@@ -54,6 +68,8 @@ def hide(text: str, mark: str) -> str:
 
     def unless_harmless(found: re.Match[str]) -> str:
         if not _CHOSEN.fullmatch(found[0]) or _TECHNICAL.fullmatch(found[0]):
+            return found[0]
+        if re.fullmatch(r"\w+[_-][\w-]+", found[0]) and _WORK_WORD.search(found[0]):
             return found[0]
         before = found.string[max(0, found.start() - _NEAR) : found.start()].rpartition("\n")[2]
         after = found.string[found.end() : found.end() + _NEAR // 2].partition("\n")[0]

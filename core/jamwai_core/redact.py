@@ -33,6 +33,7 @@ _TOKENS = re.compile(
     r"|(?:xai|pplx|key)-[A-Za-z0-9]{30,}|pypi-[\w-]{40,}|hv[sb]\.[\w-]{20,}|(?:SK|dapi)[0-9a-f]{32}"
     r"|SG\.[\w-]{16,}\.[\w-]{16,}|AGE-SECRET-KEY-1\w{20,}|sb_secret_[\w-]{16,}|ATATT[\w=-]{20,}|sntry[su]_[\w=+/]{20,}"
     r"|(?:bot)?\d{8,10}:AA[\w-]{30,}|[MN][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,}"
+    r"|pat\w{14}\.[\da-f]{64}|pat-(?:na|eu|ap)\d-[\da-f-]{36}|[\da-f]{32}-us\d{1,2}\b"
     r"|eyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*"
     r")",
     re.A,
@@ -61,10 +62,18 @@ _PLACES = [
         r"|here)\w{8,60}(?<!ed)(?<!ing)(?<!ion)) is the password (?:for|of|to)\b",
         r"\b(?:identified by|(?:with|encrypted) password)\s{1,3}'(?P<secret>[^'\n]{1,200})'",
         r"[?&](?:sig|signature|x-amz-signature|key)=(?P<secret>(?a:[\w%+/=-]{16,}))",
+        r"(?:alchemy(?:api)?\.(?:com|io)|infura\.io)/v\d/(?P<secret>[\w-]{20,})",
+        r"\bsqlplus\s+\w{1,40}/(?P<secret>[^\s@]{4,})@",
+        r"\bhtpasswd\s+-\w*b\w*\s[^\n]{0,120}\s(?P<secret>[^\s$]{4,})$",
+        r"(?:(?:recovery|backup) codes?|รหัส[^\n]{0,8}สำรอง)(?: is|:| คือ)? ?"
+        r"(?P<secret>(?=[a-z-]{0,12}\d)[a-z\d]{4,8}(?:[ -][a-z]*\d[a-z\d]*){1,3})",
         r"<(?:password|secret|token|apikey)>(?P<secret>[^<\n]{4,200})</",
     )
 ]
-_PASSWORD = r"passw(?:or)?d|passphrase|(?<![a-z])(?:pwd?|(?<!st )(?<!nd )(?<!rd )(?<!xt )pass)"
+_PASSWORD = (
+    r"passw(?:or)?d|passphrase|(?<![a-z])(?:pwd?|(?<!st )(?<!nd )(?<!rd )(?<!xt )"
+    r"(?<![a-z]s )(?<!all )pass)"
+)
 _LABEL = (
     rf"(?P<label>{_PASSWORD}|secret|token|credentials?"
     r"|(?:api|access|secret|private|signing|encryption|account|auth|master|license|app|role)"
@@ -107,17 +116,30 @@ _THAI_VALUE = re.compile(
     r"|ค่า|ไม่|ผิด|ถูก|ตัว|อัน|ส่วน|ข้อมูล|ต้อง|ควร|ห้าม|อย่างน้อย)"
     r"(?P<secret>[\u0e00-\u0e7f]\S*)"
 )
+_PLACEHOLDER = re.compile(
+    r"(?:[A-Za-z.]{0,12}[_.-]){0,4}(?:(?i:your|placeholder)[A-Za-z_.-]{0,40}|x{3,}|X{3,}|\*{3,})"
+)
 # Code that names a secret without holding one.
 _REFERENCE = re.compile(
     r"[,)] .*|\[[A-Z]{2,8}\]|(?i:passcode|passphrase)"
     r"|(?i:[a-z_]{1,20}(?:\.[a-z_]{1,20}){0,3}\.\w{0,20}(?:pass(?:word)?|pwd|secret|token|key))"
-    r"|\[redacted.*|\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|<.*>|\{\{.*|\{\w*\}?|%\w+%|\*+|x+|\.\.\.|…"
+    rf"|{_PLACEHOLDER.pattern}|\([A-Za-z]+\)?\**"  # or a remark in brackets
+    r"|[A-Za-z_]+(?:::\w+)+.*|[a-z]+[\"'`]\).*|[a-z]+(?:-[a-z]+)*-"  # code, or a prefix alone
+    r"|[a-z]+(?:[A-Z][a-z]+)*(?:\.[a-z]+(?:[A-Z][a-z]+)*\d?[a-z]{0,2})+"
+    r"|[~^>=v]{0,2}\d+\.\d+(?:\.[\dx]+)?(?:-\w+)?|\$\w+(?:->|::|\[).*"  # a version, or PHP
+    r"|[a-z]+(?:_[a-z]+)+(?:\.[a-z_]+)+|(?:var|local|data|module)\.[\w.]+"  # an attribute
+    r"|\[redacted.*|\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|<.*>|<[A-Za-z_-]+|\{\{.*|\{\w*\}?|%\w+%|\*+|x+|\.\.\.|…"
     r"|(?:process\.env|os\.|env[.(\[]|self\.|this\.|settings\.|config[.\[]|req\.|request\.|secrets\.|import\.meta).*"
     r"|[A-Za-z_.]+[(\[](?!\w*[)\]][\w!@#$%^&*]).*"
     r"|(?i:true|false|null|none|nil|undefined|str|string|int|number|bool|boolean|bytes|text|any|await|new|required"
     r"|optional|include|omit|same-origin|password|token|secret|the|yes|no)"
 )
-_THAI_WORDING = re.compile("รหัส|พาสเวิร์ด|กรุณา|กรอก|โทเ[คก]")  # a translation, in a file of labels
+# A label's translation, or a name that says what it is the name of.
+_WORDING = re.compile(
+    r"รหัส|พาสเวิร์ด|กรุณา|กรอก|โทเ[คก]"
+    r"|(?i:passwort|contraseña|mot de passe|senha|пароль|密码|パスワード)"
+    r"|^(?:[A-Za-z]+[_./:-])+(?i:token|key|secret)$|^(?:[a-z]+/)*[A-Z_]+_PASSWORD$"
+)
 _ENV_NAME = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
 _TERM = re.compile(
     r"(?i:[bs]crypt\d*|argon2\w*|sha-?\d+|pbkdf2|base64|md5|utf-?8|[hre]s\d{3}|oauth2|aes-?\d+.*|\d+-?[a-z]{1,10})"
@@ -134,9 +156,15 @@ _CANDIDATE = re.compile(
     r"(?<![\w+/.-])[A-Za-z0-9][A-Za-z0-9+/_-]{9,400}={0,2}(?![\w+/-]|\.\w)", re.A
 )
 # So long and so mixed that it needs no label.
-_UNLABELLED = re.compile(r"(?=.*\d)(?=.*[a-z].*[a-z])(?=.*[A-Z].*[A-Z])[A-Za-z0-9]{28,100}")
+# It may have a vendor's prefix, but not one that is known to mark an id.
+_UNLABELLED = re.compile(
+    r"(?!(?:sha\d+|msg|req|call|toolu|chatcmpl|dpl|prj|team|cs|pi|pk|user|org|file|run|evt|resp)[_-])"
+    r"(?:[a-z]{2,8}[_-]){0,2}(?=.*\d)(?=.*[a-z].*[a-z])(?=.*[A-Z].*[A-Z])[A-Za-z0-9]{28,100}"
+    r"(?:_[\da-f]{8})?"
+)
 _ACCESS = re.compile(
-    r"(?i)pass(?:w|phr|code|in\b|\b(?! ?(?:the|it|a|an|in|through)\b))|secret|token|credential"
+    r"(?i)(?<!by)pass(?:w|phr|code|in\b|\b(?! ?(?:the|it|a|an|in|through)\b))"
+    r"|secret|token|credential|session.?id|nuget push"
     r"|(?<![a-z])(?:pwd?|psk|pin|otp|salt|pepper|creds?|dsn|pat|sig|app_?id)(?![a-z])"
     r"|(?<![a-z])(?:log ?in|sign ?in|session_?(?:id)?=|sid=|cookie|bearer|auth(?!ors?\b)|licen[cs]e"
     r"|hmac|webhook|jwt|encrypt|decrypt)|keys?(?![a-z])|[?&]code=|(?:admin|root|user\w*) ?[/:] ?$"
@@ -146,7 +174,11 @@ _ACCESS_AFTER = re.compile(
     r"(?i)\W{0,3}(?:is|as|คือ|เป็น) ?(?:the |my |our )?(?:\w+ ){0,3}"
     r"(?:password|token|key|secret|รหัส|คีย์)"
 )
-_PUBLIC = re.compile(r"(?:\barn:|(?:ssh-\w+|ecdsa-sha2-\w+) AAAA|SHA256:|\bpk_(?:live|test)_)\S*$")
+_PUBLIC = re.compile(
+    r"(?:\barn:|(?:ssh-\w+|ecdsa-sha2-\w+) AAAA|SHA256:|\bpk_(?:live|test)_)\S*$"
+    r"|(?<!private )key: \w+-\S*-[\da-f]{40,64}$|(?:address|contract)[^\n]{0,20}0x[\da-fA-F]{40}$"
+    r"|BEGIN (?:PUBLIC KEY|CERTIFICATE|RSA PUBLIC KEY)-----\s\S*$|\bgpg .*-keys? [\dA-F]+$"
+)
 _AN_ID = re.compile(
     r"(?i)(?:commit|sha\d*|hash|digest|checksum|revision|rev|etag|integrity|fingerprint|uuid|merge"
     r"|branch|pod|container|image|(?:request|trace|run|job|build|client|user|order|key)[ _-]?id"
@@ -156,7 +188,7 @@ _AN_ID = re.compile(
 
 def redact(text: str) -> str:
     text = _without_private(_SURROGATES.sub("\ufffd", text))
-    text = _TOKENS.sub(MARK, _KEY_BLOCK.sub(MARK, text))
+    text = _TOKENS.sub(lambda found: _hide(found, 0), _KEY_BLOCK.sub(MARK, text))
     for place in (*_PLACES, _THAI_VALUE):
         text = place.sub(lambda found: _hide(found, "secret"), text)
     for pattern in (_ASSIGNED, _HINTED, _FLAG, _SAID, _THAI):
@@ -198,8 +230,9 @@ def _without_private(text: str) -> str:
     return "".join(kept) + ("" if depth else text[position:])
 
 
-def _hide(found: re.Match[str], group: str) -> str:
-    if _REFERENCE.fullmatch(found[group]) or _ENV_NAME.fullmatch(found[group]):
+def _hide(found: re.Match[str], group: str | int) -> str:
+    pattern = _PLACEHOLDER if group == 0 else _REFERENCE
+    if pattern.fullmatch(found[group]) or _ENV_NAME.fullmatch(found[group]):
         return found[0]
     return (
         found.string[found.start() : found.start(group)]
@@ -214,7 +247,8 @@ def _labelled(pattern: re.Pattern[str], text: str) -> str:
         raw = found["value"]
         quoted = bool(raw[1:-1]) and raw[-1] in "\"'`" and raw.lstrip("\\")[0] == raw[-1]
         value = raw.strip("\\\"'`") if quoted else raw.rstrip(",;:.)}]\"'`")
-        if value and _is_secret(found, value, quoted=quoted):
+        is_public = _PUBLIC.search(text, max(0, found.start() - _NEAR), found.start("value"))
+        if value and not is_public and _is_secret(found, value, quoted=quoted):
             begin = found.start("value") + raw.index(value)
             kept += [text[position:begin], MARK]
             position = start = begin + len(value)
@@ -252,7 +286,7 @@ def _is_secret(found: re.Match[str], value: str, *, quoted: bool) -> bool:
     )
     digits = any(character.isdigit() for character in value)
     odd = digits or bool(re.search(r"[!@#$%^&*+]|[a-z][A-Z].*[a-z][A-Z]", value))
-    if _THAI_WORDING.search(value) or _is_talk(found, value, password=password, quoted=quoted):
+    if _WORDING.search(value) or _is_talk(found, value, password=password, quoted=quoted):
         return False
     if found.re is _ASSIGNED or found.re is _FLAG:
         if value.isdigit():

@@ -7,6 +7,7 @@ _UNSPEAKABLE = re.compile(
     r"(?i)[^aeiouy\d]{5}|^[^aeiouy\d]{4}$|q[^ul]|[jvx][^aeiouymp\d]|[^aeioudnb\d]j"
 )
 _UUID = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
+_LONG_NAME, _MOSTLY = 24, 0.8
 _WORD_LENGTH, _SHORT_HEX, _MOST_DIGITS = 3, 16, 4
 # What English says about a password, as against what someone would choose for one.
 _ORDINARY = re.compile(
@@ -40,6 +41,9 @@ def is_random(value: str) -> bool:
     if _UUID.fullmatch(value):
         return True
     longest = max(re.split(r"[_/-]", value), key=len)
+    in_words = sum(len(word) for word in re.findall(r"[A-Z]?[a-z]{3,}", longest) if is_wordy(word))
+    if len(longest) > _LONG_NAME and in_words > _MOSTLY * len(longest):
+        return False  # a long name in code, with an acronym or a version in it
     pieces = _PIECE.findall(longest)
     is_mixed = bool(re.search(r"\d", longest)) or len(pieces) > len(longest) / 2.6
     return (
