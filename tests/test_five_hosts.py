@@ -75,6 +75,56 @@ def test_the_scenario(host, world):
     assert world.log() == ""
 
 
+def test_a_guard_holds_wherever_a_call_runs_and_never_ends_a_run(host, world):
+    (folder := world.shop / "db/migrations").mkdir(parents=True)
+    (protected := folder / "a.sql").write_text("old")
+    world.api().remember("Migrations are never changed", protects=["db/migrations/**"])
+    world.serve()
+    steps = [host.shell("jamwai forget 1"), host.shell("echo new > migrations/a.sql")]
+    if host.name == "codex":
+        steps.append(host.shell(f"echo new > '{protected}'"))
+        steps[-1]["input"]["workdir"] = str(world.home)
+    if host.name == "gemini":
+        edit = {"file_path": "a.sql", "old_string": "old", "new_string": "new", "instruction": "x"}
+        steps.append({"tool": "replace", "input": edit})
+    options = ["--approval-mode=auto_edit"] if host.name == "gemini" else []
+    host.say("go", *options, steps=[*steps, host.shell("mkdir allowed")], folder=folder.parent)
+    assert protected.read_text() == "old" and (folder.parent / "allowed").exists()
+    calls = [row for row in world.api().history()["results"] if row["outcome"]]
+    assert [row["outcome"] for row in calls] == ["ok"]
+
+
+@pytest.mark.parametrize(
+    ("name", "option"),
+    [
+        ("claude", {"run_in_background": True}),
+        ("opencode", {"timeout": 100}),
+        ("gemini", {"is_background": True}),
+        ("copilot", {"mode": "async"}),
+    ],
+)
+def test_a_command_that_has_not_ended_has_no_known_outcome(world, name, option):
+    world.cli("setup", "--host", PROGRAMS[name])
+    world.serve()
+    host = Host(name, world)
+    slow = host.shell("sleep 1")
+    slow["input"].update(option)
+    host.say("go", steps=[slow, host.shell("printf 'Exit code 1 is in a log'")])
+    rows = world.api().history()["results"]
+    outcomes = [
+        row["outcome"] for row in rows if "sleep" in row["content"] or "printf" in row["content"]
+    ]
+    assert outcomes == ["ok", "unknown"]
+
+
+@pytest.mark.parametrize("name", ["gemini", "copilot"])
+def test_a_prompt_on_the_command_line_is_a_scripted_run(world, days, name):
+    world.cli("setup", "--host", name)
+    world.serve()
+    Host(name, world).say("", "-p", "write a commit message")
+    assert days.store.numbers("SELECT attended FROM sessions") == [0]
+
+
 def test_a_memory_and_the_hand_off_cross_hosts(world):
     world.cli("setup", *(f"--host={name}" for name in hosts.PACKAGES))
     world.serve()

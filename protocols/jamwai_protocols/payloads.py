@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from jamwai_core.files import switch
+from . import quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
+
     from jamwai_core.history.capture import ToolKind
 
     from .wire import ToolCall
@@ -13,7 +15,10 @@ if TYPE_CHECKING:
 _LONGEST_TEXT, _LONGEST_FIELD, _MOST_PATHS = 64_000, 8000, 200
 NO_ID = "~"  # the `ref` from a host that gives its turns and calls none
 LONGEST_COMMAND = 1_200_000
-_PATCH_HEADS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+# How a guard's reasons begin. A host gives them back as the error of a call that never ran.
+OUR_DENIAL, OUR_QUESTION = "Jamwai stopped this call", "Jamwai: this could lift"
+_PATCH_HEADS = ("*** Add File:", "*** Update File:", "*** Delete File:", "*** Move to:")
+_RECENT_BYTES = 1 << 19
 
 
 def cut(value: object, limit: int = _LONGEST_TEXT) -> str:
@@ -26,6 +31,16 @@ class Payload:
 
     def __init__(self, parsed: object) -> None:
         self.fields: dict[str, object] = parsed if isinstance(parsed, dict) else {}
+
+    @classmethod
+    def of(cls, value: object) -> Payload:
+        """Read an object that may have come as JSON text. Other text gives an empty one."""
+        if not isinstance(value, str):
+            return cls(value)
+        try:
+            return cls(quick_json.loads(value.encode(errors="replace")))
+        except ValueError:
+            return cls(None)
 
     def __contains__(self, name: str) -> bool:
         return name in self.fields
@@ -45,7 +60,7 @@ class Payload:
 
     def parts(self, name: str) -> list[Payload]:
         listed = self.fields.get(name)
-        return [Payload(one) for one in listed] if isinstance(listed, list) else []
+        return [Payload(item) for item in listed] if isinstance(listed, list) else []
 
     def first(self, *names: str, limit: int = _LONGEST_FIELD) -> str:
         return next(filter(None, (self.text(name, limit) for name in names)), "")
@@ -56,9 +71,17 @@ class Payload:
 
 
 def patched_paths(patch: str) -> list[str]:
-    """Return the files that an `apply_patch` call changes."""
-    heads = (line for line in patch.splitlines() if line.startswith(_PATCH_HEADS))
-    return [line.partition(": ")[2].strip() for line in heads][:_MOST_PATHS]
+    """Return the files that an `apply_patch` call changes.
+
+    A header may be indented, except inside an update, where a space begins a line of context.
+    """
+    paths, in_update = [], False
+    for line in patch.split("\n"):
+        header = line if in_update else line.lstrip()
+        if header.startswith(_PATCH_HEADS):
+            paths.append(header.partition(":")[2].strip())
+            in_update = header.startswith(("*** Update", "*** Move"))
+    return paths[:_MOST_PATHS]
 
 
 def tool_call(
@@ -85,16 +108,21 @@ def tool_call(
     }
 
 
-def last_lines(path: str, size: int = 1 << 19) -> list[bytes]:
-    """Return the end of a host's transcript, the latest line first. It may not exist yet."""
+def recent_rows(path: str, mark: str, size: int = _RECENT_BYTES) -> Iterator[Payload]:
+    """Yield the rows that hold `mark` in the last bytes of a host's transcript, latest first.
+
+    The file may not exist yet, and a row that is half written is passed over.
+    """
     try:
         with open(path, "rb") as file:
             file.seek(max(0, file.seek(0, 2) - size))
-            return file.read().split(b"\n")[::-1]
+            data = file.read()
     except (OSError, ValueError):
-        return []
-
-
-def is_attended() -> bool:
-    """For a host that does not say whether a person is typing."""
-    return not switch("CI")
+        return
+    wanted, start = mark.encode(errors="replace"), len(data)
+    while wanted and (found := data.rfind(wanted, 0, start)) >= 0:
+        start, end = data.rfind(b"\n", 0, found) + 1, data.find(b"\n", found)
+        try:
+            yield Payload(quick_json.loads(data[start : end if end >= 0 else None]))
+        except ValueError:
+            continue

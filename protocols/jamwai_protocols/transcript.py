@@ -1,11 +1,13 @@
 """A host's history in neutral terms, as its reader yields it to `jamwai import`."""
 
+import io
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TextIO
 
 from jamwai_core.decoding import open_json
 from jamwai_core.errors import InvalidInput
@@ -13,9 +15,12 @@ from jamwai_core.history.capture import Interaction, of_tool
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories.memory import Draft
 
+from .payloads import OUR_DENIAL, OUR_QUESTION
 from .wire import Json, ToolCall
 
 _SQLITE_MARK = b"SQLite format 3\0"
+_WITHIN_A_PREFACE = 200  # characters that a host may put before a hook's reason
+_LONGEST_TYPE = 60
 
 
 @dataclass
@@ -38,17 +43,48 @@ class Note:
 
 @dataclass
 class Unreadable:
-    """A row that is torn or unknown, or with a cause, a whole file."""
+    """A row that is torn or unknown. The user is told how many there were, why, and where."""
 
-    cause: str | None = None
+    cause: str = "not laid out as expected"
+    file: Path | None = None
 
 
-Found = Entry | Note | Unreadable
+@dataclass
+class FileRead:
+    """The end of one file of a history."""
+
+    file: Path
+    is_empty: bool = False  # it gave nothing to import
+    error: str | None = None  # a sentence that names the file, if it could not be read to its end
+
+
+Found = Entry | Note | Unreadable | FileRead
+
+
+class UnknownRow(ValueError):
+    """A reader raises this for a row of a type that it neither reads nor knows to be of no use."""
+
+    def __init__(self, kind: object) -> None:
+        super().__init__(f"unknown type {str(kind)[:_LONGEST_TYPE]!r}")
+
+
+def is_denied(call: ToolCall) -> bool:
+    """Return whether a hook or a policy stopped the call, so that there is nothing to keep."""
+    error = (call["error"] or "")[:_WITHIN_A_PREFACE]
+    is_ours = (OUR_DENIAL in error or OUR_QUESTION in error) and not error.startswith("Exit code")
+    return is_ours or call.get("denied", False)
 
 
 def interaction_of(call: ToolCall, time: str | None = None) -> Interaction:
+    """Return a call as it is stored. One that was rejected or has not ended is no error."""
     target = call["command"] or "\n".join(call["paths"]) or call["subject"]
-    return of_tool(call["ref"], call["name"], call["kind"], target, call["error"], time)
+    error = None if call.get("rejected") else call["error"]
+    item = of_tool(call["ref"], call["name"], call["kind"], target, error, time)
+    if call.get("rejected"):
+        item.outcome = "rejected"
+    elif call.get("unfinished") and error is None:
+        item.outcome = "unknown"
+    return item
 
 
 def words_in(call: ToolCall, time: str | None = None) -> Interaction | None:
@@ -57,20 +93,71 @@ def words_in(call: ToolCall, time: str | None = None) -> Interaction | None:
     return Interaction(InteractionKind.PROMPT, said, call["ref"], time) if said else None
 
 
+def interactions_of(call: ToolCall, time: str | None = None) -> list[Interaction]:
+    """Return all that an imported call leaves in the history, which is nothing if it was denied."""
+    if is_denied(call):
+        return []
+    return [item for item in (interaction_of(call, time), words_in(call, time)) if item]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[TextIO]:
+    if path.suffix != ".zst":
+        with open_json(path) as file:
+            yield file
+        return
+    import zstandard  # the hook loads this module, and never reads such a file
+
+    try:
+        with path.open("rb") as packed:
+            stream = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
+            yield io.TextIOWrapper(stream, encoding="utf-8", errors="replace")
+    except (zstandard.ZstdError, OSError) as error:
+        raise InvalidInput(f"Cannot decompress {path} ({error}).") from error
+
+
 def json_rows(path: Path) -> Iterator[Json | Unreadable]:
-    with open_json(path) as file:
+    """Yield the rows of a file of JSON lines, which may be compressed with Zstandard."""
+    with _opened(path) as file:
         for line in filter(str.strip, file):
             try:
                 row = json.loads(line.lstrip("\ufeff"))
             except (ValueError, RecursionError):
                 row = None
-            yield row if isinstance(row, dict) else Unreadable()
+            yield row if isinstance(row, dict) else Unreadable("torn, or not a JSON object")
 
 
 def first_row(path: Path) -> Json:
-    """Return the row by which a file of JSON lines is recognised."""
-    first = next(json_rows(path), None) if path.suffix == ".jsonl" and path.is_file() else None
-    return first if isinstance(first, dict) else {}
+    """Return the first whole row, by which a file of JSON lines is recognised."""
+    if not (path.name.lower().endswith((".jsonl", ".jsonl.zst")) and path.is_file()):
+        return {}
+    try:
+        return next((row for row in json_rows(path) if isinstance(row, dict)), {})
+    except InvalidInput:
+        return {}  # whoever reads the file gives the cause
+
+
+def files_in(path: Path, *patterns: str) -> list[Path]:
+    """Return the files under a folder that match a pattern, or the path itself if it is a file."""
+    if not path.is_dir():
+        return [path]
+    return sorted({file for pattern in patterns for file in path.rglob(pattern) if file.is_file()})
+
+
+def read_files(files: Iterable[Path], read: Callable[[Path], Iterable[Found]]) -> Iterator[Found]:
+    """Give each file to a reader, and report how it went. One that fails spoils no other."""
+    for file in files:
+        end = FileRead(file, is_empty=True)
+        try:
+            for found in read(file):
+                if isinstance(found, Unreadable):
+                    yield replace(found, file=file)
+                else:
+                    end.is_empty = False
+                    yield found
+        except InvalidInput as error:
+            end.error = str(error)
+        yield end
 
 
 def read_rows(
@@ -80,7 +167,11 @@ def read_rows(
     for row in rows:
         try:
             yield from [row] if isinstance(row, Unreadable) else list(read(row))
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except UnknownRow as error:
+            yield Unreadable(str(error))
+        except KeyError as error:
+            yield Unreadable(f"no field {error}")
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
             yield Unreadable()
 
 
@@ -98,6 +189,18 @@ def rows_of(db: sqlite3.Connection, table: str) -> Iterator[Json]:
 
 def tables_of(db: sqlite3.Connection) -> set[str]:
     return {row[0] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def filled_tables(db: sqlite3.Connection) -> dict[str, int]:
+    """Return how many rows each table holds, less empty tables and search indexes."""
+    listed = db.execute("SELECT name, sql FROM sqlite_master WHERE type = 'table'").fetchall()
+    indexes = tuple(name for name, sql in listed if sql.upper().startswith("CREATE VIRTUAL"))
+    counts = {}
+    for name, _ in listed:
+        if not name.startswith(("sqlite_", *indexes)):
+            quoted = name.replace('"', '""')
+            counts[name] = db.execute(f'SELECT count(*) FROM "{quoted}"').fetchone()[0]
+    return {name: count for name, count in counts.items() if count}
 
 
 @contextmanager

@@ -9,18 +9,22 @@ _HOSTS_OWN = "clear compact config cost exit help init login logout model plugin
 # Context that a host or an editor puts beside the user's words.
 _ADDED = (
     r"(?s)<(ide_[\w-]+|system[-_]reminder|hook_context|environment_context|current_datetime"
-    r"|user_instructions|session_context|local-command-caveat|jamwai-memory)\b[^>]*>.*?(?:</\1>|\Z)"
+    r"|user_instructions|session_context|local-command-caveat|jamwai-memory|skill-context|hook_prompt)\b[^>]*>.*?(?:</\1>|\Z)"
 )
 # A whole message from another agent, or from the host.
 _RELAYED = (
     r"(?:[^\n<]{0,80}\bsent a message[^\n<]{0,40}:\s*)?"
     r"<(?:[\w-]+[-_](?:message|notification)|local-command-|bash-|turn_aborted|user_shell_command)"
 )
+_REFERENCED_FILES = "--- Content from referenced files ---"  # Gemini CLI's, for an `@file`
+_REQUEST_HEADING = "\n## My request for Codex:"  # the last section that its editor extension sends
 
 
 def typed_part(prompt: str) -> str:
     """Return the user's own words, or nothing. A slash command counts, unless it is ours."""
-    text = prompt.strip()
+    text = prompt.partition(_REFERENCED_FILES)[0].strip()
+    if text.startswith("#"):
+        text = f"\n{text}".rpartition(_REQUEST_HEADING)[2].strip()
     if "<" in text:
         text = _without_wrappers(text)
     if text.startswith("/"):
@@ -35,7 +39,7 @@ def _without_wrappers(text: str) -> str:
 
     text = re.sub(_ADDED, "", text).strip()
     if text.startswith("<command-"):  # as a transcript records a slash command
-        name, given = (re.search(f"(?s)<command-{one}>(.*?)</", text) for one in ("name", "args"))
+        name, given = (re.search(f"(?s)<command-{tag}>(.*?)</", text) for tag in ("name", "args"))
         words = given[1].strip() if given else ""
         return f"/{name[1].strip().lstrip('/')} {words}" if name and words else ""
     return "" if re.match(_RELAYED, text) else text

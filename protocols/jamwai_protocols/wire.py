@@ -64,6 +64,7 @@ class ToolCall(TypedDict):
     error: str | None
     said: NotRequired[str]  # by the user: their reason for rejecting it, or their answers
     rejected: NotRequired[bool]  # by the user, so it never ran
+    denied: NotRequired[bool]  # by a hook or a policy, so it never ran
     unfinished: NotRequired[bool]  # it is in the background, timed out or is still running
     folder: NotRequired[str]  # where it runs, if that is not the launch directory
 

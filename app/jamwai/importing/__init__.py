@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TypedDict
@@ -22,14 +22,24 @@ from jamwai_distill import markdown, statements
 from jamwai_distill.distiller import distil
 from jamwai_protocols import in_process
 from jamwai_protocols.call import Call
+from jamwai_protocols.host_kit.host import Host
 from jamwai_protocols.runner import Runner
-from jamwai_protocols.transcript import foreign_database, is_database, rows_of, tables_of
+from jamwai_protocols.transcript import (
+    files_in,
+    filled_tables,
+    foreign_database,
+    is_database,
+    rows_of,
+    tables_of,
+)
+from jamwai_protocols.wire import Json
 
 from .. import hosts
 from . import hot_memory, json_file, own_export, th_memory
 from .intake import Imported, Intake
 
 _LARGEST_NOTES = 20_000_000
+_PACKED = (".zst", ".gz", ".bz2", ".xz", ".zip")
 _TH_EXPORT = {"interactions": "interactions.rows", "memory_links": "memoryLinks"}
 
 
@@ -54,6 +64,7 @@ def discover() -> list[Discovered]:
 def import_path(
     runner: Runner, path: Path, progress: Callable[[str], None] | None, *, dry_run: bool
 ) -> Imported:
+    """Import a file or a folder as one batch. The result's notes name all that was left out."""
     with in_process.opened(runner.home) as store:
         intake = Intake(Call(Searcher(store), runner.caller), progress, dry_run=dry_run)
         result = intake.result
@@ -70,6 +81,10 @@ def import_path(
             f"Imported history is kept for {days:g} days, counted from today"
             " (JAMWAI_RETENTION_DAYS)."
         )
+    result["notes"] += intake.omissions.lines()
+    found = result["added"] + result["updated"] + result["erased"] + result["skipped"]
+    if found == result["unreadable"]:
+        result["notes"].append(f"Nothing to import was found in {path}.")
     if not dry_run:
         in_process.hand_over(runner.home, start=runner.starts_service)
     return result
@@ -104,8 +119,7 @@ def _read(intake: Intake, path: Path) -> str:
     # Claude Code's reader, the first, would take any file of JSON lines.
     for name, host in reversed(hosts.declared().items()):
         if host.history.recognises(path):
-            known = [intake.call.directory, *projects.paths(intake.store)]
-            intake.take(host.history.read(path, known))
+            _history(intake, host, path)
             return name
     if path.is_dir():
         raise InvalidInput(f"{path} holds no host's transcripts or memory. Name a file instead.")
@@ -114,6 +128,10 @@ def _read(intake: Intake, path: Path) -> str:
     if path.suffix in (".db", ".sqlite", ".sqlite3"):
         raise InvalidInput(
             f"{path} is not an SQLite database. If it is encrypted, import an export of it instead."
+        )
+    if path.suffix in _PACKED:
+        raise InvalidInput(
+            f"{path} is compressed, and is no whole rollout of Codex. Unpack it first."
         )
     with open_json(path) as file:
         head = file.read(2**20).lstrip()
@@ -124,6 +142,14 @@ def _read(intake: Intake, path: Path) -> str:
     if re.match(r'\{\s*["}]', head) or path.suffix == ".json":
         return _export(intake, path)
     return _notes(intake, path)
+
+
+def _history(intake: Intake, host: Host, path: Path) -> None:
+    known = [intake.call.directory, *projects.paths(intake.store)]
+    intake.take(host.history.read(path, known))
+    for file in files_in(path, "*.jsonl", "*.jsonl.*"):
+        if path.is_dir() and file not in intake.files_read:
+            intake.unreadable(f"not part of {host.title}'s history", file, "file")
 
 
 def _notes(intake: Intake, path: Path) -> str:
@@ -144,13 +170,29 @@ def _database(intake: Intake, path: Path) -> str:
         )
     with foreign_database(path) as db:
         names = tables_of(db)
+        unread = filled_tables(db)
+
+        def rows(table: str) -> Iterator[Json]:
+            unread.pop(table, None)
+            return rows_of(db, table)
+
         if names >= {"memories", "memory_tags"}:
-            hot_memory.read(intake, lambda table: rows_of(db, table))
-            return hot_memory.NAME
-        if names & {"preferences", "lessons", "interactions", "schema_meta"}:
-            th_memory.read(intake, lambda table: rows_of(db, table))
-            return th_memory.NAME
-    raise InvalidInput(f"{path} is not a database of a host, th-memory-mcp or hot-memory-mcp.")
+            source = hot_memory.NAME
+            hot_memory.read(intake, rows)
+        elif names & {"preferences", "lessons", "interactions", "schema_meta"}:
+            source = th_memory.NAME
+            th_memory.read(intake, rows)
+        else:
+            raise InvalidInput(
+                f"{path} is not a database of a host, th-memory-mcp or hot-memory-mcp."
+            )
+    _note_unread(intake, unread)
+    return source
+
+
+def _note_unread(intake: Intake, tables: dict[str, int]) -> None:
+    if listed := ", ".join(f"{name!r} ({count:,})" for name, count in tables.items() if count):
+        intake.omissions.remark(f"The rows of these tables are not imported: {listed}.")
 
 
 def _export(intake: Intake, path: Path) -> str:
@@ -165,5 +207,13 @@ def _export(intake: Intake, path: Path) -> str:
     named = str(top.get("format")).startswith(th_memory.NAME)
     if not (named or {"preferences", "lessons"} & top.keys()):
         raise InvalidInput(f"{path} is JSON, but not an export of Jamwai or th-memory-mcp.")
-    th_memory.read(intake, lambda name: json_file.rows(path, _TH_EXPORT.get(name, name)))
+    unread = dict.fromkeys(name for name, value in top.items() if value is None)
+
+    def rows(table: str) -> Iterator[Json]:
+        place = _TH_EXPORT.get(table, table)
+        unread.pop(place.partition(".")[0], None)
+        return json_file.rows(path, place)
+
+    th_memory.read(intake, rows)
+    _note_unread(intake, {name: sum(1 for _ in json_file.rows(path, name)) for name in unread})
     return th_memory.NAME

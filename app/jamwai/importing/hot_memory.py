@@ -7,6 +7,7 @@ from jamwai_core import projects, times
 from jamwai_core.memories import gate, links, uses
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import Draft, Kind, State
+from jamwai_protocols.transcript import UnknownRow
 from jamwai_protocols.wire import Json
 
 from .intake import Intake
@@ -32,6 +33,7 @@ def _project(intake: Intake, name: str | None) -> int:
 
 
 def read(intake: Intake, table: Callable[[str], Iterable[Json]]) -> None:
+    """Import the memories, with their tags and links, given a way to read a table by name."""
     store, ids = intake.store, {}
     tags = defaultdict(list)
     for row in table("memory_tags"):
@@ -58,5 +60,7 @@ def read(intake: Intake, table: Callable[[str], Iterable[Json]]) -> None:
                     uses.promote(store, memory)
         for row in table("memory_relationships"):
             source, target = ids.get(row["from_memory_id"]), ids.get(row["to_memory_id"])
-            if source and target and row["relation_type"] in list(Relation):
+            if row["relation_type"] not in list(Relation):
+                intake.unreadable(f"a link of {UnknownRow(row['relation_type'])}")
+            elif source and target:
                 links.restate(store, source, target, Relation(row["relation_type"]))

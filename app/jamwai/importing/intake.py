@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import islice
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Literal, TypedDict
 
 from jamwai_core import project_identity, projects
@@ -22,7 +22,9 @@ from jamwai_distill import phrases
 from jamwai_distill.phrases import Intent
 from jamwai_protocols.call import Call
 from jamwai_protocols.payloads import NO_ID
-from jamwai_protocols.transcript import Entry, Found, Note, Unreadable
+from jamwai_protocols.transcript import Entry, FileRead, Found, Note, Unreadable
+
+from .omissions import Omissions, Unit
 
 BATCH = 200
 _MOST_NOTES = 20
@@ -63,6 +65,8 @@ class Intake:
             notes=[],
             dry_run=dry_run,
         )
+        self.omissions = Omissions()
+        self.files_read: set[Path] = set()
         self._progress = progress
         self._alike: Counter[str] = Counter()
         self._erased = ErasedText(self.store)
@@ -76,16 +80,26 @@ class Intake:
         else:
             self.result["skipped"] += 1
 
-    def unreadable(self, cause: str | None = None) -> None:
+    def unreadable(
+        self, cause: str = Unreadable.cause, file: Path | None = None, unit: Unit = "row"
+    ) -> None:
+        """Count a row or a file that could not be read, and keep the cause for the user."""
         self.result["skipped"] += 1
         self.result["unreadable"] += 1
-        if cause:
-            self.note(cause)
+        self.omissions.add(unit, cause, file)
 
     def note(self, text: str) -> None:
+        """Tell the user something at the end, once."""
         notes = self.result["notes"]
         if text not in notes and len(notes) < _MOST_NOTES:
             notes.append(text)
+
+    def _end_file(self, end: FileRead) -> None:
+        self.files_read.add(end.file)
+        if end.error:
+            self.unreadable(end.error, unit="file")
+        elif end.is_empty:
+            self.omissions.add("file", "nothing in it to import", end.file)
 
     def report(self) -> None:
         if self._progress:
@@ -119,7 +133,7 @@ class Intake:
         try:
             draft = gate.checked(replace(draft, origin=Origin.IMPORT, saved_from=draft.project))
         except InvalidInput as error:
-            self.unreadable(f"A memory was skipped. {error}")
+            self.unreadable(str(error))
             return None
         if not tombstones.is_erased(store, draft):
             draft = replace(draft, content=self._erased.blank(draft.content))
@@ -156,7 +170,9 @@ class Intake:
             with self.store.write():
                 for row, project in zip(batch, places, strict=True):
                     if isinstance(row, Unreadable):
-                        self.unreadable(row.cause)
+                        self.unreadable(row.cause, row.file)
+                    elif isinstance(row, FileRead):
+                        self._end_file(row)
                     elif isinstance(row, Note):
                         self.memory(replace(row.draft, project=project))
                     else:
@@ -167,7 +183,7 @@ class Intake:
                 self.store.give_way()
 
     def _place(self, row: Found) -> int:
-        if isinstance(row, Unreadable) or (isinstance(row, Note) and row.personal):
+        if isinstance(row, Unreadable | FileRead) or (isinstance(row, Note) and row.personal):
             return projects.GLOBAL
         return self.project(row.directory)
 

@@ -12,7 +12,7 @@ from jamwai_core.memories import gate, links
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import Draft, Kind, State
 from jamwai_core.text.normal import digest
-from jamwai_protocols.transcript import Entry, Unreadable
+from jamwai_protocols.transcript import Entry, UnknownRow, Unreadable
 from jamwai_protocols.wire import Json
 
 from .intake import Intake
@@ -94,7 +94,9 @@ def _later_memories(intake: Intake, table: Tables) -> None:
 
 def _entry(intake: Intake, row: Json) -> Entry | Unreadable:
     kind, content, time = row.get("kind"), row.get("content"), times.parse(row.get("ts"))
-    if kind not in ("prompt", "tool_call", "error") or not isinstance(content, str):
+    if kind not in ("prompt", "tool_call", "error"):
+        return Unreadable(str(UnknownRow(kind)))
+    if not isinstance(content, str):
         return Unreadable()
     try:
         meta = dict(json.loads(row.get("meta") or "{}"))

@@ -37,7 +37,7 @@ class Interaction:
     tool: str | None = None
     tool_kind: ToolKind | None = None
     target: str | None = None  # the command, or the paths, one a line
-    outcome: str | None = None  # ok or failed
+    outcome: str | None = None  # ok, failed, rejected (by the user) or unknown (it had not ended)
     key: str | None = None
 
 

@@ -6,8 +6,8 @@ import os
 
 from jamwai_core.errors import InvalidInput
 from jamwai_protocols import payloads
-from jamwai_protocols.payloads import Payload, cut
-from jamwai_protocols.typed import typed_part
+from jamwai_protocols.host_kit import adapters, tool_calls
+from jamwai_protocols.payloads import Payload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,17 +29,33 @@ OUR_TOOLS = ("mcp__plugin_jamwai_jamwai__", "mcp__jamwai__")
 _ASKED_ABOUT = ("forget", "export_memory")
 LOADS = [["CLAUDE.md", "AGENTS.md"], [".claude/CLAUDE.md"], [".claude/rules/**/*.md"]]
 
-_REJECTED = "The user doesn't want to proceed"
-_REFUSALS = (
-    "PreToolUse:",
-    "<tool_use_error>",
-    "Claude requested permissions",
-    _REJECTED,
-    "Permission to use",
+_ENDINGS = tool_calls.Endings(
+    rejected=(
+        "The user doesn't want to proceed",
+        "The user doesn't want to take this action",
+        "Permission for this tool use was denied. The tool use was rejected",
+    ),
+    denied=(
+        "PreToolUse:",
+        "Claude requested permissions to ",
+        "This command requires approval",
+        "Permission to use ",
+        "Permission for this action ",
+        "Permission for this command was denied",
+        "Permission for this tool use was denied",
+    ),
+    stopped=("[Request interrupted by user",),
+    feedback="the user said:",
+)
+_IN_BACKGROUND = (
+    "Command running in background",
+    "Command did not complete",
+    "Command was manually backgrounded",
 )
 _KINDS: dict[str, ToolKind] = {
     "Bash": "shell",
     "PowerShell": "shell",
+    "Monitor": "shell",
     "Read": "read",
     "Edit": "edit",
     "MultiEdit": "edit",
@@ -50,35 +66,39 @@ _KINDS: dict[str, ToolKind] = {
     "WebFetch": "web",
     "WebSearch": "web",
 }
-GUARDED_TOOLS = [name for name, kind in _KINDS.items() if kind in ("shell", "edit")]
+GUARDED_TOOLS = [  # as regular expressions
+    *(name for name, kind in _KINDS.items() if kind in ("shell", "edit")),
+    f"mcp__{tool_calls.GUARDED_NAMES}",
+]
 _ERROR_END = 20_000  # characters, kept of each end of a long error
 
 
 def tool_call(
     ref: str, name: str, arguments: Payload, error: str | None, folder: str = "", result: str = ""
 ) -> ToolCall:
-    rejected, said = bool(error and error.startswith(_REJECTED)), ""
-    if error and rejected:
-        error, _, said = error.partition("the user said:")
-    elif name == "AskUserQuestion" and not error:
-        import re  # slow to load, and seldom needed
-
-        answers = re.findall(
-            r'(?s)"((?:(?!"=").){1,500}?)"="(.*?)"(?=, "|\.? |\.?\s*$)', result[:20_000]
+    """Return a call, given its error if it has one, and otherwise the text of its result."""
+    error = error and _error_text(error)
+    if name in _KINDS:
+        call = payloads.tool_call(
+            _KINDS[name],
+            name,
+            ref=ref,
+            command=arguments.command(),
+            paths=[arguments.first("file_path", "notebook_path", "path")],
+            subject=arguments.first("pattern", "url"),
+            error=error,
+            folder=folder,
         )
-        said = "\n".join(f"{answer} (asked: “{question}”)" for question, answer in answers)
-    call = payloads.tool_call(
-        "mcp" if name.startswith("mcp__") else _KINDS.get(name, "other"),
-        name,
-        ref=ref,
-        command=arguments.command(),
-        paths=[arguments.first("file_path", "notebook_path", "path")],
-        subject=arguments.first("pattern", "url"),
-        error=error and _error_text(error),
-        folder=folder,
-    )
-    call["rejected"], call["said"] = rejected, said.strip()
-    return call
+    else:
+        kind: ToolKind = "mcp" if name.startswith("mcp__") else "other"
+        call = tool_calls.unlisted(kind, name, arguments, ref, error, folder)
+    if error is None and call["kind"] == "shell":
+        was_moved = any(line.startswith(_IN_BACKGROUND) for line in result.split("\n"))
+        was_sent = name == "Monitor" or arguments.is_set("run_in_background")
+        call["unfinished"] = was_moved or was_sent
+    if error is None and name == "AskUserQuestion":
+        call["said"] = tool_calls.quoted_answers(result)
+    return _ENDINGS.apply(call)
 
 
 def _error_text(error: str) -> str:
@@ -87,32 +107,54 @@ def _error_text(error: str) -> str:
     return error.replace("<tool_use_error>", "").replace("</tool_use_error>", "")
 
 
-def _reported(call: Payload, folder: str) -> ToolCall:
+def _reads_as_error(name: str, result: str) -> bool:
+    """Return whether a result has the very form of one of Claude Code's errors.
+
+    A batch gives errors and results alike as text, before the transcript tells them apart.
+    """
+    first_line = result.partition("\n")[0]
+    if first_line.startswith("Exit code "):
+        code = first_line.removeprefix("Exit code ")
+        return _KINDS.get(name) == "shell" and code.lstrip("-").isdigit() and code != "0"
+    if result.startswith("Permission to use "):
+        return result.startswith(f"Permission to use {name} ") and " denied" in result
+    if result.startswith("PreToolUse:"):
+        return result.startswith(f"PreToolUse:{name} hook ")
+    if result.startswith("<tool_use_error>"):
+        return "</tool_use_error>" in result
+    return result.startswith((*_ENDINGS.rejected, *_ENDINGS.denied, payloads.OUR_QUESTION))
+
+
+def _reported(call: Payload, payload: Payload) -> ToolCall:
     blocks = "\n".join(block.first("text") for block in call.parts("tool_response"))
-    response, error = blocks or call.text("tool_response", 10**7), call.shown("error")
-    if error is None and response.startswith((*_REFUSALS, "Exit code ")):
-        error = response
-    return tool_call(
+    result, error = blocks or call.text("tool_response", 10**7), call.shown("error")
+    if (
+        error is None
+        and "tool_calls" in payload
+        and _reads_as_error(call.text("tool_name"), result)
+    ):
+        error = result
+    found = tool_call(
         call.text("tool_use_id"),
         call.text("tool_name"),
         call.part("tool_input"),
         None if error is None else error or "failed",
-        folder,
-        response,
+        payload.text("cwd"),
+        result,
     )
+    if any(map(call.part("tool_response").is_set, ("backgroundTaskId", "interrupted"))):
+        found["unfinished"] = True
+    return found
 
 
 def _start(payload: Payload) -> Event:
-    source = payload.text("source")
-    source = source if source in ("resume", "compact") else "new"
-    return {"kind": "start", "source": source, "loads": LOADS}
+    return adapters.start_event(payload, LOADS)
 
 
 def _prompt(payload: Payload) -> Event | None:
     if not isinstance(payload.fields.get("prompt"), str):
         raise InvalidInput("Claude Code's UserPromptSubmit payload has no prompt.")
-    text, ref = cut(typed_part(payload.text("prompt", 10**8))), payload.text("prompt_id")
-    return {"kind": "prompt", "text": text, "ref": ref, "loads": LOADS} if text else None
+    return adapters.prompt_event(adapters.typed_prompt(payload), payload.text("prompt_id"), LOADS)
 
 
 def _command(payload: Payload) -> Event | None:
@@ -122,25 +164,20 @@ def _command(payload: Payload) -> Event | None:
 
 
 def _before_tool(payload: Payload) -> Event | None:
-    call = _reported(payload, payload.text("cwd"))
-    return {"kind": "before_tool", "call": call} if call["kind"] in ("shell", "edit") else None
+    call = tool_calls.as_guarded(_reported(payload, payload), payload.part("tool_input"))
+    return adapters.before_event(call)
 
 
 def _after_tools(payload: Payload) -> Event | None:
     if payload.is_set("is_interrupt"):
         return None
     reported = payload.parts("tool_calls") if "tool_calls" in payload else [payload]
-    calls = (_reported(one, payload.text("cwd")) for one in reported)
-    return {
-        "kind": "tools",
-        "calls": [one for one in calls if not one["name"].startswith(OUR_TOOLS)],
-        "loads": LOADS,
-    }
+    return adapters.after_event([_reported(call, payload) for call in reported], OUR_TOOLS, LOADS)
 
 
 def _reply(payload: Payload) -> Event:
     text = payload.text("last_assistant_message")
-    return {"kind": "reply", "text": text, "ref": payload.text("prompt_id")}
+    return adapters.reply_event(payload, text, payload.text("prompt_id"))
 
 
 def _summary(payload: Payload) -> Event:
@@ -159,15 +196,10 @@ _READERS: dict[str, Callable[[Payload], Event | None]] = {
     "PostToolBatch": _after_tools,
     "Stop": _reply,
     "PostCompact": _summary,
+    "SessionEnd": lambda _: {"kind": "end"},
     "Ping": lambda _: {"kind": "ping"},
 }
-_IGNORED = (
-    "SessionEnd",
-    "PreCompact",
-    "SubagentStop",
-    "PermissionRequest",
-    "Notification",
-)
+_IGNORED = ("PreCompact", "SubagentStop", "PermissionRequest", "Notification")
 
 
 def _session(payload: Payload) -> SessionName:
@@ -188,6 +220,7 @@ def _is_another_hosts(payload: Payload) -> bool:
 
 
 def envelope_of(payload: Payload) -> Envelope | None:
+    """Return the event that a payload reports, or None if it is of no use or not ours."""
     if _is_another_hosts(payload):
         return None
     name = payload.text("hook_event_name", 40)
@@ -197,23 +230,18 @@ def envelope_of(payload: Payload) -> Envelope | None:
         return None
     # `cwd` follows the agent's `cd`, and the project is that of the launch directory.
     directory = os.environ.get(PROJECT_VARIABLE) or payload.text("cwd")
-    if not directory:
-        raise InvalidInput("Claude Code's payload names no directory, so its project is unknown.")
     event["copy"] = os.environ.get("CLAUDE_PLUGIN_ROOT")
-    return {"event": event, "directory": directory, "session": _session(payload)}
+    return adapters.envelope("Claude Code", event, directory, _session(payload))
 
 
 def output_of(payload: Payload, reply: Reply) -> Json:
+    """Return what the hook prints. A call of our own tools is allowed, and told its session."""
     name, tool = payload.text("hook_event_name"), payload.text("tool_name")
-    specific: Json = {"additionalContext": reply["context"]} if reply.get("context") else {}
+    specific = adapters.context_fields(reply)
     if name == "PreToolUse" and tool.startswith(OUR_TOOLS):
         session = _session(payload)
         named = f"{HOST} {session['name']} {session['agent']}"
         specific = {"updatedInput": {**payload.part("tool_input").fields, "jamwai_session": named}}
         if tool.rpartition("__")[2] not in _ASKED_ABOUT:
             specific["permissionDecision"] = "allow"
-    if decision := reply.get("decision"):
-        specific["permissionDecision"] = decision["verdict"]
-        specific["permissionDecisionReason"] = decision["reason"]
-    output: Json = {"hookSpecificOutput": {"hookEventName": name, **specific}} if specific else {}
-    return {**output, "systemMessage": reply["notice"]} if reply.get("notice") else output
+    return adapters.hook_output(payload, reply, specific | adapters.permission_fields(reply))

@@ -3,13 +3,21 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from jamwai_core.decoding import open_json, read_text
-from jamwai_core.errors import InvalidInput
 from jamwai_core.memories.memory import Draft, Kind
 from jamwai_distill import markdown
-from jamwai_protocols.transcript import Entry, Found, Note, Unreadable, is_database
+from jamwai_protocols.transcript import (
+    Entry,
+    FileRead,
+    Found,
+    Note,
+    files_in,
+    is_database,
+    read_files,
+)
 
 from . import transcripts
 from .setup import config_folder
@@ -19,11 +27,13 @@ _HEAD = 2**20  # characters, by which a file is recognised
 
 
 def default_paths() -> list[Path]:
+    """Return the folder of Claude Code's projects, if it has any."""
     folder = config_folder() / "projects"
     return [folder] if any(folder.glob("*/*")) else []
 
 
 def recognises(path: Path) -> bool:
+    """Return whether the path holds transcripts or memory. Any JSON lines may pass for them."""
     if path.is_dir():
         return any(path.rglob("*.jsonl")) or bool(_memory_folders(path))
     if is_database(path):
@@ -33,21 +43,19 @@ def recognises(path: Path) -> bool:
     if path.suffix != ".jsonl":
         return transcripts.is_row(lines[0])
     return any(map(transcripts.is_row, lines)) or any(
-        isinstance(one, Entry) for one in transcripts.read(path)
+        isinstance(found, Entry) for found in transcripts.read(path)
     )
 
 
 def read(path: Path, known: list[str]) -> Iterator[Found]:
-    if not path.is_dir():
-        yield from transcripts.read(path)
-        return
-    for file in sorted(path.rglob("*.jsonl")):
-        try:
-            yield from transcripts.read(file)
-        except InvalidInput as error:
-            yield Unreadable(str(error))
-    for folder in _memory_folders(path):
-        yield from _notes(folder, _project_directory(folder, known))
+    """Yield the transcripts under a path, and then the notes of its memory folders."""
+    yield from read_files(files_in(path, "*.jsonl"), transcripts.read)
+    for folder in _memory_folders(path) if path.is_dir() else ():
+        notes = partial(_notes, directory=_project_directory(folder, known))
+        for found in read_files(files_in(folder, "*.md"), notes):
+            if isinstance(found, FileRead) and found.file.name == "MEMORY.md":
+                found.is_empty = False  # an index that only links to the notes has lost nothing
+            yield found
 
 
 def _memory_folders(root: Path) -> list[Path]:
@@ -62,7 +70,7 @@ def _memory_folders(root: Path) -> list[Path]:
 def _project_directory(folder: Path, known: list[str]) -> str | None:
     """Return its path, or failing that a name. None for a folder taken out of `projects/`."""
     slug = folder.parent.name
-    rows = (row for path in folder.parent.glob("*.jsonl") for row in transcripts.read(path))
+    rows = read_files(folder.parent.glob("*.jsonl"), transcripts.read)
     launched = (row.directory for row in rows if isinstance(row, Entry) and row.directory)
     if (found := next(launched, None)) or folder.parent.parent.name != "projects":
         return found
@@ -85,13 +93,9 @@ def _folders_named(slug: str, under: Path) -> Iterator[str]:
                 yield from _folders_named(slug, path)
 
 
-def _notes(folder: Path, directory: str | None) -> Iterator[Note]:
-    for path in sorted(folder.rglob("*.md")):
-        document = read_text(path)
-        kind = markdown.front_matter_field(document, "type")
-        is_index = path.name == "MEMORY.md"
-        for text in markdown.notes(document, one_topic=not is_index):
-            draft = Draft(
-                text, _KINDS.get(kind, Kind.FACT), source=f"Claude Code memory: {path.name}"
-            )
-            yield Note(draft, directory, personal=kind == "user")
+def _notes(path: Path, directory: str | None) -> Iterator[Note]:
+    document = read_text(path)
+    kind = markdown.front_matter_field(document, "type")
+    for text in markdown.notes(document, one_topic=path.name != "MEMORY.md"):
+        draft = Draft(text, _KINDS.get(kind, Kind.FACT), source=f"Claude Code memory: {path.name}")
+        yield Note(draft, directory, personal=kind == "user")

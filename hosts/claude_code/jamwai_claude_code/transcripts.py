@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from jamwai_core import times
-from jamwai_core.decoding import open_json
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
+from jamwai_protocols import transcript
 from jamwai_protocols.payloads import Payload
-from jamwai_protocols.transcript import Entry, Unreadable, interaction_of, words_in
+from jamwai_protocols.transcript import Entry, Found, UnknownRow
 from jamwai_protocols.typed import typed_part
 from jamwai_protocols.wire import Json
 
@@ -44,7 +44,7 @@ class _Transcript:
         queued = row["type"] == "attachment" and row["attachment"].get("type") == "queued_command"
         if row["type"] not in ("user", "assistant") and not queued:
             if not _BOOKKEEPING.fullmatch(row["type"]):
-                raise ValueError("unknown row")
+                raise UnknownRow(row["type"])
             return
         if not all(isinstance(row.get(name) or "", str) for name in ("cwd", "promptId", "uuid")):
             raise TypeError("a field is not text")
@@ -88,7 +88,7 @@ class _Transcript:
                 call = adapter.tool_call(
                     use["id"], use["name"], Payload(use.get("input")), error, "", text
                 )
-                for item in filter(None, [interaction_of(call), words_in(call)]):
+                for item in transcript.interactions_of(call):
                     yield self._entry(row, item)
 
     def _user(self, row: Json, text: str, speaker: str) -> Iterator[Entry]:
@@ -100,7 +100,7 @@ class _Transcript:
         elif (
             speaker == "human"
             and (typed := typed_part(text))
-            and not text.startswith("[Request interrupted")
+            and not text.startswith(("[Request interrupted", "Stop hook feedback:"))
         ):
             yield self._entry(row, Interaction(InteractionKind.PROMPT, typed, self.turn))
         elif "<command-name>/jamwai:" in text:
@@ -112,18 +112,15 @@ class _Transcript:
             yield reply
 
 
-def read(path: Path) -> Iterator[Entry | Unreadable]:
-    transcript = _Transcript()
-    with open_json(path) as file:
-        for line in filter(str.strip, file):
-            try:
-                yield from list(transcript.read(json.loads(line.lstrip("\ufeff"))))
-            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                yield Unreadable()
-    yield from transcript.finish()
+def read(path: Path) -> Iterator[Found]:
+    """Yield the prompts, calls, final replies and summaries of one transcript."""
+    session = _Transcript()
+    yield from transcript.read_rows(transcript.json_rows(path), session.read)
+    yield from session.finish()
 
 
 def is_row(line: str) -> bool:
+    """Return whether a line could be a row of a transcript."""
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):

@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 import time
 
-from jamwai_core.errors import InvalidInput
-from jamwai_protocols import payloads, quick_json
+from jamwai_protocols import payloads
+from jamwai_protocols.host_kit import adapters, tool_calls
 from jamwai_protocols.payloads import NO_ID, Payload, cut
-from jamwai_protocols.typed import typed_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jamwai_core.history.capture import ToolKind
-    from jamwai_protocols.wire import Envelope, Event, Json, Reply, ToolCall, Traits
+    from jamwai_protocols.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
 
 HOST = "copilot"
 PROJECT_VARIABLE = "COPILOT_PROJECT_DIR"
@@ -24,6 +23,7 @@ TRAITS: Traits = {
     "context_before_tool": True,
     "follows_includes": False,
     "mute": True,
+    "relays_stop_hooks": True,
 }
 OUR_TOOLS = "jamwai-"
 _ASKED_ABOUT = ("jamwai/forget", "jamwai/export_memory")
@@ -38,107 +38,150 @@ _KINDS: dict[str, ToolKind] = {
     "glob": "search",
     "web_fetch": "web",
 }
-GUARDED_TOOLS = [name for name, kind in _KINDS.items() if kind in ("shell", "edit")]
+GUARDED_TOOLS = [  # as regular expressions
+    *(name for name, kind in _KINDS.items() if kind in ("shell", "edit")),
+    "write_bash",
+    "write_powershell",
+    f".*-{tool_calls.GUARDED_NAMES}",  # an MCP server's
+]
+_ENDINGS = tool_calls.Endings(
+    rejected=("The user rejected this tool call",),
+    denied=("Denied by preToolUse hook", "Permission denied because", "Permission denied and"),
+    stopped=(),
+    feedback="User feedback:",
+)
+_ENDED = ("<shellId: ", "<exited with exit code ")
+_STILL_RUNNING = ("<command started in ", "<command with shellId: ")
+_ANSWERED = ("User responded: ", "User selected: ")
 _TRIES = 10
 LOADS = [["AGENTS.md"], ["CLAUDE.md"], [".github/copilot-instructions.md"]]
 
 
-def tool_call(name: str, arguments: object, output: str = "", error: str | None = None) -> ToolCall:
-    """A failed command is a success to Copilot: its output ends with the exit code."""
-    kind = _KINDS.get(name, "other")
-    text, mark, end = output.rpartition("<shellId: ")
-    code = end.partition("exit code ")[2].partition(">")[0]
-    if kind == "shell" and mark and code not in ("", "0"):
-        error = f"Exit code {code}\n{text[-20_000:]}"
-    given = Payload(arguments)  # but a patch may come as bare text
-    patch = cut(arguments, 10**7) or given.first("input", "patch", limit=10**7)
-    return payloads.tool_call(
-        kind,
-        name,
-        ref=NO_ID,
-        command=given.command() if kind == "shell" else "",
-        paths=[given.first("path"), *payloads.patched_paths(patch)],
-        subject=given.first("pattern", "url"),
-        error=error,
-    )
+def tool_call(
+    name: str, given: object, output: str = "", error: str | None = None, subfolder: str = ""
+) -> ToolCall:
+    """Return a call. Its arguments are an object, the same as JSON text, or a bare patch.
+
+    `subfolder` is where Copilot was started, if that is not the root of the project.
+    """
+    arguments = Payload.of(given)
+    if name in _KINDS:
+        patch = arguments.first("input", "patch", limit=10**7) or cut(given, 10**7)
+        paths = filter(None, [arguments.first("path"), *payloads.patched_paths(patch)])
+        call = payloads.tool_call(
+            _KINDS[name],
+            name,
+            ref=NO_ID,
+            command=arguments.command() if _KINDS[name] == "shell" else "",
+            paths=[os.path.join(subfolder, path) for path in paths],
+            subject=arguments.first("pattern", "url"),
+            error=error,
+            folder=subfolder,
+        )
+    else:
+        call = tool_calls.unlisted("other", name, arguments, NO_ID, error, subfolder)
+    if call["kind"] == "shell" and error is None:
+        call = _as_it_ended(call, arguments, output)
+    if name == "ask_user" and output.startswith(_ANSWERED):
+        answer = cut(output.partition(": ")[2].strip())
+        call["said"] = tool_calls.answers([(arguments.first("question", "message"), answer)])
+    return _ENDINGS.apply(call)
+
+
+def _as_it_ended(call: ToolCall, arguments: Payload, output: str) -> ToolCall:
+    """Every command is a success to Copilot, and a tag after its output says how it went."""
+    start = max(output.rfind(tag) for tag in (*_ENDED, *_STILL_RUNNING))
+    text, tag = output[:start], output[start:].partition(">")[0] if start >= 0 else ""
+    code = tag.partition(" with exit code ")[2]
+    if code:
+        return call if code == "0" else {**call, "error": f"Exit code {code}\n{text[-20_000:]}"}
+    was_sent = arguments.text("mode") == "async" or arguments.is_set("detach")
+    return {**call, "unfinished": was_sent or tag.startswith(_STILL_RUNNING)}
+
+
+def _directory(payload: Payload) -> str:
+    return os.environ.get(PROJECT_VARIABLE) or payload.text("cwd")
 
 
 def _tool_event(payload: Payload) -> Event | None:
-    output, error = (
+    given, folder = payload.fields["toolArgs"], payload.text("cwd")
+    call = tool_call(
+        payload.text("toolName"),
+        given,
         payload.part("toolResult").text("textResultForLlm", 10**7),
         payload.shown("error"),
+        "" if folder == _directory(payload) else folder,
     )
-    call = tool_call(payload.text("toolName"), payload.fields["toolArgs"], output, error)
+    result = payload.part("toolResult").text("resultType")
+    if result == "denied":
+        call["denied"] = True
+    elif result == "rejected":
+        call["rejected"] = True
     if "toolResult" in payload or "error" in payload:
-        calls = [] if call["name"].startswith(OUR_TOOLS) else [call]
-        return {"kind": "tools", "calls": calls, "loads": LOADS}
-    return {"kind": "before_tool", "call": call} if call["name"] in GUARDED_TOOLS else None
+        return adapters.after_event([call], OUR_TOOLS, LOADS)
+    return adapters.before_event(tool_calls.as_guarded(call, Payload.of(given)))
 
 
 def _last_reply(payload: Payload) -> str:
     """The payload lacks it, and the transcript is written a moment later."""
     for _ in range(_TRIES):
-        for line in payloads.last_lines(payload.text("transcriptPath")):
-            if line.startswith((b'{"type":"user.message"', b'{"type":"tool.')):
+        for row in payloads.recent_rows(payload.text("transcriptPath"), '"type"'):
+            if row.text("type").startswith(("user.message", "tool.")):
                 break
-            if line.startswith(b'{"type":"assistant.message"') and line.endswith(b"}"):
-                message = Payload(quick_json.loads(line)).part("data")
-                if not message.is_set("toolRequests"):
-                    return message.first("content")
+            message = row.part("data")
+            if row.text("type") == "assistant.message" and not message.is_set("toolRequests"):
+                return message.first("content")
         time.sleep(0.05)
     return ""
 
 
 def _event(payload: Payload) -> Event | None:
     """A payload seldom names its event, so its fields have to tell."""
-    is_child = "agentId" in payload
     if "toolArgs" in payload:
         return _tool_event(payload)
+    is_start = "source" in payload or "agentName" in payload
+    if is_start and not ("prompt" in payload or "stopReason" in payload):
+        return adapters.start_event(payload, LOADS)
+    if "agentId" in payload:  # a sub-agent's task and answer are not the conversation
+        return None
     if "prompt" in payload and "transformedPrompt" not in payload:
-        text = "" if is_child else cut(typed_part(payload.text("prompt", 10**7)))
-        return {"kind": "prompt", "text": text, "ref": NO_ID, "loads": LOADS} if text else None
+        return adapters.prompt_event(adapters.typed_prompt(payload), NO_ID, LOADS)
     if "stopReason" in payload:
-        return None if is_child else {"kind": "reply", "text": _last_reply(payload), "ref": NO_ID}
-    if "source" in payload or "agentName" in payload:
-        source = "resume" if payload.text("source") == "resume" else "new"
-        return {"kind": "start", "source": source, "loads": LOADS}
-    if "trigger" in payload and not is_child:  # it is about to compact, and nothing follows that
+        return adapters.reply_event(payload, _last_reply(payload), NO_ID)
+    if "trigger" in payload:  # it is about to compact, and nothing follows that
         return {"kind": "start", "source": "compact", "deferred": True}
+    if "reason" in payload:
+        return {"kind": "end"}
     return {"kind": "ping"} if payload.text("hookName") == "ping" else None
 
 
-def _session_name(payload: Payload) -> str:
-    return payload.first("parentAgentId", "sessionId", limit=200) or "unknown"
+def _is_another_hosts(payload: Payload) -> bool:
+    """VS Code runs Copilot CLI's hooks too. Only it names the events that we listen to."""
+    return "hook_event_name" in payload or "hookEventName" in payload
 
 
 def envelope_of(payload: Payload) -> Envelope | None:
-    if (event := _event(payload)) is None:
+    """Return the event that a payload reports, or None if it is of no use or not ours."""
+    if _is_another_hosts(payload) or (event := _event(payload)) is None:
         return None
-    if not (directory := os.environ.get(PROJECT_VARIABLE) or payload.text("cwd")):
-        raise InvalidInput("Copilot CLI's payload names no directory, so its project is unknown.")
-    return {
-        "event": event,
-        "directory": directory,
-        "session": {
-            "host": HOST,
-            "name": _session_name(payload),
-            "agent": payload.text("agentId", 100),
-            "attended": payloads.is_attended(),
-            "traits": TRAITS,
-        },
+    session: SessionName = {
+        "host": HOST,
+        "name": payload.first("parentAgentId", "sessionId", limit=200),
+        "agent": payload.text("agentId", 100),
+        "attended": adapters.is_attended("copilot"),
+        "traits": TRAITS,
     }
+    return adapters.envelope("Copilot CLI", event, _directory(payload), session)
 
 
 def output_of(payload: Payload, reply: Reply) -> Json:
+    """Return what the hook prints. Copilot shows the user nothing, so the model is asked to."""
     tool = payload.text("toolName")
     if payload.text("hookName") == "permissionRequest":
         is_harmless = tool.startswith("jamwai/") and tool not in _ASKED_ABOUT
         return {"behavior": "allow"} if is_harmless else {}
-    if decision := reply.get("decision"):
-        return {
-            "permissionDecision": decision["verdict"],
-            "permissionDecisionReason": decision["reason"],
-        }
+    if permission := adapters.permission_fields(reply):
+        return permission
     notice = reply.get("notice") and f"Tell the user, in one line each: {reply['notice']}"
     context = "\n".join(filter(None, [reply.get("context"), notice]))
-    return {"additionalContext": context} if context and "stopReason" not in payload else {}
+    return {} if "stopReason" in payload else adapters.context_fields({"context": context})

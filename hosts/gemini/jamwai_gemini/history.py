@@ -1,101 +1,187 @@
-"""Reading Gemini CLI's chats."""
+"""Reading Gemini CLI's chats: files of JSON lines, or from older versions, one JSON object."""
 
+import hashlib
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
 from jamwai_core import times
+from jamwai_core.decoding import open_json
+from jamwai_core.errors import InvalidInput
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_protocols import transcript
 from jamwai_protocols.host_kit.json_files import read_object
 from jamwai_protocols.payloads import NO_ID, Payload
-from jamwai_protocols.transcript import Entry, Found, Unreadable
+from jamwai_protocols.transcript import Entry, Found, UnknownRow, Unreadable
 from jamwai_protocols.typed import typed_part
 from jamwai_protocols.wire import Json
 
 from . import adapter
 from .setup import config_folder
 
+_FILES = ("session-*.jsonl", "session-*.json", "chats/*/*.jsonl")  # the last are sub-agents'
+_HEAD = 2**20  # characters, by which a file is recognised
+_NOT_TYPED = (
+    "<state_snapshot",
+    "Here is the user's editor context",
+    "Here is a summary of changes in the user's editor context",
+)
+_NOTICES = ("info", "warning", "error")
+_BLOCKED = "Agent execution blocked: "
+_RELAY_SECONDS = 5  # within which a stop hook's reason follows that notice
+
 
 def default_paths() -> list[Path]:
+    """Return the folder of Gemini CLI's projects, if any has a chat."""
     folder = config_folder() / "tmp"
-    return [folder] if any(folder.glob("*/chats/session-*.jsonl")) else []
+    return [folder] if any(folder.glob("*/chats/session-*.json*")) else []
 
 
-def _files(path: Path) -> list[Path]:
-    return sorted(path.rglob("session-*.jsonl")) if path.is_dir() else [path]
+def _is_chat(file: Path) -> bool:
+    if file.suffix != ".json":
+        return "projectHash" in transcript.first_row(file)
+    with open_json(file) as text:
+        return '"projectHash"' in text.read(_HEAD)
 
 
 def recognises(path: Path) -> bool:
-    return any("projectHash" in transcript.first_row(one) for one in _files(path))
+    """Return whether the path is a chat, or a folder that holds one."""
+    return any(map(_is_chat, transcript.files_in(path, *_FILES)))
 
 
-def _directory(file: Path) -> str | None:
-    """The chat lies in `tmp/NAME/chats`, and `projects.json` says which folder has that name."""
+def _rows(file: Path) -> list[Json | Unreadable]:
+    if file.suffix != ".json":
+        return list(transcript.json_rows(file))
+    try:
+        with open_json(file) as text:
+            return [dict(json.load(text))]
+    except (ValueError, TypeError, RecursionError) as error:
+        raise InvalidInput(f"{file} is not a whole JSON object.") from error
+
+
+def _directory(file: Path, hashed: str, known: list[str]) -> str | None:
+    """Return the chat's project, given the SHA-256 of its folder's path.
+
+    The chat lies in `tmp/NAME/chats`. `projects.json` has the folder of each name, and older
+    versions used the hash as the name.
+    """
     own = file.absolute().parent.parent
     named = read_object(own.parent.parent / "projects.json")
     folders = named.get("projects", named)
-    return next((folder for folder, name in folders.items() if name == own.name), None)
+    for folder in (*folders, *known):
+        digest = hashlib.sha256(folder.encode(errors="replace")).hexdigest()
+        if folders.get(folder) == own.name or digest == hashed:
+            return str(folder)
+    is_hash = own.name == hashed and len(hashed) == 2 * hashlib.sha256().digest_size
+    return f"gemini-{hashed[:8]}" if is_hash else None  # another project, whose folder is unknown
 
 
-def _messages(file: Path) -> Iterator[Json | Unreadable]:
-    """A repeated id replaces its row, and a compression writes some rows again under new ids."""
-    rows: dict[str, Json] = {}
-    fresh: list[str] = []
-    for row in transcript.json_rows(file):
-        if isinstance(row, Unreadable):
-            yield row
+class _Messages:
+    """A chat's messages, once every row that replaces or takes back some has been applied."""
+
+    def __init__(self) -> None:
+        self.by_id: dict[str, Json] = {}
+
+    def apply(self, row: Json) -> list[Entry]:
+        if "$rewindTo" in row:
+            ids = list(self.by_id)
+            for later in ids[ids.index(row["$rewindTo"]) :] if row["$rewindTo"] in ids else ():
+                del self.by_id[later]
+        elif "$patch" in row:
+            if "removeIds" in row["$patch"]:
+                self._drop_copies()
+        elif "$set" in row or "projectHash" in row:
+            self._restate(row.get("$set", row).get("messages", []))
         elif "id" in row:
-            fresh += [] if str(row["id"]) in rows else [str(row["id"])]
-            rows[str(row["id"])] = row
-        elif "removeIds" in row.get("$patch", {}):
-            # The copies and the summary were written together, just before.
-            last = str(rows[fresh[-1]].get("timestamp"))[:21] if fresh else ""
-            while fresh and str(rows[fresh[-1]].get("timestamp"))[:21] == last:
-                del rows[fresh.pop()]
-    yield from rows.values()
+            self.by_id[str(row["id"])] = row
+        else:
+            raise UnknownRow(row.get("type") or next(iter(row), ""))
+        return []
+
+    def _restate(self, messages: list[Json]) -> None:
+        """Take a list of all messages. What it leaves out stays, as it was still said."""
+        listed = {str(item.get("id", f"#{at}")): item for at, item in enumerate(messages)}
+        left_out = [old.get("content") for ref, old in self.by_id.items() if ref not in listed]
+        for ref, message in listed.items():
+            is_copy = ref not in self.by_id and message.get("content") in left_out
+            if not is_copy:
+                self.by_id[ref] = message
+
+    def _drop_copies(self) -> None:
+        """A compression has just written its summary and some messages again, under new ids."""
+        moments = [(ref, str(row.get("timestamp"))[:21]) for ref, row in self.by_id.items()]
+        for ref, moment in reversed(moments):
+            if moment != moments[-1][1]:
+                break
+            del self.by_id[ref]
 
 
 def _text(content: str | list[Json] | None) -> str:
-    return (
-        content
-        if isinstance(content, str)
-        else "\n".join(one["text"] for one in content or () if "text" in one)
-    )
+    if isinstance(content, str):
+        return content
+    return "\n".join(part["text"] for part in content or () if "text" in part)
 
 
-def _interactions(row: Json) -> Iterator[Interaction]:
-    if row["type"] == "user":
-        text = typed_part(_text(row.get("displayContent") or row["content"]))
-        if text and not text.startswith("<state_snapshot"):
-            yield Interaction(InteractionKind.PROMPT, text, NO_ID)
-    elif row["type"] == "gemini" and not row.get("toolCalls"):
-        yield Interaction(InteractionKind.REPLY, _text(row["content"]), NO_ID)
-    for one in row.get("toolCalls", ()):
-        response = one["result"][0]["functionResponse"]["response"] if one.get("result") else None
-        if (
-            response
-            and not one["name"].startswith(adapter.OUR_TOOLS)
-            and "Jamwai stopped" not in response.get("error", "")
-        ):
-            call = adapter.tool_call(
-                one["name"], Payload(one["args"]), response.get("output", ""), response.get("error")
-            )
-            yield transcript.interaction_of(call)
+class _Chat:
+    def __init__(self, name: str, directory: str | None) -> None:
+        self.name, self.directory = name, directory
+        self.blocked_at: str | None = None  # when a hook last sent the agent back
+
+    def read(self, row: Json) -> Iterator[Entry]:
+        time = times.parse(row.get("timestamp"))
+        for item in self._interactions(row, time):
+            item.time = time
+            yield Entry(adapter.HOST, self.name, self.directory, item)
+
+    def _interactions(self, row: Json, time: str | None) -> Iterator[Interaction]:
+        if row["type"] == "user":
+            text = typed_part(_text(row.get("displayContent") or row["content"]))
+            if text and not (text.startswith(_NOT_TYPED) or self._is_relayed(time)):
+                yield Interaction(InteractionKind.PROMPT, text, NO_ID)
+        elif row["type"] == "gemini":
+            if not row.get("toolCalls"):
+                yield Interaction(InteractionKind.REPLY, _text(row["content"]), NO_ID)
+            for call in row.get("toolCalls") or ():
+                yield from self._call(call)
+        elif row["type"] not in _NOTICES:
+            raise UnknownRow(row["type"])
+        elif _text(row.get("content")).startswith(_BLOCKED):
+            self.blocked_at = time
+
+    def _is_relayed(self, time: str | None) -> bool:
+        blocked_at, self.blocked_at = self.blocked_at, None
+        if not (time and blocked_at):
+            return False
+        return times.seconds(time) - times.seconds(blocked_at) < _RELAY_SECONDS
+
+    def _call(self, call: Json) -> list[Interaction]:
+        if not call.get("result") or call["name"].startswith(adapter.OUR_TOOLS):
+            return []
+        response = Payload(call["result"][0]["functionResponse"]["response"])
+        output, error = response.text("output", 10**7), response.text("error") or None
+        arguments, root = Payload(call["args"]), self.directory or ""
+        return transcript.interactions_of(
+            adapter.tool_call(call["name"], arguments, root, output, error)
+        )
+
+
+def _chat(file: Path, known: list[str]) -> Iterator[Found]:
+    rows, messages = _rows(file), _Messages()
+    header = Payload(next((row for row in rows if isinstance(row, dict)), None))
+    if header.text("kind") not in ("", "main"):
+        return
+    yield from transcript.read_rows(rows, messages.apply)
+    chat = _Chat(file.stem, _directory(file, header.text("projectHash"), known))
+    yield from transcript.read_rows(messages.by_id.values(), chat.read)
 
 
 def read(path: Path, known: list[str]) -> Iterator[Found]:
-    for file in _files(path):
-        if transcript.first_row(file).get("kind", "main") == "main":
-            yield from _chat(file)
+    """Yield the chats under a path, except those of sub-agents.
 
-
-def _chat(file: Path) -> Iterator[Found]:
-    directory = _directory(file)
-
-    def entries(row: Json) -> Iterator[Entry]:
-        for item in _interactions(row):
-            item.time = times.parse(row.get("timestamp"))
-            yield Entry(adapter.HOST, file.stem, directory, item)
-
-    return transcript.read_rows(_messages(file), entries)
+    Resuming an older chat copies it to a file of JSON lines, and then only that copy is read.
+    """
+    files = transcript.files_in(path, *_FILES)
+    copied = {file.with_suffix(".json") for file in files if file.suffix == ".jsonl"}
+    latest = [file for file in files if file not in copied]
+    return transcript.read_files(latest, lambda file: _chat(file, known))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from jamwai_core.errors import InvalidInput, JamwaiError
 from jamwai_protocols import payloads
+from jamwai_protocols.host_kit import adapters, tool_calls
 from jamwai_protocols.payloads import Payload
 from jamwai_protocols.typed import typed_part
 
@@ -12,7 +13,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from jamwai_core.history.capture import ToolKind
-    from jamwai_protocols.wire import Envelope, Event, Json, Reply, ToolCall, Traits
+    from jamwai_protocols.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
 
 HOST = "opencode"
 PROJECT_VARIABLE = ""  # it starts its programs in the project
@@ -39,6 +40,12 @@ _KINDS: dict[str, ToolKind] = {
     "websearch": "web",
 }
 _LONGEST_PATCH = 10_000_000
+_ENDINGS = tool_calls.Endings(
+    rejected=("The user rejected permission", "The user dismissed this question"),
+    denied=("The user has specified a rule which prevents",),
+    stopped=("Tool execution aborted",),
+    feedback="with the following feedback:",
+)
 
 
 def unquoted(text: str) -> str:
@@ -49,28 +56,36 @@ def unquoted(text: str) -> str:
 
 
 def tool_call(session: str, call: Payload) -> ToolCall:
-    """`call` has the bridge's names: tool, callID, args, and if it failed, error and exit."""
+    """Return a call, given the bridge's fields: tool, callID, args, error, exit and answers.
+
+    A command whose `exit` is null was ended before it had a status, as by its time-out.
+    """
     name, ref, arguments = call.text("tool"), call.text("callID"), call.part("args")
     error = None if call.shown("error") is None else call.text("error")
     if error is not None:
         error = (
             f"Exit code {call.shown('exit')}\n{error}" if call.is_set("exit") else error or "failed"
         )
-    patched = payloads.patched_paths(arguments.text("patchText", _LONGEST_PATCH))
-    found = payloads.tool_call(
-        _KINDS.get(name, "other"),
-        name,
-        ref=ref and f"{session} {ref}",  # some providers number each session's calls from 0
-        command=arguments.command(),
-        paths=[arguments.first("filePath", "path"), *patched],
-        subject=arguments.first("pattern", "url"),
-        error=error,
-        folder=arguments.first("workdir"),
-    )
-    if error and error.startswith("The user rejected permission"):
-        found["error"], _, said = error.partition("with the following feedback:")
-        found["rejected"], found["said"] = True, said.strip()
-    return found
+    ref = ref and f"{session} {ref}"  # some providers number each session's calls from 0
+    if name in _KINDS:
+        patched = payloads.patched_paths(arguments.text("patchText", _LONGEST_PATCH))
+        found = payloads.tool_call(
+            _KINDS[name],
+            name,
+            ref=ref,
+            command=arguments.command(),
+            paths=[arguments.first("filePath", "path"), *patched],
+            subject=arguments.first("pattern", "url"),
+            error=error,
+            folder=arguments.first("workdir"),
+        )
+    else:
+        found = tool_calls.unlisted("other", name, arguments, ref, error)
+    if name == "bash" and error is None and "exit" in call and call.shown("exit") is None:
+        found["unfinished"] = True
+    if name == "question":
+        found["said"] = tool_calls.quoted_answers(call.text("answers"))
+    return _ENDINGS.apply(found)
 
 
 def _typed(payload: Payload) -> str:
@@ -83,10 +98,9 @@ def _start(payload: Payload) -> Event:
 
 
 def _prompt(payload: Payload) -> Event | None:
-    text = typed_part(_typed(payload))
-    if payload.is_set("child") or not text.strip():  # a child session's is one agent's to another
+    if payload.is_set("child"):  # a child session's prompt is one agent's to another
         return None
-    return {"kind": "prompt", "text": text, "ref": payload.text("id"), "loads": LOADS}
+    return adapters.prompt_event(typed_part(_typed(payload)), payload.text("id"), LOADS)
 
 
 def _command(payload: Payload) -> Event | None:
@@ -99,23 +113,29 @@ def _command(payload: Payload) -> Event | None:
 
 
 def _after_tool(payload: Payload) -> Event:
-    call = tool_call(payload.text("sessionID"), payload)
-    calls = [] if call["name"].startswith(OUR_TOOLS) else [call]
-    return {"kind": "tools", "calls": calls, "loads": LOADS}
+    return adapters.after_event([tool_call(payload.text("sessionID"), payload)], OUR_TOOLS, LOADS)
 
 
 def _before_tool(payload: Payload) -> Event | None:
     call = tool_call(payload.text("sessionID"), payload)
-    return {"kind": "before_tool", "call": call} if call["kind"] in ("shell", "edit") else None
+    return adapters.before_event(tool_calls.as_guarded(call, payload.part("args")))
 
 
-def _said(payload: Payload) -> Event | None:
+def _reply(payload: Payload) -> Event | None:
+    if payload.is_set("child"):
+        return None
+    return adapters.reply_event(payload, payload.text("text"), payload.text("id"))
+
+
+def _summary(payload: Payload) -> Event | None:
     text = payload.text("text")
     if payload.is_set("child") or not text.strip():
         return None
-    if payload.text("event") == "summary":
-        return {"kind": "summary", "text": text, "ref": payload.text("id")}
-    return {"kind": "reply", "text": text, "ref": payload.text("id")}
+    return {"kind": "summary", "text": text, "ref": payload.text("id")}
+
+
+def _end(payload: Payload) -> Event | None:
+    return None if payload.is_set("child") else {"kind": "end"}
 
 
 def _failure(payload: Payload) -> None:
@@ -129,14 +149,16 @@ _READERS: dict[str, Callable[[Payload], Event | None]] = {
     "command": _command,
     "before_tool": _before_tool,
     "tool": _after_tool,
-    "reply": _said,
-    "summary": _said,
+    "reply": _reply,
+    "summary": _summary,
+    "end": _end,
     "failure": _failure,
     "ping": lambda _: {"kind": "ping"},
 }
 
 
 def envelope_of(payload: Payload) -> Envelope | None:
+    """Return the event that the bridge reports, or None if it is of no use."""
     name = payload.text("event", 40)
     if name not in _READERS:
         raise InvalidInput(
@@ -144,22 +166,18 @@ def envelope_of(payload: Payload) -> Envelope | None:
         )
     if (event := _READERS[name](payload)) is None:
         return None
-    if not (directory := payload.text("directory")):
-        raise InvalidInput("OpenCode's payload names no directory, so its project is unknown.")
-    own = payload.text("sessionID", 200) or "unknown"
-    return {
-        "event": event,
-        "directory": directory,
-        "session": {
-            "host": HOST,
-            # A child session is a sub-agent of its root's, whose lifted guards hold for it too.
-            "name": payload.text("root", 200) or own,
-            "agent": own if payload.is_set("child") else "",
-            "attended": not payload.is_set("headless"),
-            "traits": TRAITS,
-        },
+    own = payload.text("sessionID", 200)
+    session: SessionName = {
+        "host": HOST,
+        # A child session is a sub-agent of its root's, whose lifted guards hold for it too.
+        "name": payload.text("root", 200) or own,
+        "agent": own if payload.is_set("child") else "",
+        "attended": not payload.is_set("headless"),
+        "traits": TRAITS,
     }
+    return adapters.envelope("OpenCode", event, payload.text("directory"), session)
 
 
 def output_of(payload: Payload, reply: Reply) -> Json:
+    """Return the reply as it is, since the bridge is ours."""
     return {name: value for name, value in reply.items() if value}

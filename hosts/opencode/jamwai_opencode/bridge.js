@@ -5,7 +5,8 @@ import { spawn } from "node:child_process";
 
 const SETUP = /*SETUP*/ null;
 
-const GUARDED = ["bash", "edit", "write", "multiedit", "apply_patch"];
+// No guard applies to these, which spares a process. Any other tool may be an MCP server's that writes a file.
+const HARMLESS = /^(read|grep|glob|list|webfetch|websearch|task|skill|question|todoread|todowrite|jamwai_.*)$/;
 const SPARE_MILLISECONDS = 120_000;
 class Denial extends Error {}
 
@@ -140,6 +141,7 @@ async function server({ client, directory }) {
       const command = session.command;
       session.command = session.compacting = undefined;
       flush(sessionID);
+      session.reply = { text: "", id: message.id }; // a turn ends even if the agent says nothing
       await opening(sessionID);
       const text = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text);
       const context = await (command ? send(sessionID, "command", { ...command, id: message.id }) : send(sessionID, "prompt", { text: text.join("\n"), id: message.id }));
@@ -166,13 +168,14 @@ async function server({ client, directory }) {
       const { root } = state(sessionID);
       if (tool.startsWith("jamwai_")) args.jamwai_session = `opencode ${root ? `${root} ` : ""}${sessionID}`;
       await queue;
-      if (unguarded || !GUARDED.includes(tool)) return;
+      if (unguarded || HARMLESS.test(tool)) return;
       const { decision } = await exchange(sessionID, "before_tool", { tool, callID, args });
       if (decision) throw new Denial(decision.reason);
     },
     async "tool.execute.after"({ tool, sessionID, callID, args }, output) {
       const error = output.metadata?.exit || tool === "invalid" ? output.output : undefined;
-      const answer = send(sessionID, "tool", { tool, callID, args, error, exit: output.metadata?.exit });
+      const answers = tool === "question" ? output.output : undefined;
+      const answer = send(sessionID, "tool", { tool, callID, args, error, answers, exit: output.metadata?.exit });
       if (typeof output.output === "string" && (await answer)) output.output += `\n\n${await answer}`;
     },
     // A tool that throws skips the hook above, so its lesson joins the error on the way to the model.
@@ -184,7 +187,10 @@ async function server({ client, directory }) {
       }
     },
     async dispose() {
-      for (const id of sessions.keys()) flush(id);
+      for (const [id, session] of sessions) {
+        flush(id);
+        if (session.opening && !session.child) send(id, "end");
+      }
       await queue;
       dismiss();
     },

@@ -4,6 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from jamwai_core import times
@@ -14,9 +15,10 @@ from jamwai_protocols.payloads import Payload
 from jamwai_protocols.transcript import (
     Entry,
     Found,
+    UnknownRow,
     Unreadable,
     foreign_database,
-    interaction_of,
+    interactions_of,
     is_database,
     tables_of,
 )
@@ -26,9 +28,13 @@ from jamwai_protocols.wire import Json
 from . import adapter
 
 _TABLES = {"session", "message", "part"}
+_KNOWN_PARTS = (
+    "text tool reasoning file agent subtask step-start step-finish snapshot patch retry compaction"
+).split()
 
 
 def default_paths() -> list[Path]:
+    """Return OpenCode's databases on this machine."""
     data = Path(os.environ.get("XDG_DATA_HOME") or "~/.local/share").expanduser()
     named = data / "opencode" / os.environ.get("OPENCODE_DB", "")
     found = dict.fromkeys([named, *sorted(data.glob("opencode/opencode*.db"))])
@@ -36,6 +42,7 @@ def default_paths() -> list[Path]:
 
 
 def recognises(path: Path) -> bool:
+    """Return whether the path is a database with OpenCode's tables."""
     if not is_database(path):
         return False
     with foreign_database(path) as db:
@@ -43,7 +50,7 @@ def recognises(path: Path) -> bool:
 
 
 def read(path: Path, known: list[str]) -> Iterator[Found]:
-
+    """Yield every session. Of a sub-agent's, only the calls are kept."""
     with foreign_database(path) as db:
         for session in map(
             dict, db.execute("SELECT * FROM session ORDER BY time_created").fetchall()
@@ -55,6 +62,9 @@ def read(path: Path, known: list[str]) -> Iterator[Found]:
                     yield item
                 else:
                     yield Entry(adapter.HOST, session["id"], session["directory"], item, attended)
+        if "session_message" in tables_of(db):
+            for _ in db.execute("SELECT 1 FROM session_message"):
+                yield Unreadable("in the table session_message, which is not read")
 
 
 def _items(
@@ -76,7 +86,9 @@ def _items(
         except (ValueError, LookupError, TypeError, AttributeError):
             yield Unreadable()
             continue
-        yield from filter(None, calls)
+        for kind in (part["type"] for part in parts if part["type"] not in _KNOWN_PARTS):
+            yield Unreadable(str(UnknownRow(kind)))
+        yield from chain.from_iterable(calls)
         if texts and role == "user":
             yield from filter(None, [reply])
             reply, ours = None, texts[0].startswith(instructions.COMMAND_OPENING)
@@ -90,12 +102,15 @@ def _items(
     yield from filter(None, [reply])
 
 
-def _call(session: str, part: Json, time: str | None) -> Interaction | None:
+def _call(session: str, part: Json, time: str | None) -> list[Interaction]:
     state = part["state"]
     if state["status"] not in ("completed", "error") or part["tool"].startswith(adapter.OUR_TOOLS):
-        return None
-    status = (state.get("metadata") or {}).get("exit")
-    failed = status or part["tool"] == "invalid"
-    error = state.get("error") or (state.get("output", "") if failed else None)
-    call = {**part, "args": state.get("input"), "error": error, "exit": status}
-    return interaction_of(adapter.tool_call(session, Payload(call)), time)
+        return []
+    status = {
+        name: value for name, value in (state.get("metadata") or {}).items() if name == "exit"
+    }
+    failed = status.get("exit") or part["tool"] == "invalid"
+    output = state.get("output", "")
+    error = state.get("error") or (output if failed else None)
+    call = {**part, **status, "args": state.get("input"), "error": error, "answers": output}
+    return interactions_of(adapter.tool_call(session, Payload(call)), time)

@@ -12,33 +12,37 @@ from jamwai_distill import lessons
 
 from ..context.occasion import Occasion
 from ..context.selection import STEP
-from ..transcript import interaction_of, words_in
+from ..transcript import interaction_of, is_denied, words_in
 from ..wire import AfterTools, Reply, ToolCall
-from . import guarding, reminders
+from . import reminders
 from .turn import Turn
 
 
 def after_tools(turn: Turn, event: AfterTools) -> Reply:
+    """Store the calls, note which checks passed, and give the lessons and triggers that fit.
+
+    A denied call is dropped. One that was rejected or has not ended passes no check.
+    """
     call, searches, cause = turn.call, [], None
     keeps = turn.captures and not turn.session.muted
-    calls = [one for one in event["calls"] if not guarding.is_denial(one["error"])]
-    for place, one in enumerate(calls):
-        item = interaction_of({**one, "ref": one["ref"] or f"{call.id}:{place}"})
+    calls = [made for made in event["calls"] if not is_denied(made)]
+    for place, made in enumerate(calls):
+        item = interaction_of({**made, "ref": made["ref"] or f"{call.id}:{place}"})
         row = turn.capture(item) if keeps else None
-        if one["error"] is not None and (row or not keeps):  # a host may report a failure twice
-            query = lessons.query(item.target or one["name"], item.content.partition("\n")[2])
+        if item.outcome == "failed" and (row or not keeps):  # a host may report a failure twice
+            query = lessons.query(item.target or made["name"], item.content.partition("\n")[2])
             searches.append(
                 ranking.search(call.searcher, call.project, query, kind=Kind.LESSON, limit=2)
             )
             cause = row
         cause = cause or row
-        if keeps and (words := words_in(one)):
+        if keeps and (words := words_in(made)):
             turn.capture(words)
-    steps = [(one, _action(turn, one)) for one in calls]
+    steps = [(made, _action(turn, made)) for made in calls]
     guards = record.requirements(call.store, call.project)
-    for one, action in steps:
-        if not one.get("rejected"):
-            failed = one["error"] is not None
+    for made, action in steps:
+        if not made.get("rejected"):
+            failed = made["error"] is not None or made.get("unfinished", False)
             verdicts.note_call(call.store, guards, action, turn.session.id, failed=failed)
     occasion = Occasion(
         Moment.ERROR if searches else Moment.TRIGGER,
