@@ -99,7 +99,7 @@ def test_what_a_rollout_holds_in_both_forms_counts_once(world):
         event("user_message", message=typed),
         item("UserMessage", content=[{"text": typed}]),
         begun,
-        item("CommandExecution", id="1", command=["bash", "-lc", "make"], exit_code=0),
+        item("CommandExecution", id="1", command=["bash", "-lc", "make"], exit_code=0.0),
         answered,
         item("AgentMessage", content=[{"text": "Done"}]),
         event("agent_message", message="Done"),
@@ -138,6 +138,13 @@ def test_an_older_chat_goes_to_the_project_of_its_hash(world, by_name):
         path = world.home / f".gemini/tmp/{hashed}/chats/session-1.json"
         written(path, json.dumps(chat, indent=2))
         assert imported(world, path if by_name else path.parent) == [("prompt", "ours")]
+
+
+def test_a_torn_chat_is_refused_by_name_and_counted_in_a_folder(world):
+    path = written(world.home / "chats/session-1.json", '{"projectHash": "h", "messages": [')
+    with pytest.raises(InvalidInput, match="not a whole JSON object"):
+        world.api().import_from(path)
+    assert str(path) in world.api().import_from(path.parent)["notes"][0]
 
 
 def test_a_chats_messages_may_be_restated_or_taken_back(world):
@@ -307,9 +314,10 @@ def test_a_file_that_yields_nothing_says_so(world):
 
 
 def test_another_tools_tables_that_are_not_read_are_named(world):
-    preference = {"category": "tools", "key": "installer", "value": "bun"}
-    path = written(world.home / "th.json", {"preferences": [preference], "entities": [{}, {}]})
-    assert "'entities' (2)" in world.api().import_from(path)["notes"][0]
+    preferences = [{"category": "tools", "key": "installer", "value": v} for v in ("bun", None)]
+    path = written(world.home / "th.json", {"preferences": preferences, "entities": [{}, {}]})
+    no_value, unread = world.api().import_from(path)["notes"]
+    assert "1 row (a preference with no" in no_value and "'entities' (2)" in unread
     with closing(sqlite3.connect(path := world.home / "th.db")) as db:
         db.executescript("CREATE TABLE lessons(a); CREATE TABLE users AS SELECT 1")
     assert "'users' (1)" in world.api().import_from(path)["notes"][0]

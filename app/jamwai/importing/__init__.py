@@ -147,8 +147,12 @@ def _read(intake: Intake, path: Path) -> str:
 def _history(intake: Intake, host: Host, path: Path) -> None:
     known = [intake.call.directory, *projects.paths(intake.store)]
     intake.take(host.history.read(path, known))
-    for file in files_in(path, "*.jsonl", "*.jsonl.*"):
-        if path.is_dir() and file not in intake.files_read:
+    if not path.is_dir():
+        if error := intake.files_read.get(path):
+            raise InvalidInput(error)
+        return
+    for file in files_in(path, *(f"*.jsonl{suffix}" for suffix in ("", *_PACKED))):
+        if file not in intake.files_read:
             intake.unreadable(f"not part of {host.title}'s history", file, "file")
 
 

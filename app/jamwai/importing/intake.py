@@ -66,7 +66,7 @@ class Intake:
             dry_run=dry_run,
         )
         self.omissions = Omissions()
-        self.files_read: set[Path] = set()
+        self.files_read: dict[Path, str | None] = {}  # each with its error, if it had one
         self._progress = progress
         self._alike: Counter[str] = Counter()
         self._erased = ErasedText(self.store)
@@ -95,7 +95,7 @@ class Intake:
             notes.append(text)
 
     def _end_file(self, end: FileRead) -> None:
-        self.files_read.add(end.file)
+        self.files_read[end.file] = end.error
         if end.error:
             self.unreadable(end.error, unit="file")
         elif end.is_empty:

@@ -32,8 +32,12 @@ _RELATIONS = {
 
 
 def read(intake: Intake, table: Tables) -> None:
+    """Import the preferences, lessons, memories and history, given a way to read a table."""
     with intake.store.write():
         for row in table("preferences"):
+            if row["value"] is None or row["key"] is None:
+                intake.unreadable("a preference with no key or no value")
+                continue
             draft = Draft(
                 str(row["value"]),
                 Kind.PREFERENCE,

@@ -62,7 +62,7 @@ def as_recorded(call: ToolCall, record: Payload) -> ToolCall:
     if (code := record.shown("exit_code")) is None:
         return {**call, "unfinished": True}
     error = f"Exit code {code}\n{record.text('aggregated_output')}"
-    return call if code == "0" else {**call, "error": error}
+    return {**call, "error": error} if record.is_set("exit_code") else call
 
 
 def answers(arguments: Payload, result: object) -> str:

@@ -39,7 +39,7 @@ def default_paths() -> list[Path]:
 
 
 def _is_chat(file: Path) -> bool:
-    if file.suffix != ".json":
+    if file.suffix.lower() != ".json":
         return "projectHash" in transcript.first_row(file)
     with open_json(file) as text:
         return '"projectHash"' in text.read(_HEAD)
@@ -51,7 +51,7 @@ def recognises(path: Path) -> bool:
 
 
 def _rows(file: Path) -> list[Json | Unreadable]:
-    if file.suffix != ".json":
+    if file.suffix.lower() != ".json":
         return list(transcript.json_rows(file))
     try:
         with open_json(file) as text:
