@@ -87,7 +87,8 @@ def test_a_guard_holds_wherever_a_call_runs_and_never_ends_a_run(host, world):
     if host.name == "gemini":
         edit = {"file_path": "a.sql", "old_string": "old", "new_string": "new", "instruction": "x"}
         steps.append({"tool": "replace", "input": edit})
-    options = ["--approval-mode=auto_edit"] if host.name == "gemini" else []
+    allowing = {"gemini": ["--approval-mode=auto_edit"], "copilot": ["--allow-tool=write"]}
+    options = allowing.get(host.name, [])
     host.say("go", *options, steps=[*steps, host.shell("mkdir allowed")], folder=folder.parent)
     assert protected.read_text() == "old" and (folder.parent / "allowed").exists()
     calls = [row for row in world.api().history()["results"] if row["outcome"]]
