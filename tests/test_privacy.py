@@ -59,6 +59,13 @@ TEXTS = [form.replace("{}", secret) for secret, form in SECRETS.items()]
         "revert 3f786850e387550fdab836ed7e6dc881de23001b",
         "id 123e4567-e89b-12d3-a456-426614174000",
         "the token expires hourly",
+        'let secret = std::env::var("SIGNING_SECRET")?;',
+        '"newPassword": "Choose a new password"',
+        "SLACK_TOKEN=xoxb-your-token-goes-here and OTHER_TOKEN=<paste it>",
+        "API_KEY=op://Team/Mail/credential",
+        "All checks pass: `mypy` is clean",
+        "psql -U app -p 5433, then fix-login-42 needs the password page",
+        "pin react to 18 and the password library to 4.2.1",
         "password: str = os.environ['DB_PASSWORD']",
         "hash the password with argon2id",
         "ลืมรหัสผ่านต้องทำยังไง",
@@ -128,6 +135,20 @@ def test_a_secret_goes_and_a_second_pass_changes_nothing(form):
 )
 def test_a_password_that_looks_like_a_word_goes_by_its_place(form):
     assert redact(form.format("kolubatemi")) == form.format("[redacted]")
+
+
+@pytest.mark.parametrize(
+    ("form", "secret"),
+    [
+        ("I set the password to {} yesterday, by the way", "walnut7ferry"),
+        ("try {} as the login for the kiosk", "Copper#Wren4"),
+        ("เข้าด้วย admin / {} ได้เลย", "amber-heron-31"),
+        ("The PIN of the spare phone is {}.", "480213"),
+        ("passphrase ของคีย์นี้คือ {}", "slow-green-river-boat"),
+    ],
+)
+def test_a_chosen_password_goes_near_a_word_about_access(form, secret):
+    assert redact(form.format(secret)) == form.format("[redacted]")
 
 
 def test_a_value_that_takes_over_a_secret_key_is_redacted(world, days):

@@ -23,15 +23,18 @@ _KEY_BLOCK = re.compile(
 )
 _TOKENS = re.compile(
     r"(?<![A-Za-z0-9_-])(?:"
-    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}|sk-(?=[\w-]{0,60}[0-9A-Z])(?![a-z\d]{1,12}(?:-[a-z\d]{1,12})+(?![\w-]))"
+    r"sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}"
+    r"|sk-(?=[\w-]{0,60}[0-9A-Z])(?![a-z\d]{1,12}(?:-[a-z\d]{1,12})+(?![\w-]))"
     r"[\w-]{20,}"
     r"|[sr]k_(?:live|test)_\w{10,}|whsec_\w{16,}|skey_\w{16,}"
     r"|gh[pousr]_\w{20,}|github_pat_\w{20,}|gl(?:pat|rt|dt|ptt)-[\w.-]{16,}"
     r"|xox[abeprs]-[\w-]{10,}|xapp-\d-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}"
     r"|AIza[\w-]{30,}|ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,}"
-    r"|(?:hf|npm|gsk|r8|sbp|shpat|shpss|ntn|secret|lin_api|dckr_pat|do[opr]_v1)_[A-Za-z0-9]{24,}[\w-]*"
+    r"|(?:hf|npm|gsk|r8|sbp|shpat|shpss|ntn|secret|lin_api|dckr_pat"
+    r"|do[opr]_v1)_[A-Za-z0-9]{24,}[\w-]*"
     r"|(?:xai|pplx|key)-[A-Za-z0-9]{30,}|pypi-[\w-]{40,}|hv[sb]\.[\w-]{20,}|(?:SK|dapi)[0-9a-f]{32}"
-    r"|SG\.[\w-]{16,}\.[\w-]{16,}|AGE-SECRET-KEY-1\w{20,}|sb_secret_[\w-]{16,}|ATATT[\w=-]{20,}|sntry[su]_[\w=+/]{20,}"
+    r"|SG\.[\w-]{16,}\.[\w-]{16,}|AGE-SECRET-KEY-1\w{20,}|sb_secret_[\w-]{16,}|ATATT[\w=-]{20,}"
+    r"|sntry[su]_[\w=+/]{20,}"
     r"|(?:bot)?\d{8,10}:AA[\w-]{30,}|[MN][\w-]{23,25}\.[\w-]{6}\.[\w-]{27,}"
     r"|pat\w{14}\.[\da-f]{64}|pat-(?:na|eu|ap)\d-[\da-f-]{36}|[\da-f]{32}-us\d{1,2}\b"
     r"|eyJ[\w-]{6,}\.[\w-]{6,}\.[\w-]*"
@@ -42,18 +45,23 @@ _TOKENS = re.compile(
 _PLACES = [
     re.compile(pattern, re.I)
     for pattern in (
-        r"://[^\s:/@]{0,100}:(?P<secret>(?!\d{1,5}/)[^\s]{1,200}?)@(?=[\w\[][^\s@/]{0,200}(?:[/\s]|$))",
+        r"://[^\s:/@]{0,100}:(?P<secret>(?!\d{1,5}/)[^\s]{1,200}?)@(?=[\w\[][^\s@/]{0,200}"
+        r"(?:[/\s]|$))",
         r"://(?P<secret>[A-Za-z0-9_-]{24,200})@",
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]{16,})",
-        r"\bauthorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?(?:bearer|basic|token)\s{1,3}(?P<secret>(?a:[\w.~+/=-]{8,}))",
-        r"\bbearer\s{1,3}(?![a-z-]{8,}-v?\d\b)(?P<secret>(?a:(?=[\w.~+/=-]{0,40}\d)[\w.~+/=-]{12,}))",
+        r"\bauthorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?(?:bearer|basic"
+        r"|token)\s{1,3}(?P<secret>(?a:[\w.~+/=-]{8,}))",
+        r"\bbearer\s{1,3}(?![a-z-]{8,}-v?\d\b)(?P<secret>(?a:"
+        r"(?=[\w.~+/=-]{0,40}\d)[\w.~+/=-]{12,}))",
         r"\bcurl\b[^\n]{0,200}?\s(?:-u|--user)\s{1,3}[\"']?[^\s:]{1,80}:(?P<secret>[^\s\"']+)",
         r"\b(?:mysql|mariadb)\w{0,6}\s[^\n]{0,120}?(?<=\s)(?-i:-p)(?P<secret>[^\s-]\S{2,})",
         r"\b(?:sshpass|docker login)\s[^\n]{0,80}?(?<=\s)-p\s{0,3}(?P<secret>\S{3,})",
-        r"\b(?:redis-cli|valkey-cli)\s[^\n]{0,120}?(?<=\s)(?:-a|--pass|auth)\s{1,3}(?P<secret>\S{3,})",
+        r"\b(?:redis-cli|valkey-cli)\s[^\n]{0,120}?(?<=\s)(?:-a|--pass"
+        r"|auth)\s{1,3}(?P<secret>\S{3,})",
         r"\b(?:mongo\w{0,7}|sqlcmd|az login|cf login|oc login|podman login|ipmitool)\s"
         r"[^\n]{0,160}?(?<=\s)-p\s{1,3}(?P<secret>(?!\d{1,5}\s)\S{4,})",
-        r"(?m)(?:^|\s)[\w.*-]{1,100}:(?:\d{2,5}|\*):[\w*-]{1,60}:[\w*-]{1,60}:(?P<secret>(?![\d:]{1,20}\s)[^\s:]{6,})",
+        r"(?m)(?:^|\s)[\w.*-]{1,100}:(?:\d{2,5}"
+        r"|\*):[\w*-]{1,60}:[\w*-]{1,60}:(?P<secret>(?![\d:]{1,20}\s)[^\s:]{6,})",
         r"://\S{1,100}/(?:secrets?|tokens?|reset(?:-password)?|invite|magic|webhooks?|hooks?)/"
         r"(?P<secret>(?a:(?=\w{0,40}(?-i:\d|[a-z][A-Z]\w*[a-z][A-Z]))\w{15,}))",
         r"(?<!\w)-(?:store|key|src\w{0,5}|dest\w{0,5})pass\s{1,3}(?P<secret>\S{3,})",
@@ -63,6 +71,10 @@ _PLACES = [
         r"\b(?:identified by|(?:with|encrypted) password)\s{1,3}'(?P<secret>[^'\n]{1,200})'",
         r"[?&](?:sig|signature|x-amz-signature|key)=(?P<secret>(?a:[\w%+/=-]{16,}))",
         r"(?:alchemy(?:api)?\.(?:com|io)|infura\.io)/v\d/(?P<secret>[\w-]{20,})",
+        r"\bssh-keygen\b[^\n]{0,80}?(?-i:-[NP]) ['\"](?P<secret>[^'\"\n]{4,100})['\"]",
+        r"\s(?:-u|--user(?:name)?) \w{2,40} (?-i:-P|-p|-w) ?"
+        r"(?P<secret>(?=[A-Za-z]{1,30}[\d!@#])[^\s/]{6,60})(?!\S)",
+        r"-pass(?:in|out)? pass:(?P<secret>\S{3,100})",
         r"\bsqlplus\s+\w{1,40}/(?P<secret>[^\s@]{4,})@",
         r"\bhtpasswd\s+-\w*b\w*\s[^\n]{0,120}\s(?P<secret>[^\s$]{4,})$",
         r"(?:(?:recovery|backup) codes?|รหัส[^\n]{0,8}สำรอง)(?: is|:| คือ)? ?"
@@ -87,14 +99,15 @@ _SIGN = (
     r"(?P<sign>:=|=>|=(?!=)|[:：](?!:))(?:\*\*(?= ))?[ \t]{0,8}"
 )
 _STAGE = (
-    r"key|base|id|value|prod|production|dev|development|staging|stage|stg|test|uat|qa|local"
+    r"key|base|value|prod|production|dev|development|staging|stage|stg|test|uat|qa|local"
     r"|live|\d{1,2}"
 )
 _ASSIGNED = re.compile(rf"{_LABEL}(?:[_-](?:{_STAGE})){{0,2}}{_SIGN}{_VALUE}", re.I)
 # A name that only hints at a secret, or a value that only stands beside its name.
 _HINTED = re.compile(
     rf"(?P<label>{_PASSWORD}|secret|token|(?<=[a-z]_)(?<!cache_)(?<!public_)(?<!ency_)key)"
-    r"(?:[_-](?!(?:file|path|dir|url|uri|name|header|field|type|prefix|version|regex)\b)[a-z0-9]{1,16}){0,3}"
+    r"(?:[_-](?!(?:id|policy|algorithm|format|mode|file|path|dir|url|uri|name|header|field|type"
+    r"|prefix|version|regex)\b)[a-z0-9]{1,16}){0,3}"
     rf"(?:{_SIGN}|[\"'], ?(?=[\"'])(?![\"']value)|[\"']?[,\s]{{1,20}}[\"']?value[\"']?: ?){_VALUE}",
     re.I,
 )
@@ -104,7 +117,8 @@ _SAID = re.compile(
     re.I,
 )
 _THAI = re.compile(
-    r"(?P<label>รหัสผ่าน|รหัสลับ|พาส(?:เวิร์ด|เวิด|เวิร์ค|เวริด)?|โทเ[คก][็่]?น|คีย์(?!ลัด|บอร์ด|เวิร์ด)|ซีเคร็?ท"
+    r"(?P<label>รหัสผ่าน|รหัสลับ|พาส(?:เวิร์ด|เวิด|เวิร์ค|เวริด)?|โทเ[คก][็่]?น|คีย์(?!ลัด|บอร์ด"
+    r"|เวิร์ด)|ซีเคร็?ท"
     r"|รหัส(?=\s?(?:คือ|:)| ?(?i:wi-?fi|db|ssh|vpn|admin|root|login|ไวไฟ))"
     r"|(?i:password|token|api key)(?= ?[\u0e01-\u0e2e]))"
     r"(?:(?:[^\n:=]{0,40}?(?P<sign>คือ|เป็น|ว่า)"
@@ -127,22 +141,28 @@ _REFERENCE = re.compile(
     r"|[A-Za-z_]+(?:::\w+)+.*|[a-z]+[\"'`]\).*|[a-z]+(?:-[a-z]+)*-"  # code, or a prefix alone
     r"|[a-z]+(?:[A-Z][a-z]+)*(?:\.[a-z]+(?:[A-Z][a-z]+)*\d?[a-z]{0,2})+"
     r"|[~^>=v]{0,2}\d+\.\d+(?:\.[\dx]+)?(?:-\w+)?|\$\w+(?:->|::|\[).*"  # a version, or PHP
-    r"|[a-z]+(?:_[a-z]+)+(?:\.[a-z_]+)+|(?:var|local|data|module)\.[\w.]+"  # an attribute
-    r"|\[redacted.*|\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|<.*>|<[A-Za-z_-]+|\{\{.*|\{\w*\}?|%\w+%|\*+|x+|\.\.\.|…"
-    r"|(?:process\.env|os\.|env[.(\[]|self\.|this\.|settings\.|config[.\[]|req\.|request\.|secrets\.|import\.meta).*"
+    r"|[a-z_]+(?:\.[a-z_]+){2,}|[a-z]+(?:_[a-z]+)+(?:\.[a-z_]+)+|(?:var|local|data"
+    r"|module)\.[\w.]+"  # an attribute
+    r"|\[redacted.*|\$\{.*|\$\(.*|\$[A-Z_]+|\$[a-z_]+|<.*>|<[A-Za-z_-]+|\{\{.*|\{\w*\}?|%\w+%"
+    r"|\*+|x+|\.\.\.|…"
+    r"|(?:process\.env|os\.|env[.(\[]|self\.|this\.|settings\.|config[.\[]|req\.|request\."
+    r"|secrets\.|import\.meta).*"
+    r"|[A-Za-z_]\w*(?:\.\w+)+[!?]?[(\[].*|![a-z]{3,10}|[A-Z][a-z]+!"  # a call, or a tag in YAML
     r"|[A-Za-z_.]+[(\[](?!\w*[)\]][\w!@#$%^&*]).*"
-    r"|(?i:true|false|null|none|nil|undefined|str|string|int|number|bool|boolean|bytes|text|any|await|new|required"
+    r"|(?i:true|false|null|none|nil|undefined|str|string|int|number|bool|boolean|bytes|text|any"
+    r"|await|new|required"
     r"|optional|include|omit|same-origin|password|token|secret|the|yes|no)"
 )
 # A label's translation, or a name that says what it is the name of.
 _WORDING = re.compile(
     r"รหัส|พาสเวิร์ด|กรุณา|กรอก|โทเ[คก]"
-    r"|(?i:passwort|contraseña|mot de passe|senha|пароль|密码|パスワード)"
+    r"|(?i: password|password |passwort|contraseña|mot de passe|senha|пароль|密码|パスワード)"
     r"|^(?:[A-Za-z]+[_./:-])+(?i:token|key|secret)$|^(?:[a-z]+/)*[A-Z_]+_PASSWORD$"
 )
 _ENV_NAME = re.compile(r"[A-Z]+(?:_[A-Z]+)+")
 _TERM = re.compile(
-    r"(?i:[bs]crypt\d*|argon2\w*|sha-?\d+|pbkdf2|base64|md5|utf-?8|[hre]s\d{3}|oauth2|aes-?\d+.*|\d+-?[a-z]{1,10})"
+    r"(?i:[bs]crypt\d*|argon2\w*|sha-?\d+|pbkdf2|base64|md5|utf-?8|[hre]s\d{3}|oauth2|aes-?\d+.*"
+    r"|\d+-?[a-z]{1,10})"
 )
 _FILE = re.compile(
     # Base64 may begin with a slash too.
@@ -158,17 +178,20 @@ _CANDIDATE = re.compile(
 # So long and so mixed that it needs no label.
 # It may have a vendor's prefix, but not one that is known to mark an id.
 _UNLABELLED = re.compile(
-    r"(?!(?:sha\d+|msg|req|call|toolu|chatcmpl|dpl|prj|team|cs|pi|pk|user|org|file|run|evt|resp)[_-])"
-    r"(?:[a-z]{2,8}[_-]){0,2}(?=.*\d)(?=.*[a-z].*[a-z])(?=.*[A-Z].*[A-Z])[A-Za-z0-9]{28,100}"
-    r"(?:_[\da-f]{8})?"
+    r"(?!(?:sha\d+|msg|req|call|toolu|chatcmpl|dpl|prj|team|cs|pi|pk|user|org|file|run|evt"
+    r"|resp)[_-])"
+    r"(?:[A-Za-z]{2,8}[_-]){0,2}(?=.*\d)(?=.*[a-z].*[a-z])(?=.*[A-Z].*[A-Z])[A-Za-z0-9]{28,100}"
+    r"(?:_[\da-f]{8})?|re_[A-Za-z\d]{8}_[A-Za-z\d]{24}|nvapi-[\w-]{40,}"
+    r"|[A-Z]{3,8}_[A-Za-z\d]{16,40}_[\da-f]{32,64}|(?:fc|sk|tk|ak)-[\da-f]{32}"
 )
 _ACCESS = re.compile(
     r"(?i)(?<!by)pass(?:w|phr|code|in\b|\b(?! ?(?:the|it|a|an|in|through)\b))"
-    r"|secret|token|credential|session.?id|nuget push"
+    r"|secret|token|totp|credential|session.?id|nuget push"
     r"|(?<![a-z])(?:pwd?|psk|pin|otp|salt|pepper|creds?|dsn|pat|sig|app_?id)(?![a-z])"
     r"|(?<![a-z])(?:log ?in|sign ?in|session_?(?:id)?=|sid=|cookie|bearer|auth(?!ors?\b)|licen[cs]e"
     r"|hmac|webhook|jwt|encrypt|decrypt)|keys?(?![a-z])|[?&]code=|(?:admin|root|user\w*) ?[/:] ?$"
-    r"|รหัส(?!สินค้า|ไปรษณีย์|ลูกค้า|พนักงาน|สาขา|อ้างอิง|คำสั่งซื้อ|ออเดอร์|วิชา|นักศึกษา|พัสดุ)|พาส|คีย์|โทเ[คก]|ล็อกอิน|ซีเคร"
+    r"|รหัส(?!สินค้า|ไปรษณีย์|ลูกค้า|พนักงาน|สาขา|อ้างอิง|คำสั่งซื้อ|ออเดอร์|วิชา|นักศึกษา"
+    r"|พัสดุ)|พาส|คีย์|โทเ[คก]|ล็อกอิน|ซีเคร"
 )
 _ACCESS_AFTER = re.compile(
     r"(?i)\W{0,3}(?:is|as|คือ|เป็น) ?(?:the |my |our )?(?:\w+ ){0,3}"
@@ -178,10 +201,12 @@ _PUBLIC = re.compile(
     r"(?:\barn:|(?:ssh-\w+|ecdsa-sha2-\w+) AAAA|SHA256:|\bpk_(?:live|test)_)\S*$"
     r"|(?<!private )key: \w+-\S*-[\da-f]{40,64}$|(?:address|contract)[^\n]{0,20}0x[\da-fA-F]{40}$"
     r"|BEGIN (?:PUBLIC KEY|CERTIFICATE|RSA PUBLIC KEY)-----\s\S*$|\bgpg .*-keys? [\dA-F]+$"
+    r"|\.signingkey \S*$"
 )
 _AN_ID = re.compile(
     r"(?i)(?:commit|sha\d*|hash|digest|checksum|revision|rev|etag|integrity|fingerprint|uuid|merge"
-    r"|branch|pod|container|image|(?:request|trace|run|job|build|client|user|order|key)[ _-]?id"
+    r"|branch|pod|container|image|(?:request|trace|run|job|build|client|user|order|key"
+    r"|k)[ _-]?id|user\.signingkey"
     r"|(?:cache|primary|idempotency|public|object|s3)[ _-]?key)\W{0,4}(?:is |คือ ?)?$"
 )
 
