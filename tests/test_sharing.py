@@ -1,9 +1,7 @@
 """A team's memories in the repository, and one person's on several machines."""
 
-import random
 import shutil
 import subprocess
-from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import pytest
@@ -227,6 +225,8 @@ def test_sync_matches_projects_by_identity_and_holds_no_history(days, other, wor
     days.save("Orders ship daily")
     days.do("sync", path=str(folder))
     assert other.do("sync", path=str(folder))["added"] == 1
+    if not has_commit:
+        other.do("project_merge", there, source="shop-2")
     assert contents(other.do("listing", there)) == ["Orders ship daily"]
     assert not any(b"okapi" in one.read_bytes() for one in folder.iterdir())
     (folder / "jamwai-new.json").write_text('{"format": "jamwai", "version": 99}')
@@ -246,51 +246,3 @@ def test_the_service_syncs_unasked_and_a_cloned_store_has_its_own_file(world):
     world.cli("sync", **clone)
     until(lambda: contents(world.api().list()) == ["From the clone"])
     assert len(list(folder.glob("*.json"))) == 2
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_three_machines_converge_and_erased_words_leave_every_byte(world, seed):
-    chance, erased = random.Random(seed), set()
-    (folder := world.data / "sync").mkdir(parents=True)
-    with ExitStack() as stack:
-        machines = [Days(world, world.data / name) for name in "abc"]
-        machines[0].save("The port is 8000")
-        for one in machines:
-            stack.enter_context(one.store)
-            one.do("sync", path=str(folder))
-        machines[1].do("edit", id=1, content="The port is 9000")
-        machines[2].do("edit", id=1, cues=["start it"])
-        for step in range(40):
-            one, memory = chance.choice(machines), chance.randint(2, 5)
-            one.time = max(each.time for each in machines)
-            action = chance.choice(
-                "save save edit forget restore erase sync sync sync tear".split()
-            )
-            with suppress(InvalidInput):
-                if action == "tear":
-                    path = chance.choice(sorted(folder.glob("jamwai-*")))
-                    shutil.copy(path, path.with_stem(f"{path.stem[:23]} (conflicted copy {step})"))
-                    path.write_bytes(path.read_bytes()[:200])
-                elif action == "save":
-                    one.save(f"It is called zebra{step}x")
-                elif action == "edit":
-                    one.do("edit", id=memory, cues=[f"cue {step}"])
-                elif action == "erase":
-                    word = one.show(memory)["content"].split()[-1]
-                    one.do("erase", id=memory)
-                    erased.add(word)
-                else:
-                    one.do(action, **({} if action == "sync" else {"id": memory}))
-        for one in machines * 3:
-            one.do("sync")
-        held = [
-            sorted(
-                (one["uuid"], one["content"], one["state"], one["cues"])
-                for one in each.do("listing", state="all")["results"]
-            )
-            for each in machines
-        ]
-        assert held[0] == held[1] == held[2]
-        assert ("The port is 9000", "active", ["start it"]) in [one[1:] for one in held[0]]
-        restored = {content.split()[-1] for _, content, _, _ in held[0]}
-        assert world.files_holding(*erased - restored) == []

@@ -10,6 +10,10 @@ from typing import NamedTuple, TypedDict
 
 from .ownership import CASCADES, UNAFFECTED, Owner
 from .store import Store
+from .text.normal import fold
+
+COPYING = ("import", "bootstrap")  # the batches in which a program adds what a file says
+PROJECT_MERGE = "project merge"
 
 OWNER = Owner(
     tables=("batches", "batch_changes"),
@@ -39,6 +43,12 @@ def opened(store: Store, name: str) -> Iterator[None]:
         store.batch_name = None
 
 
+def begin(store: Store) -> None:
+    """Give the open batch its id, unless it has one."""
+    if not store.exists("SELECT 1 FROM batches WHERE id = ?", store.batch):
+        store.batch = store.insert("batches", name=store.batch_name, time=store.now())
+
+
 def note(
     store: Store,
     memory: int,
@@ -50,11 +60,10 @@ def note(
     """`before` has the fields that have changed, and is None for a new memory."""
     if store.batch_name is None:
         return
-    if not store.exists("SELECT 1 FROM batches WHERE id = ?", store.batch):
-        store.batch = store.insert("batches", name=store.batch_name, time=store.now())
+    begin(store)
     own = "SELECT before FROM batch_changes WHERE batch = ? AND memory = ?"
     for earlier in store.texts(own, store.batch, memory):
-        before = {**(before or {}), **json.loads(earlier)} if earlier else None
+        before = {**before, **json.loads(earlier)} if earlier and before is not None else None
     kept = None if before is None else json.dumps(before, ensure_ascii=False)
     store.run(
         "INSERT INTO batch_changes VALUES (?, ?, ?, ?, ?)"
@@ -63,11 +72,21 @@ def note(
     )
 
 
+def disown(store: Store, memory: int) -> None:
+    """Have earlier batches leave a memory alone, as it now holds another store's work too."""
+    current = store.batch if store.batch_name else None
+    store.run(
+        "UPDATE batch_changes SET version = '' WHERE memory = ? AND batch IS NOT ?", memory, current
+    )
+
+
 def listing(store: Store, limit: int = 50) -> list[BatchJson]:
+    """Return the batches of which anything is left, newest first."""
     rows = store.rows(
-        "SELECT id, name, time, count(*) - count(before), count(before), undone FROM batches"
-        " JOIN batch_changes ON batch = id GROUP BY id ORDER BY id DESC LIMIT ?",
-        limit,
+        "SELECT id, name, time, count(memory) - count(before), count(before), undone FROM batches"
+        " LEFT JOIN batch_changes ON batch = id GROUP BY id HAVING count(memory) OR name = ?"
+        " ORDER BY id DESC LIMIT ?",
+        *(PROJECT_MERGE, limit),
     )
     return [
         BatchJson(id=a, name=b, time=c, added=d, changed=e, undone=bool(f))
@@ -83,9 +102,10 @@ class Change(NamedTuple):
 
 
 def changes(store: Store, batch: int) -> list[Change]:
+    """Return a batch's changes in the order for undoing them: what makes room comes first."""
     rows = store.rows(
         "SELECT memory, version, before, is_copy FROM batch_changes WHERE batch = ?"
-        " ORDER BY before IS NOT NULL, memory",
+        " ORDER BY before IS NOT NULL, before ->> 'state' IS 'active', memory",
         batch,
     )
     return [Change(*row) for row in rows]
@@ -104,5 +124,13 @@ def follow(store: Store, batch: int, memory: int, version: str) -> None:
     )
 
 
-def drop_text(store: Store, content: str) -> None:
-    store.run("DELETE FROM batch_changes WHERE lower(before ->> 'content') = lower(?)", content)
+def drop_texts(store: Store, texts: list[str]) -> None:
+    """Drop the changes whose undoing would bring back one of these wordings."""
+    gone = set(map(fold, texts))
+    rows = store.rows(
+        "SELECT batch, memory, before ->> 'content' AS content FROM batch_changes"
+        " WHERE content IS NOT NULL"
+    )
+    for batch, memory, content in rows:
+        if fold(content) in gone:
+            store.run("DELETE FROM batch_changes WHERE batch = ? AND memory = ?", batch, memory)

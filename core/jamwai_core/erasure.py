@@ -1,7 +1,8 @@
 """Erasing: deleting rows, then making sure that no file holds their text."""
 
-import re
 import shutil
+from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 
 from filelock import FileLock, Timeout
@@ -12,11 +13,13 @@ from .history import interactions, sent_texts, sources
 from .memories import lookup, record, stamps, states, tombstones, versions
 from .memories.erased_text import BLANK
 from .memories.memory import Memory, Origin, State
+from .memories.wordings import Wordings, words_of
 from .owners import OWNERS
 from .projects import GLOBAL
 from .store import Store
 
 _MOST_WORDS = 12
+_FEW_TEXTS = 20  # for so few, a search by SQLite for each is quicker than reading all of history
 REMAINS = (
     "Other active memories, paraphrases, the host's own transcripts, your exports, shared files and"
     " any damaged database that doctor has set aside are not touched."
@@ -24,54 +27,93 @@ REMAINS = (
 
 
 def erase_memories(
-    store: Store,
-    memories: list[Memory],
-    *,
-    blank: bool = True,
-    mark: bool = True,
-    expired: bool = False,
+    store: Store, memories: list[Memory], *, blank: bool = True, expired: bool = False
 ) -> None:
-    """Erase memories. Call `scrub` afterwards, outside any transaction.
+    """Erase memories and leave their tombstones. Call `scrub` afterwards, outside any transaction.
 
-    `blank` also takes their text out of other rows. `mark=False` is for those that have a
-    tombstone already.
+    `blank` also takes their text out of other rows.
     """
     with store.write():
-        erased = _with_copies(store, memories) if mark and blank else memories
-        wordings: list[re.Pattern[str]] = []
-        for memory in erased:
-            texts = [memory.content, *(one["content"] for one in versions.of(store, memory.id))]
-            if mark and not (expired and stamps.is_undone(memory)):
+        erased = _with_copies(store, memories, expired=expired) if blank else memories
+        wordings = [(memory, _wordings(store, memory)) for memory in erased]
+        said_in = _said_in(store, erased)
+        for memory, texts in wordings:
+            if not (expired and stamps.is_undone(memory)):
                 tombstones.raise_for(store, memory, texts, expired=expired)
-            said_in = sources.of(store, memory.id)
-            for owner in OWNERS:
-                owner.erase_memory(store, memory.id)
+            _delete(store, memory)
+        if said_in:
             erase_interactions(store, said_in)
-            if blank:
-                wordings += _take_out(store, memory, texts)
-        sent_texts.blank(store, {memory.id for memory in erased}, wordings, BLANK)
-        meta.put(store, "scrub_due", 1)
+        erase_wordings(store, wordings if blank else [(memory, []) for memory in erased])
 
 
-def erase_wordings(store: Store, memory: Memory, texts: list[str]) -> None:
-    """Erase earlier wordings of a memory that stays."""
-    if texts:
-        sent_texts.blank(store, {memory.id}, _take_out(store, memory, texts), BLANK)
-        meta.put(store, "scrub_due", 1)
+def erase_buried(store: Store, buried: list[tuple[Memory, str]]) -> int:
+    """Erase memories that another store erased, each at the time given, and return how many.
+
+    Other writers get their turn meanwhile. If this is cut short, the memories that are left are
+    still found by their tombstones.
+    """
+    memories = [memory for memory, _ in buried]
+    with store.write():
+        erase_wordings(store, [(memory, _wordings(store, memory)) for memory in memories])
+        erase_interactions(store, _said_in(store, memories))
+    erased = []
+
+    def erase(found: tuple[Memory, str]) -> None:
+        memory, time = found
+        for current in lookup.by_ids(store, [memory.id]):
+            if stamps.asserted_at(current) <= time:
+                # It may be known elsewhere by a uuid that the other store never saw.
+                if not tombstones.names_all(store, current):
+                    tombstones.raise_at(store, current, time, [])
+                _delete(store, current)
+                erased.append(current.id)
+
+    store.write_each(buried, erase)
+    return len(erased)
 
 
-def _take_out(store: Store, memory: Memory, texts: list[str]) -> list[re.Pattern[str]]:
-    """Take a memory's wordings out of other rows. Returns the patterns that find them."""
-    forms = tombstones.forms(memory.key, texts)
-    for text in forms:
-        versions.drop_text(store, text)
-        batches.drop_text(store, text)
-        for project in {memory.project or None, *_blank(store, text)}:
-            profile.unlearn(store, text, project)
-    return [_whole_words(text) for text in forms]
+def _wordings(store: Store, memory: Memory) -> list[str]:
+    return [memory.content, *(earlier["content"] for earlier in versions.of(store, memory.id))]
 
 
-def _with_copies(store: Store, memories: list[Memory]) -> list[Memory]:
+def _said_in(store: Store, memories: list[Memory]) -> list[int]:
+    return [interaction for memory in memories for interaction in sources.of(store, memory.id)]
+
+
+def _delete(store: Store, memory: Memory) -> None:
+    for owner in OWNERS:
+        owner.erase_memory(store, memory.id)
+    meta.put(store, "scrub_due", 1)
+
+
+def erase_wordings(store: Store, wordings: list[tuple[Memory, list[str]]]) -> None:
+    """Take some wordings of memories out of all other rows, in one pass over each table."""
+    scopes: dict[str, set[int | None]] = defaultdict(set)
+    for memory, texts in wordings:
+        for text in tombstones.forms(memory.key, texts):
+            scopes[text].add(memory.project or None)
+    gone = Wordings(scopes)
+    if scopes:
+        versions.drop_texts(store, list(scopes))
+        batches.drop_texts(store, list(scopes))
+        for text, project in _blank(store, gone):
+            scopes[text].add(project)
+        _unlearn(store, ((text, project) for text, own in scopes.items() for project in own))
+    named = {memory.id for memory, _ in wordings}
+    sent_texts.blank(store, named, lambda line: gone.replace(line, BLANK), BLANK)
+    meta.count_change(store)
+    meta.put(store, "scrub_due", 1)
+
+
+def _unlearn(store: Store, texts: Iterable[tuple[str, int | None]]) -> None:
+    by_project = defaultdict(list)
+    for text, project in texts:
+        by_project[project].append(text)
+    for project, own in by_project.items():
+        profile.unlearn(store, own, project)
+
+
+def _with_copies(store: Store, memories: list[Memory], *, expired: bool) -> list[Memory]:
     """Add the candidates and earlier links of a chain that have the same text.
 
     While one copy is active, all of them stay, unless it is only a shared file's.
@@ -79,12 +121,12 @@ def _with_copies(store: Store, memories: list[Memory]) -> list[Memory]:
     found = {memory.id: memory for memory in memories}
     for memory in memories:
         scopes = [GLOBAL, memory.project] if memory.project else projects.all_ids(store)
-        twins = (one for scope in scopes for one in states.twins(store, memory, scope))
-        copies = [one for one in twins if one.id not in found]
-        if not any(one.is_active and not one.is_repositorys for one in copies):
-            for one in copies:
-                if {one.state, memory.state} != {State.BINNED}:  # that one has its own seven days
-                    found[one.id] = one
+        twins = (twin for scope in scopes for twin in states.twins(store, memory, scope))
+        copies = [twin for twin in twins if twin.id not in found]
+        if not any(copy.is_active and not copy.is_repositorys for copy in copies):
+            for copy in copies:
+                if not (expired and copy.state is State.BINNED):  # that has its own seven days
+                    found[copy.id] = copy
     return list(found.values())
 
 
@@ -95,8 +137,7 @@ def erase_interactions(store: Store, ids: list[int]) -> None:
         for memory in stated:
             if memory.origin is Origin.DISTILLED:
                 record.set_source(store, memory.id, None)
-        for row in interactions.by_ids(store, ids):
-            profile.unlearn(store, row.content, row.project)
+        _unlearn(store, ((row.content, row.project) for row in interactions.by_ids(store, ids)))
         interactions.delete(store, ids)
         if unapproved := [one for one in stated if one.state in (State.CANDIDATE, State.REJECTED)]:
             erase_memories(store, unapproved, blank=False)
@@ -110,32 +151,25 @@ def erase_project(store: Store, project: int) -> None:
         erase_memories(store, lookup.of_project(store, project), blank=False)
 
 
-def _words(text: str) -> list[str]:
-    return text.rstrip(".!。 ").split()
-
-
-def _whole_words(text: str) -> re.Pattern[str]:
-    """Match a text wherever it stands as whole words, whatever its case and spacing."""
-    spaced = r"\s+".join(map(re.escape, _words(text))) or "(?!)"
-    return re.compile(rf"(?<![A-Za-z0-9]){spaced}(?![A-Za-z0-9])", re.I)
-
-
-def _blank(store: Store, text: str) -> set[int]:
-    """Blank a text in the history and in sources. Returns the projects whose history held it."""
-    words, exact = _words(text), _whole_words(text)
-    found: set[int] = set()
-    if not words:
-        return found
-    longest = max(words, key=len)
-    telling = sorted(set(words), key=len, reverse=True)[:_MOST_WORDS]
-    for row in interactions.holding(store, telling):
-        if exact.search(row.content):
-            target = row.target and exact.sub(BLANK, row.target)
-            interactions.rewrite(store, row, exact.sub(BLANK, row.content), target)
-            found.add(row.project)
-    for memory in lookup.with_source_holding(store, longest):
-        record.set_source(store, memory.id, exact.sub(BLANK, memory.source or ""))
+def _blank(store: Store, gone: Wordings) -> set[tuple[str, int]]:
+    """Blank texts in the history and in sources. Returns each with the projects that held it."""
+    found: set[tuple[str, int]] = set()
+    for row in _likely_to_hold(store, gone.texts):
+        if held := gone.found_in(row.content):
+            target = row.target and gone.replace(row.target, BLANK)
+            interactions.rewrite(store, row, gone.replace(row.content, BLANK), target)
+            found.update((text, row.project) for text in held)
+    for memory, source in lookup.sources(store):
+        if (left := gone.replace(source, BLANK)) != source:
+            record.set_source(store, memory, left)
     return found
+
+
+def _likely_to_hold(store: Store, texts: list[str]) -> Iterable[interactions.Stored]:
+    if len(texts) > _FEW_TEXTS:
+        return interactions.every(store)
+    telling = (sorted(set(words_of(text)), key=len)[-_MOST_WORDS:] for text in texts)
+    return {row for words in telling for row in interactions.holding(store, words)}
 
 
 def is_scrub_due(store: Store) -> bool:

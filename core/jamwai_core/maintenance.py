@@ -1,13 +1,14 @@
 """The database as a file: its size, its soundness, and compacting it."""
 
 from . import meta
+from .clock import LEAP_DAYS
 from .indexes import keywords
 from .storage import snapshots
 from .storage.database import damaged
 from .store import Store
 
 _SMALL_PAGES = 20_000
-_LEAP_DAYS, _SETTLED_DAYS = 150, 2
+_SETTLED_DAYS = 2
 _WORTHWHILE_SHARE = 0.2  # of the pages, free
 
 
@@ -57,7 +58,7 @@ def is_clock_doubtful(store: Store) -> bool:
         " ('maintained_at', 'leapt_at') AND value < ?1)",
         store.ago(_SETTLED_DAYS),
     )
-    return bool(last and last < store.ago(_LEAP_DAYS))
+    return bool(last and last < store.ago(LEAP_DAYS))
 
 
 def note_leap(store: Store) -> None:

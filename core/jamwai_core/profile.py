@@ -1,6 +1,6 @@
 """The profile: what an agent should know of a person and a project before any prompt."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -83,11 +83,9 @@ def _first(store: Store, project: int | None, kind: Kind, order: str, count: int
 def sections(store: Store, project: int | None) -> Sections:
     """Return the distiller's counts. With no project, they are summed over all."""
     found = {name: _section(store, project, name) for name in _SECTIONS}
-    forgotten = fold("\0".join(lookup.binned_texts(store, project))).replace(" ", "")
+    is_forgotten = forgotten_in(store, project)
     found["topics"] = {
-        item: count
-        for item, count in found["topics"].items()
-        if item.replace(" ", "") not in forgotten
+        item: count for item, count in found["topics"].items() if not is_forgotten(item)
     }
     found["projects"] = store.counts(
         "SELECT name, count FROM profile JOIN projects p ON p.id = project"
@@ -96,6 +94,12 @@ def sections(store: Store, project: int | None) -> Sections:
         project,
     )
     return {name: items for name, items in found.items() if items}
+
+
+def forgotten_in(store: Store, project: int | None) -> Callable[[str], bool]:
+    """Return a test of whether a topic is part of a memory that is in the bin."""
+    forgotten = fold("\0".join(lookup.binned_texts(store, project))).replace(" ", "")
+    return lambda topic: topic.replace(" ", "") in forgotten
 
 
 def _section(store: Store, project: int | None, name: str) -> dict[str, int]:
@@ -127,16 +131,19 @@ def projects_with_any(store: Store) -> list[int]:
     return store.numbers("SELECT DISTINCT project FROM profile")
 
 
-def unlearn(store: Store, text: str, project: int | None) -> None:
-    """Drop the topics and commands that may have come from a text. No project means all."""
-    words = set(store.analyser.words(text.lower())) - store.analyser.stop_words
-    store.run(
-        "DELETE FROM profile WHERE section IN ('topics', 'commands')"
-        " AND (instr(?1, item) OR EXISTS (SELECT 1 FROM json_each(?2)"
-        " WHERE instr(' ' || item || ' ', ' ' || value || ' ')))"
-        " AND project = ifnull(?3, project)",
-        *(fold(text), each(words), project),
+def unlearn(store: Store, texts: list[str], project: int | None) -> None:
+    """Drop the topics and commands that may have come from some texts. No project means all."""
+    rows = store.rows(
+        "SELECT project, section, item FROM profile WHERE section IN ('topics', 'commands')"
+        f" AND {projects.within(None if project is None else [project], 'project')}"
     )
+    whole = "\n".join(texts) if rows else ""
+    words = set(store.analyser.words(whole.lower())) - store.analyser.stop_words
+    folded = "\n".join(map(fold, texts)) if rows else ""
+    gone = (
+        tuple(row) for row in rows if not words.isdisjoint(row[2].split(" ")) or row[2] in folded
+    )
+    store.db.executemany("DELETE FROM profile WHERE project = ? AND section = ? AND item = ?", gone)
 
 
 def prune(store: Store) -> None:

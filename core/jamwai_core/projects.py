@@ -1,6 +1,7 @@
 """Projects, and the aliases (remotes, paths and names) by which each is known."""
 
 import os
+import re
 from pathlib import Path, PureWindowsPath
 from typing import TypedDict
 from uuid import uuid4
@@ -89,10 +90,38 @@ def by_root_commit(store: Store, commit: str | None) -> dict[int, str | None]:
 
 
 def alike(store: Store, name: str, commit: str | None) -> int | None:
-    """Return the project that another machine means by one that has no remote."""
-    rows = store.rows("SELECT id, name FROM projects WHERE id > 0 AND root_commit IS ?", commit)
+    """Return the project that another machine means by one that has no remote.
+
+    A name alone is not enough, as many folders are called `docs`.
+    """
+    rows = store.rows("SELECT id, name FROM projects WHERE id > 0 AND root_commit = ?", commit)
     found = {row["name"]: row["id"] for row in rows if not has_remote(store, row["id"])}
-    return None if commit and len(found) > 1 else found.get(name)
+    return None if len(found) > 1 else found.get(name)
+
+
+def namesakes(store: Store) -> list[tuple[str, str]]:
+    """Return pairs of names: another machine's plain folder, and one here that may be the same."""
+    rows = store.rows("SELECT id, name, path FROM projects WHERE id > 0 AND root_commit IS NULL")
+    plain = [row for row in rows if not has_remote(store, row["id"])]
+    return [
+        (theirs["name"], ours["name"])
+        for theirs in plain
+        for ours in plain
+        if ours["path"]
+        and not theirs["path"]
+        and re.fullmatch(rf"{re.escape(Path(ours['path']).name)}(-\d+)*", theirs["name"])
+    ]
+
+
+def aliases_of(store: Store, project: int) -> list[str]:
+    """Return all that a project is known by, in order."""
+    return store.texts("SELECT alias FROM project_aliases WHERE project = ? ORDER BY 1", project)
+
+
+def give_aliases(store: Store, project: int, aliases: list[str]) -> None:
+    """Give a project these aliases, whichever project had them."""
+    for alias in aliases:
+        store.run("REPLACE INTO project_aliases VALUES (?, ?)", alias, project)
 
 
 def never_opened(store: Store, name: str) -> list[int]:
@@ -118,18 +147,22 @@ def set_root_commit(store: Store, project: int, commit: str) -> None:
 
 
 def settle_at(store: Store, project: int, path: str, aliases: list[str]) -> None:
-    for alias in aliases:
-        store.run("REPLACE INTO project_aliases VALUES (?, ?)", alias, project)
+    """Note the folder in which a project now is, and what it is known by there."""
+    give_aliases(store, project, aliases)
     store.run("UPDATE projects SET path = ? WHERE id = ?", path, project)
 
 
-def add(store: Store, name: str, uuid: str | None = None) -> int:
-    """Add a project, named by the last part of its remote or path, or by more if that is taken."""
+def free_name(store: Store, name: str) -> str:
+    """Return the last part of a remote or path, or more of it or a number if that is taken."""
     parts, taken = redact(name).split("/"), set(names(store))
     options = ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
     options += [f"{options[0]}-{number}" for number in range(2, len(taken) + 3)]
-    free = next(option for option in options if option not in taken)
-    return store.insert("projects", uuid=uuid or str(uuid4()), name=free)
+    return next(option for option in options if option not in taken)
+
+
+def add(store: Store, name: str, uuid: str | None = None) -> int:
+    """Add a project under a name that is free, and return its id."""
+    return store.insert("projects", uuid=uuid or str(uuid4()), name=free_name(store, name))
 
 
 def for_aliases(store: Store, name: str, aliases: list[str], uuid: str | None = None) -> int:
@@ -205,12 +238,12 @@ def switch(store: Store, project: int, *, enabled: bool) -> None:
 
 
 def listing(store: Store) -> list[ProjectJson]:
+    """Return every project but the global scope, by name."""
     rows = store.rows(
         "SELECT id, uuid, name, path, enabled,"
         " (SELECT count(*) FROM memories WHERE state = 'active' AND project = p.id) AS memories"
         " FROM projects p WHERE id > 0 ORDER BY name"
     )
-    aliases = "SELECT alias FROM project_aliases WHERE project = ? ORDER BY 1"
     return [
         {
             "id": row["id"],
@@ -219,7 +252,7 @@ def listing(store: Store) -> list[ProjectJson]:
             "path": row["path"],
             "enabled": is_enabled(store, row["id"]),
             "memories": row["memories"],
-            "aliases": store.texts(aliases, row["id"]),
+            "aliases": aliases_of(store, row["id"]),
         }
         for row in rows
     ]

@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Self
+from typing import Self, TypeVar
 
 from . import times
 from .settings import Settings
@@ -16,6 +16,8 @@ from .text.analyser import Analyser, analyser_for
 
 Clock = Callable[[], float]
 Value = str | int | float | bytes | None
+Item = TypeVar("Item")
+_LONGEST_TURN = 0.1  # seconds for which long work holds the write lock
 EACH = "(SELECT value FROM json_each(?))"  # for `IN {EACH}`, with `each(values)` as the argument
 LIKE = "LIKE ? ESCAPE '\\'"
 
@@ -127,6 +129,30 @@ class Store:
         finally:
             if outer:
                 self.db.execute("PRAGMA synchronous = NORMAL")
+
+    def write_each(self, items: Iterable[Item], action: Callable[[Item], object]) -> None:
+        """Act on many items in short transactions, between which other writers get their turn."""
+        waiting = iter(items)
+        while True:
+            with self.write():
+                deadline = time.monotonic() + _LONGEST_TURN
+                for item in waiting:
+                    action(item)
+                    if time.monotonic() > deadline:
+                        break
+                else:
+                    return
+            self.give_way()
+
+    @contextmanager
+    def read(self) -> Iterator[None]:
+        """Give one consistent view, whoever writes meanwhile. It holds no writer up."""
+        self.db.execute("SAVEPOINT view")
+        try:
+            yield
+        finally:
+            if self.db.in_transaction:
+                self.db.execute("RELEASE view")
 
     def wait_for_writers(self, seconds: float) -> None:
         """Set how long a write waits for the lock before it fails as busy."""

@@ -1,11 +1,12 @@
 """Taking a batch back."""
 
 import json
+from dataclasses import replace
 from typing import TypedDict
 
-from . import batches, projects, times
+from . import batches, merging, projects
 from .errors import NotFound
-from .memories import lookup, record, stamps, states
+from .memories import lookup, record, stamps, states, tombstones
 from .memories.memory import Memory, State
 from .memories.record import Changes
 from .store import Store
@@ -27,31 +28,33 @@ def undo(store: Store, batch: int | None) -> Undone:
     if (chosen := next((one for one in known if batch in (None, one["id"])), None)) is None:
         raise NotFound("There is no such batch. `jamwai undo --list` shows them.")
     result = Undone(batch=chosen["id"], binned=0, restored=0, left=[], already=chosen["undone"])
+    if chosen["undone"]:
+        return result
     with store.write():
-        for number, version, before, is_copy in (
-            [] if chosen["undone"] else batches.changes(store, chosen["id"])
-        ):
-            memory = record.get(store, number)
-            if memory.version != version or (
-                before and not _put_back(store, memory, json.loads(before))
-            ):
-                result["left"].append(number)
-            elif before:
-                batches.follow(store, chosen["id"], number, record.get(store, number).version)
-                result["restored"] += 1
-            else:
-                _bin(store, memory, is_copy=is_copy)
-                result["binned"] += 1
+        if merge := merging.of_batch(store, chosen["id"]):
+            with merging.parting(store, merge):
+                _take_back(store, result)
+            result["left"] = []  # what was changed since has gone home with its project
+        else:
+            _take_back(store, result)
         batches.mark_undone(store, chosen["id"])
     return result
 
 
-def _bin(store: Store, memory: Memory, *, is_copy: bool) -> None:
-    """A copy's undo is dated before everything, so that it never bins the original by sync."""
-    binned = states.leave(store, memory, State.BINNED)
-    time = times.iso(0) if is_copy else binned.updated_at
-    marked = stamps.of_undo(binned, time, binned.version)
-    record.update(store, binned, stamps=marked, updated_at=binned.updated_at)
+def _take_back(store: Store, result: Undone) -> None:
+    for number, version, before, is_copy in batches.changes(store, result["batch"]):
+        memory = record.get(store, number)
+        if memory.version != version or (
+            before and not _put_back(store, memory, json.loads(before))
+        ):
+            result["left"].append(number)
+        elif before:
+            batches.follow(store, result["batch"], number, record.get(store, number).version)
+            result["restored"] += 1
+        else:
+            undone = stamps.of_undo(memory, is_copy=is_copy)
+            record.update(store, memory, state=State.BINNED, promoted_at=None, stamps=undone)
+            result["binned"] += 1
 
 
 def _put_back(store: Store, memory: Memory, before: Changes) -> bool:
@@ -59,11 +62,16 @@ def _put_back(store: Store, memory: Memory, before: Changes) -> bool:
     project = before.get("project", memory.project)
     if project not in projects.all_ids(store):
         return False
-    if before.get("state", memory.state) == State.ACTIVE and states.rivals(store, memory, project):
+    said = replace(
+        memory, content=before.get("content", memory.content), key=before.get("key", memory.key)
+    )
+    if before.get("state", memory.state) == State.ACTIVE and states.rivals(store, said, project):
         return False
     if not lookup.by_ids(store, [before.get("superseded_by") or 0]):
         before.pop("superseded_by", None)
     if before.get("state") == State.ACTIVE:
         before["superseded_by"] = None
-    record.update(store, memory, **before)
+    restored = record.update(store, memory, **before)
+    if "stamps" not in before and restored.is_active:
+        tombstones.outdo(store, restored)
     return True

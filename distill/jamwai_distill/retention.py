@@ -4,7 +4,7 @@ from typing import NotRequired
 
 from filelock import FileLock, Timeout
 
-from jamwai_core import erasure, maintenance, meta, profile, requests
+from jamwai_core import clock, erasure, maintenance, meta, profile, requests
 from jamwai_core.errors import StoreBusy
 from jamwai_core.history import injections, interactions, sessions
 from jamwai_core.memories import lookup, states, uses
@@ -73,6 +73,7 @@ def _maintain(store: Store, days: float | str, *, dry_run: bool) -> Maintained:
         forgotten = interactions.binned_before(store, store.ago(states.BIN_DAYS))
         if forgotten and not dry_run:
             erasure.erase_interactions(store, forgotten)
+        clock.steady(store)
         demoted = uses.demote_unused(store)
     if not dry_run:
         _prune(store, old, cutoff or store.ago(_LOG_DAYS))

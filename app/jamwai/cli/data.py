@@ -107,7 +107,7 @@ def undo(
     listed: Annotated[bool, typer.Option("--list", help="Show the batches.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Take back a bootstrap, an import or a bulk action, by default the newest."""
+    """Take back a bootstrap, an import, a project merge or a bulk action, by default the newest."""
     if listed:
         found = Jamwai().undo(list=True)
         row = "{id:<4} {time:.16} {name}: {added} added, {changed} changed"
@@ -242,6 +242,7 @@ def project_merge(source: str, target: Name = None, *, as_json: AsJson = False) 
         lines.append(f"Superseded by #{memory['superseded_by']}: {memory_line(memory, 120)}")
     if not result["enabled"]:
         lines.append("Memory was off for one of them, and stays off: `jamwai project on`.")
+    lines.append(f"To part them again: jamwai undo {result['batch']}")
     emit(result, lines, as_json=as_json)
 
 

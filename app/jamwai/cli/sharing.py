@@ -1,5 +1,6 @@
 """Commands that share memories with a team, and between machines."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -46,4 +47,11 @@ def sync(
     lines += [
         f"Skipped {one['name']}. {one['problem']}" for one in result["peers"] if one["problem"]
     ]
+    for theirs, ours in result.get("namesakes", []):
+        lines.append(
+            one_line(
+                f"Another machine's {theirs} is kept apart from {ours}. If they are one project:"
+                f" jamwai project merge {shlex.quote(theirs)} {shlex.quote(ours)}"
+            )
+        )
     emit(result, lines, as_json=as_json)

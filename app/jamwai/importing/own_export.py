@@ -1,14 +1,14 @@
 """Jamwai's own exports."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
 from jamwai_core.exchange import portable
-from jamwai_core.exchange.merge import Merge
+from jamwai_core.exchange.merge import Merge, checked_uuids
 
 from . import json_file
 from .intake import BATCH, Intake
@@ -17,18 +17,26 @@ Row = TypeVar("Row", bound=BaseModel)
 
 
 def read(intake: Intake, path: Path) -> None:
+    """Merge an export into the store. It is checked first, so that a bad one changes nothing."""
+
     def rows(table: str, model: type[Row]) -> Iterator[Row]:
         return map(model.model_validate, json_file.rows(path, table))
 
     store, result = intake.store, intake.result
-    merge = Merge(
-        store, (one for row in rows("memories", portable.PortableMemory) for one in row.uuids)
+    uuids = checked_uuids(
+        rows("projects", portable.PortableProject),
+        rows("memories", portable.PortableMemory),
+        chain(
+            rows("tombstones", portable.PortableTombstone), rows("profile", portable.PortableCount)
+        ),
     )
+    links = list(rows("links", portable.PortableLink))
+    merge = Merge(store, uuids)
+    merge.projects(rows("projects", portable.PortableProject))
+    merge.tombstones(rows("tombstones", portable.PortableTombstone))
+    merge.memories(rows("memories", portable.PortableMemory))
+    merge.links(links)
     with store.write():
-        merge.projects(rows("projects", portable.PortableProject))
-        merge.tombstones(rows("tombstones", portable.PortableTombstone))
-        merge.memories(rows("memories", portable.PortableMemory))
-        merge.links(rows("links", portable.PortableLink))
         merge.profile(rows("profile", portable.PortableCount))
     result["added"] = result["memories"] = merge.added
     result["skipped"], result["updated"] = merge.skipped, merge.updated

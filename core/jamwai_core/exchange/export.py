@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from .. import __version__, meta, profile, projects
 from ..errors import InvalidInput
 from ..files import Replacement
+from ..history import reading
 from ..memories import links, lookup, record, tombstones
 from ..memories.memory import ACTION_LISTS, SHARED, Kind, Memory
 from ..projects import within
@@ -42,17 +43,13 @@ def write(
     if path.resolve() == store.settings.database.resolve():
         raise InvalidInput(f"{path} is the database itself. Choose another file.")
     pieces = _json if style is Style.JSON else _markdown
-    store.run("BEGIN")  # one consistent view, whoever writes meanwhile
     try:
-        with Replacement(path) as file:
+        with store.read(), Replacement(path) as file:
             for piece in pieces(store, scopes, history=history):
                 file.write(piece)
-        where = _exported(scopes, "m")
-        return store.number(f"SELECT count(*) FROM memories m WHERE {where}")
+            return store.number(f"SELECT count(*) FROM memories m WHERE {_exported(scopes, 'm')}")
     except OSError as error:
         raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        store.run("ROLLBACK")
 
 
 def _exported(scopes: list[int] | None, table: str) -> str:
@@ -92,16 +89,10 @@ def _json(store: Store, scopes: list[int] | None, *, history: bool) -> Iterator[
             for link in links.every(store, None)
             if {link.source, link.target} <= names
         ),
-        "profile": (
-            PortableCount(
-                project=uuids[one.project], section=one.section, item=one.item, count=count
-            )
-            for one, count in profile.every(store, None)
-            if scopes is None or one.project == scopes[0]
-        ),
+        "profile": _counts(store, scopes, uuids),
     }
     if history:
-        tables["interactions"] = _history(store, scopes)
+        tables["interactions"] = _history(store, scopes, with_bin=scopes is None)
     head = {"format": FORMAT, "version": VERSION, "written_by": __version__, "time": store.now()}
     yield json.dumps(head).removesuffix("}")
     for name, table in tables.items():
@@ -113,10 +104,24 @@ def _json(store: Store, scopes: list[int] | None, *, history: bool) -> Iterator[
     yield "}\n"
 
 
-def _history(store: Store, scopes: list[int] | None) -> Iterator[PortableInteraction]:
+def _counts(
+    store: Store, scopes: list[int] | None, uuids: dict[int, str]
+) -> Iterator[PortableCount]:
+    is_forgotten = profile.forgotten_in(store, scopes[0] if scopes else None)
+    for (project, section, item), count in profile.every(store, None):
+        is_hidden = section == "topics" and is_forgotten(item)
+        if scopes is None or (project == scopes[0] and not is_hidden):
+            yield PortableCount(project=uuids[project], section=section, item=item, count=count)
+
+
+def _history(
+    store: Store, scopes: list[int] | None, *, with_bin: bool
+) -> Iterator[PortableInteraction]:
+    """Yield the history. What is hidden with a binned memory goes only where that memory does."""
+    is_forgotten = reading.forgotten_in(store, scopes and scopes[:1])
     rows = store.run(
-        "SELECT i.key, host, s.name AS session, attended, p.uuid AS project, i.kind, time, content,"
-        " tool, tool_kind, target, outcome, i.id <= ? AS distilled,"
+        "SELECT i.id, i.key, host, s.name AS session, attended, p.uuid AS project, i.kind, time,"
+        " content, tool, tool_kind, target, outcome, i.id <= ? AS distilled,"
         " (SELECT group_concat(m.uuid, ' ') FROM sources JOIN memories m ON m.id = memory"
         " WHERE interaction = i.id) AS source_of FROM interactions i"
         " JOIN sessions s ON s.id = i.session JOIN projects p ON p.id = i.project"
@@ -125,7 +130,9 @@ def _history(store: Store, scopes: list[int] | None) -> Iterator[PortableInterac
         " ORDER BY i.id",
         meta.number(store, "distilled_to"),
     )
-    return (PortableInteraction(**row) for row in rows)
+    for row in rows:
+        if with_bin or not is_forgotten(row["id"], row["content"]):
+            yield PortableInteraction(**row)
 
 
 def _item(text: str) -> str:
@@ -150,5 +157,5 @@ def _markdown(store: Store, scopes: list[int] | None, *, history: bool) -> Itera
                 yield from (_item(_described(memory)) for memory in memories)
     if history:
         yield "\n## History\n\n"
-        for row in _history(store, scopes):
+        for row in _history(store, scopes, with_bin=False):
             yield _item(f"{row.time} {row.kind}: {row.content}")

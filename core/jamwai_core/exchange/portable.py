@@ -2,12 +2,12 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel
+from pydantic import AfterValidator, BaseModel, Field
 
 from .. import times
 from ..history.capture import ToolKind
 from ..history.interactions import InteractionKind
-from ..memories import former_uuids, record, stamps, versions
+from ..memories import former_uuids, record, versions
 from ..memories.links import Relation
 from ..memories.memory import Draft, Kind, Lesson, Memory, Origin, Scope, State
 from ..memories.record import Past
@@ -42,6 +42,7 @@ class PortableTombstone(BaseModel):
     salt: str
     time: Time
     project: str
+    hint: Annotated[str, Field(pattern=r"^[0-9a-f]{2}:[0-9]{1,6}$")] | None = None
 
 
 class PortableWording(BaseModel):
@@ -138,21 +139,6 @@ class PortableMemory(BaseModel):
             last_used_at=self.last_used_at,
             stamps=self.stamps,
         )
-
-
-def combined(ours: PortableMemory, theirs: PortableMemory) -> PortableMemory:
-    """Take each part from the copy in which it changed last."""
-    later = max(ours, theirs, key=lambda row: (row.updated_at, row.version))
-    values: dict[str, object] = {"uuid": theirs.uuid}
-    kept = {"": max(stamps.of(ours, ""), stamps.of(theirs, ""))}
-    for part, names in stamps.PARTS.items():
-        # An export from before a field existed says nothing about it.
-        sides = (ours, theirs) if names[0] in theirs.model_fields_set else (ours,)
-        winner = max(sides, key=lambda row: stamps.of(row, part))
-        values.update({name: getattr(winner, name) for name in names})
-        if stamps.of(winner, part) != kept[""]:
-            kept[part] = stamps.of(winner, part)
-    return later.model_copy(update={**values, "stamps": kept})
 
 
 def portable(store: Store, memory: Memory, projects: dict[int, str]) -> PortableMemory:

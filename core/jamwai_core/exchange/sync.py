@@ -4,33 +4,41 @@ Each machine writes only its own file, which is an export without history, and m
 A file that cannot be used changes nothing, and is tried again when it changes.
 """
 
+import glob
 import json
 import os
 import platform
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from .. import erasure, meta, projects
 from ..decoding import open_json
 from ..errors import InvalidInput, StoreBusy
 from ..files import write_private
-from ..memories import links, lookup, tombstones
-from ..memories.memory import SHARED, Origin
+from ..memories import former_uuids, links, lookup, stamps, tombstones
+from ..memories.erased_text import ErasedText
+from ..memories.memory import SHARED, Origin, with_key
+from ..memories.stamps import BINNED_FROM
 from ..peers import Peer
 from ..store import Store
 from ..text.normal import digest
 from .export import FORMAT, VERSION
-from .merge import Merge
+from .merge import Merge, checked_uuids
 from .portable import PortableLink, PortableMemory, PortableProject, PortableTombstone, portable
 
 # What the distiller has only proposed quotes prompts, and shared files travel by git.
-_SYNCED = f"state NOT IN ('candidate', 'rejected') AND ifnull(source_key, '') NOT LIKE '{SHARED}%'"
+_SYNCED = (
+    f"state NOT IN ('candidate', 'rejected') AND ifnull(source_key, '') NOT LIKE '{SHARED}%'"
+    f" AND NOT instr(stamps, '{BINNED_FROM}candidate')"
+    f" AND NOT instr(stamps, '{BINNED_FROM}rejected')"
+)
 _PAGE = 500
+_SILENT_DAYS = 7  # after which a machine may have been retired
 Row = dict[str, object]
 
 
@@ -40,6 +48,7 @@ class Synced(TypedDict):
     updated: int
     erased: int
     peers: list[Peer]
+    namesakes: NotRequired[list[tuple[str, str]]]  # see `projects.namesakes`
 
 
 class _File(BaseModel):
@@ -104,10 +113,71 @@ def _local_state(store: Store) -> str:
 
 
 def is_due(store: Store) -> bool:
+    """Return whether a sync has anything to do."""
     folder = folder_of(store)
     if folder is None or not folder.is_dir():
         return False
-    return _signatures(folder) != _known(store) or meta.text(store, "synced") != _local_state(store)
+    return (
+        _signatures(folder) != _known(store)
+        or meta.text(store, "synced") != _local_state(store)
+        or meta.text(store, "cleared") != _silent_state(store)
+    )
+
+
+def _silent(store: Store) -> list[str]:
+    """Name the other machines' files that were merged, and have not changed for a long time."""
+    cutoff = store.ago(_SILENT_DAYS)
+    merged = (peer for peer in peers(store) if not peer["problem"])
+    return [peer["name"] for peer in merged if peer["heard_at"] and peer["heard_at"] < cutoff]
+
+
+def _silent_state(store: Store) -> str:
+    silent = _silent(store)
+    return f"{silent} {store.number('SELECT count(*) FROM tombstones')}" if silent else ""
+
+
+def _clear_silent(store: Store, folder: Path) -> None:
+    """Take erased text out of the files of machines that may never sync again to do it."""
+    if (state := _silent_state(store)) == meta.text(store, "cleared"):
+        return
+    erased = ErasedText(store)
+    for name in _silent(store):
+        with suppress(InvalidInput, ValidationError):  # it is being replaced at this moment
+            file = _read(folder / name)
+            rows = [PortableMemory.model_validate(row) for row in file.memories]
+            left = [_cleared(row, erased) for row in rows if not _is_gone(store, row, erased)]
+            if left != rows:
+                document = file.model_dump() | {"memories": [row.model_dump() for row in left]}
+                _dump(folder / name, document)
+                signature = _signatures(folder)[name]
+                store.run("UPDATE peers SET signature = ? WHERE name = ?", signature, name)
+        _drop_partial(folder, name)
+    meta.put(store, "cleared", state)
+
+
+def _is_gone(store: Store, row: PortableMemory, erased: ErasedText) -> bool:
+    """Return whether a row was erased, and not asserted again."""
+    text = with_key(row.key, row.content)
+    if not any(former_uuids.find(store, uuid) for uuid in row.uuids):
+        erasures = (tombstones.erased_at(store, text, None, uuid) or "" for uuid in row.uuids)
+        return max(erasures) >= stamps.asserted_at(row)
+    ours = filter(None, (former_uuids.find(store, uuid) for uuid in row.uuids))
+    return all(memory.content != row.content for memory in ours) and erased.is_in(text)
+
+
+def _cleared(row: PortableMemory, erased: ErasedText) -> PortableMemory:
+    kept = [
+        wording for wording in row.versions if not erased.is_in(with_key(row.key, wording.content))
+    ]
+    return row.model_copy(
+        update={"versions": kept, "source": row.source and erased.blank(row.source)}
+    )
+
+
+def _drop_partial(folder: Path, name: str) -> None:
+    """Delete what a killed sync left of a file, which would keep text that is erased later."""
+    for path in folder.glob(f"{glob.escape(name.removesuffix('.json'))}*.partial"):
+        path.unlink(missing_ok=True)
 
 
 def run(store: Store) -> Synced:
@@ -143,23 +213,25 @@ def _run(store: Store, folder: Path) -> Synced:
     state, is_intact = _local_state(store), own in now and known.get(own) == now[own]
     copies = [name for name in now if name != own and name.startswith(own.removesuffix(".json"))]
     try:
+        _drop_partial(folder, own)
         if not is_intact or meta.text(store, "synced") != state:
             _write(store, folder / own, is_intact=is_intact)
             store.run(
                 "REPLACE INTO peers(name, signature) VALUES (?, ?)", own, _signatures(folder)[own]
             )
             meta.put(store, "synced", state)
-        for (
-            name
-        ) in copies:  # a conflicted copy of our file is merged now, and would keep erased text
+        # A conflicted copy of our file is merged now, and would keep erased text.
+        for name in copies:
             (folder / name).unlink(missing_ok=True)
             store.run("DELETE FROM peers WHERE name = ?", name)
+        _clear_silent(store, folder)
     except OSError as error:
         raise InvalidInput(
             f"Cannot write in {folder}: {error.strerror}. The other machines' changes are in, and"
             " this one's wait."
         ) from error
     result["peers"] = peers(store)
+    result["namesakes"] = projects.namesakes(store)
     return result
 
 
@@ -180,8 +252,8 @@ def _states(store: Store) -> dict[str, tuple[int, str]]:
     return {row[0]: (row[1], _state(row[2], json.loads(row[3]))) for row in rows}
 
 
-def _state(version: object, stamps: object) -> str:
-    return f"{version} {sorted(stamps.items()) if isinstance(stamps, dict) else ''}"
+def _state(version: object, stamped: object) -> str:
+    return f"{version} {sorted(stamped.items()) if isinstance(stamped, dict) else ''}"
 
 
 def _is_ours(row: Row, ours: dict[str, tuple[int, str]]) -> bool:
@@ -195,16 +267,12 @@ def _take(store: Store, path: Path, result: Synced) -> str:
         rows = [
             PortableMemory.model_validate(row) for row in file.memories if not _is_ours(row, ours)
         ]
-        uuids = [
-            *(str(row["uuid"]) for row in file.memories),
-            *(one for row in rows for one in row.uuids),
-        ]
-        merge = Merge(store, uuids)
-        with store.write():
-            merge.projects(file.projects)
-            merge.tombstones(file.tombstones)
-            merge.memories(rows)
-            merge.links(file.links)
+        uuids = checked_uuids(file.projects, rows, file.tombstones)
+        merge = Merge(store, uuids | {str(row["uuid"]) for row in file.memories}, is_live=True)
+        merge.projects(map(_without_places, file.projects))
+        merge.tombstones(file.tombstones)
+        merge.memories(rows)
+        merge.links(file.links)
     except (ValueError, KeyError):
         raise InvalidInput("It is not laid out as a sync file is.") from None
     result["added"] += merge.added
@@ -213,9 +281,18 @@ def _take(store: Store, path: Path, result: Synced) -> str:
     return file.machine[:100]
 
 
+def _without_places(project: PortableProject) -> PortableProject:
+    return project.model_copy(update={"aliases": _identities(project.aliases)})
+
+
+def _identities(aliases: list[str]) -> list[str]:
+    """Leave out paths and folders' names: two machines may keep different projects under one."""
+    return [alias for alias in aliases if not alias.startswith(("path:", "name:"))]
+
+
 def _write(store: Store, path: Path, *, is_intact: bool) -> None:
     earlier = _read(path).memories if is_intact else []
-    with store.write(keep=False):  # one consistent view
+    with store.read():
         uuids, ours = projects.uuids(store), _states(store)
         tables = {
             "projects": [_project(store, one) for one in projects.listing(store)],
@@ -227,16 +304,20 @@ def _write(store: Store, path: Path, *, is_intact: bool) -> None:
             "links": [one._asdict() for one in links.every(store, None)],
         }
     head = {"format": FORMAT, "version": VERSION, "machine": platform.node()}
-    text = json.dumps({**head, **tables}, ensure_ascii=False)
+    _dump(path, {**head, **tables})
+
+
+def _dump(path: Path, document: Row) -> None:
+    text = json.dumps(document, ensure_ascii=False)
     write_private(path, re.sub(r'(?<=[\[ ])\{"uuid"', r"\n\g<0>", text) + "\n")
 
 
 def _project(store: Store, project: projects.ProjectJson) -> Row:
-    """Paths stay at home: two machines may keep different projects at one."""
-    aliases = [one for one in project["aliases"] if not one.startswith("path:")]
+    aliases = _identities(project["aliases"])
     commit = projects.root_commit(store, project["id"])
     if not (commit or projects.has_remote(store, project["id"])):
-        aliases.append(f"name:{project['name']}")
+        # Version 0.2 takes a project without a path for any of its own that has the same name.
+        aliases.append(f"path:{project['uuid']}")
     own = {"uuid": project["uuid"], "name": project["name"], "enabled": project["enabled"]}
     return {**own, "aliases": aliases, "root_commit": commit}
 

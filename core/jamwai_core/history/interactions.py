@@ -1,8 +1,10 @@
 """The interactions table: what was asked, answered, run and summarised."""
 
+from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
+from .. import clock
 from ..errors import NotFound
 from ..indexes import Indexed, keywords, vectors
 from ..ownership import UNAFFECTED, Owner, sql
@@ -12,6 +14,7 @@ from ..store import EACH, LIKE, Store, Value, anywhere, each
 from . import sent_texts, sessions
 
 _LARGEST_ID = 2**62
+_PAGE = 500
 
 
 class InteractionKind(StrEnum):
@@ -105,10 +108,11 @@ OWNER = Owner(
 
 
 def move_to_bin(store: Store, interaction: int, projects: list[int] | None) -> None:
+    """Hide an interaction until the bin is emptied."""
     hidden = store.run(
         "UPDATE interactions SET binned_at = ifnull(binned_at, ?)"
         f" WHERE id = ? AND {within(projects, 'project')}",
-        store.now(),
+        clock.steady(store),
         min(interaction, _LARGEST_ID),
     )
     if not hidden.rowcount:
@@ -124,8 +128,18 @@ def after(store: Store, last: int, limit: int) -> list[Stored]:
     return select(store, "id > ? ORDER BY id LIMIT ?", last, limit)
 
 
+def every(store: Store) -> Iterator[Stored]:
+    """Yield all interactions, oldest first, without holding them all at once."""
+    last = 0
+    while page := after(store, last, _PAGE):
+        yield from page
+        last = page[-1].id
+
+
 def holding(store: Store, words: list[str]) -> list[Stored]:
-    return select(store, " AND ".join([f"content {LIKE}"] * len(words)), *map(anywhere, words))
+    """Return the interactions that hold all of some words."""
+    where = " AND ".join([f"content {LIKE}"] * len(words))
+    return select(store, where, *map(anywhere, words))
 
 
 def last_prompt(store: Store, session: int) -> Stored | None:

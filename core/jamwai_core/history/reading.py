@@ -1,5 +1,6 @@
 """History as a model or a person is shown it, and its counts."""
 
+from collections.abc import Callable
 from typing import NotRequired, TypedDict
 
 from .. import projects as project_table
@@ -9,7 +10,7 @@ from ..store import EACH, Store, each
 from ..text.normal import fold
 from .interactions import InteractionKind
 
-_WITHDRAWN = 500  # how many of the latest withdrawn memories history is compared with
+_WITHDRAWN = 500  # with how many of the latest replaced memories history is compared
 _SPARE = 50  # rows read beyond a limit, since some may be hidden
 
 
@@ -65,6 +66,22 @@ def shown(store: Store, projects: list[int] | None, ids: list[int]) -> list[Inte
     return [found[one] for one in ids if one in found]
 
 
+def forgotten_in(store: Store, projects: list[int] | None) -> Callable[[int, str], bool]:
+    """Return a test of whether an interaction (an id and a text) is hidden with the bin."""
+    stating = set(
+        store.numbers(
+            "SELECT interaction FROM sources JOIN memories ON id = memory WHERE state = 'binned'"
+        )
+    )
+    binned = [said for state, said in _withdrawn(store, projects) if state == State.BINNED]
+
+    def is_forgotten(interaction: int, content: str) -> bool:
+        text = fold(content) if binned else ""
+        return interaction in stating or any(said in text for said in binned)
+
+    return is_forgotten
+
+
 def _withdrawn(store: Store, projects: list[int] | None) -> list[tuple[str, str]]:
     """Return the state and folded text of memories and wordings that no longer hold."""
     scope = within(projects and [GLOBAL, *projects], "m.project")
@@ -74,7 +91,8 @@ def _withdrawn(store: Store, projects: list[int] | None) -> list[tuple[str, str]
         f" AND {scope} AND (key IS NULL OR state = 'binned')"
         " AND NOT EXISTS (SELECT 1 FROM memories twin WHERE twin.digest = m.digest"
         f" AND +twin.state = 'active' AND {twin_scope})"
-        f" ORDER BY state = 'binned' DESC, state_at DESC LIMIT {_WITHDRAWN}"
+        " ORDER BY state = 'binned' DESC, state_at DESC"
+        f" LIMIT {_WITHDRAWN} + (SELECT count(*) FROM memories WHERE state = 'binned')"
     )
     rows += store.rows(
         "SELECT 'superseded', v.content FROM versions v CROSS JOIN memories m ON m.id = v.memory"

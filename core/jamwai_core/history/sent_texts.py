@@ -1,7 +1,7 @@
 """The exact text of injections, for as long as everything that it quotes is still kept."""
 
 import re
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cache
 
 from ..ownership import CASCADES, UNAFFECTED, Owner, sql
@@ -20,17 +20,18 @@ def of(store: Store, injection: int) -> str | None:
     return store.text("SELECT text FROM sent_texts WHERE injection = ?", injection)
 
 
-def blank(store: Store, memories: Set[int], wordings: Sequence[re.Pattern[str]], mark: str) -> None:
-    """Blank each line that names one of the memories, as it may hold a shortened wording."""
+def blank(store: Store, memories: Set[int], blanked: Callable[[str], str], mark: str) -> None:
+    """Blank each line that names one of the memories, as it may hold a shortened wording.
+
+    Every other line is passed through `blanked`.
+    """
 
     @cache  # openings repeat each other
     def cleared(line: str) -> str:
         own = _ID.match(line)  # a memory's line, in which another number means something else
         if named := [one for one in _ID.findall(own[0] if own else line) if int(one) in memories]:
             return f"#{named[0]} {mark}"
-        for wording in wordings:
-            line = wording.sub(mark, line)
-        return line
+        return blanked(line)
 
     changed = []
     for injection, text in store.run("SELECT injection, text FROM sent_texts"):

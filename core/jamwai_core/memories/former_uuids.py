@@ -1,7 +1,7 @@
 """The other uuids of a memory that two stores each saved for themselves."""
 
 from ..ownership import CASCADES, UNAFFECTED, Owner, sql
-from ..store import Store
+from ..store import EACH, Store, each
 from . import record
 from .memory import Memory
 
@@ -32,3 +32,8 @@ def add(store: Store, memory_id: int, uuids: list[str]) -> None:
     for uuid in others:
         store.run("INSERT INTO former_uuids VALUES (?, ?)", uuid, memory_id)
     store.run("UPDATE memories SET uuid = ? WHERE id = ?", least, memory_id)
+
+
+def drop(store: Store, uuids: list[str]) -> None:
+    """Have no memory known by these former uuids."""
+    store.run(f"DELETE FROM former_uuids WHERE uuid IN {EACH}", each(uuids))

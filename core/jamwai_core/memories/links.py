@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple, TypedDict
 
+from .. import clock, meta, times
 from ..errors import InvalidInput
 from ..ownership import CASCADES, UNAFFECTED, Owner, sql
 from ..projects import in_scope
@@ -53,11 +54,17 @@ class Link(NamedTuple):
 
 
 def link(store: Store, source: Memory, target: Memory, relation: Relation) -> None:
+    """Link two memories. It is dated after any unlinking, whatever the clock says."""
     if source.id == target.id:
         raise InvalidInput(f"Memory #{source.id} cannot be linked to itself.")
     if relation is not Relation.SUPERSEDES:
-        row = (source.id, target.id, relation, store.now())
-        store.run("REPLACE INTO links VALUES (?, ?, ?, ?, 0)", *row)
+        ends = (source.id, target.id, relation)
+        earlier = store.texts(
+            "SELECT time FROM links WHERE source = ? AND target = ? AND relation = ?", *ends
+        )
+        time = max([clock.steady(store), *map(times.after, earlier)])
+        store.run("REPLACE INTO links VALUES (?, ?, ?, ?, 0)", *ends, time)
+        meta.count_change(store)
     elif not source.is_active:
         raise InvalidInput(
             f"Memory #{source.id} is {source.state}."
@@ -95,7 +102,7 @@ def unlink(store: Store, first: Memory, second: Memory, relation: Relation | Non
         "UPDATE links SET removed = 1, time = max(time, ?1)"
         " WHERE NOT removed AND relation = ifnull(?4, relation)"
         " AND (source = ?2 AND target = ?3 OR source = ?3 AND target = ?2)",
-        *(store.now(), first.id, second.id, relation),
+        *(clock.steady(store), first.id, second.id, relation),
     ).rowcount
     for old, new in ((first, second), (second, first)):
         if not removed and old.superseded_by == new.id:

@@ -136,8 +136,10 @@ def from_files(store: Store, project: int) -> list[Memory]:
     )
 
 
-def with_source_holding(store: Store, word: str) -> list[Memory]:
-    return record.select(store, "instr(lower(m.source), lower(?))", word)
+def sources(store: Store) -> list[tuple[int, str]]:
+    """Return the id and the source of each memory that has one."""
+    rows = store.rows("SELECT id, source FROM memories WHERE source IS NOT NULL")
+    return [(row[0], row[1]) for row in rows]
 
 
 def binned_before(store: Store, time: str) -> list[Memory]:

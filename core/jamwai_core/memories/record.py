@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Unpack
 from uuid import uuid4
 
-from .. import batches, meta, times
+from .. import batches, clock, meta, times
 from ..actions import derivation
 from ..errors import NotFound
 from ..indexes import Indexed, keywords, triggers, vectors, worth
@@ -34,7 +34,9 @@ from .stamps import Stamps
 
 _LISTS = ("stamps", "cues", "tags", "source_files", *ACTION_LISTS)
 _INDEXED = {"content", "key", "cues", "tags", "state", "project"}
-_BOOKKEEPING = ("stamps", "updated_at", "state_at")
+_BOOKKEEPING = ("updated_at", "state_at")
+_COPIED = (Origin.FILE, Origin.IMPORT, Origin.DISTILLED)
+_STAMPED = {name for names in stamps.PARTS.values() for name in names}
 _WEIGHED = {"kind", "source_key", "origin", "commands", "files", "source_files"}
 _LARGEST_ID = 2**63 - 1
 # The checkout that is being looked from, or if that is another project's, the memory's main one.
@@ -174,9 +176,14 @@ def _column(value: object) -> Value:
 
 
 def insert(store: Store, draft: Draft, past: Past | None = None) -> Memory:
+    """Store a new memory. With a `past`, it is a copy of another store's."""
     created = draft.created_at or store.now()
     is_copy = past is not None
-    past = past or Past(str(uuid4()), str(uuid4()), created, store.now())
+    if past is None:
+        now, version = clock.steady(store), str(uuid4())
+        time = draft.created_at or now
+        born = stamps.at_birth(draft, time, version, is_copied=draft.origin in _COPIED)
+        past = Past(str(uuid4()), version, time, now, stamps=born)
     values = vars(draft) | vars(past)
     values.update(created_at=created, digest=text_digest(draft.content))
     row = store.insert("memories", **{name: _column(value) for name, value in values.items()})
@@ -188,20 +195,31 @@ def insert(store: Store, draft: Draft, past: Past | None = None) -> Memory:
     return memory
 
 
-def update(store: Store, memory: Memory, **changes: Unpack[Changes]) -> Memory:
-    """Make a new version. The earlier wording is kept."""
-    if changes.get("state", memory.state) != memory.state:
-        changes.setdefault("state_at", store.now())
+def update(
+    store: Store, memory: Memory, *, restated: Iterable[str] = (), **changes: Unpack[Changes]
+) -> Memory:
+    """Make a new version. The earlier wording is kept.
+
+    The fields that are `restated` count as changed in a merge, even if their values are not. So do
+    all that are given, if none has a new value.
+    """
+    has_own_stamps = "stamps" in changes
     # Always later than the version before, whatever the clock says, or a merge would prefer that.
-    changes.setdefault("updated_at", max(store.now(), times.after(memory.updated_at)))
+    if "updated_at" not in changes:
+        changes["updated_at"] = max(clock.steady(store), times.after(stamps.latest_time(memory)))
     changes.setdefault("version", str(uuid4()))
-    moved = (name for name, value in changes.items() if value != getattr(memory, name))
-    changes.setdefault(
-        "stamps", stamps.after(memory, moved, changes["updated_at"], changes["version"])
-    )
+    if not has_own_stamps:
+        given = {name: value for name, value in changes.items() if name in _STAMPED}
+        moved = {name: value for name, value in given.items() if value != getattr(memory, name)}
+        moved |= {name: given.get(name, getattr(memory, name)) for name in restated}
+        changes["stamps"] = stamps.after(
+            memory, moved or given, changes["updated_at"], changes["version"]
+        )
+    if changes.get("state", memory.state) != memory.state:
+        changes.setdefault("state_at", changes["updated_at"])
     columns = {name: _column(value) for name, value in changes.items()}
     if (content := changes.get("content", memory.content)) != memory.content:
-        time, version = stamps.of(memory, "text")
+        time, version = stamps.of_wording(memory)
         versions.keep(store, memory.id, version, time, memory.content)
         columns["digest"] = text_digest(content)
         store.run("DELETE FROM stale WHERE memory = ?", memory.id)
@@ -209,6 +227,8 @@ def update(store: Store, memory: Memory, **changes: Unpack[Changes]) -> Memory:
     store.run(f"UPDATE memories SET {assignments} WHERE id = ?", *columns.values(), memory.id)
     meta.count_change(store)
     before = {name: getattr(memory, name) for name in changes if name not in _BOOKKEEPING}
+    if not has_own_stamps:  # to undo it is a change too, which other stores should follow
+        del before["stamps"]
     batches.note(store, memory.id, changes["version"], before)
     fresh = get(store, memory.id)
     if any(getattr(fresh, name) != getattr(memory, name) for name in _INDEXED):

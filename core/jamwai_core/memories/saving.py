@@ -8,11 +8,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from .. import times
 from ..errors import InvalidInput
 from ..projects import GLOBAL
 from ..store import Store
-from . import gate, record, staleness, stamps, states, tombstones
+from . import gate, record, staleness, states, tombstones
 from .memory import ACTION_LISTS, Actions, Draft, Kind, Memory, Origin, Scope, State
 from .record import Changes
 
@@ -78,11 +77,11 @@ def save(
         draft = replace(draft, pinned=draft.pinned or any(old.pinned for old in replaced))
         if twin is None:
             replaced = states.distinct(*replaced, *states.rivals(store, draft, draft.project))
-            memory = _after_erasure(store, states.admit(store, draft, replaced))
+            memory = tombstones.outdo(store, states.admit(store, draft, replaced))
         else:
             for old in replaced:
                 states.supersede(store, old, twin)
-            replaced += states.activate(store, twin)
+            replaced += states.put_in_force(store, twin)
             gain = _REINFORCEMENT if reinforce and twin.is_active else 0
             memory = _restate(store, record.get(store, twin.id), draft, gain)
         memory = inherit_guards(store, memory, replaced)
@@ -94,14 +93,6 @@ def save(
     else:
         outcome = Outcome.CREATED
     return Saved(memory, outcome, replaced)
-
-
-def _after_erasure(store: Store, memory: Memory) -> Memory:
-    """Saving an erased text again outdoes its tombstone, even one from a clock that runs fast."""
-    erased = tombstones.erased_at(store, memory.text, memory.project)
-    if erased is None or erased < memory.updated_at:
-        return memory
-    return record.update(store, memory, updated_at=times.after(erased), stamps={})
 
 
 def _twin(store: Store, draft: Draft, giving_way: list[Memory]) -> Memory | None:
@@ -141,12 +132,9 @@ def _restate(store: Store, memory: Memory, draft: Draft, gain: float) -> Memory:
     same = all(value == getattr(memory, name) for name, value in changes.items())
     if same and not gain:
         return memory
-    restated = record.update(store, memory, **changes)
-    # Saying it again asserts it, whatever another store has done to it meanwhile.
-    said = stamps.after(restated, ["content", "state"], restated.updated_at, restated.version)
-    return record.update(
-        store, restated, stamps=said, updated_at=restated.updated_at, version=restated.version
-    )
+    # Saying it again asserts what was said, whatever another store has done to it meanwhile.
+    said = [name for name in ("cues", "tags", "pinned", *ACTION_LISTS) if getattr(draft, name)]
+    return record.update(store, memory, restated=["content", *said], **changes)
 
 
 def _moved(confidence: float, step: float) -> float:
@@ -188,7 +176,8 @@ def edit(
     gate.check_requirement(
         lists.get("commands", memory.commands), lists.get("requires", memory.requires)
     )
-    return record.update(store, memory, **changes) if changes else memory
+    edited = record.update(store, memory, **changes) if changes else memory
+    return tombstones.outdo(store, edited) if "content" in changes else edited
 
 
 def _with_moves(store: Store, memory: Memory, actions: Actions) -> Actions:

@@ -5,10 +5,10 @@ Each scope keeps one active memory for a text, and one for a key.
 
 from collections.abc import Sequence
 
-from .. import times
+from .. import batches, times
 from ..errors import InvalidInput
 from ..store import Store
-from . import record
+from . import record, stamps, tombstones
 from .memory import Draft, Memory, State, text_digest
 from .record import Past
 
@@ -55,6 +55,11 @@ def rivals(store: Store, said: Draft | Memory, project: int) -> list[Memory]:
     return [other for other in found if other.is_active]
 
 
+def claim(memory: stamps.Stamped) -> tuple[str, str]:
+    """Return what decides between two values of a key: the one that was said last holds it."""
+    return max(stamps.asserted_at(memory), memory.created_at), stamps.of(memory, "text")[1]
+
+
 def successors(store: Store, memory: Memory) -> list[Memory]:
     chain = {memory.id: memory}
     while memory.superseded_by and memory.superseded_by not in chain:
@@ -88,7 +93,7 @@ def supersede(store: Store, old: Memory, new: Memory) -> None:
 def displace(store: Store, loser: Memory, winner: int | None) -> None:
     """Supersede a memory because of what another store did.
 
-    It is dated just after its last version, so that any real change in the other store beats it.
+    It is stamped just after its last change of state, so that any real change beats it.
     """
     record.update(
         store,
@@ -97,6 +102,7 @@ def displace(store: Store, loser: Memory, winner: int | None) -> None:
         superseded_by=winner,
         state_at=store.now(),
         updated_at=times.after(loser.updated_at),
+        stamps=stamps.with_state(loser, stamps.just_after(stamps.of(loser, "state"))),
     )
 
 
@@ -116,15 +122,40 @@ def admit(
 
 
 def activate(store: Store, memory: Memory) -> list[Memory]:
-    """Restore or approve. Returns the memories that had taken its place, now superseded."""
+    """Restore or approve a memory, and return those that had taken its place, now superseded.
+
+    One that is in the bin returns to the state that it had, which need not be active.
+    """
+    if memory.state is State.BINNED and not stamps.is_undone(memory):
+        unstamped = State.SUPERSEDED if memory.superseded_by else State.ACTIVE
+        if (earlier := State(stamps.binned_from(memory) or unstamped)) is not State.ACTIVE:
+            record.update(store, memory, state=earlier)
+            return []
+    return put_in_force(store, memory)
+
+
+def put_in_force(store: Store, memory: Memory) -> list[Memory]:
+    """Make a memory active, and return those that had taken its place, now superseded."""
     if memory.is_active:
         return []
     later = [other for other in successors(store, memory) if other.is_active]
     displaced = distinct(*later, *rivals(store, memory, memory.project))
     for other in displaced:
         supersede(store, other, memory)
-    record.update(store, memory, state=State.ACTIVE, superseded_by=None)
+    if stamps.is_undone(memory) and store.batch_name in batches.COPYING:
+        _copy_again(store, memory)
+    else:
+        active = record.update(store, memory, state=State.ACTIVE, superseded_by=None)
+        tombstones.outdo(store, active)
     return displaced
+
+
+def _copy_again(store: Store, memory: Memory) -> None:
+    """Bring back what an undo binned, as the new batch's own addition and as no person's wish."""
+    again = [times.after(stamps.of(memory, "state")[0]), memory.version]
+    marked = stamps.with_state(memory, again)
+    active = record.update(store, memory, state=State.ACTIVE, superseded_by=None, stamps=marked)
+    batches.note(store, active.id, active.version, None)
 
 
 def leave(store: Store, memory: Memory, state: State) -> Memory:
@@ -135,11 +166,12 @@ def leave(store: Store, memory: Memory, state: State) -> Memory:
 
 
 def move(store: Store, memory: Memory, project: int, *, newer_wins: bool = False) -> Memory:
+    """Move a memory to another scope, where it supersedes its rivals unless the newer is to win."""
     memory = record.get(store, memory.id)
     for other in rivals(store, memory, project) if memory.is_active else []:
-        if newer_wins and other.updated_at > memory.updated_at:
+        if newer_wins and claim(other) > claim(memory):
             return record.update(
                 store, memory, project=project, state=State.SUPERSEDED, superseded_by=other.id
             )
         supersede(store, other, memory)
-    return record.update(store, memory, project=project)
+    return tombstones.outdo(store, record.update(store, memory, project=project))

@@ -1,18 +1,22 @@
 """What is left of an erased memory, so that no import brings it back.
 
-That is its uuid, the time and a salted hash.
+That is its uuid, the time, a salted hash, and a hint by which an import finds the text quickly.
 """
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .. import meta
+from .. import clock, meta, times
 from ..ownership import UNAFFECTED, Owner, sql
 from ..projects import in_scope
 from ..store import Store
 from ..text.normal import digest, fold
-from . import former_uuids
-from .memory import Draft, Memory, Origin, is_telling, text_digest, with_key
+from . import former_uuids, record, stamps
+from .memory import SHARED, Draft, Memory, Origin, is_telling, text_digest, with_key
+
+WORD = re.compile(r"(?:(?<=ว่า)|(?<!\S))(?:(?!ว่า)\S)+(?:ว่า)?|\S+")
+EDGES = "\"'`“”‘’()[]*,;:?"
 
 OWNER = Owner(
     tables=("tombstones",),
@@ -29,10 +33,22 @@ class Tombstone(NamedTuple):
     salt: str
     time: str
     project: int
+    hint: str | None = None  # the `initial` of the text and its length in words, as `3f:7`
 
 
 def _hash(salt: str, content: str) -> str:
     return digest(salt, fold(content))
+
+
+def initial(salt: str, word: str) -> str:
+    """Return one byte of a word's salted hash: enough to pass most words by, and not to name it."""
+    return digest(salt, fold(word).strip(EDGES + ".!。"))[:2]
+
+
+def _stone(salt: str, uuid: str, text: str, time: str, project: int) -> Tombstone:
+    words = WORD.findall(fold(text))
+    hint = f"{initial(salt, words[0] if words else '')}:{len(words)}"
+    return Tombstone(uuid, _hash(salt, text), salt, time, project, hint)
 
 
 def forms(key: str | None, wordings: list[str]) -> list[str]:
@@ -43,10 +59,11 @@ def forms(key: str | None, wordings: list[str]) -> list[str]:
 
 
 def put(store: Store, stone: Tombstone) -> bool:
-    """Return whether it is news."""
+    """Store a tombstone, and return whether it is news."""
     stored = store.run(
-        "INSERT INTO tombstones VALUES (?, ?, ?, ?, ?)"
-        " ON CONFLICT DO UPDATE SET time = excluded.time WHERE excluded.time > time",
+        "INSERT INTO tombstones VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+        " SET time = max(time, excluded.time), hint = ifnull(hint, excluded.hint)"
+        " WHERE excluded.time > time OR hint IS NULL AND excluded.hint IS NOT NULL",
         *stone,
     )
     if stored.rowcount:
@@ -55,21 +72,54 @@ def put(store: Store, stone: Tombstone) -> bool:
 
 
 def raise_for(store: Store, memory: Memory, wordings: list[str], *, expired: bool) -> None:
-    """One that has `expired` in the bin dates from when it was forgotten, the person's last act."""
-    salt, time = meta.text(store, "salt"), max("" if expired else store.now(), memory.updated_at)
+    """Leave the tombstones of a memory that is being erased.
+
+    Those of one that has `expired` in the bin date from the person's last act, such as the forget.
+    """
+    if expired:
+        time = max(stamps.of(memory, "state")[0], stamps.asserted_at(memory))
+    else:
+        time = max(clock.steady(store), stamps.latest_time(memory))
     held = (
-        "SELECT 1 FROM memories WHERE digest = ? AND +project = ? AND +state = 'active' AND id != ?"
+        "SELECT 1 FROM memories WHERE digest = ? AND +project = ? AND id != ?"
+        f" AND (+state = 'active' OR ifnull(source_key, '') NOT LIKE '{SHARED}%')"
     )
-    # A wording that a living memory shares gets no tombstone, or a merge would erase that one too.
+    # A wording that another memory shares gets no tombstone, or a merge would erase that one too.
     free = [
         text
         for text in wordings
         if not store.exists(held, text_digest(text), memory.project, memory.id)
     ]
-    texts = [*forms(memory.key, free), *filter(None, [memory.source_key])] or [""]
+    raise_at(store, memory, time, [*forms(memory.key, free), *filter(None, [memory.source_key])])
+
+
+def raise_at(store: Store, memory: Memory, time: str, texts: list[str]) -> None:
+    """Leave tombstones for each of a memory's uuids. With no texts, they name only the uuids."""
+    salt = meta.text(store, "salt")
     for uuid in (memory.uuid, *former_uuids.of(store, memory.id)):
-        for text in texts:
-            put(store, Tombstone(uuid, _hash(salt, text), salt, time, memory.project))
+        for text in texts or [""]:
+            put(store, _stone(salt, uuid, text, time, memory.project))
+
+
+def names_all(store: Store, memory: Memory) -> bool:
+    """Return whether each of a memory's uuids has a tombstone as late as its last assertion."""
+    named = "SELECT 1 FROM tombstones WHERE uuid = ? AND time >= ?"
+    uuids = [memory.uuid, *former_uuids.of(store, memory.id)]
+    return all(store.exists(named, uuid, stamps.asserted_at(memory)) for uuid in uuids)
+
+
+def covering(store: Store, said: Draft | Memory, uuids: list[str]) -> str:
+    """Return the time of the last erasure of this text or of any of these uuids, or nothing."""
+    return max(erased_at(store, said.text, said.project, uuid) or "" for uuid in uuids)
+
+
+def outdo(store: Store, memory: Memory) -> Memory:
+    """Date a memory that a person wants after any erasure of it, even by a clock that runs fast."""
+    erased = covering(store, memory, [memory.uuid, *former_uuids.of(store, memory.id)])
+    if erased < stamps.asserted_at(memory):
+        return memory
+    time = times.after(max(erased, stamps.latest_time(memory)))
+    return record.update(store, memory, restated=["content"], updated_at=time)
 
 
 def every(store: Store, project: int | None) -> Iterator[Tombstone]:

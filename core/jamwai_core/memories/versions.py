@@ -3,7 +3,7 @@
 from typing import TypedDict
 
 from ..ownership import CASCADES, UNAFFECTED, Owner, sql
-from ..store import Store
+from ..store import EACH, Store, each
 from .memory import text_digest
 
 OWNER = Owner(
@@ -34,6 +34,13 @@ def of(store: Store, memory_id: int) -> list[Wording]:
     ]
 
 
-def drop_text(store: Store, content: str) -> None:
-    """From the history of every memory."""
-    store.run("DELETE FROM versions WHERE digest = ?", text_digest(content))
+def every(store: Store) -> list[tuple[int, str, str]]:
+    """Return each earlier wording's memory, time and text."""
+    return [
+        (row[0], row[1], row[2]) for row in store.rows("SELECT memory, time, content FROM versions")
+    ]
+
+
+def drop_texts(store: Store, texts: list[str]) -> None:
+    """Drop these wordings from the history of every memory."""
+    store.run(f"DELETE FROM versions WHERE digest IN {EACH}", each(map(text_digest, texts)))

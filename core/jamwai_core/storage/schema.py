@@ -221,6 +221,7 @@ CREATE TABLE confirmed_names(
     PRIMARY KEY(memory, hash)) WITHOUT ROWID;
 UPDATE shared_files SET signature = '';
 ALTER TABLE guard_marks ADD COLUMN time TEXT NOT NULL DEFAULT '';
+ALTER TABLE tombstones ADD COLUMN hint TEXT;
 ALTER TABLE sessions ADD COLUMN ended_at TEXT;
 ALTER TABLE sessions ADD COLUMN stopped_at TEXT
 """

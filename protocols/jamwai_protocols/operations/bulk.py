@@ -37,7 +37,11 @@ def act(call: Call, *, action: str, ids: Sequence[int], scope: str = "project") 
         erasure.scrub(store)
         return {"count": len(ids), "batch": None}
     with call.writing(), batches.opened(store, action):
-        ids = [one for one in ids if _applies(action, call.memory(one))]
+        # Oldest first, so that of two that cannot both be active, the newer one is.
+        chosen = sorted(
+            map(call.memory, set(ids)), key=lambda memory: (memory.created_at, memory.id)
+        )
+        ids = [memory.id for memory in chosen if _applies(action, memory)]
         for one in ids:
             if action == "move":
                 writing.edit(call, id=one, scope=scope)

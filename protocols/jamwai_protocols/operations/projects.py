@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TypedDict
 
-from jamwai_core import erasure, merging, peers, project_identity, projects
+from jamwai_core import batches, erasure, merging, peers, project_identity, projects
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history import reading
 from jamwai_core.memories import lookup
@@ -29,6 +29,7 @@ class Switched(TypedDict):
 class Merged(Switched):
     merged: str | None
     displaced: list[MemoryJson]
+    batch: int | None
 
 
 class ProjectErased(TypedDict):
@@ -79,10 +80,13 @@ def switch(call: Call, *, enabled: bool, name: str | None = None) -> Switched:
 
 
 def merge(call: Call, *, source: str, target: str | None = None) -> Merged:
+    """Move all of one project into another, as a batch that `undo` takes back."""
     store, old, kept = call.store, _chosen(call, source), _chosen(call, target)
     name = projects.name_of(store, old)
-    displaced = merging.merge_projects(store, old, kept)
+    with batches.opened(store, batches.PROJECT_MERGE):
+        displaced = merging.merge_projects(store, old, kept)
     return {
+        "batch": store.batch,
         "displaced": [memory.json() for memory in displaced],
         "merged": name,
         "project": projects.name_of(store, kept),

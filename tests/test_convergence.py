@@ -1,0 +1,255 @@
+"""Stores that do anything, in any order and by any clocks, agree in the end and lose nothing.
+
+`CONVERGENCE_SEEDS=500 pytest tests/test_convergence.py` tries more than the usual few stories.
+"""
+
+import os
+import random
+import shutil
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+
+import pytest
+
+from jamwai import InvalidInput
+from test_merging import import_from
+from world import Days, git
+
+SEEDS = int(os.environ.get("CONVERGENCE_SEEDS", "12"))
+LISTS = ("cues", "forbids", "protects", "requires")
+AGREED = ("uuid", "content", "key", "state", "pinned", "kind", "scope", "commands", *LISTS)
+STEPS = (
+    "save save save restate restate key reword add add clear pin unpin forget forget restore wrong"
+    " replace erase erase notes undo export export sync sync sync sync sync sync tear skew"
+)
+
+
+class Story:
+    def __init__(self, world, machines, seed):
+        self.world, self.machines, self.chance = world, machines, random.Random(seed)
+        self.folder = world.data / "sync"
+        self.subjects, self.acts, self.exports, self.log = [], [], [], []
+        self.heard = {machine: set() for machine in machines}
+        self.published = {}
+        self.batches = {machine: [] for machine in machines}
+
+    def note(self, machine, subject, kind, value=None):
+        """Record an acknowledged change, with the changes that its machine knew of."""
+        self.acts.append(Act(len(self.acts), subject, kind, value, frozenset(self.heard[machine])))
+        self.heard[machine].add(len(self.acts) - 1)
+
+    def wording(self, subject=None):
+        if subject is None:
+            subject = len(self.subjects)
+            self.subjects.append([])
+        self.subjects[subject].append(f"zebra{subject}x grazes field{len(self.log)}y")
+        return subject, self.subjects[subject][-1]
+
+    def some_wording(self):
+        if not self.subjects or self.chance.random() < 0.3:
+            return self.wording()
+        subject = self.chance.randrange(len(self.subjects))
+        return subject, self.chance.choice(self.subjects[subject])
+
+    def step(self):
+        machine, step = self.chance.choice(self.machines), self.chance.choice(STEPS.split())
+        self.log.append([self.machines.index(machine), step])
+        for each in self.machines:
+            each.time += 60
+        with suppress(InvalidInput):
+            if step in ("save", "restate", "key"):
+                self.save(machine, step)
+            elif hasattr(self, step):
+                getattr(self, step)(machine)
+            elif memories := listing(machine):
+                self.change(machine, step, self.chance.choice(memories))
+
+    def save(self, machine, step, **options):
+        subject, text = self.some_wording() if step == "restate" else self.wording()
+        name, item = self.chance.choice(LISTS), f"tool{len(self.log)}"
+        if is_dressed := self.chance.random() < 0.5:
+            options |= {name: [item], "commands": ["git commit"], "pin": True}
+        if step == "key":
+            options["key"] = "editor"
+        saved = machine.save(text, scope="project", **options)
+        self.log[-1] += [text, options]
+        self.note(machine, subject, "say", text)
+        if is_dressed:
+            self.note(machine, subject, "add", (name, item))
+            self.note(machine, subject, "pin")
+        if machine.show(saved)["key"]:
+            self.note(machine, subject, "leave")  # another value may take the key
+
+    def change(self, machine, step, memory):
+        subject, number = subject_of(memory), memory["id"]
+        name, item = self.chance.choice(LISTS), f"tool{len(self.log)}"
+        self.log[-1] += [memory["content"], memory["state"], name]
+        if step == "reword":
+            _, text = self.wording(subject)
+            machine.do("edit", id=number, content=text)
+            self.note(machine, subject, "say" if memory["state"] == "active" else "touch", text)
+        elif step in ("add", "clear"):
+            lists = {name: [*memory[name], item] if step == "add" else []}
+            cues = lists.pop("cues", None)
+            machine.do("edit", id=number, cues=cues, actions={**lists, "commands": ["git commit"]})
+            self.note(machine, subject, step, (name, item))
+        elif step == "replace":
+            self.save(machine, "save", replaces=number)
+            self.note(machine, subject, "leave")
+        elif step == "wrong":
+            machine.do("edit", id=number, feedback="wrong")
+            self.note(machine, subject, "leave")
+        else:
+            done = machine.do(step, id=number)
+            if step == "restore":
+                is_back = memory["state"] != "active" == done["state"]
+                self.note(machine, subject, "restore" if is_back else "leave")
+                for displaced in done["replaced"]:
+                    self.note(machine, subject_of(machine.show(displaced)), "leave")
+            else:
+                self.note(
+                    machine, subject, "leave" if step == "forget" else step, memory["content"]
+                )
+
+    def notes(self, machine):
+        subject, text = self.some_wording()
+        (path := self.world.home / "notes.md").write_text(f"- {text}\n", "utf-8")
+        self.log[-1].append(text)
+        if batch := import_from(machine, path)["batch"]:
+            self.batches[machine].append((batch, subject, None))
+            self.note(machine, subject, "copy", text)
+
+    def export(self, machine):
+        """Write an export, and import any of those that have been written so far."""
+        path = self.world.home / f"export-{len(self.log)}.json"
+        machine.do("export", output=str(path))
+        self.exports.append((path, frozenset(self.heard[machine])))
+        path, heard = self.chance.choice(self.exports)
+        self.log[-1].append(path.name)
+        if batch := import_from(machine, path)["batch"]:
+            self.batches[machine].append((batch, None, heard - self.heard[machine]))
+        self.heard[machine] |= heard
+
+    def undo(self, machine):
+        if self.batches[machine]:
+            batch, subject, heard = self.batches[machine].pop()
+            machine.do("undo", batch=batch)
+            self.heard[machine] -= heard or set()
+            self.note(machine, subject, "undo")
+
+    def sync(self, machine):
+        machine.do("sync", path=str(self.folder))
+        self.heard[machine].update(*self.published.values())
+        self.published[machine] = frozenset(self.heard[machine])
+
+    def tear(self, _):
+        """Have the carrier leave a conflicted copy, and the file itself half written."""
+        for path in self.chance.sample(sorted(self.folder.glob("jamwai-*.json")), 1):
+            shutil.copy(path, path.with_stem(f"{path.stem[:23]} (copy {len(self.log)})"))
+            path.write_bytes(path.read_bytes()[:200])
+        self.published.clear()
+
+    def skew(self, machine):
+        machine.wait(self.chance.choice([-30, -1, -0.01, 0.01, 1, 30]))
+
+
+@dataclass(frozen=True)
+class Act:
+    number: int
+    subject: int | None
+    kind: str
+    value: object
+    heard: frozenset[int]
+
+
+def listing(machine):
+    return machine.do("listing", state="all", limit=1000)["results"]
+
+
+def subject_of(memory):
+    return int(memory["content"].split()[0].removeprefix("zebra").removesuffix("x"))
+
+
+def check_subject(acts, memories):
+    """A change may be missing only if one that its machine had not seen could replace it."""
+
+    def is_last(act, *kinds):
+        rivals = (rival for rival in acts if rival.kind in kinds and rival is not act)
+        return all(rival.number in act.heard for rival in rivals)
+
+    # One wording that is saved again after a rewording or a replacement is a second memory.
+    is_single = len({act.value for act in acts if act.kind in ("say", "touch", "copy")}) == 1
+    is_erased = any(act.kind == "erase" for act in acts)
+    for act in acts:
+        if act.kind == "say" and is_last(act, "say", "touch", "erase"):
+            same = [memory["state"] for memory in memories if memory["content"] == act.value]
+            assert same, act
+            assert "active" in same or any(rival.kind == "leave" for rival in acts), act
+            assert (
+                "active" in same
+                or not is_last(act, "leave")
+                or not is_single
+                or any(memory["key"] for memory in memories)
+            ), act
+        elif act.kind == "add" and not is_erased:
+            name, item = act.value
+            clears = (rival for rival in acts if rival.kind == "clear" and rival.value[0] == name)
+            if all(rival.number in act.heard for rival in clears):
+                assert any(item in memory[name] for memory in memories), act
+        elif act.kind == "pin" and not is_erased and is_last(act, "unpin"):
+            assert any(memory["pinned"] for memory in memories), act
+
+
+def erased_for_good(acts):
+    """Yield the wordings that were erased by a machine which knew of all that asserted them."""
+    for act in acts:
+        said = [rival for rival in acts if rival.kind in ("say", "touch", "restore")]
+        is_single = len({rival.value for rival in acts if rival.kind in ("say", "copy")}) == 1
+        is_sole = is_single and not any(
+            rival.kind in ("leave", "touch") for rival in acts[: acts.index(act)]
+        )
+        is_unique = (
+            sum(
+                rival.kind in ("say", "copy", "touch") and rival.value == act.value
+                for rival in acts
+            )
+            == 1
+        )
+        if (
+            act.kind == "erase"
+            and (is_sole or is_unique)
+            and all(rival.number in act.heard for rival in said)
+        ):
+            yield act.value.split()[-1]
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_stores_agree_lose_nothing_and_keep_nothing_erased(world, seed):
+    git(world.shop, "remote", "add", "origin", "https://example.com/team/shop")
+    (world.data / "sync").mkdir(parents=True)
+    with ExitStack() as stack:
+        machines = [Days(world, world.data / name) for name in "abc"[: 2 + seed % 2]]
+        story = Story(world, machines, seed)
+        for machine in machines:
+            stack.enter_context(machine.store)
+            story.skew(machine)
+            story.sync(machine)
+        for _ in range(60):
+            story.step()
+        print(*enumerate(story.log, 1), sep="\n")
+        for machine in machines * 3:
+            story.sync(machine)
+        held = [
+            sorted([memory[name] for name in AGREED] for memory in listing(machine))
+            for machine in machines
+        ]
+        assert all(own == held[0] for own in held)
+        assert not any(machine.do("sync")["updated"] for machine in machines)
+        memories, gone = listing(machines[0]), []
+        active = [memory["content"] for memory in memories if memory["state"] == "active"]
+        assert len(active) == len(set(active))
+        for subject in range(len(story.subjects)):
+            acts = [act for act in story.acts if act.subject == subject]
+            check_subject(acts, [memory for memory in memories if subject_of(memory) == subject])
+            gone += erased_for_good(acts)
+        assert world.files_holding(*gone) == []
