@@ -21,6 +21,7 @@ AGREED = ("uuid", "content", "key", "state", "pinned", "kind", "scope", "command
 STEPS = (
     "save save save restate restate key reword add add clear pin unpin forget forget restore wrong"
     " replace erase erase notes undo export export sync sync sync sync sync sync tear skew"
+    " move empty_bin"
 )
 
 
@@ -71,14 +72,12 @@ class Story:
             options |= {name: [item], "commands": ["git commit"], "pin": True}
         if step == "key":
             options["key"] = "editor"
-        saved = machine.save(text, scope="project", **options)
+        machine.save(text, scope="project", **options)
         self.log[-1] += [text, options]
         self.note(machine, subject, "say", text)
         if is_dressed:
             self.note(machine, subject, "add", (name, item))
             self.note(machine, subject, "pin")
-        if machine.show(saved)["key"]:
-            self.note(machine, subject, "leave")  # another value may take the key
 
     def change(self, machine, step, memory):
         subject, number = subject_of(memory), memory["id"]
@@ -96,6 +95,10 @@ class Story:
         elif step == "replace":
             self.save(machine, "save", replaces=number)
             self.note(machine, subject, "leave")
+        elif step == "move":
+            scope = "project" if memory["scope"] == "global" else "global"
+            machine.do("edit", id=number, scope=scope)
+            self.note(machine, subject, "move")
         elif step == "wrong":
             machine.do("edit", id=number, feedback="wrong")
             self.note(machine, subject, "leave")
@@ -149,6 +152,14 @@ class Story:
             path.write_bytes(path.read_bytes()[:200])
         self.published.clear()
 
+    def empty_bin(self, machine):
+        for each in self.machines:
+            each.wait(8)
+        before = {memory["id"]: subject_of(memory) for memory in listing(machine)}
+        machine.do("distill")
+        for number in before.keys() - {memory["id"] for memory in listing(machine)}:
+            self.note(machine, before[number], "expire")
+
     def skew(self, machine):
         machine.wait(self.chance.choice([-30, -1, -0.01, 0.01, 1, 30]))
 
@@ -170,56 +181,44 @@ def subject_of(memory):
     return int(memory["content"].split()[0].removeprefix("zebra").removesuffix("x"))
 
 
+def of_kind(acts, *kinds):
+    return [act for act in acts if act.kind in kinds]
+
+
+def follows(act, rivals):
+    """Whether an act was done in the knowledge of all these others, so that none can replace it."""
+    return all(rival is act or rival.number in act.heard for rival in rivals)
+
+
 def check_subject(acts, memories):
     """A change may be missing only if one that its machine had not seen could replace it."""
-
-    def is_last(act, *kinds):
-        rivals = (rival for rival in acts if rival.kind in kinds and rival is not act)
-        return all(rival.number in act.heard for rival in rivals)
-
-    # One wording that is saved again after a rewording or a replacement is a second memory.
-    is_single = len({act.value for act in acts if act.kind in ("say", "touch", "copy")}) == 1
-    is_erased = any(act.kind == "erase" for act in acts)
-    for act in acts:
-        if act.kind == "say" and is_last(act, "say", "touch", "erase"):
-            same = [memory["state"] for memory in memories if memory["content"] == act.value]
+    erasures = of_kind(acts, "erase", "expire")
+    for act in of_kind(acts, "say"):
+        if follows(act, [*of_kind(acts, "say", "touch"), *erasures]):
+            same = [memory for memory in memories if memory["content"] == act.value]
             assert same, act
-            assert "active" in same or any(rival.kind == "leave" for rival in acts), act
-            assert (
-                "active" in same
-                or not is_last(act, "leave")
-                or not is_single
-                or any(memory["key"] for memory in memories)
-            ), act
-        elif act.kind == "add" and not is_erased:
-            name, item = act.value
-            clears = (rival for rival in acts if rival.kind == "clear" and rival.value[0] == name)
-            if all(rival.number in act.heard for rival in clears):
-                assert any(item in memory[name] for memory in memories), act
-        elif act.kind == "pin" and not is_erased and is_last(act, "unpin"):
+            if follows(act, of_kind(acts, "leave", "move")):  # another value may take a key
+                assert any(memory["state"] == "active" or memory["key"] for memory in same), act
+    for act in of_kind(acts, "add"):
+        name, item = act.value
+        clears = [clear for clear in of_kind(acts, "clear") if clear.value[0] == name]
+        if follows(act, clears) and not erasures:
+            assert any(item in memory[name] for memory in memories), act
+    for act in of_kind(acts, "pin"):
+        if follows(act, of_kind(acts, "unpin")) and not erasures:
             assert any(memory["pinned"] for memory in memories), act
 
 
 def erased_for_good(acts):
-    """Yield the wordings that were erased by a machine which knew of all that asserted them."""
-    for act in acts:
-        said = [rival for rival in acts if rival.kind in ("say", "touch", "restore")]
-        is_single = len({rival.value for rival in acts if rival.kind in ("say", "copy")}) == 1
-        is_sole = is_single and not any(
-            rival.kind in ("leave", "touch") for rival in acts[: acts.index(act)]
-        )
-        is_unique = (
-            sum(
-                rival.kind in ("say", "copy", "touch") and rival.value == act.value
-                for rival in acts
-            )
-            == 1
-        )
-        if (
-            act.kind == "erase"
-            and (is_sole or is_unique)
-            and all(rival.number in act.heard for rival in said)
-        ):
+    """Yield a word of each wording that was erased in the knowledge of all that asserted it."""
+    written = of_kind(acts, "say", "touch", "copy")
+    for act in of_kind(acts, "erase"):
+        # A wording that is saved again after a rewording, a move or a replacement is a second
+        # memory, which the erasure of the first leaves alone.
+        is_written_once = [other.value for other in written].count(act.value) == 1
+        is_only_wording = {other.value for other in written} == {act.value}
+        is_one_memory = is_written_once or (is_only_wording and not of_kind(acts, "leave", "move"))
+        if is_one_memory and follows(act, of_kind(acts, "say", "touch", "restore", "move")):
             yield act.value.split()[-1]
 
 
@@ -246,7 +245,11 @@ def test_stores_agree_lose_nothing_and_keep_nothing_erased(world, seed):
         assert all(own == held[0] for own in held)
         assert not any(machine.do("sync")["updated"] for machine in machines)
         memories, gone = listing(machines[0]), []
-        active = [memory["content"] for memory in memories if memory["state"] == "active"]
+        active = [
+            (memory["content"], memory["scope"])
+            for memory in memories
+            if memory["state"] == "active"
+        ]
         assert len(active) == len(set(active))
         for subject in range(len(story.subjects)):
             acts = [act for act in story.acts if act.subject == subject]

@@ -6,5 +6,7 @@ import interface
 
 
 def test_every_released_key_flag_tool_argument_and_method_is_kept(world):
-    released = json.loads((interface.STORED / "interface-0.1.0.json").read_bytes())
-    assert sorted(set(released) - interface.facts(world)) == []
+    offered = interface.facts(world)
+    releases = sorted(interface.STORED.glob("interface-*.json"))
+    missing = {path.name: sorted(set(json.loads(path.read_bytes())) - offered) for path in releases}
+    assert releases and missing == {path.name: [] for path in releases}

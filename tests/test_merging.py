@@ -394,14 +394,27 @@ def test_undo_parts_merged_projects(days, two_projects):
     assert days.do("undo", batch=1)["binned"] == 1
 
 
+@pytest.mark.parametrize("order", [[1, 2], [2, 1]])
+def test_a_chain_of_merges_is_undone_in_any_order(days, two_projects, world, order):
+    days.save("Orders ship daily")
+    places = (*two_projects, world.shop)
+    before = [held(days, folder=place) for place in places]
+    days.do("project_merge", source="api", target="web")
+    days.do("project_merge", source="web", target="shop")
+    for batch in order:
+        days.do("undo", batch=batch)
+    assert [held(days, folder=place) for place in places] == before
+
+
 @pytest.mark.parametrize("heard", [False, True])
 def test_the_undo_of_a_project_merge_travels(days, other, meet, two_projects, heard):
     meet()
     before = [held(other, folder=place) for place in two_projects]
-    batch = days.do("project_merge", source="api", target="web")["batch"]
+    days.do("project_merge", source="api", target="web")
+    (batch,) = days.do("batches")["results"]
     if heard:
         meet()
-    days.do("undo", batch=batch)
+    days.do("undo", batch=batch["id"])
     meet()
     for machine in (days, other):
         assert [held(machine, folder=place) for place in two_projects] == before

@@ -12,7 +12,8 @@ import pytest
 from jamwai import StoreError
 from jamwai_core.storage import schema
 from test_exchange import exported
-from world import contents
+from test_guards import before
+from world import Days, contents, git
 
 STORED = Path(__file__).with_name("stored")
 
@@ -20,6 +21,23 @@ STORED = Path(__file__).with_name("stored")
 def open_stored(world, name):
     world.data.mkdir()
     shutil.copy(STORED / f"{name}.db", world.data / "memory.db")
+
+
+TABLES = ("projects", "tombstones", "memories", "links", "profile", "interactions")
+CLONE = "https://example.com/team/shop"
+
+
+def assert_holds(now, then, tables):
+    """Every field of every row that a release wrote is in today's export."""
+    for table in tables:
+        kept = [{field: row[field] for field in then[table][0]} for row in now[table]]
+        assert sorted(kept, key=str) == sorted(then[table], key=str), table
+
+
+def assert_guards_hold(days):
+    denied = ("npm install zod", "yarn add zod", "rm .env", "rm secrets/key", "git commit -m x")
+    assert [before(days, command) for command in denied] == ["deny"] * len(denied)
+    assert before(days, "pnpm add zod") != "deny"
 
 
 @pytest.mark.parametrize("name", ["format-1", "format-1-full"])
@@ -31,10 +49,8 @@ def test_format_1_opens_whole(world, name, way):
         world.api().import_from(STORED / f"{name}.json")
     then = json.loads((STORED / f"{name}.json").read_bytes())
     now = exported(world.api(), world.home / "now.json")
-    for table in ("projects", "tombstones", "memories", "links", "profile", "interactions"):
-        kept = [{field: row[field] for field in then[table][0]} for row in now[table]]
-        assert sorted(kept, key=str) == sorted(then[table], key=str)
-    api = world.api(world.repository("clone", "https://example.com/team/shop"))
+    assert_holds(now, then, TABLES)
+    api = world.api(world.repository("clone", CLONE))
     assert contents(api.recall("indent")) == ["four spaces"]
     assert contents(api.history("push")) == ["never push straight to main"]
     if name == "format-1-full":
@@ -49,6 +65,92 @@ def test_format_1_opens_whole(world, name, way):
             "mcp__db__query": "mcp",
             "Agent": "other",
         }
+
+
+@pytest.mark.parametrize("way", ["database", "export"])
+def test_what_version_0_2_stored_opens_whole(world, way):
+    git(world.shop, "remote", "add", "origin", CLONE)
+    then = json.loads((STORED / "format-2.json").read_bytes())
+    if way == "database":
+        open_stored(world, "format-2")
+    else:
+        world.api().import_from(STORED / "format-2.json")
+    assert_holds(exported(world.api(), world.home / "now.json"), then, TABLES)
+    api = world.api()
+    assert contents(api.recall("ดีพลอยขึ้นโปรดักชัน"))[0] == "ห้ามดีพลอยวันศุกร์"
+    assert contents(api.history("rounding", kind="prompt")) == ["fix the checkout rounding"]
+    (notes := world.home / "notes.md").write_text("- The codename is zyxwombat\n", "utf-8")
+    assert api.import_from(notes)["added"] == 0
+    days = Days(world)
+    with days.store:
+        assert_guards_hold(days)
+
+
+def test_the_batches_and_denials_of_format_2_carry_on(world):
+    git(world.shop, "remote", "add", "origin", CLONE)
+    open_stored(world, "format-2")
+    api = world.api()
+    assert sum(guard["denials"] for guard in api.guards()["results"]) == 2
+    batches = [(batch["name"], batch["undone"]) for batch in api.undo(list=True)["results"]]
+    assert batches == [("import", False), ("import", True), ("bootstrap", False)]
+    assert api.undo()["binned"] == 2 and "Carts live in redis" not in contents(api.list())
+
+
+@pytest.fixture
+def released_folder(days, world):
+    """Syncs with the folder of two machines on version 0.2."""
+    git(world.shop, "remote", "add", "origin", CLONE)
+    folder = shutil.copytree(STORED / "sync-1", world.home / "sync")
+
+    def sync():
+        return days.do("sync", path=str(folder))
+
+    return sync
+
+
+def test_the_sync_folder_of_version_0_2_opens_whole(days, world, released_folder):
+    assert [peer["problem"] for peer in released_folder()["peers"]] == [None, None]
+    now = exported(world.api(), world.home / "now.json")
+    for path in (STORED / "sync-1").iterdir():
+        then = json.loads(path.read_bytes())
+        assert_holds(now, then, ["links"])
+        assert [row["hash"] for row in now["tombstones"]] == [then["tombstones"][0]["hash"]]
+        ours = {row["uuid"]: row for row in now["memories"]}
+        for row in then["memories"]:
+            # Each machine has its own uses, its own days in the bin and its own uuid for a project.
+            local = {"uses", "last_used_at", "promoted_at", "state_at", "project", "saved_from"}
+            for field in row.keys() - local:
+                assert ours[row["uuid"]][field] == row[field], field
+    assert_guards_hold(days)
+
+
+def test_rows_of_version_0_2_keep_their_guards_against_a_later_bare_copy(days, released_folder):
+    days.save("Use pnpm, never npm")
+    released_folder()
+    memory = days.show(1)
+    assert (memory["pinned"], memory["cues"]) == (True, ["add a package"])
+    assert_guards_hold(days)
+
+
+def test_the_shared_files_of_version_0_2_open_whole(days, world):
+    shutil.copytree(STORED / "shared-1", world.shop / ".jamwai/memories")
+    fields = (
+        "content",
+        "kind",
+        "cues",
+        "tags",
+        "commands",
+        "files",
+        "forbids",
+        "protects",
+        "requires",
+    )
+    then = json.loads((STORED / "format-2.json").read_bytes())["memories"][:4]
+    now = days.do("listing")["results"]
+    assert sorted([row[name] for name in fields] for row in now) == sorted(
+        [row[name] for name in fields] for row in then
+    )
+    assert_guards_hold(days)
 
 
 def test_the_upgrade_keeps_every_row_of_every_table(world):

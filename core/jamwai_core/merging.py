@@ -133,7 +133,8 @@ def parting(store: Store, receipt: Receipt, uuid: str | None = None) -> Iterator
     )
     if not receipt["columns"][-1]:  # it was off, and so turned the other off
         store.run("UPDATE projects SET enabled = ? WHERE id = ?", receipt["kept_enabled"], kept)
-    aliases = [f"uuid:{receipt['uuid']}", *receipt["aliases"]]
+    own = {f"uuid:{receipt['uuid']}", *receipt["aliases"]}
+    aliases = [alias for alias in projects.aliases_of(store, kept) if alias in own]
     marks = [alias.replace("uuid:", _PARTED) for alias in aliases if alias.startswith("uuid:")]
     projects.give_aliases(store, old, [*aliases, *marks])
     store.run("DELETE FROM project_aliases WHERE alias = ?", f"was:{name}")

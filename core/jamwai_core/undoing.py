@@ -23,7 +23,7 @@ class Undone(TypedDict):
 
 
 def undo(store: Store, batch: int | None) -> Undone:
-    """With no batch named, it is the newest, so that undoing twice changes nothing."""
+    """Take a batch back. With none named it is the newest, so undoing twice changes nothing."""
     known = batches.listing(store, _EVERY)
     if (chosen := next((one for one in known if batch in (None, one["id"])), None)) is None:
         raise NotFound("There is no such batch. `jamwai undo --list` shows them.")

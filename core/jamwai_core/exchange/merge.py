@@ -63,7 +63,7 @@ def checked_uuids(
 
 
 class Merge:
-    """Give it the tables in the order in which an export lists them."""
+    """One export on its way into the store. Give it the tables in the order of the file."""
 
     def __init__(self, store: Store, uuids: Iterable[str], *, is_live: bool = False) -> None:
         """`uuids` are those of all their memories, former ones too.
@@ -185,7 +185,7 @@ class Merge:
         """Merge one row, and return the id of our copy if it is taken."""
         store = self.store
         copies = states.distinct(*(former_uuids.find(store, uuid) for uuid in row.uuids))
-        asserted = max(stamps.asserted_at(row), "", *map(stamps.asserted_at, copies))
+        asserted = max([stamps.asserted_at(row), *map(stamps.asserted_at, copies)])
         if theirs.project in self._off or tombstones.covering(store, theirs, row.uuids) >= asserted:
             self.skipped += 1
             return None

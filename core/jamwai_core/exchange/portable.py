@@ -37,6 +37,8 @@ class PortableProject(BaseModel):
 
 
 class PortableTombstone(BaseModel):
+    """A tombstone. Those that version 0.2 wrote or passed on have no hint."""
+
     uuid: str
     hash: str
     salt: str

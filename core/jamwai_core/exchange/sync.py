@@ -43,6 +43,8 @@ Row = dict[str, object]
 
 
 class Synced(TypedDict):
+    """What a sync changed here, and how the other machines stand."""
+
     folder: str | None
     added: int
     updated: int

@@ -28,6 +28,8 @@ OWNER = Owner(
 
 
 class Tombstone(NamedTuple):
+    """One uuid and one wording of an erased memory."""
+
     uuid: str
     hash: str
     salt: str

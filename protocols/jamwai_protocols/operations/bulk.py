@@ -25,7 +25,7 @@ class Batches(TypedDict):
 
 
 def act(call: Call, *, action: str, ids: Sequence[int], scope: str = "project") -> Acted:
-    """All of them or none. Sharing and erasing make no batch, as `undo` cannot take them back."""
+    """Act on all of some memories, or on none. Sharing and erasing make no batch to undo."""
     store = call.store
     if not ids:
         raise InvalidInput("No memory is selected.")

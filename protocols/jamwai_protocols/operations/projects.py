@@ -27,6 +27,8 @@ class Switched(TypedDict):
 
 
 class Merged(Switched):
+    """What a merge did, and the batch by which it is undone."""
+
     merged: str | None
     displaced: list[MemoryJson]
     batch: int | None
