@@ -72,12 +72,14 @@ class Story:
             options |= {name: [item], "commands": ["git commit"], "pin": True}
         if step == "key":
             options["key"] = "editor"
-        machine.save(text, scope="project", **options)
+        saved = machine.save(text, scope="project", **options)
         self.log[-1] += [text, options]
         self.note(machine, subject, "say", text)
         if is_dressed:
             self.note(machine, subject, "add", (name, item))
             self.note(machine, subject, "pin")
+        if machine.show(saved)["key"]:
+            self.note(machine, subject, "key")  # which another value may take
 
     def change(self, machine, step, memory):
         subject, number = subject_of(memory), memory["id"]
@@ -217,7 +219,9 @@ def erased_for_good(acts):
         # memory, which the erasure of the first leaves alone.
         is_written_once = [other.value for other in written].count(act.value) == 1
         is_only_wording = {other.value for other in written} == {act.value}
-        is_one_memory = is_written_once or (is_only_wording and not of_kind(acts, "leave", "move"))
+        is_one_memory = is_written_once or (
+            is_only_wording and not of_kind(acts, "leave", "move", "key")
+        )
         if is_one_memory and follows(act, of_kind(acts, "say", "touch", "restore", "move")):
             yield act.value.split()[-1]
 

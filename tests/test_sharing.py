@@ -239,6 +239,7 @@ def test_sync_matches_projects_by_identity_and_holds_no_history(days, other, wor
 
 def test_the_service_syncs_unasked_and_a_cloned_store_has_its_own_file(world):
     (folder := world.home / "sync").mkdir()
+    git(world.shop, "remote", "add", "origin", "https://example.com/team/shop")
     assert world.cli("sync", "../sync")["folder"] == str(folder.resolve())
     clone = {"JAMWAI_HOME": str(shutil.copytree(world.data, world.home / "clone"))}
     world.serve()
