@@ -72,13 +72,16 @@ class Story:
             options |= {name: [item], "commands": ["git commit"], "pin": True}
         if step == "key":
             options["key"] = "editor"
-        saved = machine.save(text, scope="project", **options)
-        self.log[-1] += [text, options]
+        actions = {name: options.pop(name) for name in ("commands", *LISTS[1:]) if name in options}
+        saved = machine.do("remember", content=text, scope="project", actions=actions, **options)
+        for displaced in saved["replaced"]:
+            self.note(machine, subject_of(machine.show(displaced)), "leave")
+        self.log[-1] += [text, options, actions]
         self.note(machine, subject, "say", text)
         if is_dressed:
             self.note(machine, subject, "add", (name, item))
             self.note(machine, subject, "pin")
-        if machine.show(saved)["key"]:
+        if saved["key"]:
             self.note(machine, subject, "key")  # which another value may take
 
     def change(self, machine, step, memory):
@@ -96,7 +99,6 @@ class Story:
             self.note(machine, subject, step, (name, item))
         elif step == "replace":
             self.save(machine, "save", replaces=number)
-            self.note(machine, subject, "leave")
         elif step == "move":
             scope = "project" if memory["scope"] == "global" else "global"
             machine.do("edit", id=number, scope=scope)
