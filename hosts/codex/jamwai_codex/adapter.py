@@ -25,7 +25,7 @@ TRAITS: Traits = {
 OUR_TOOLS = "mcp__jamwai__"
 LOADS = [["AGENTS.override.md", "AGENTS.md"]]
 _WITH_CONTEXT = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse")
-GUARDED_TOOLS = ["Bash", "Edit", "Write", "apply_patch", f"mcp__{tool_calls.GUARDED_NAMES}"]
+
 FAILED_PATCH = "apply_patch verification failed"
 _ENDINGS = tool_calls.Endings(
     rejected=("rejected by user", "exec command rejected by user", "patch rejected by user"),

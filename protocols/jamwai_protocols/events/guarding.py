@@ -17,11 +17,11 @@ from jamwai_core.storage.database import explained
 from jamwai_core.text.normal import one_line
 
 from .. import messages
+from ..payloads import OUR_DENIAL
 from ..rendering import fenced, memory_line, safe
 from ..wire import BeforeTool, Reply
 from .turn import Turn
 
-_DENIED = "Jamwai stopped this call"
 _MOST_SHOWN = 3
 _ADVICE = {
     "forbids": "#{id} forbids `{pattern}`. Do it the way that the memory says.",
@@ -41,10 +41,6 @@ _WHOLESALE = (
     "import",
     "sync",
 )
-
-
-def is_denial(error: str | None) -> bool:
-    return _DENIED in (error or "")[:200]
 
 
 def before_tool(turn: Turn, event: BeforeTool) -> Reply:
@@ -77,7 +73,7 @@ def reason(found: Sequence[Breach]) -> str:
     )
     return "\n".join(
         [
-            f"{_DENIED}, for a rule that the user keeps. {' '.join(advice)}",
+            f"{OUR_DENIAL}, for a rule that the user keeps. {' '.join(advice)}",
             fenced(memory_line(one.memory.json(), 600) for one in shown),
             f"Do not work around it. Only the user lifts it, with “allow #{shown[0].memory.id}”.",
         ]
@@ -125,5 +121,7 @@ def _against_tampering(turn: Turn, guards: Sequence[Memory], action: Action) -> 
         return {
             "decision": {"verdict": "ask", "reason": "Jamwai: this could lift or weaken a guard."}
         }
-    refusal = f"{_DENIED}: it could lift or weaken a guard, which only the user may do. Ask them."
+    refusal = (
+        f"{OUR_DENIAL}: it could lift or weaken a guard, which only the user may do. Ask them."
+    )
     return {"decision": {"verdict": "deny", "reason": refusal}, "notice": line}
