@@ -36,11 +36,9 @@ class Runner:
                 start = start and not silence.running
             else:
                 return result
-        from . import local
+        from . import in_process
 
-        result = local.run(self.home, message, start=start and not operation.outside)
+        result = in_process.run(self.home, message, start=start and not operation.outside)
         if operation.outside:
-            from . import in_process
-
             in_process.hand_over(self.home, start=start)
         return result

@@ -14,10 +14,8 @@ from jamwai_core.files import remove, write_private
 from jamwai_core.log import log
 from jamwai_core.redact import redact
 
-from .payloads import tool_call
-
 if TYPE_CHECKING:
-    from .wire import Json, Request
+    from .wire import Request
 
 # Every other field is redacted, so that a new one is safe by default.
 _NAMES = ("kind", "name", "ref", "copy", "folder", "source", "loads")
@@ -49,28 +47,8 @@ def waiting(home: str | os.PathLike[str]) -> list[str]:
 
 def _read(path: str) -> Request:
     with open(path, "rb") as file:
-        message = json.load(file)
-    if "event" not in message["arguments"]:
-        message["arguments"] = {"event": _from_first_release(message["arguments"])}
-    request: Request = message
-    return request
-
-
-def _from_first_release(event: Json) -> Json:
-    """Version 0.1 gave a call only its tool's name and one target."""
-    from jamwai_core.history.capture import kind_by_name
-
-    calls = [
-        tool_call(
-            kind_by_name(old["tool"]),
-            old["tool"],
-            ref=old["ref"],
-            subject=old["target"],
-            error=old["error"],
-        )
-        for old in event.get("calls", ())
-    ]
-    return {**event, "calls": calls}
+        message: Request = json.load(file)
+    return message
 
 
 def drain(home: str | os.PathLike[str], run: Callable[[Request], object]) -> None:
