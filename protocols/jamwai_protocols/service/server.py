@@ -8,11 +8,12 @@ import secrets
 import shutil
 import signal
 import socket
+import socketserver
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 
@@ -52,6 +53,18 @@ def _signature(path: Path, *, content: bool) -> tuple[int, ...]:
     return (status.st_mtime_ns, status.st_size) if content else (status.st_ino,)
 
 
+class _Server(socketserver.ThreadingTCPServer):
+    """Serves each connection in a thread of its own, on a Unix socket or on loopback."""
+
+    daemon_threads, request_queue_size = True, 128
+
+    def __init__(
+        self, family: int, address: str | tuple[str, int], serve: Callable[[socket.socket], None]
+    ) -> None:
+        self.address_family = family
+        super().__init__(address, lambda connection, *_: serve(connection))  # type: ignore[arg-type, return-value]
+
+
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
@@ -75,14 +88,14 @@ class Service:
         home = self.settings.home
         with ExitStack() as cleanup:
             cleanup.callback(self.worker.close)
-            listener, address = self._listen(cleanup)
+            server, address = self._listen(cleanup)
             write_private(
                 home / client.ENDPOINT,
                 json.dumps({"address": address, "token": self.token, "pid": os.getpid()}),
             )
             cleanup.callback(self._withdraw)
             remove(home / launch.CLAIM)
-            threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
+            threading.Thread(target=server.serve_forever, args=(_TICK,), daemon=True).start()
             self.worker.start()
             self._watch()
 
@@ -91,10 +104,10 @@ class Service:
             if client.endpoint(str(self.settings.home))["pid"] == os.getpid():
                 remove(self.settings.home / client.ENDPOINT)
 
-    def _listen(self, cleanup: ExitStack) -> tuple[socket.socket, str | int]:
+    def _listen(self, cleanup: ExitStack) -> tuple[_Server, str | int]:
         if not hasattr(socket, "AF_UNIX"):
-            listener = cleanup.enter_context(socket.create_server(("127.0.0.1", 0), backlog=128))
-            return listener, listener.getsockname()[1]
+            server = cleanup.enter_context(_Server(socket.AF_INET, ("127.0.0.1", 0), self._serve))
+            return server, server.socket.getsockname()[1]
         path = str(self.settings.home / "service.sock")
         if len(os.fsencode(path)) > _LONGEST_SOCKET_PATH:
             short = len(os.fsencode(tempfile.gettempdir())) < _LONGEST_SOCKET_PATH - 30
@@ -102,15 +115,13 @@ class Service:
             cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
             path = os.path.join(folder, "service.sock")
         remove(path)  # we hold the lock, so it is stale
-        listener = cleanup.enter_context(socket.socket(socket.AF_UNIX))
-        listener.bind(path)
-        listener.listen(128)
+        server = cleanup.enter_context(_Server(socket.AF_UNIX, path, self._serve))
         # A new data folder in this one's place has a socket of its own.
         ours = _signature(Path(path), content=False)
         cleanup.callback(
             lambda: remove(path) if _signature(Path(path), content=False) == ours else None
         )
-        return listener, path
+        return server, path
 
     def _watch(self) -> None:
         written = None
@@ -136,18 +147,10 @@ class Service:
             except JamwaiError as error:
                 log(self.settings.home, "service", error)
 
-    def _accept(self, listener: socket.socket) -> None:
-        with suppress(OSError):
-            while True:
-                threading.Thread(
-                    target=self._serve, args=(listener.accept()[0],), daemon=True
-                ).start()
-        self.stopping.set()
-
     def _serve(self, connection: socket.socket) -> None:
         self._open.add(connection)
         try:
-            with connection, connection.makefile("rb") as stream:
+            with connection.makefile("rb") as stream:
                 connection.settimeout(10)
                 message = json.loads(stream.readline(_LONGEST_REQUEST))
                 if not hmac.compare_digest(str(message["token"]).encode(), self.token.encode()):
