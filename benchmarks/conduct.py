@@ -5,7 +5,7 @@ from statistics import mean
 
 from bench import rows, show
 from jamwai_core.text.normal import one_line
-from jamwai_protocols.events.reminders import REMINDER
+from jamwai_operations.events.reminders import REMINDER
 from replay import claude, projects, sessions
 
 _NUDGES = (REMINDER, "sounds like a standing rule", "wants something from this conversation")

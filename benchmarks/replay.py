@@ -20,9 +20,9 @@ from typing import Any
 from bench import Row, Warm, rows, scratch, show, transcript_row
 from jamwai_claude_code import adapter
 from jamwai_core.search import learning
-from jamwai_protocols.catalogue import TOOL
-from jamwai_protocols.payloads import Payload
-from jamwai_protocols.runner import Runner
+from jamwai_operations.catalogue import TOOL
+from jamwai_protocols.host_kit.payloads import Payload
+from jamwai_protocols.transport.runner import Runner
 from world import World
 
 VARIANTS = ("as saved", "bare", "crowded")

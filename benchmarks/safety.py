@@ -6,7 +6,7 @@ import string
 from pathlib import Path
 
 from bench import rows, share, show, warm
-from jamwai_core.redact import redact
+from jamwai_core.privacy.redact import redact
 
 _ALPHABETS = {
     "hex": "0123456789abcdef",

@@ -14,7 +14,7 @@ from contextlib import closing, suppress
 from itertools import count
 
 from jamwai import Jamwai
-from jamwai_protocols import client
+from jamwai_protocols.transport import client
 from world import BIN, INITIALIZE
 
 _RULES = 20

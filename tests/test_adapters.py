@@ -6,7 +6,7 @@ import re
 import pytest
 
 from jamwai import hosts
-from jamwai_protocols.payloads import Payload
+from jamwai_protocols.host_kit.payloads import Payload
 from world import contents
 
 SHELLS = {

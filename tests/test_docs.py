@@ -5,8 +5,8 @@ import re
 import interface
 from jamwai import Jamwai
 from jamwai_core.settings import Settings
+from jamwai_operations.tools.schemas import TOOLS
 from jamwai_protocols import instructions
-from jamwai_protocols.tools.schemas import TOOLS
 from world import ROOT
 
 

@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 from jamwai_core.errors import InvalidInput
-from jamwai_protocols import payloads
-from jamwai_protocols.events.reminders import REMINDER
+from jamwai_operations.events.reminders import REMINDER
+from jamwai_protocols.host_kit import payloads
 from world import Days
 
 STOPPED = """

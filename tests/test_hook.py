@@ -8,7 +8,8 @@ import time
 
 import pytest
 
-from jamwai_protocols import delivery, payloads
+from jamwai_protocols import delivery
+from jamwai_protocols.host_kit import payloads
 from world import BIN, contents
 
 

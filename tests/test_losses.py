@@ -6,7 +6,7 @@ import pytest
 
 from jamwai import Jamwai
 from jamwai_core.errors import InvalidInput
-from jamwai_core.redact import redact
+from jamwai_core.privacy.redact import redact
 from test_typed_words import transcript
 from world import Days, contents, git
 

@@ -27,8 +27,8 @@ from jamwai_core.semantic.model import prepare
 from jamwai_core.semantic.space import load_space
 from jamwai_core.settings import load_settings
 from jamwai_opencode import history
-from jamwai_protocols import client
 from jamwai_protocols.service import control
+from jamwai_protocols.transport import client
 from world import ROOT, contents
 
 

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from jamwai_core.memories.memory import text_digest
-from jamwai_core.redact import redact
+from jamwai_core.privacy.redact import redact
 from world import contents
 
 # Invented, and assembled here so that no scanner takes them for real. {} must not be stored.

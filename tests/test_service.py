@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 
-from jamwai_protocols import client, launch
+from jamwai_protocols.transport import client, launch
 from world import contents, until
 
 

@@ -8,10 +8,10 @@ import grimp
 
 from jamwai import hosts
 from jamwai.dashboard.translation import MESSAGES
-from jamwai_core.owners import OWNERS
+from jamwai_core.lifecycle.owners import OWNERS
 from world import ROOT
 
-LAYERS = ["jamwai", "jamwai_protocols", "jamwai_distill", "jamwai_core"]
+LAYERS = ["jamwai", "jamwai_protocols", "jamwai_operations", "jamwai_distill", "jamwai_core"]
 SOURCES = sorted(
     path
     for pattern in ("*/jamwai*", "hosts/*/jamwai_*")

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jamwai import InvalidInput
-from jamwai_core.redact import redact
+from jamwai_core.privacy.redact import redact
 from jamwai_core.text.analyser import Analyser
 from jamwai_distill import markdown, phrases, statements
 from jamwai_distill.utterance import Utterance

@@ -15,8 +15,10 @@ from jamwai_core.history.capture import kind_by_name
 from jamwai_core.memories.memory import ACTION_LISTS
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.settings import load_settings
-from jamwai_core.store import Store
-from jamwai_protocols import client, dispatch, payloads
+from jamwai_core.storage.store import Store
+from jamwai_operations import SWITCHES, dispatch
+from jamwai_protocols.host_kit import payloads
+from jamwai_protocols.transport import client
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sysconfig.get_path("scripts"))
@@ -187,9 +189,7 @@ class Days:
             "actor": "agent",
             "session": {"host": "test", "name": session, "attended": attended, "agent": agent},
         }
-        caller["switches"] = {
-            name: details.pop(name) for name in client.SWITCHES if name in details
-        }
+        caller["switches"] = {name: details.pop(name) for name in SWITCHES if name in details}
         reply = self.do("event", folder, caller, event={"kind": kind, **details})
         return reply.get("context", ""), reply.get("notice", "")
 

@@ -11,29 +11,21 @@ from typing import TYPE_CHECKING, Literal, Self, overload
 from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder
 from jamwai_core.memories.memory import stated
-from jamwai_protocols import catalogue
-from jamwai_protocols.payloads import LONGEST_COMMAND
-from jamwai_protocols.runner import Runner
+from jamwai_operations import catalogue
+from jamwai_protocols.host_kit.payloads import LONGEST_COMMAND
+from jamwai_protocols.transport.runner import Runner
 
 from . import hosts
 
 if TYPE_CHECKING:
     from jamwai_core.exchange.sync import Synced
+    from jamwai_core.lifecycle.undoing import Undone
     from jamwai_core.memories.links import Edge
-    from jamwai_core.undoing import Undone
     from jamwai_distill.retention import Maintained
     from jamwai_distill.review import Pair
-    from jamwai_protocols.events import previews
-    from jamwai_protocols.events.trial import Explained
-    from jamwai_protocols.operations import (
-        bulk,
-        handoffs,
-        projects,
-        reading,
-        sharing,
-        upkeep,
-        writing,
-    )
+    from jamwai_operations import bulk, handoffs, projects, reading, sharing, upkeep, writing
+    from jamwai_operations.events import previews
+    from jamwai_operations.events.trial import Explained
 
     from .importing.intake import Imported
 

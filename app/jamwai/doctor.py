@@ -10,26 +10,30 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, TypedDict
 
-from jamwai_core import log, maintenance, meta, project_identity, projects, times
+from jamwai_core import log, times
 from jamwai_core.config import read_config
 from jamwai_core.errors import JamwaiError, StoreError
 from jamwai_core.exchange import sync
 from jamwai_core.files import NO_WINDOW, data_folder
 from jamwai_core.history import reading
 from jamwai_core.indexes import Indexed, keywords
+from jamwai_core.lifecycle import maintenance, project_identity
 from jamwai_core.memories import lookup
 from jamwai_core.memories.memory import State
-from jamwai_core.repository import locate
+from jamwai_core.projects import projects
+from jamwai_core.projects.repository import locate
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.search.upkeep import refresh_terms
 from jamwai_core.semantic import model
 from jamwai_core.settings import Settings, load_settings
-from jamwai_core.storage import snapshots
-from jamwai_protocols import dispatch, in_process, launch, spool
+from jamwai_core.storage import meta, snapshots
+from jamwai_operations import dispatch, spool
+from jamwai_protocols import in_process
 from jamwai_protocols.host_kit.installation import Setup
 from jamwai_protocols.host_kit.launcher import Launcher
 from jamwai_protocols.service import control
-from jamwai_protocols.service_lock import is_locked
+from jamwai_protocols.transport import launch
+from jamwai_protocols.transport.client import is_locked
 
 from . import hosts
 

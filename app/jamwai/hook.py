@@ -9,14 +9,15 @@ import time
 
 from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder, switch
-from jamwai_protocols import delivery, quick_json
-from jamwai_protocols.payloads import Payload
+from jamwai_protocols import delivery
+from jamwai_protocols.host_kit.payloads import Payload
+from jamwai_protocols.transport import quick_json
 
 from . import hosts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jamwai_protocols.wire import Envelope
+    from jamwai_operations.wire import Envelope
 _LAST_MOMENT = 2.6
 
 

@@ -6,7 +6,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jamwai_protocols.events.previews import Reader
+    from jamwai_operations.events.previews import Reader
     from jamwai_protocols.host_kit.host import Adapter, Host
 
 PACKAGES = {

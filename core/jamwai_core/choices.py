@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import TypeVar
 
 from .errors import UnknownChoice
-from .redact import redact
+from .privacy.redact import redact
 
 Word = TypeVar("Word", bound=str)
 

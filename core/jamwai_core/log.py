@@ -7,7 +7,7 @@ import traceback
 
 from .errors import JamwaiError
 from .files import private_folder, private_opener
-from .redact import redact
+from .privacy.redact import redact
 
 MAX_BYTES = 256_000
 

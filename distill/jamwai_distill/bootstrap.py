@@ -11,7 +11,7 @@ from jamwai_core.decoding import read_text
 from jamwai_core.errors import InvalidInput
 from jamwai_core.memories import gate, lookup, record, stamps, states, tombstones
 from jamwai_core.memories.memory import Draft, Memory, Origin, State, text_digest
-from jamwai_core.store import Store
+from jamwai_core.storage.store import Store
 
 from . import documents, markdown
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from jamwai_core.memories.memory import Kind, Memory, Origin
 from jamwai_core.search import ranking
-from jamwai_core.store import Store
+from jamwai_core.storage.store import Store
 
 from . import statements
 from .grammar import grammar

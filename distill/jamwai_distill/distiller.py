@@ -4,12 +4,12 @@ import time
 from collections import Counter
 from typing import TypedDict
 
-from jamwai_core import meta, profile
 from jamwai_core.history import interactions, sources
 from jamwai_core.history.interactions import InteractionKind, Stored
-from jamwai_core.memories import lookup
-from jamwai_core.profile import Counted
-from jamwai_core.store import Store
+from jamwai_core.memories import lookup, profile
+from jamwai_core.memories.profile import Counted
+from jamwai_core.storage import meta
+from jamwai_core.storage.store import Store
 
 from . import counts, lessons, phrases, rules, statements
 from .utterance import Utterance

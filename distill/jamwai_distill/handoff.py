@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass, field
 
-from jamwai_core import repository, times
+from jamwai_core import times
 from jamwai_core.actions.action import Checkout, action_of
 from jamwai_core.history import interactions, reading, sessions
 from jamwai_core.history.interactions import Stored
 from jamwai_core.history.sessions import Past
-from jamwai_core.store import Store
+from jamwai_core.projects import repository
+from jamwai_core.storage.store import Store
 
 from . import failures, phrases
 from .grammar import grammar

@@ -9,7 +9,7 @@ from jamwai_core.history import interactions, sources
 from jamwai_core.history.interactions import Stored
 from jamwai_core.memories import gate, lookup, record, tombstones
 from jamwai_core.memories.memory import Origin, State
-from jamwai_core.store import Store
+from jamwai_core.storage.store import Store
 from jamwai_core.text.normal import digest, one_line
 
 _MOST_SESSIONS = 200  # whose recent commands are kept at hand

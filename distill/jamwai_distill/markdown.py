@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode as Node
 from mdit_py_plugins.front_matter import front_matter_plugin
 
-from jamwai_core.redact import redact
+from jamwai_core.privacy.redact import redact
 
 # Without HTML, so that `<Suspense>` stays text. `_MARKUP` takes out what is only layout.
 _MARKUP = re.compile(

@@ -4,12 +4,13 @@ from typing import NotRequired
 
 from filelock import FileLock, Timeout
 
-from jamwai_core import clock, erasure, maintenance, meta, profile, requests
 from jamwai_core.errors import StoreBusy
 from jamwai_core.history import injections, interactions, sessions
-from jamwai_core.memories import lookup, states, uses
+from jamwai_core.lifecycle import erasure, maintenance
+from jamwai_core.memories import lookup, profile, states, uses
 from jamwai_core.search import learning, upkeep
-from jamwai_core.store import Store
+from jamwai_core.storage import clock, meta, requests
+from jamwai_core.storage.store import Store
 
 from . import stale
 from .distiller import Distilled, distil, read_to

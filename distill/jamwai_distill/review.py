@@ -3,12 +3,12 @@
 import time
 from typing import Literal, TypedDict
 
-from jamwai_core import meta
 from jamwai_core.memories import links, lookup, record
 from jamwai_core.memories.memory import Memory, MemoryJson, State
 from jamwai_core.search import ranking
 from jamwai_core.search.searcher import Searcher
-from jamwai_core.store import Store
+from jamwai_core.storage import meta
+from jamwai_core.storage.store import Store
 
 from . import statements
 

@@ -1,10 +1,9 @@
 """Standing rules become candidates. One typed in two attended sessions becomes a memory."""
 
-from jamwai_core import notices
-from jamwai_core.history import sources, witnesses
+from jamwai_core.history import notices, sources, witnesses
 from jamwai_core.memories import gate, lookup, record, states, tombstones
 from jamwai_core.memories.memory import Draft, Kind, Memory, Origin, State
-from jamwai_core.store import Store
+from jamwai_core.storage.store import Store
 
 from . import statements
 

@@ -10,12 +10,12 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from jamwai_core import projects, repository
 from jamwai_core.memories import lookup, staleness
 from jamwai_core.memories.memory import ACTION_LISTS, Memory
 from jamwai_core.memories.staleness import Loss, StaleMark
-from jamwai_core.repository import Place
-from jamwai_core.store import Store
+from jamwai_core.projects import projects, repository
+from jamwai_core.projects.repository import Place
+from jamwai_core.storage.store import Store
 
 from .grammar import grammar
 

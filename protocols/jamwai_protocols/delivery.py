@@ -10,11 +10,11 @@ import time
 from jamwai_core.errors import JamwaiError
 from jamwai_core.files import switch
 
-from . import client
+from .transport import client
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .wire import Caller, Envelope, Reply
+    from jamwai_operations.wire import Caller, Envelope, Reply
 
 SERVICE_SECONDS, ALL_SECONDS = 1.0, 1.75
 GUARD_SECONDS = 2.45  # nothing is spooled after it, and giving up lets the call through

@@ -14,12 +14,13 @@ from jamwai_core.errors import InvalidInput, StoreBusy
 from jamwai_core.files import is_on
 from jamwai_core.log import describe, log
 from jamwai_core.text.normal import digest, language
+from jamwai_operations import messages, spool
 
-from . import launch, messages, spool
-from .client import NoAnswer
+from .transport import launch
+from .transport.client import NoAnswer
 
 if TYPE_CHECKING:
-    from .wire import Envelope, Reply, Request
+    from jamwai_operations.wire import Envelope, Reply, Request
 
 # Only these are worth applying later. An answer to the others would come too late.
 _SPOOLED = ("prompt", "command", "tools", "reply", "summary")

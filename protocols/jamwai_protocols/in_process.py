@@ -9,12 +9,13 @@ from jamwai_core.search import upkeep
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.settings import load_settings
 from jamwai_core.storage.database import explained
-from jamwai_core.store import Store
+from jamwai_core.storage.store import Store
+from jamwai_operations import dispatch
+from jamwai_operations.call import Call
+from jamwai_operations.catalogue import EVENT
+from jamwai_operations.wire import Envelope, Reply, Request
 
-from . import client, dispatch, launch
-from .call import Call
-from .catalogue import EVENT
-from .wire import Envelope, Reply, Request
+from .transport import client, launch
 
 _HOOK_PATIENCE = 0.6  # seconds, for the write lock
 

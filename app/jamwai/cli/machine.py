@@ -266,6 +266,6 @@ def mcp(
     as_json: AsJson = False,
 ) -> None:
     """Run the MCP server on stdio."""
-    from jamwai_protocols.mcp_server import serve
+    from jamwai_protocols.mcp.server import serve
 
     serve(hosts.launch_directory() or os.getcwd(), with_instructions=instructions)

@@ -17,7 +17,7 @@ def _run(arguments: list[str]) -> int:
         arguments = arguments[2:]
     # A host is waiting, so typer is not loaded.
     if arguments in (["mcp"], ["mcp", "--no-instructions"]):
-        from jamwai_protocols.mcp_server import serve
+        from jamwai_protocols.mcp.server import serve
 
         serve(hosts.launch_directory() or os.getcwd(), with_instructions=arguments == ["mcp"])
         return 0
@@ -37,7 +37,7 @@ def _run(arguments: list[str]) -> int:
 
 
 def _fail(message: str, status: int) -> int:
-    from jamwai_core.redact import redact
+    from jamwai_core.privacy.redact import redact
     from jamwai_core.text.normal import one_line
 
     print(f"jamwai: {one_line(redact(message))}", file=sys.stderr)

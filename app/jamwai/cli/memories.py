@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from jamwai_protocols.messages import stopped_by
+from jamwai_operations.messages import stopped_by
 
 from ..api import Jamwai
 from .base import (
@@ -24,7 +24,7 @@ from .base import (
 )
 
 if TYPE_CHECKING:
-    from jamwai_protocols.operations.writing import Changed
+    from jamwai_operations.writing import Changed
 
 Cues = Annotated[
     list[str] | None,

@@ -24,7 +24,7 @@ from .base import (
 
 if TYPE_CHECKING:
     from jamwai_core.history.reading import InteractionJson
-    from jamwai_protocols.events.previews import Tried, Withheld
+    from jamwai_operations.events.previews import Tried, Withheld
 
 _EDGE = "#{from} {relation} #{to}"
 

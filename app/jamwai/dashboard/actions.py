@@ -12,7 +12,8 @@ from starlette.routing import Route
 from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder
 from jamwai_core.memories.memory import ACTION_LISTS, stated
-from jamwai_protocols import catalogue, in_process
+from jamwai_operations import catalogue
+from jamwai_protocols import in_process
 
 from . import filters
 from .view import View

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from typing import TypedDict
 
 from jamwai_core.memories.memory import MemoryJson, State
-from jamwai_protocols import catalogue
-from jamwai_protocols.runner import Runner
+from jamwai_operations import catalogue
+from jamwai_protocols.transport.runner import Runner
 
 _LONGEST_NUMBER = 15  # digits
 

@@ -15,8 +15,8 @@ from jamwai_core.history.injections import Moment
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import ACTION_LISTS, Kind, Origin, State
 from jamwai_core.text.normal import one_line
-from jamwai_protocols import catalogue
-from jamwai_protocols.operations.projects import ProjectRow
+from jamwai_operations import catalogue
+from jamwai_operations.projects import ProjectRow
 from jamwai_protocols.service import control
 
 from .. import hosts

@@ -21,8 +21,9 @@ from starlette.staticfiles import StaticFiles
 
 from jamwai_core.errors import InvalidInput, JamwaiError
 from jamwai_core.files import data_folder
-from jamwai_protocols import catalogue, in_process
-from jamwai_protocols.runner import Runner
+from jamwai_operations import catalogue
+from jamwai_protocols import in_process
+from jamwai_protocols.transport.runner import Runner
 
 from . import actions, pages, view
 

@@ -14,9 +14,9 @@ from jamwai_core.errors import ChangedMeanwhile, InvalidInput, JamwaiError, NotF
 from jamwai_core.files import data_folder
 from jamwai_core.log import describe, log
 from jamwai_core.text.normal import language, printable
-from jamwai_protocols import catalogue
-from jamwai_protocols.operations.projects import ProjectRow
-from jamwai_protocols.runner import Runner
+from jamwai_operations import catalogue
+from jamwai_operations.projects import ProjectRow
+from jamwai_protocols.transport.runner import Runner
 
 from .translation import in_thai
 

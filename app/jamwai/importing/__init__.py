@@ -9,22 +9,24 @@ from typing import TypedDict
 
 from pydantic import ValidationError
 
-from jamwai_core import batches, erasure, projects
 from jamwai_core.decoding import check_size as check_size
 from jamwai_core.decoding import open_json, read_text
 from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange import export
+from jamwai_core.lifecycle import erasure
+from jamwai_core.memories import batches
 from jamwai_core.memories.memory import Draft, Scope
+from jamwai_core.projects import projects
 from jamwai_core.search import learning
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.storage.database import is_ours
 from jamwai_distill import markdown, statements
 from jamwai_distill.distiller import distil
+from jamwai_operations.call import Call
+from jamwai_operations.wire import Json
 from jamwai_protocols import in_process
-from jamwai_protocols.call import Call
 from jamwai_protocols.host_kit.host import Host
-from jamwai_protocols.runner import Runner
-from jamwai_protocols.transcript import (
+from jamwai_protocols.host_kit.transcript import (
     files_in,
     filled_tables,
     foreign_database,
@@ -32,7 +34,7 @@ from jamwai_protocols.transcript import (
     rows_of,
     tables_of,
 )
-from jamwai_protocols.wire import Json
+from jamwai_protocols.transport.runner import Runner
 
 from .. import hosts
 from . import hot_memory, json_file, own_export, th_memory

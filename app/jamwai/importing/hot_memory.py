@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from jamwai_core import projects, times
+from jamwai_core import times
 from jamwai_core.memories import gate, links, uses
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import Draft, Kind, State
-from jamwai_protocols.transcript import UnknownRow
-from jamwai_protocols.wire import Json
+from jamwai_core.projects import projects
+from jamwai_operations.wire import Json
+from jamwai_protocols.host_kit.transcript import UnknownRow
 
 from .intake import Intake
 

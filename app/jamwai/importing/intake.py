@@ -8,21 +8,22 @@ from itertools import islice
 from pathlib import Path, PureWindowsPath
 from typing import Literal, TypedDict
 
-from jamwai_core import project_identity, projects
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history import sessions
 from jamwai_core.history.capture import capture, key_of, nth_key
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.history.sessions import Session
+from jamwai_core.lifecycle import project_identity
 from jamwai_core.memories import gate, record, stamps, states, tombstones
 from jamwai_core.memories.erased_text import ErasedText
 from jamwai_core.memories.memory import Draft, Memory, Origin, State, text_digest
-from jamwai_core.redact import redact
+from jamwai_core.privacy.redact import redact
+from jamwai_core.projects import projects
 from jamwai_distill import phrases
 from jamwai_distill.phrases import Intent
-from jamwai_protocols.call import Call
-from jamwai_protocols.payloads import NO_ID
-from jamwai_protocols.transcript import Entry, FileRead, Found, Note, Unreadable
+from jamwai_operations import NO_ID
+from jamwai_operations.call import Call
+from jamwai_protocols.host_kit.transcript import Entry, FileRead, Found, Note, Unreadable
 
 from .omissions import Omissions, Unit
 

@@ -8,7 +8,7 @@ import ijson
 
 from jamwai_core.decoding import open_json
 from jamwai_core.errors import InvalidInput
-from jamwai_protocols.wire import Json
+from jamwai_operations.wire import Json
 
 _DEEPEST = 100
 

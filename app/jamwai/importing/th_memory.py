@@ -5,15 +5,16 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from jamwai_core import projects, times
+from jamwai_core import times
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import gate, links
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import Draft, Kind, State
+from jamwai_core.projects import projects
 from jamwai_core.text.normal import digest
-from jamwai_protocols.transcript import Entry, UnknownRow, Unreadable
-from jamwai_protocols.wire import Json
+from jamwai_operations.wire import Json
+from jamwai_protocols.host_kit.transcript import Entry, UnknownRow, Unreadable
 
 from .intake import Intake
 

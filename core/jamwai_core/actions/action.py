@@ -11,7 +11,7 @@ from pathlib import Path
 
 import bracex
 
-from ..repository import locate
+from ..projects.repository import locate
 from . import programs, shell
 from .patterns import Words
 from .shell import Command

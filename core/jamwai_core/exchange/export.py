@@ -10,14 +10,16 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from .. import __version__, meta, profile, projects
+from .. import __version__
 from ..errors import InvalidInput
 from ..files import Replacement
 from ..history import reading
-from ..memories import links, lookup, record, tombstones
+from ..memories import links, lookup, profile, record, tombstones
 from ..memories.memory import ACTION_LISTS, SHARED, Kind, Memory
-from ..projects import within
-from ..store import Store
+from ..projects import projects
+from ..projects.projects import within
+from ..storage import meta
+from ..storage.store import Store
 from .portable import (
     PortableCount,
     PortableInteraction,

@@ -10,14 +10,16 @@ The work is done in short transactions. If it is cut short, merging the same row
 from collections.abc import Iterable
 from dataclasses import replace
 
-from .. import batches, clock, erasure, merging, meta, profile, projects
 from ..history import sessions, sources
 from ..history.capture import Interaction, capture
+from ..lifecycle import erasure, merging
 from ..memories import (
+    batches,
     former_uuids,
     gate,
     links,
     lookup,
+    profile,
     record,
     stamps,
     states,
@@ -27,10 +29,12 @@ from ..memories import (
 from ..memories.erased_text import ErasedText
 from ..memories.memory import Draft, Memory, State
 from ..memories.record import Changes
-from ..projects import GLOBAL
-from ..redact import redact
+from ..privacy.redact import redact
+from ..projects import projects
+from ..projects.projects import GLOBAL
 from ..sharing import loading
-from ..store import Store
+from ..storage import clock, meta
+from ..storage.store import Store
 from .combining import age, combined, is_news
 from .portable import (
     PortableCount,

@@ -11,7 +11,7 @@ from ..memories import former_uuids, record, versions
 from ..memories.links import Relation
 from ..memories.memory import Draft, Kind, Lesson, Memory, Origin, Scope, State
 from ..memories.record import Past
-from ..store import Store
+from ..storage.store import Store
 
 
 def _time(value: str) -> str:

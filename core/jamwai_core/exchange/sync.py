@@ -16,16 +16,18 @@ from typing import NotRequired, TypedDict
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
 
-from .. import erasure, meta, projects
 from ..decoding import open_json
 from ..errors import InvalidInput, StoreBusy
 from ..files import write_private
+from ..lifecycle import erasure
 from ..memories import former_uuids, links, lookup, stamps, tombstones
 from ..memories.erased_text import ErasedText
 from ..memories.memory import SHARED, Origin, with_key
 from ..memories.stamps import BINNED_FROM
-from ..peers import Peer
-from ..store import Store
+from ..projects import projects
+from ..storage import meta
+from ..storage.peers import Peer
+from ..storage.store import Store
 from ..text.normal import digest
 from .export import FORMAT, VERSION
 from .merge import Merge, checked_uuids

@@ -2,10 +2,10 @@
 
 from enum import StrEnum
 
-from .. import meta
 from ..history import sessions
-from ..ownership import CASCADES, UNAFFECTED, Owner, sql
-from ..store import Store
+from ..storage import meta
+from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..storage.store import Store
 
 _ONE = "FROM guard_marks WHERE session = ? AND memory = ? AND mark = ? AND about = ?"
 OWNER = Owner(

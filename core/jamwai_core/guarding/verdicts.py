@@ -9,7 +9,7 @@ from ..actions import globs, patterns
 from ..actions.action import Action, is_edit
 from ..actions.patterns import Words
 from ..memories.memory import Memory
-from ..store import Store
+from ..storage.store import Store
 from . import ledger
 from .ledger import Mark
 

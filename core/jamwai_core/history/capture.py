@@ -6,8 +6,8 @@ from itertools import count
 from typing import Literal
 
 from ..actions.heredocs import without_contents
-from ..redact import redact
-from ..store import Store
+from ..privacy.redact import redact
+from ..storage.store import Store
 from ..text.normal import digest, fold, one_line
 from . import interactions, sessions
 from .interactions import InteractionKind, Stored

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..memories.memory import Memory
-from ..ownership import CASCADES, Owner, sql
-from ..store import EACH, Store, each
+from ..storage.ownership import CASCADES, Owner, sql
+from ..storage.store import EACH, Store, each
 from . import sessions
 
 _IN_CONTEXT = "FROM given WHERE session = ? AND agent = ?"

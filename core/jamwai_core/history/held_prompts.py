@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..ownership import CASCADES, UNAFFECTED, Owner, sql
-from ..store import Store
+from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..storage.store import Store
 
 OWNER = Owner(
     tables=("held_prompts",),

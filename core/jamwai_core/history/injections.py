@@ -4,10 +4,10 @@ import json
 from enum import StrEnum
 from typing import TypedDict
 
-from .. import meta
-from ..ownership import CASCADES, UNAFFECTED, Owner, sql
-from ..projects import within
-from ..store import EACH, Store, Value, each
+from ..projects.projects import within
+from ..storage import meta
+from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..storage.store import EACH, Store, Value, each
 from . import sessions
 
 OWNER = Owner(

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from .. import clock
 from ..errors import NotFound
 from ..indexes import Indexed, keywords, vectors
-from ..ownership import UNAFFECTED, Owner, sql
-from ..projects import within
+from ..projects.projects import within
+from ..storage import clock
+from ..storage.ownership import UNAFFECTED, Owner, sql
 from ..storage.snapshots import reserve_id
-from ..store import EACH, LIKE, Store, Value, anywhere, each
+from ..storage.store import EACH, LIKE, Store, Value, anywhere, each
 from . import sent_texts, sessions
 
 _LARGEST_ID = 2**62

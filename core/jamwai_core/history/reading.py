@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import NotRequired, TypedDict
 
-from .. import projects as project_table
 from ..memories.memory import State, is_telling
-from ..projects import GLOBAL, in_scope, within
-from ..store import EACH, Store, each
+from ..projects import projects as project_table
+from ..projects.projects import GLOBAL, in_scope, within
+from ..storage.store import EACH, Store, each
 from ..text.normal import fold
 from .interactions import InteractionKind
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cache
 
-from ..ownership import CASCADES, UNAFFECTED, Owner, sql
-from ..store import EACH, Store, each
+from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..storage.store import EACH, Store, each
 
 _ID = re.compile(r"#(\d{1,18})\b")
 

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import NamedTuple, TypedDict
 
 from ..errors import NotFound
-from ..ownership import UNAFFECTED, Owner, sql
-from ..projects import within
-from ..redact import redact
-from ..store import Store
+from ..privacy.redact import redact
+from ..projects.projects import within
+from ..storage.ownership import UNAFFECTED, Owner, sql
+from ..storage.store import Store
 
 _LONGEST_NAME = 200
 # The sessions of project :old that project :kept has too, each with its twin there.

@@ -2,8 +2,8 @@
 
 from ..memories import record
 from ..memories.memory import Memory
-from ..ownership import CASCADES, UNAFFECTED, Owner, sql
-from ..store import EACH, Store, each
+from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..storage.store import EACH, Store, each
 
 OWNER = Owner(
     tables=("sources",),

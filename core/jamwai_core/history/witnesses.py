@@ -1,7 +1,7 @@
 """The attended sessions in which a candidate rule was typed."""
 
-from ..ownership import CASCADES, Owner, sql
-from ..store import Store
+from ..storage.ownership import CASCADES, Owner, sql
+from ..storage.store import Store
 from . import sessions
 
 OWNER = Owner(

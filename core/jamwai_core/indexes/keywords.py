@@ -9,8 +9,8 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..ownership import CASCADES, Owner, sql
-from ..store import Store, each
+from ..storage.ownership import CASCADES, Owner, sql
+from ..storage.store import Store, each
 from . import Indexed
 
 MAX_TERMS = 32  # of a query

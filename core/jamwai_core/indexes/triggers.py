@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from ..actions import globs, patterns
 from ..actions.action import Action
-from ..ownership import CASCADES, UNAFFECTED, Owner
-from ..projects import in_scope
-from ..store import EACH, Store, each
+from ..projects.projects import in_scope
+from ..storage.ownership import CASCADES, UNAFFECTED, Owner
+from ..storage.store import EACH, Store, each
 
 OWNER = Owner(
     tables=("triggers",),

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ..ownership import CASCADES, UNAFFECTED, Owner, sql
-from ..store import EACH, Store, each
+from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..storage.store import EACH, Store, each
 from . import Indexed
 
 _DROP_MEMORY = sql(

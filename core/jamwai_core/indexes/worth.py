@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from ..ownership import CASCADES, Owner, sql
-from ..projects import GLOBAL
-from ..store import EACH, Store, each
+from ..projects.projects import GLOBAL
+from ..storage.ownership import CASCADES, Owner, sql
+from ..storage.store import EACH, Store, each
 
 _KINDS = {"preference": 1.0, "lesson": 0.25, "decision": 0.1, "fact": 0.12}
 _FIRM = re.compile(

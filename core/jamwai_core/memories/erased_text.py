@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
 
-from ..store import Store
+from ..storage.store import Store
 from ..text.normal import digest, fold, normalise
 from . import tombstones
 from .tombstones import EDGES, WORD

@@ -1,7 +1,7 @@
 """The other uuids of a memory that two stores each saved for themselves."""
 
-from ..ownership import CASCADES, UNAFFECTED, Owner, sql
-from ..store import EACH, Store, each
+from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..storage.store import EACH, Store, each
 from . import record
 from .memory import Memory
 

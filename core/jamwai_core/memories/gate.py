@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..actions import globs, patterns
 from ..errors import InvalidInput
-from ..redact import redact
+from ..privacy.redact import redact
 from .memory import ACTION_LISTS, ActionList, Actions, Draft, Kind, Lesson
 
 MAX_CHARACTERS, MAX_CUES, MAX_TAGS = 10_000, 12, 20

@@ -1,8 +1,8 @@
 """The few memories that a project is likely to need next, whatever the prompt."""
 
 from .. import times
-from ..projects import in_scope
-from ..store import Store
+from ..projects.projects import in_scope
+from ..storage.store import Store
 from . import record, uses
 from .memory import Memory
 from .uses import WARM_SINCE

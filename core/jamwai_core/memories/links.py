@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple, TypedDict
 
-from .. import clock, meta, times
+from .. import times
 from ..errors import InvalidInput
-from ..ownership import CASCADES, UNAFFECTED, Owner, sql
-from ..projects import in_scope
-from ..store import EACH, Store, each
+from ..projects.projects import in_scope
+from ..storage import clock, meta
+from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..storage.store import EACH, Store, each
 from . import record, states
 from .memory import Memory, State
 

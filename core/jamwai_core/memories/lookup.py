@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ..projects import in_scope
-from ..store import EACH, LIKE, Store, Value, anywhere, each
+from ..projects.projects import in_scope
+from ..storage.store import EACH, LIKE, Store, Value, anywhere, each
 from . import record
 from .memory import SHARED, Kind, Memory, State
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal, TypedDict, get_args
 
-from ..projects import GLOBAL
-from ..redact import MARK
+from ..privacy.redact import MARK
+from ..projects.projects import GLOBAL
 from ..text.normal import digest, fold
 from .stamps import Stamps
 

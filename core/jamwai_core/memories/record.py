@@ -8,16 +8,17 @@ from functools import lru_cache
 from typing import Unpack
 from uuid import uuid4
 
-from .. import batches, clock, meta, times
+from .. import times
 from ..actions import derivation
 from ..errors import NotFound
 from ..indexes import Indexed, keywords, triggers, vectors, worth
 from ..indexes.triggers import Role, Trigger
-from ..ownership import UNAFFECTED, Owner, sql
-from ..projects import in_scope
+from ..projects.projects import in_scope
+from ..storage import clock, meta
+from ..storage.ownership import UNAFFECTED, Owner, sql
 from ..storage.snapshots import reserve_id
-from ..store import EACH, Store, Value, each
-from . import stamps, versions
+from ..storage.store import EACH, Store, Value, each
+from . import batches, stamps, versions
 from .memory import (
     ACTION_LISTS,
     SHARED,

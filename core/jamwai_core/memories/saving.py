@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from ..errors import InvalidInput
-from ..projects import GLOBAL
-from ..store import Store
+from ..projects.projects import GLOBAL
+from ..storage.store import Store
 from . import gate, record, staleness, states, tombstones
 from .memory import ACTION_LISTS, Actions, Draft, Kind, Memory, Origin, Scope, State
 from .record import Changes

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from .. import meta
-from ..ownership import CASCADES, UNAFFECTED, Owner
-from ..store import Store
+from ..storage import meta
+from ..storage.ownership import CASCADES, UNAFFECTED, Owner
+from ..storage.store import Store
 
 OWNER = Owner(
     tables=("stale", "confirmed_names"),

@@ -5,10 +5,10 @@ Each scope keeps one active memory for a text, and one for a key.
 
 from collections.abc import Sequence
 
-from .. import batches, times
+from .. import times
 from ..errors import InvalidInput
-from ..store import Store
-from . import record, stamps, tombstones
+from ..storage.store import Store
+from . import batches, record, stamps, tombstones
 from .memory import Draft, Memory, State, text_digest
 from .record import Past
 

@@ -7,10 +7,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .. import clock, meta, times
-from ..ownership import UNAFFECTED, Owner, sql
-from ..projects import in_scope
-from ..store import Store
+from .. import times
+from ..projects.projects import in_scope
+from ..storage import clock, meta
+from ..storage.ownership import UNAFFECTED, Owner, sql
+from ..storage.store import Store
 from ..text.normal import digest, fold
 from . import former_uuids, record, stamps
 from .memory import SHARED, Draft, Memory, Origin, is_telling, text_digest, with_key

@@ -2,9 +2,9 @@
 
 from typing import TypedDict
 
-from ..ownership import CASCADES, Owner, sql
-from ..projects import within
-from ..store import Store
+from ..projects.projects import within
+from ..storage.ownership import CASCADES, Owner, sql
+from ..storage.store import Store
 from . import record
 from .memory import Memory
 

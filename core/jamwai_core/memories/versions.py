@@ -2,8 +2,8 @@
 
 from typing import TypedDict
 
-from ..ownership import CASCADES, UNAFFECTED, Owner, sql
-from ..store import EACH, Store, each
+from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
+from ..storage.store import EACH, Store, each
 from .memory import text_digest
 
 OWNER = Owner(

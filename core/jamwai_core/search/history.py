@@ -7,8 +7,8 @@ from ..history import interactions, reading, sessions
 from ..history.interactions import InteractionKind
 from ..history.reading import InteractionJson
 from ..indexes import Indexed, keywords
-from ..projects import within
-from ..store import EACH, Store, each
+from ..projects.projects import within
+from ..storage.store import EACH, Store, each
 from .period import Period, period
 from .searcher import Searcher
 

@@ -8,12 +8,12 @@ import math
 from collections import defaultdict
 from dataclasses import dataclass
 
-from .. import projects
 from ..actions.action import Checkout, action_of
 from ..history import interactions
 from ..indexes import Indexed, keywords, triggers, worth
 from ..indexes.triggers import Lookup, Trigger
-from ..store import Store
+from ..projects import projects
+from ..storage.store import Store
 from . import upkeep
 
 _SESSIONS, _MOST_ROWS, _BATCH = 30, 1500, 500

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Literal
 from ..indexes import Indexed, keywords
 from ..memories import lookup
 from ..memories.memory import Kind
-from ..projects import GLOBAL, in_scope
-from ..store import Store, each
+from ..projects.projects import GLOBAL, in_scope
+from ..storage.store import Store, each
 from .searcher import Searcher
 
 if TYPE_CHECKING:

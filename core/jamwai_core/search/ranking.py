@@ -7,8 +7,8 @@ from typing import final
 from ..indexes import Indexed, keywords
 from ..memories import record
 from ..memories.memory import Kind, Memory, MemoryJson
-from ..projects import GLOBAL
-from ..store import EACH, Store, each
+from ..projects.projects import GLOBAL
+from ..storage.store import EACH, Store, each
 from .gist import LONGEST, gist
 from .proposal import Proposal, Way, propose
 from .searcher import Searcher

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..store import Store
+from ..storage.store import Store
 
 if TYPE_CHECKING:
     from ..semantic.engine import Engine

@@ -1,11 +1,11 @@
 """Rebuilding the keyword index, which is needed when the glossary or the analyser changes."""
 
-from .. import meta
 from ..history import interactions
 from ..indexes import Indexed, keywords
 from ..memories import lookup, record
 from ..memories.memory import Memory
-from ..store import Store
+from ..storage import meta
+from ..storage.store import Store
 
 _BATCH = 500
 

@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from .. import meta
 from ..errors import StoreBusy, Unavailable
 from ..history import interactions
 from ..indexes import Indexed, vectors
 from ..log import log
 from ..memories import record
-from ..store import Store
+from ..storage import meta
+from ..storage.store import Store
 from ..text.normal import digest
 from .embedder import Vectors
 from .index import EmbeddedIndex, Index, discard_unsound

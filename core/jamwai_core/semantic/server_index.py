@@ -6,7 +6,7 @@ import httpx
 
 from ..errors import Unavailable
 from ..indexes import Indexed
-from ..redact import redact
+from ..privacy.redact import redact
 from .embedder import Vectors
 from .index import PAGE, SPACE
 

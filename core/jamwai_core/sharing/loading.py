@@ -13,12 +13,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from .. import meta, projects
 from ..errors import InvalidInput
 from ..memories import former_uuids, gate, record, states, tombstones
 from ..memories.memory import ACTION_LISTS, SHARED, Draft, Memory, Origin, State
-from ..ownership import CASCADES, Owner, sql
-from ..store import Store
+from ..projects import projects
+from ..storage import meta
+from ..storage.ownership import CASCADES, Owner, sql
+from ..storage.store import Store
 from ..text.normal import digest
 
 FOLDER = ".jamwai/memories"

@@ -5,16 +5,16 @@ from __future__ import annotations
 import os
 
 from jamwai_core.errors import InvalidInput
-from jamwai_protocols import payloads
-from jamwai_protocols.host_kit import adapters, tool_calls
-from jamwai_protocols.payloads import Payload
+from jamwai_operations import OUR_QUESTION
+from jamwai_protocols.host_kit import adapters, payloads, tool_calls
+from jamwai_protocols.host_kit.payloads import Payload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from jamwai_core.history.capture import ToolKind
-    from jamwai_protocols.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
+    from jamwai_operations.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
 
 HOST = "claude-code"
 PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
@@ -122,7 +122,7 @@ def _reads_as_error(name: str, result: str) -> bool:
         return result.startswith(f"PreToolUse:{name} hook ")
     if result.startswith("<tool_use_error>"):
         return "</tool_use_error>" in result
-    return result.startswith((*_ENDINGS.rejected, *_ENDINGS.denied, payloads.OUR_QUESTION))
+    return result.startswith((*_ENDINGS.rejected, *_ENDINGS.denied, OUR_QUESTION))
 
 
 def _reported(call: Payload, payload: Payload) -> ToolCall:

@@ -9,7 +9,7 @@ from pathlib import Path
 from jamwai_core.decoding import open_json, read_text
 from jamwai_core.memories.memory import Draft, Kind
 from jamwai_distill import markdown
-from jamwai_protocols.transcript import (
+from jamwai_protocols.host_kit.transcript import (
     Entry,
     FileRead,
     Found,

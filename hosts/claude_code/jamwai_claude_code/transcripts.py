@@ -8,11 +8,12 @@ from pathlib import Path
 from jamwai_core import times
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
-from jamwai_protocols import transcript
-from jamwai_protocols.payloads import Payload
-from jamwai_protocols.transcript import Entry, Found, UnknownRow
-from jamwai_protocols.typed import typed_part
-from jamwai_protocols.wire import Json
+from jamwai_operations.tool_calls import interactions_of
+from jamwai_operations.wire import Json
+from jamwai_protocols.host_kit import transcript
+from jamwai_protocols.host_kit.payloads import Payload
+from jamwai_protocols.host_kit.transcript import Entry, Found, UnknownRow
+from jamwai_protocols.host_kit.typed import typed_part
 
 from . import adapter
 
@@ -88,7 +89,7 @@ class _Transcript:
                 call = adapter.tool_call(
                     use["id"], use["name"], Payload(use.get("input")), error, "", text
                 )
-                for item in transcript.interactions_of(call):
+                for item in interactions_of(call):
                     yield self._entry(row, item)
 
     def _user(self, row: Json, text: str, speaker: str) -> Iterator[Entry]:

@@ -5,13 +5,12 @@ from __future__ import annotations
 import os
 
 from jamwai_core.files import switch
-from jamwai_protocols import payloads
-from jamwai_protocols.host_kit import adapters, tool_calls
-from jamwai_protocols.payloads import Payload
+from jamwai_protocols.host_kit import adapters, payloads, tool_calls
+from jamwai_protocols.host_kit.payloads import Payload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jamwai_protocols.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
+    from jamwai_operations.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
 
 HOST = "codex"
 PROJECT_VARIABLE = ""  # it starts its programs in the project

@@ -12,11 +12,12 @@ from jamwai_core import times
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
-from jamwai_protocols import transcript
-from jamwai_protocols.payloads import Payload
-from jamwai_protocols.transcript import Entry, Found, UnknownRow
-from jamwai_protocols.typed import typed_part
-from jamwai_protocols.wire import Json
+from jamwai_operations.tool_calls import interactions_of
+from jamwai_operations.wire import Json
+from jamwai_protocols.host_kit import transcript
+from jamwai_protocols.host_kit.payloads import Payload
+from jamwai_protocols.host_kit.transcript import Entry, Found, UnknownRow
+from jamwai_protocols.host_kit.typed import typed_part
 
 from . import adapter
 from .recorded_calls import RecordedCalls
@@ -107,7 +108,7 @@ class _Rollout:
         if self.calls.is_new(body):
             self.reply = None
         for call in self.calls.read(kind, body):
-            yield from map(self._entry, transcript.interactions_of(call))
+            yield from map(self._entry, interactions_of(call))
 
     def _final_reply(self) -> list[Entry]:
         reply, self.reply = self.reply, None
@@ -115,7 +116,7 @@ class _Rollout:
 
     def finish(self) -> Iterator[Entry]:
         for call in self.calls.unfinished():
-            yield from map(self._entry, transcript.interactions_of(call))
+            yield from map(self._entry, interactions_of(call))
         yield from self._final_reply()
 
 

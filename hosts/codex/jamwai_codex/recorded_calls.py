@@ -4,9 +4,9 @@ import os
 import re
 import shlex
 
-from jamwai_protocols import payloads
-from jamwai_protocols.payloads import LONGEST_COMMAND, Payload
-from jamwai_protocols.wire import ToolCall
+from jamwai_operations.wire import ToolCall
+from jamwai_protocols.host_kit import payloads
+from jamwai_protocols.host_kit.payloads import LONGEST_COMMAND, Payload
 
 from . import adapter
 

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 
+from jamwai_operations.wire import Json
 from jamwai_protocols.host_kit.edits import (
     Edit,
     JsonEntry,
@@ -21,7 +22,6 @@ from jamwai_protocols.host_kit.launcher import Launcher, harmless_line, in_shell
 from jamwai_protocols.host_kit.plan import Plan
 from jamwai_protocols.host_kit.record import SetupRecord
 from jamwai_protocols.host_kit.toml_files import TomlTable, parse_toml
-from jamwai_protocols.wire import Json
 
 from .adapter import HOST
 

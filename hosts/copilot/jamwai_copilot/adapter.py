@@ -5,14 +5,14 @@ from __future__ import annotations
 import os
 import time
 
-from jamwai_protocols import payloads
-from jamwai_protocols.host_kit import adapters, tool_calls
-from jamwai_protocols.payloads import NO_ID, Payload, cut
+from jamwai_operations import NO_ID
+from jamwai_protocols.host_kit import adapters, payloads, tool_calls
+from jamwai_protocols.host_kit.payloads import Payload, cut
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jamwai_core.history.capture import ToolKind
-    from jamwai_protocols.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
+    from jamwai_operations.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
 
 HOST = "copilot"
 PROJECT_VARIABLE = "COPILOT_PROJECT_DIR"

@@ -6,11 +6,13 @@ from pathlib import Path
 from jamwai_core import times
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
-from jamwai_protocols import transcript
-from jamwai_protocols.payloads import NO_ID, Payload
-from jamwai_protocols.transcript import Entry, Found, UnknownRow
-from jamwai_protocols.typed import typed_part
-from jamwai_protocols.wire import Json
+from jamwai_operations import NO_ID
+from jamwai_operations.tool_calls import interactions_of
+from jamwai_operations.wire import Json
+from jamwai_protocols.host_kit import transcript
+from jamwai_protocols.host_kit.payloads import Payload
+from jamwai_protocols.host_kit.transcript import Entry, Found, UnknownRow
+from jamwai_protocols.host_kit.typed import typed_part
 
 from . import adapter
 from .setup import config_folder
@@ -88,7 +90,7 @@ class _Session:
             call["rejected"] = True
         elif error.text("code") == "denied" and not call.get("rejected"):
             call["denied"] = True
-        return transcript.interactions_of(call)
+        return interactions_of(call)
 
 
 def _session(file: Path) -> Iterator[Found]:

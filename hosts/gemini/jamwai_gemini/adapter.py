@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 import time
 
-from jamwai_protocols import payloads, quick_json
-from jamwai_protocols.host_kit import adapters, tool_calls
-from jamwai_protocols.payloads import NO_ID, Payload
-from jamwai_protocols.typed import typed_part
+from jamwai_operations import NO_ID
+from jamwai_protocols.host_kit import adapters, payloads, tool_calls
+from jamwai_protocols.host_kit.payloads import Payload
+from jamwai_protocols.host_kit.typed import typed_part
+from jamwai_protocols.transport import quick_json
 
 from .paths import corrected
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jamwai_core.history.capture import ToolKind
-    from jamwai_protocols.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
+    from jamwai_operations.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
 
 HOST = "gemini"
 PROJECT_VARIABLE = "GEMINI_PROJECT_DIR"

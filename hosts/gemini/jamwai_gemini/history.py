@@ -10,12 +10,14 @@ from jamwai_core.decoding import open_json
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
-from jamwai_protocols import transcript
+from jamwai_operations import NO_ID
+from jamwai_operations.tool_calls import interactions_of
+from jamwai_operations.wire import Json
+from jamwai_protocols.host_kit import transcript
 from jamwai_protocols.host_kit.json_files import read_object
-from jamwai_protocols.payloads import NO_ID, Payload
-from jamwai_protocols.transcript import Entry, Found, UnknownRow, Unreadable
-from jamwai_protocols.typed import typed_part
-from jamwai_protocols.wire import Json
+from jamwai_protocols.host_kit.payloads import Payload
+from jamwai_protocols.host_kit.transcript import Entry, Found, UnknownRow, Unreadable
+from jamwai_protocols.host_kit.typed import typed_part
 
 from . import adapter
 from .setup import config_folder
@@ -161,9 +163,7 @@ class _Chat:
         response = Payload(call["result"][0]["functionResponse"]["response"])
         output, error = response.text("output", 10**7), response.text("error") or None
         arguments, root = Payload(call["args"]), self.directory or ""
-        return transcript.interactions_of(
-            adapter.tool_call(call["name"], arguments, root, output, error)
-        )
+        return interactions_of(adapter.tool_call(call["name"], arguments, root, output, error))
 
 
 def _chat(file: Path, known: list[str]) -> Iterator[Found]:

@@ -27,7 +27,7 @@ def config_folder() -> Path:
 
 
 def _edits(folder: Path, launcher: Launcher) -> Iterator[Edit]:
-    from jamwai_protocols.tools.schemas import TOOLS
+    from jamwai_operations.tools.schemas import TOOLS
 
     own = folder / "extensions/jamwai"
     yield InstructionsFile(own / "GEMINI.md")

@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from jamwai_core.errors import InvalidInput, JamwaiError
-from jamwai_protocols import payloads
-from jamwai_protocols.host_kit import adapters, tool_calls
-from jamwai_protocols.payloads import Payload
-from jamwai_protocols.typed import typed_part
+from jamwai_protocols.host_kit import adapters, payloads, tool_calls
+from jamwai_protocols.host_kit.payloads import Payload
+from jamwai_protocols.host_kit.typed import typed_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from jamwai_core.history.capture import ToolKind
-    from jamwai_protocols.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
+    from jamwai_operations.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
 
 HOST = "opencode"
 PROJECT_VARIABLE = ""  # it starts its programs in the project

@@ -10,20 +10,20 @@ from pathlib import Path
 from jamwai_core import times
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
+from jamwai_operations.tool_calls import interactions_of
+from jamwai_operations.wire import Json
 from jamwai_protocols import instructions
-from jamwai_protocols.payloads import Payload
-from jamwai_protocols.transcript import (
+from jamwai_protocols.host_kit.payloads import Payload
+from jamwai_protocols.host_kit.transcript import (
     Entry,
     Found,
     UnknownRow,
     Unreadable,
     foreign_database,
-    interactions_of,
     is_database,
     tables_of,
 )
-from jamwai_protocols.typed import typed_part
-from jamwai_protocols.wire import Json
+from jamwai_protocols.host_kit.typed import typed_part
 
 from . import adapter
 

@@ -7,12 +7,12 @@ import os
 from jamwai_core.errors import InvalidInput
 from jamwai_core.files import switch
 
-from ..payloads import Payload, cut
-from ..typed import typed_part
+from .payloads import Payload, cut
+from .typed import typed_part
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..wire import Envelope, Event, Json, Loads, Reply, SessionName, ToolCall
+    from jamwai_operations.wire import Envelope, Event, Json, Loads, Reply, SessionName, ToolCall
 
 _LONGEST_PROMPT = 10**8  # before the host's additions are taken out
 _ANCESTORS = 4  # a shell or two may stand between a host and its hook

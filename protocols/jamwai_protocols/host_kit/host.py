@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from ..payloads import Payload
-from ..transcript import Found
-from ..wire import Envelope, Json, Loads, Reply, Traits
+from jamwai_operations.wire import Envelope, Json, Loads, Reply, Traits
+
 from .installation import Setup
+from .payloads import Payload
+from .transcript import Found
 
 
 class Adapter(Protocol):

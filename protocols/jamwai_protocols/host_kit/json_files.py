@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple, TypedDict
 
 from jamwai_core.errors import InvalidInput
+from jamwai_operations.wire import Json
 
-from ..wire import Json
 from .plan import Plan
 
 _STRING = re.compile(r'"(?:[^"\\]|\\.)*"')

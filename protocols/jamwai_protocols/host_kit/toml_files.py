@@ -9,8 +9,8 @@ from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import Comment, InlineTable, Table, Whitespace
 
 from jamwai_core.errors import InvalidInput
+from jamwai_operations.wire import Json
 
-from ..wire import Json
 from .edits import Edit
 from .plan import Plan
 from .record import SetupRecord

@@ -5,16 +5,15 @@ On the hook's warm path.
 
 from __future__ import annotations
 
-from .. import payloads
-from ..payloads import LONGEST_COMMAND, Payload
+from . import payloads
+from .payloads import LONGEST_COMMAND, Payload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from jamwai_core.history.capture import ToolKind
-
-    from ..wire import ToolCall
+    from jamwai_operations.wire import ToolCall
 
 # The words of a tool's name by which it plainly changes a file, or gives text to a shell.
 _CHANGING = set(

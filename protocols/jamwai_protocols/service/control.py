@@ -11,8 +11,8 @@ from filelock import FileLock, Timeout
 from jamwai_core.errors import Unavailable
 from jamwai_core.files import remove
 
-from .. import client, launch
-from ..service_lock import LOCK, is_locked
+from ..transport import client, launch
+from ..transport.client import LOCK, is_locked
 
 _LONGEST_START = 8  # seconds
 

@@ -8,7 +8,8 @@ from jamwai_core.files import data_folder
 from jamwai_core.log import log
 from jamwai_distill import retention
 
-from .. import client, in_process
+from .. import in_process
+from ..transport import client
 
 
 def main() -> int:

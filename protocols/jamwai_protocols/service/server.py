@@ -27,11 +27,12 @@ from jamwai_core.log import describe, log
 from jamwai_core.search import learning
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.settings import Settings, load_settings
-from jamwai_core.store import Store
+from jamwai_core.storage.store import Store
+from jamwai_operations import dispatch, spool
+from jamwai_operations.wire import Request
 
-from .. import client, dispatch, launch, spool
-from ..service_lock import LOCK
-from ..wire import Request
+from ..transport import client, launch
+from ..transport.client import LOCK
 from .control import Status
 from .worker import Worker
 
@@ -62,7 +63,7 @@ class _Server(socketserver.ThreadingTCPServer):
         self, family: int, address: str | tuple[str, int], serve: Callable[[socket.socket], None]
     ) -> None:
         self.address_family = family
-        super().__init__(address, lambda connection, *_: serve(connection))  # type: ignore[arg-type, return-value]
+        super().__init__(address, lambda connection, *_: serve(connection))  # type: ignore[arg-type]
 
 
 class Service:

@@ -11,25 +11,25 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jamwai_core import meta, projects, repository
 from jamwai_core.actions import shell
 from jamwai_core.decoding import read_text
 from jamwai_core.errors import StoreBusy
 from jamwai_core.exchange import sync
 from jamwai_core.files import NO_WINDOW
 from jamwai_core.log import describe, log
+from jamwai_core.projects import projects, repository
 from jamwai_core.search import learning
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.semantic.model import prepare
 from jamwai_core.settings import Settings
 from jamwai_core.sharing import loading
+from jamwai_core.storage import meta
 from jamwai_core.storage.database import explained
-from jamwai_core.store import Store
+from jamwai_core.storage.store import Store
 from jamwai_core.text.analyser import Analyser
 from jamwai_distill import phrases, retention, stale, statements
 from jamwai_distill.utterance import Utterance
-
-from .. import catalogue, dispatch
+from jamwai_operations import catalogue, dispatch
 
 if TYPE_CHECKING:
     from jamwai_core.semantic.engine import Engine

@@ -6,7 +6,7 @@ from jamwai_core.history.interactions import InteractionKind
 from jamwai_protocols.host_kit.edits import WholeFile
 from jamwai_protocols.host_kit.host import Host
 from jamwai_protocols.host_kit.installation import Probe, Setup
-from jamwai_protocols.transcript import Entry
+from jamwai_protocols.host_kit.transcript import Entry
 
 from . import adapter
 

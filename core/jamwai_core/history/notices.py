@@ -1,0 +1,55 @@
+"""Changes that the user has not been shown yet. The next hook of that session or project does."""
+
+from dataclasses import dataclass
+
+from ..memories import record
+from ..memories.memory import Memory
+from ..storage.ownership import CASCADES, Owner, sql
+from ..storage.store import Store
+from . import sessions
+
+_SCREENFUL = 20
+
+OWNER = Owner(
+    tables=("notices",),
+    erase_memory=CASCADES,
+    merge_memories=sql("UPDATE notices SET memory = :kept WHERE memory = :old"),
+    erase_project=sql("DELETE FROM notices WHERE project = :old"),
+    merge_projects=sql(
+        sessions.moving_to_twins("notices"),
+        "UPDATE notices SET project = :kept WHERE project = :old",
+    ),
+)
+
+
+@dataclass
+class Notice:
+    event: str
+    memory: Memory | None
+    other: int | None  # the memory that it replaced; or with no memory, an interaction
+
+
+def post(
+    store: Store,
+    project: int,
+    session: int | None,
+    event: str,
+    memory: int | None,
+    other: int | None = None,
+) -> None:
+    store.insert(
+        "notices", project=project, session=session, event=event, memory=memory, other=other
+    )
+
+
+def drain(store: Store, project: int, session: int) -> list[Notice]:
+    """Return and remove what is due. What is beyond a screenful waits for the next hook."""
+    due = "FROM notices WHERE project = ? AND ifnull(session, ?2) = ?2"
+    oldest = f"SELECT id, event, memory, other {due} ORDER BY id LIMIT {_SCREENFUL}"
+    rows = store.rows(oldest, project, session)
+    if rows:
+        store.run(f"DELETE {due} AND id <= ?3", project, session, rows[-1]["id"])
+    return [
+        Notice(event, record.get(store, memory) if memory else None, other)
+        for _, event, memory, other in rows
+    ]

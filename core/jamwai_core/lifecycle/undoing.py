@@ -1,0 +1,78 @@
+"""Taking a batch back."""
+
+import json
+from dataclasses import replace
+from typing import TypedDict
+
+from ..errors import NotFound
+from ..memories import batches, lookup, record, stamps, states, tombstones
+from ..memories.memory import Memory, State
+from ..memories.record import Changes
+from ..projects import projects
+from ..storage.store import Store
+from . import merging
+
+_EVERY = 1_000_000
+
+
+class Undone(TypedDict):
+    batch: int
+    binned: int
+    restored: int
+    left: list[int]  # the memories that have been changed since
+    already: bool
+
+
+def undo(store: Store, batch: int | None) -> Undone:
+    """Take a batch back. With none named it is the newest, so undoing twice changes nothing."""
+    known = batches.listing(store, _EVERY)
+    if (chosen := next((one for one in known if batch in (None, one["id"])), None)) is None:
+        raise NotFound("There is no such batch. `jamwai undo --list` shows them.")
+    result = Undone(batch=chosen["id"], binned=0, restored=0, left=[], already=chosen["undone"])
+    if chosen["undone"]:
+        return result
+    with store.write():
+        if merge := merging.of_batch(store, chosen["id"]):
+            with merging.parting(store, merge):
+                _take_back(store, result)
+            result["left"] = []  # what was changed since has gone home with its project
+        else:
+            _take_back(store, result)
+        batches.mark_undone(store, chosen["id"])
+    return result
+
+
+def _take_back(store: Store, result: Undone) -> None:
+    for number, version, before, is_copy in batches.changes(store, result["batch"]):
+        memory = record.get(store, number)
+        if memory.version != version or (
+            before and not _put_back(store, memory, json.loads(before))
+        ):
+            result["left"].append(number)
+        elif before:
+            batches.follow(store, result["batch"], number, record.get(store, number).version)
+            result["restored"] += 1
+        else:
+            undone = stamps.of_undo(memory, is_copy=is_copy)
+            record.update(store, memory, state=State.BINNED, promoted_at=None, stamps=undone)
+            result["binned"] += 1
+
+
+def _put_back(store: Store, memory: Memory, before: Changes) -> bool:
+    before.pop("version", None)
+    project = before.get("project", memory.project)
+    if project not in projects.all_ids(store):
+        return False
+    said = replace(
+        memory, content=before.get("content", memory.content), key=before.get("key", memory.key)
+    )
+    if before.get("state", memory.state) == State.ACTIVE and states.rivals(store, said, project):
+        return False
+    if not lookup.by_ids(store, [before.get("superseded_by") or 0]):
+        before.pop("superseded_by", None)
+    if before.get("state") == State.ACTIVE:
+        before["superseded_by"] = None
+    restored = record.update(store, memory, **before)
+    if "stamps" not in before and restored.is_active:
+        tombstones.outdo(store, restored)
+    return True

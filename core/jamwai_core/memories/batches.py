@@ -1,0 +1,136 @@
+"""A bootstrap, an import or a bulk action as one thing that can be undone.
+
+A batch keeps what each memory was before it, and the version that it left.
+"""
+
+import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple, TypedDict
+
+from ..storage.ownership import CASCADES, UNAFFECTED, Owner
+from ..storage.store import Store
+from ..text.normal import fold
+
+COPYING = ("import", "bootstrap")  # the batches in which a program adds what a file says
+PROJECT_MERGE = "project merge"
+
+OWNER = Owner(
+    tables=("batches", "batch_changes"),
+    erase_memory=CASCADES,
+    merge_memories=CASCADES,
+    erase_project=UNAFFECTED,  # a batch is named by a word, and its changes go with their memories
+    merge_projects=UNAFFECTED,
+)
+
+
+class BatchJson(TypedDict):
+    id: int
+    name: str
+    time: str
+    added: int
+    changed: int
+    undone: bool
+
+
+@contextmanager
+def opened(store: Store, name: str) -> Iterator[None]:
+    """Note every change to a memory. Afterwards `store.batch` is its id, if it made any."""
+    store.batch, store.batch_name = None, name
+    try:
+        yield
+    finally:
+        store.batch_name = None
+
+
+def begin(store: Store) -> None:
+    """Give the open batch its id, unless it has one."""
+    if not store.exists("SELECT 1 FROM batches WHERE id = ?", store.batch):
+        store.batch = store.insert("batches", name=store.batch_name, time=store.now())
+
+
+def note(
+    store: Store,
+    memory: int,
+    version: str,
+    before: Mapping[str, object] | None,
+    *,
+    is_copy: bool = False,
+) -> None:
+    """`before` has the fields that have changed, and is None for a new memory."""
+    if store.batch_name is None:
+        return
+    begin(store)
+    own = "SELECT before FROM batch_changes WHERE batch = ? AND memory = ?"
+    for earlier in store.texts(own, store.batch, memory):
+        before = {**before, **json.loads(earlier)} if earlier and before is not None else None
+    kept = None if before is None else json.dumps(before, ensure_ascii=False)
+    store.run(
+        "INSERT INTO batch_changes VALUES (?, ?, ?, ?, ?)"
+        " ON CONFLICT DO UPDATE SET version = excluded.version, before = excluded.before",
+        *(store.batch, memory, version, kept, is_copy),
+    )
+
+
+def disown(store: Store, memory: int) -> None:
+    """Have earlier batches leave a memory alone, as it now holds another store's work too."""
+    current = store.batch if store.batch_name else None
+    store.run(
+        "UPDATE batch_changes SET version = '' WHERE memory = ? AND batch IS NOT ?", memory, current
+    )
+
+
+def listing(store: Store, limit: int = 50) -> list[BatchJson]:
+    """Return the batches of which anything is left, newest first."""
+    rows = store.rows(
+        "SELECT id, name, time, count(memory) - count(before), count(before), undone FROM batches"
+        " LEFT JOIN batch_changes ON batch = id GROUP BY id HAVING count(memory) OR name = ?"
+        " ORDER BY id DESC LIMIT ?",
+        *(PROJECT_MERGE, limit),
+    )
+    return [
+        BatchJson(id=a, name=b, time=c, added=d, changed=e, undone=bool(f))
+        for a, b, c, d, e, f in rows
+    ]
+
+
+class Change(NamedTuple):
+    memory: int
+    version: str  # that the batch left
+    before: str | None  # JSON, and None if the batch added it
+    is_copy: bool  # it was added from another store, which still has it
+
+
+def changes(store: Store, batch: int) -> list[Change]:
+    """Return a batch's changes in the order for undoing them: what makes room comes first."""
+    rows = store.rows(
+        "SELECT memory, version, before, is_copy FROM batch_changes WHERE batch = ?"
+        " ORDER BY before IS NOT NULL, before ->> 'state' IS 'active', memory",
+        batch,
+    )
+    return [Change(*row) for row in rows]
+
+
+def mark_undone(store: Store, batch: int) -> None:
+    store.run("UPDATE batches SET undone = 1 WHERE id = ?", batch)
+
+
+def follow(store: Store, batch: int, memory: int, version: str) -> None:
+    """After an undo, the batch before it finds the memory as it left it."""
+    store.run(
+        "UPDATE batch_changes SET version = ?1 WHERE memory = ?2 AND version ="
+        " (SELECT before ->> 'version' FROM batch_changes WHERE batch = ?3 AND memory = ?2)",
+        *(version, memory, batch),
+    )
+
+
+def drop_texts(store: Store, texts: list[str]) -> None:
+    """Drop the changes whose undoing would bring back one of these wordings."""
+    gone = set(map(fold, texts))
+    rows = store.rows(
+        "SELECT batch, memory, before ->> 'content' AS content FROM batch_changes"
+        " WHERE content IS NOT NULL"
+    )
+    for batch, memory, content in rows:
+        if fold(content) in gone:
+            store.run("DELETE FROM batch_changes WHERE batch = ? AND memory = ?", batch, memory)

@@ -1,0 +1,151 @@
+"""The profile: what an agent should know of a person and a project before any prompt."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..projects import projects
+from ..projects.projects import GLOBAL, in_scope
+from ..storage.ownership import UNAFFECTED, Owner, sql
+from ..storage.store import EACH, Store, each
+from ..text.normal import fold
+from . import hot_cache, lookup, record, states
+from .memory import Kind, Memory, Origin
+
+Sections = dict[str, dict[str, int]]
+_SECTIONS = ("topics", "languages", "tools", "commands", "activity")
+_TOP, _NEWEST, _LESSONS = 10, 5, 3
+_LEAST = {"topics": 3}  # a word used once or twice is no topic
+_MOST_ROWS = 50_000
+_ADDING = "ON CONFLICT DO UPDATE SET count = count + excluded.count"
+
+OWNER = Owner(
+    tables=("profile",),
+    erase_memory=UNAFFECTED,  # `erasure` has its words unlearned
+    merge_memories=UNAFFECTED,
+    erase_project=sql("DELETE FROM profile WHERE project = :old"),
+    merge_projects=sql(
+        "INSERT INTO profile SELECT :kept, section, item, count FROM profile"
+        f" WHERE project = :old {_ADDING}",
+        "DELETE FROM profile WHERE project = :old",
+    ),
+)
+
+
+class Counted(NamedTuple):
+    project: int
+    section: str
+    item: str
+
+
+@dataclass
+class Profile:
+    pinned: list[Memory]
+    preferences: list[Memory]
+    lessons: list[Memory]
+    sections: Sections
+
+
+def of(store: Store, project: int | None) -> Profile:
+    newest = _first(store, project, Kind.PREFERENCE, "created_at DESC", _NEWEST)
+    by_trust = "confidence DESC, project != 0 DESC, created_at DESC"
+    top = _first(store, project, Kind.PREFERENCE, by_trust, _TOP + _NEWEST)
+    preferences = states.distinct(*newest, *top)[: _TOP + _NEWEST]
+    return Profile(
+        pinned=[one for one in hot_cache.pinned(store, project) if one.origin is not Origin.FILE],
+        preferences=sorted(preferences, key=lambda memory: not memory.project),
+        lessons=_first(store, project, Kind.LESSON, "created_at DESC", _LESSONS),
+        sections=sections(store, project),
+    )
+
+
+def _first(store: Store, project: int | None, kind: Kind, order: str, count: int) -> list[Memory]:
+    """Only the latest and the most trusted are compared, so a large store is no slower."""
+    latest = (
+        "SELECT id FROM memories WHERE state = 'active' AND project = ? AND kind = ?"
+        " ORDER BY updated_at DESC LIMIT 300"
+    )
+    scopes = projects.all_ids(store) if project is None else {GLOBAL, project}
+    ids = [one for scope in scopes for one in store.numbers(latest, scope, kind)]
+    ids += store.numbers(
+        "SELECT id FROM memories m WHERE confidence > 0.5 AND kind = ? AND state = 'active'"
+        f" AND {in_scope(project)} ORDER BY confidence DESC LIMIT 50",
+        kind,
+    )
+    chosen = store.numbers(
+        f"SELECT id FROM memories WHERE id IN {EACH} AND origin != 'file' AND NOT pinned"
+        f" ORDER BY {order}, id DESC LIMIT {count}",
+        each(ids),
+    )
+    return record.served_among(store, project, chosen)
+
+
+def sections(store: Store, project: int | None) -> Sections:
+    """Return the distiller's counts. With no project, they are summed over all."""
+    found = {name: _section(store, project, name) for name in _SECTIONS}
+    is_forgotten = forgotten_in(store, project)
+    found["topics"] = {
+        item: count for item, count in found["topics"].items() if not is_forgotten(item)
+    }
+    found["projects"] = store.counts(
+        "SELECT name, count FROM profile JOIN projects p ON p.id = project"
+        " WHERE section = 'activity' AND item = 'prompts' AND project = ifnull(?, project)"
+        " AND project > 0 ORDER BY count DESC LIMIT 12",
+        project,
+    )
+    return {name: items for name, items in found.items() if items}
+
+
+def forgotten_in(store: Store, project: int | None) -> Callable[[str], bool]:
+    """Return a test of whether a topic is part of a memory that is in the bin."""
+    forgotten = fold("\0".join(lookup.binned_texts(store, project))).replace(" ", "")
+    return lambda topic: topic.replace(" ", "") in forgotten
+
+
+def _section(store: Store, project: int | None, name: str) -> dict[str, int]:
+    least = _LEAST.get(name, 1)
+    if project is None:
+        return store.counts(
+            "SELECT item, sum(count) FROM profile WHERE section = ? GROUP BY 1"
+            " HAVING sum(count) >= ? ORDER BY 2 DESC LIMIT 12",
+            *(name, least),
+        )
+    return store.counts(
+        "SELECT item, count FROM profile WHERE project = ? AND section = ? AND count >= ?"
+        " ORDER BY count DESC LIMIT 12",
+        *(project, name, least),
+    )
+
+
+def add(store: Store, tally: Mapping[Counted, int]) -> None:
+    rows = ((*counted, count) for counted, count in tally.items())
+    store.db.executemany(f"INSERT INTO profile VALUES (?, ?, ?, ?) {_ADDING}", rows)
+
+
+def every(store: Store, project: int | None) -> Iterator[tuple[Counted, int]]:
+    rows = store.run(f"SELECT * FROM profile WHERE {in_scope(project, 'project')}")
+    return ((Counted(*row[:3]), row["count"]) for row in rows)
+
+
+def projects_with_any(store: Store) -> list[int]:
+    return store.numbers("SELECT DISTINCT project FROM profile")
+
+
+def unlearn(store: Store, texts: list[str], project: int | None) -> None:
+    """Drop the topics and commands that may have come from some texts. No project means all."""
+    rows = store.rows(
+        "SELECT project, section, item FROM profile WHERE section IN ('topics', 'commands')"
+        f" AND {projects.within(None if project is None else [project], 'project')}"
+    )
+    whole = "\n".join(texts) if rows else ""
+    words = set(store.analyser.words(whole.lower())) - store.analyser.stop_words
+    folded = "\n".join(map(fold, texts)) if rows else ""
+    gone = (
+        tuple(row) for row in rows if not words.isdisjoint(row[2].split(" ")) or row[2] in folded
+    )
+    store.db.executemany("DELETE FROM profile WHERE project = ? AND section = ? AND item = ?", gone)
+
+
+def prune(store: Store) -> None:
+    if store.number("SELECT count(*) FROM profile") > _MOST_ROWS:
+        store.run("DELETE FROM profile WHERE section = 'topics' AND count = 1")

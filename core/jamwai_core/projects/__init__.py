@@ -1,0 +1,1 @@
+"""Projects, and the git repositories by which they are known."""

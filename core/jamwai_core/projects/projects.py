@@ -1,0 +1,305 @@
+"""Projects, and the aliases (remotes, paths and names) by which each is known."""
+
+import os
+import re
+from pathlib import Path, PureWindowsPath
+from typing import TypedDict
+from uuid import uuid4
+
+from ..errors import NotFound
+from ..privacy.redact import redact
+from ..storage.ownership import UNAFFECTED, Owner, sql
+from ..storage.store import EACH, Store, each
+
+GLOBAL = 0
+_TURNED_ON = 2  # in `enabled`: by the user, whatever holds for the folders above
+UNKNOWN = -1  # a folder in which nothing has been stored yet
+
+OWNER = Owner(
+    tables=("projects", "project_aliases", "checkouts"),
+    erase_memory=UNAFFECTED,
+    merge_memories=UNAFFECTED,
+    erase_project=UNAFFECTED,  # the row stays, so that `project off` and its tombstones still hold
+    merge_projects=sql(
+        "UPDATE project_aliases SET project = :kept WHERE project = :old",
+        "REPLACE INTO project_aliases SELECT 'was:' || name, :kept FROM projects WHERE id = :old",
+        "UPDATE checkouts SET project = :kept WHERE project = :old",
+        "REPLACE INTO project_aliases SELECT 'uuid:' || uuid, :kept FROM projects WHERE id = :old",
+        "UPDATE projects SET enabled = 0"
+        " WHERE id = :kept AND NOT (SELECT enabled FROM projects WHERE id = :old)",
+        "DELETE FROM projects WHERE id = :old",
+    ),
+)
+
+
+class ProjectJson(TypedDict):
+    id: int
+    uuid: str
+    name: str
+    path: str | None
+    enabled: bool
+    memories: int
+    aliases: list[str]
+
+
+def in_scope(project: int | None, column: str = "m.project") -> str:
+    """Return SQL for what is seen from a project: its own rows and the global ones.
+
+    None stands for a person who is looking at all projects.
+    """
+    return within(None if project is None else [GLOBAL, project], column)
+
+
+def within(projects: list[int] | None, column: str) -> str:
+    if projects is None:
+        return "1"
+    return f"{column} IN ({', '.join(str(int(one)) for one in projects)})"
+
+
+def all_ids(store: Store) -> list[int]:
+    """With the global scope."""
+    return store.numbers("SELECT id FROM projects ORDER BY id")
+
+
+def uuids(store: Store) -> dict[int, str]:
+    return {row["id"]: row["uuid"] for row in store.rows("SELECT id, uuid FROM projects")}
+
+
+def names(store: Store) -> list[str]:
+    return store.texts("SELECT name FROM projects")
+
+
+def paths(store: Store) -> list[str]:
+    return store.texts("SELECT path FROM projects WHERE path IS NOT NULL")
+
+
+def by_alias(store: Store, alias: str) -> int | None:
+    found = store.numbers("SELECT project FROM project_aliases WHERE alias = ?", alias)
+    return found[0] if found else None
+
+
+def by_lower_case_path(store: Store, path: str) -> int | None:
+    own = "SELECT project FROM project_aliases WHERE lower(alias) = ?"
+    return store.number(own, f"path:{path}") or None
+
+
+def by_root_commit(store: Store, commit: str | None) -> dict[int, str | None]:
+    """Each with the path at which it was last seen."""
+    rows = store.rows("SELECT id, path FROM projects WHERE root_commit = ?", commit)
+    return {row["id"]: row["path"] for row in rows}
+
+
+def alike(store: Store, name: str, commit: str | None) -> int | None:
+    """Return the project that another machine means by one that has no remote.
+
+    A name alone is not enough, as many folders are called `docs`.
+    """
+    rows = store.rows("SELECT id, name FROM projects WHERE id > 0 AND root_commit = ?", commit)
+    found = {row["name"]: row["id"] for row in rows if not has_remote(store, row["id"])}
+    return None if len(found) > 1 else found.get(name)
+
+
+def namesakes(store: Store) -> list[tuple[str, str]]:
+    """Return pairs of names: another machine's plain folder, and one here that may be the same."""
+    rows = store.rows("SELECT id, name, path FROM projects WHERE id > 0 AND root_commit IS NULL")
+    plain = [row for row in rows if not has_remote(store, row["id"])]
+    return [
+        (theirs["name"], ours["name"])
+        for theirs in plain
+        for ours in plain
+        if ours["path"]
+        and not theirs["path"]
+        and re.fullmatch(rf"{re.escape(Path(ours['path']).name)}(-\d+)*", theirs["name"])
+    ]
+
+
+def aliases_of(store: Store, project: int) -> list[str]:
+    """Return all that a project is known by, in order."""
+    return store.texts("SELECT alias FROM project_aliases WHERE project = ? ORDER BY 1", project)
+
+
+def give_aliases(store: Store, project: int, aliases: list[str]) -> None:
+    """Give a project these aliases, whichever project had them."""
+    for alias in aliases:
+        store.run("REPLACE INTO project_aliases VALUES (?, ?)", alias, project)
+
+
+def never_opened(store: Store, name: str) -> list[int]:
+    """Return the projects that an import made under a folder's name."""
+    return store.numbers(
+        "SELECT id FROM projects, project_aliases"
+        " WHERE project = id AND alias = ? AND path IS NULL",
+        f"name:{name}",
+    )
+
+
+def has_remote(store: Store, project: int) -> bool:
+    remote = "SELECT 1 FROM project_aliases WHERE project = ? AND alias LIKE 'remote:%'"
+    return store.exists(remote, project)
+
+
+def root_commit(store: Store, project: int) -> str | None:
+    return store.text("SELECT root_commit FROM projects WHERE id = ?", project)
+
+
+def set_root_commit(store: Store, project: int, commit: str) -> None:
+    store.run("UPDATE projects SET root_commit = ? WHERE id = ?", commit, project)
+
+
+def settle_at(store: Store, project: int, path: str, aliases: list[str]) -> None:
+    """Note the folder in which a project now is, and what it is known by there."""
+    give_aliases(store, project, aliases)
+    store.run("UPDATE projects SET path = ? WHERE id = ?", path, project)
+
+
+def free_name(store: Store, name: str) -> str:
+    """Return the last part of a remote or path, or more of it or a number if that is taken."""
+    parts, taken = redact(name).split("/"), set(names(store))
+    options = ["/".join(parts[-count:]) for count in range(1, len(parts) + 1)]
+    options += [f"{options[0]}-{number}" for number in range(2, len(taken) + 3)]
+    return next(option for option in options if option not in taken)
+
+
+def add(store: Store, name: str, uuid: str | None = None) -> int:
+    """Add a project under a name that is free, and return its id."""
+    return store.insert("projects", uuid=uuid or str(uuid4()), name=free_name(store, name))
+
+
+def for_aliases(store: Store, name: str, aliases: list[str], uuid: str | None = None) -> int:
+    """Return the project that another machine or program means. It need not have a folder here."""
+    remote = any(alias.startswith("remote:") for alias in aliases)
+    uuids_named = each([uuid or "", *(one.removeprefix("uuid:") for one in aliases)])
+    matches = store.numbers(
+        f"SELECT id FROM projects WHERE uuid IN {EACH} ORDER BY uuid != ?", uuids_named, uuid
+    )
+    for alias in sorted(aliases, key=lambda alias: alias.startswith("path:")):
+        found = by_alias(store, alias)
+        if found and not (alias.startswith("path:") and remote and has_remote(store, found)):
+            matches.append(found)
+    project = matches[0] if matches else add(store, name, uuid)
+    own = f"uuid:{uuids(store)[project]}"
+    for alias in aliases:
+        if alias != own:
+            store.run("INSERT OR IGNORE INTO project_aliases VALUES (?, ?)", alias, project)
+    return project
+
+
+def for_name(store: Store, name: str) -> int:
+    """For a program that knows a project only by its folder's name."""
+    project = store.number("SELECT id FROM projects WHERE name = ? AND id > 0", name)
+    return project or for_aliases(store, name, [f"name:{name}"])
+
+
+def for_foreign_path(store: Store, path: str) -> int:
+    """For a folder on another system. The whole path decides, and no project here is assumed."""
+    folder = PureWindowsPath(path)
+    alias, name = f"path:{str(folder).lower()}", f"name:{folder.name}"
+    if project := by_alias(store, alias):
+        return project
+    is_first = not store.exists("SELECT 1 FROM projects WHERE name = ?", folder.name)
+    project = for_aliases(store, folder.as_posix(), [alias, *([name] if is_first else [])])
+    if not is_first:  # so a folder of that name could be either
+        store.run("DELETE FROM project_aliases WHERE alias = ?", name)
+    return project
+
+
+def named(store: Store, name: str) -> int:
+    aliases = each([f"was:{name}", f"remote:{name.lower()}", f"path:{os.path.realpath(name)}"])
+    found = store.numbers("SELECT id FROM projects WHERE ? IN (name, uuid)", name)
+    found += store.numbers(f"SELECT project FROM project_aliases WHERE alias IN {EACH}", aliases)
+    if not found:
+        raise NotFound(f"There is no project {name!r}. `jamwai project list` shows them.")
+    return found[0]
+
+
+def name_of(store: Store, project: int) -> str | None:
+    return store.text("SELECT name FROM projects WHERE id = ? AND id > 0", project)
+
+
+def is_enabled(store: Store, project: int, folder: str | None = None) -> bool:
+    """A folder that is off takes all below it along, unless they were turned on since.
+
+    `folder` stands in for a project that is not known yet.
+    """
+    if not (off := store.rows("SELECT id, path FROM projects WHERE NOT enabled")):
+        return True
+    own = store.rows("SELECT enabled, path FROM projects WHERE id = ?", project)
+    state, path = own[0] if own else (1, folder and os.path.realpath(folder))
+    if state != 1 or not path:
+        return bool(state)
+    return not any(above and Path(path).is_relative_to(above) for _, above in off)
+
+
+def switch(store: Store, project: int, *, enabled: bool) -> None:
+    store.run("UPDATE projects SET enabled = ? WHERE id = ?", _TURNED_ON if enabled else 0, project)
+    if not enabled and (path := path_of(store, project)):
+        below = "UPDATE projects SET enabled = 1 WHERE enabled AND substr(path, 1, length(?1)) = ?1"
+        store.run(below, path + os.sep)
+
+
+def listing(store: Store) -> list[ProjectJson]:
+    """Return every project but the global scope, by name."""
+    rows = store.rows(
+        "SELECT id, uuid, name, path, enabled,"
+        " (SELECT count(*) FROM memories WHERE state = 'active' AND project = p.id) AS memories"
+        " FROM projects p WHERE id > 0 ORDER BY name"
+    )
+    return [
+        {
+            "id": row["id"],
+            "uuid": row["uuid"],
+            "name": row["name"],
+            "path": row["path"],
+            "enabled": is_enabled(store, row["id"]),
+            "memories": row["memories"],
+            "aliases": aliases_of(store, row["id"]),
+        }
+        for row in rows
+    ]
+
+
+def path_of(store: Store, project: int) -> str | None:
+    """Return where the project was last seen."""
+    return store.text("SELECT path FROM projects WHERE id = ?", project)
+
+
+def checkout_at(store: Store, tree: str) -> tuple[int | None, str | None]:
+    """Return the project that was last seen in a folder, and its repository's birth."""
+    rows = store.rows("SELECT project, birth FROM checkouts WHERE tree = ?", tree)
+    return (rows[0][0], rows[0][1]) if rows else (None, None)
+
+
+def note_checkout(store: Store, project: int, tree: str, birth: str) -> None:
+    store.run("REPLACE INTO checkouts(tree, project, birth) VALUES (?, ?, ?)", tree, project, birth)
+
+
+def last_commit(store: Store, project: int) -> str | None:
+    return store.text("SELECT last_commit FROM projects WHERE id = ?", project)
+
+
+def set_last_commit(store: Store, project: int, commit: str) -> None:
+    store.run("UPDATE projects SET last_commit = ? WHERE id = ?", commit, project)
+
+
+def left_behind(store: Store, project: int) -> list[str]:
+    """Name the projects with memories that this one's folder was before its remote changed."""
+    return store.texts(
+        "SELECT old.name FROM projects old JOIN projects new USING (path, root_commit)"
+        " WHERE new.id = ? AND old.id != new.id"
+        " AND EXISTS (SELECT 1 FROM memories WHERE state = 'active' AND project = old.id)",
+        project,
+    )
+
+
+def by_uuid(store: Store, uuid: str) -> int | None:
+    return store.number("SELECT id FROM projects WHERE uuid = ?", uuid) or None
+
+
+def checkouts(store: Store) -> list[tuple[int, str, str | None]]:
+    """Return each folder in use with its project, and the commit at which it was last checked."""
+    rows = store.rows("SELECT project, tree, checked_at_commit FROM checkouts ORDER BY id DESC")
+    return [(row[0], row[1], row[2]) for row in rows]
+
+
+def note_check(store: Store, tree: str, commit: str | None) -> None:
+    store.run("UPDATE checkouts SET checked_at_commit = ? WHERE tree = ?", commit, tree)

@@ -1,0 +1,142 @@
+"""What identifies a folder's project. This runs at every prompt, so it reads git's files itself."""
+
+import os
+import re
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..files import NO_WINDOW
+
+_REMOTE = re.compile(r'^[ \t]*\[remote[ \t]+"([^"]+)"\]([^\[]*)', re.M)
+_URL = re.compile(r"^[ \t]*url[ \t]*=[ \t]*(.+?)[ \t\r]*$", re.M)
+
+
+@dataclass(frozen=True)
+class Place:
+    root: Path  # the main working tree, or the folder itself
+    tree: Path  # the working tree that holds the folder
+    remote: str | None = None
+    git: bool = False
+    common: Path | None = None  # git's own folder, which all worktrees share
+
+
+def locate(folder: str | Path) -> Place | None:
+    """None for the home folder and the root, which are no project."""
+    start = Path(os.path.realpath(os.fsencode(folder).decode(errors="replace")))
+    home = Path(os.path.realpath(os.path.expanduser("~")))
+    for tree in (start, *start.parents):
+        if tree != home and (common := _common_folder(tree / ".git")):
+            return Place(
+                common.parent if common.name == ".git" else common,
+                tree,
+                _remote(common),
+                git=True,
+                common=common,
+            )
+    return None if start in (home, start.parent) else Place(start, start)
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError:
+        return ""
+
+
+def _common_folder(marker: Path) -> Path | None:
+    if os.path.isdir(marker):  # as git does, pass over one that is empty or half made
+        is_whole = all(os.path.exists(marker / name) for name in ("HEAD", "objects", "refs"))
+        return marker if is_whole else None
+    if not (pointer := _read(marker)).startswith("gitdir:"):
+        return None
+    own = marker.parent / pointer.removeprefix("gitdir:").strip()
+    return Path(os.path.realpath(own / _read(own / "commondir").strip()))
+
+
+def _remote(common: Path) -> str | None:
+    urls = {
+        name: url[1]
+        for name, body in _REMOTE.findall(_read(common / "config"))
+        if (url := _URL.search(body))
+    }
+    chosen = urls.get("origin") or next(iter(urls.values()), None)
+    if chosen and not re.match(
+        r"\w+://|[^/\\]{2,}:", chosen
+    ):  # a clone of a local folder belongs with that folder
+        source = Path(os.path.realpath(common.parent / chosen.strip('"')))
+        return normal_remote(str(source))
+    return chosen and normal_remote(chosen)
+
+
+def normal_remote(url: str) -> str:
+    """`host/owner/name`, whatever the protocol, port and credentials."""
+    url, has_scheme = re.subn(r"^\w[\w+]*://", "", url.strip().strip('"'))
+    url = re.sub(r"^.*@(?=[^@]*[:/])", "", url).partition("?")[0]
+    port = r"\d+/|" if has_scheme else ""  # in `host:1001/app` the number is an owner
+    url = re.sub(rf"^([^/:]{{2,}}):(?:{port}/)?", r"\1/", url)
+    return url.rstrip("/").removesuffix(".git").rstrip("/").lower()
+
+
+def real_remote(place: Place) -> str | None:
+    """Return the remote with git's `insteadOf` and ssh's host aliases spelt out."""
+    if not place.remote or os.path.isabs(place.remote):
+        return place.remote
+    url = git(place, "ls-remote", "--get-url", "origin") or ""  # it asks no server
+    host, _, path = (normal_remote(url) if ":" in url else place.remote).partition("/")
+    for block in re.split(r"(?im)^\s*host[ \t=]+", _read(Path.home() / ".ssh/config"))[1:]:
+        name = re.search(r"(?im)^\s*hostname[ \t=]+([\w.-]+)", block)
+        if name and host in block.partition("\n")[0].lower().split():
+            return f"{name[1].lower().removeprefix('ssh.')}/{path}"
+    return f"{host}/{path}"
+
+
+def birth(place: Place) -> str:
+    """Return what differs between two repositories that have stood at one path."""
+    for name in ("description", "hooks", "info") if place.common else ():
+        with suppress(OSError):
+            return str(os.stat(f"{place.common}/{name}").st_mtime_ns)
+    return ""
+
+
+def head(place: Place) -> tuple[str | None, str | None]:
+    """Return the checkout's branch and commit."""
+    if place.common is None:
+        return None, None
+    if (place.common / "reftable").is_dir():  # its references are in a binary format
+        branch = git(place, "branch", "--show-current")
+        return branch or None, git(place, "rev-parse", "--verify", "--quiet", "HEAD") or None
+    marker = place.tree / ".git"
+    own = marker if marker.is_dir() else place.tree / _read(marker).removeprefix("gitdir:").strip()
+    pointer = _read(own / "HEAD").strip()
+    if not pointer.startswith("ref: "):
+        return None, pointer or None
+    ref = pointer.removeprefix("ref: ")
+    if not (commit := _read(place.common / ref).strip()):
+        packed = re.search(rf"(?m)^(\w+) {re.escape(ref)}$", _read(place.common / "packed-refs"))
+        commit = packed[1] if packed else ""
+    return ref.removeprefix("refs/heads/"), commit or None
+
+
+def git(place: Place, *arguments: str, seconds: float = 0.4) -> str | None:
+    """Return git's output, which is empty if it refuses, and None if it gives no answer."""
+    if not place.git:
+        return None
+    try:
+        done = subprocess.run(
+            ["git", "-C", str(place.tree), "-c", "core.fsmonitor=false", *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=seconds,
+            creationflags=NO_WINDOW,
+        )
+    except (OSError, subprocess.TimeoutExpired):
+        return None
+    return "" if done.returncode else done.stdout.decode(errors="replace").strip()
+
+
+def root_commit(place: Place) -> str | None:
+    """Empty for a repository with no commit yet, and None if it cannot be told."""
+    listed = git(place, "rev-list", "--max-parents=0", "HEAD")
+    return listed and min(listed.split())

@@ -1,0 +1,164 @@
+"""One connection to the database, with what every operation needs beside it."""
+
+import json
+import re
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Self, TypeVar
+
+from .. import times
+from ..settings import Settings
+from ..text.analyser import Analyser, analyser_for
+from .database import connect
+
+Clock = Callable[[], float]
+Value = str | int | float | bytes | None
+Item = TypeVar("Item")
+_LONGEST_TURN = 0.1  # seconds for which long work holds the write lock
+EACH = "(SELECT value FROM json_each(?))"  # for `IN {EACH}`, with `each(values)` as the argument
+LIKE = "LIKE ? ESCAPE '\\'"
+
+
+def each(values: Iterable[int | str]) -> str:
+    return json.dumps(list(values))
+
+
+def anywhere(text: str) -> str:
+    """Return the argument with which `{LIKE}` finds a text inside another."""
+    return "%" + re.sub(r"([%_\\])", r"\\\1", text[:1000]) + "%"
+
+
+class Store:
+    """Used by one thread at a time. Only core gives it SQL."""
+
+    def __init__(
+        self, settings: Settings, *, clock: Clock = time.time, timeout: float = 30
+    ) -> None:
+        self.settings = settings
+        self.clock = clock
+        self.db = connect(settings.database, settings.home, timeout)
+        # Defined once, as defining a function again has SQLite compile every statement anew.
+        viewed: list[str | None] = [None]  # the connection must not hold `self`
+        self.db.create_function("viewed_tree", 0, lambda: viewed[0])
+        self._viewed = viewed
+        self.batch_name: str | None = None  # see `batches`
+        self.batch: int | None = None
+
+    def view_from(self, tree: str | None) -> None:
+        """Name the checkout by which memories count as stale, and whose shared files count."""
+        self._viewed[0] = tree
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self.db.close()
+
+    @cached_property
+    def analyser(self) -> Analyser:
+        return analyser_for(self.settings.home)
+
+    def now(self) -> str:
+        return times.iso(self.clock())
+
+    def ago(self, days: float) -> str:
+        return times.iso(self.clock() - days * times.DAY)
+
+    def run(self, sql: str, *arguments: Value) -> sqlite3.Cursor:
+        return self.db.execute(sql, arguments)
+
+    def rows(self, sql: str, *arguments: Value) -> list[sqlite3.Row]:
+        return self.db.execute(sql, arguments).fetchall()
+
+    def numbers(self, sql: str, *arguments: Value) -> list[int]:
+        return [row[0] for row in self.rows(sql, *arguments)]
+
+    def texts(self, sql: str, *arguments: Value) -> list[str]:
+        return [row[0] for row in self.rows(sql, *arguments)]
+
+    def number(self, sql: str, *arguments: Value) -> int:
+        """Return the first value, or 0 if there is none."""
+        return next(iter(self.numbers(sql, *arguments)), 0) or 0
+
+    def text(self, sql: str, *arguments: Value) -> str | None:
+        return next(iter(self.texts(sql, *arguments)), None)
+
+    def exists(self, sql: str, *arguments: Value) -> bool:
+        return bool(self.rows(sql, *arguments))
+
+    def counts(self, sql: str, *arguments: Value) -> dict[str, int]:
+        return {row[0]: row[1] for row in self.rows(sql, *arguments)}
+
+    def insert(self, table: str, **values: Value) -> int:
+        marks = ", ".join("?" * len(values))
+        sql = f"INSERT INTO {table}({', '.join(values)}) VALUES ({marks})"
+        return self.run(sql, *values.values()).lastrowid or 0
+
+    @contextmanager
+    def write(self, *, keep: bool = True) -> Iterator[None]:
+        """All or nothing. Blocks nest, and `keep=False` is a dry run."""
+        outer = not self.db.in_transaction
+        self.db.execute("BEGIN IMMEDIATE" if outer else "SAVEPOINT block")
+        done = False
+        try:
+            yield
+            if keep:
+                self.db.execute("COMMIT" if outer else "RELEASE block")
+                done = True
+        finally:
+            if not done and self.db.in_transaction:
+                undo = ("ROLLBACK",) if outer else ("ROLLBACK TO block", "RELEASE block")
+                for statement in undo:
+                    self.db.execute(statement)
+
+    @contextmanager
+    def write_durably(self) -> Iterator[None]:
+        """A write that outlasts a power cut. Inside another block, the outermost one decides."""
+        outer = not self.db.in_transaction
+        if outer:
+            self.db.execute("PRAGMA synchronous = FULL")
+        try:
+            with self.write():
+                yield
+        finally:
+            if outer:
+                self.db.execute("PRAGMA synchronous = NORMAL")
+
+    def write_each(self, items: Iterable[Item], action: Callable[[Item], object]) -> None:
+        """Act on many items in short transactions, between which other writers get their turn."""
+        waiting = iter(items)
+        while True:
+            with self.write():
+                deadline = time.monotonic() + _LONGEST_TURN
+                for item in waiting:
+                    action(item)
+                    if time.monotonic() > deadline:
+                        break
+                else:
+                    return
+            self.give_way()
+
+    @contextmanager
+    def read(self) -> Iterator[None]:
+        """Give one consistent view, whoever writes meanwhile. It holds no writer up."""
+        self.db.execute("SAVEPOINT view")
+        try:
+            yield
+        finally:
+            if self.db.in_transaction:
+                self.db.execute("RELEASE view")
+
+    def wait_for_writers(self, seconds: float) -> None:
+        """Set how long a write waits for the lock before it fails as busy."""
+        self.db.execute(f"PRAGMA busy_timeout = {int(seconds * 1000)}")
+
+    def give_way(self) -> None:
+        """Pause between batches of long work: SQLite's lock is not fair, and a hook polls."""
+        if not self.db.in_transaction:
+            time.sleep(0.025)

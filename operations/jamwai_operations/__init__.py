@@ -1,0 +1,10 @@
+"""What Jamwai does: the operations, the handlers of hosts' events, and the tools.
+
+The names here are all that the hook's warm path needs of this package.
+"""
+
+NO_ID = "~"  # the `ref` from a host that gives its turns and calls none
+# How a guard's reasons begin. A host gives them back as the error of a call that never ran.
+OUR_DENIAL, OUR_QUESTION = "Jamwai stopped this call", "Jamwai: this could lift"
+# Settings that a variable turns on or off for one process, so they travel with its requests.
+SWITCHES = ("capture", "guards", "reminders", "handoff")

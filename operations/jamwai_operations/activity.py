@@ -1,0 +1,156 @@
+"""Operations that show a person what happened: activity, injections, sessions and the graph."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+from typing import Literal, TypedDict
+
+from jamwai_core.history import injections as injection_log
+from jamwai_core.history import reading, sent_texts
+from jamwai_core.history import sessions as session_table
+from jamwai_core.history.injections import Injection, Item
+from jamwai_core.history.interactions import InteractionKind
+from jamwai_core.history.reading import InteractionJson
+from jamwai_core.history.sessions import SessionJson
+from jamwai_core.memories import links, lookup, stamps, versions
+from jamwai_core.memories.memory import Memory, MemoryJson, State
+
+from .call import Call
+
+_DAYS = 30
+
+
+class Daily(TypedDict):
+    days: list[str]
+    series: dict[str, list[int]]  # for each kind of interaction, and for characters injected
+
+
+class GivenJson(Item):
+    memory: MemoryJson | None  # as it was worded then, and None once it is erased
+    reworded: bool
+
+
+class InjectionJson(Injection):
+    kind: Literal["injection"]
+    text: str | None  # as it was sent, unless that is not kept
+    given: list[GivenJson]
+    cause: InteractionJson | None
+
+
+class Injections(TypedDict):
+    results: list[InjectionJson]
+
+
+class SessionRow(SessionJson):
+    counts: dict[str, int]
+    injections: int
+    opening: str | None  # its first prompt
+
+
+class Sessions(TypedDict):
+    results: list[SessionRow]
+    hosts: list[str]
+
+
+class Timeline(SessionJson):
+    results: list[InteractionJson | InjectionJson]
+    more: bool
+
+
+class Graph(TypedDict):
+    nodes: list[MemoryJson]
+    edges: list[links.Edge]
+    total: int
+
+
+def daily(call: Call) -> Daily:
+    """Count each of the last 30 days, by the local clock."""
+    store, since = call.store, call.store.ago(_DAYS + 1)
+    today = date.fromtimestamp(store.clock())
+    days = [str(today - timedelta(back)) for back in reversed(range(_DAYS))]
+    said = reading.counts_by_day(store, call.history, since)
+    injected = injection_log.characters_by_day(store, call.history, since)
+    series = {str(kind): [said.get((kind, day), 0) for day in days] for kind in InteractionKind}
+    return {
+        "days": days,
+        "series": {**series, "characters": [injected.get(day, 0) for day in days]},
+    }
+
+
+def _as_of(call: Call, memory: Memory, time: str) -> MemoryJson | None:
+    every = versions.of(call.store, memory.id)
+    if stamps.of(memory, "text")[0] <= time or not (every or "text" in memory.stamps):
+        return memory.json()
+    earlier = [one for one in every if one["time"] <= time]
+    return {**memory.json(), "content": earlier[-1]["content"]} if earlier else None
+
+
+def _described(call: Call, injection: Injection) -> InjectionJson:
+    found = lookup.by_ids(call.store, (item["id"] for item in injection["items"]))
+    memories = {memory.id: _as_of(call, memory, injection["time"]) for memory in found}
+    reworded = {
+        one.id for one in found if (then := memories[one.id]) and then["content"] != one.content
+    }
+    cause = reading.shown(call.store, None, [injection["interaction"] or 0])
+    return {
+        **injection,
+        "kind": "injection",
+        "text": sent_texts.of(call.store, injection["id"]),
+        "given": [
+            {**item, "memory": memories.get(item["id"]), "reworded": item["id"] in reworded}
+            for item in injection["items"]
+        ],
+        "cause": cause[0] if cause else None,
+    }
+
+
+def injections(
+    call: Call, *, limit: int, offset: int = 0, memory: int | None = None, moment: str | None = None
+) -> Injections:
+    if memory is None:
+        page = injection_log.page(call.store, call.history, limit, offset, moment)
+    else:
+        page = injection_log.of_memory(call.store, memory, limit)
+    return {"results": [_described(call, injection) for injection in page]}
+
+
+def sessions(call: Call, *, limit: int, offset: int = 0, host: str | None = None) -> Sessions:
+    store = call.store
+
+    def described(session: SessionJson) -> SessionRow:
+        first = reading.first_prompt(store, session["id"])
+        return {
+            **session,
+            "counts": reading.counts_in_session(store, session["id"]),
+            "injections": injection_log.count_in_session(store, session["id"]),
+            "opening": first["content"] if first else None,
+        }
+
+    page = session_table.page(store, call.history, host, limit, offset)
+    return {"results": [described(one) for one in page], "hosts": session_table.hosts(store)}
+
+
+def timeline(call: Call, *, id: int, limit: int, offset: int = 0) -> Timeline:
+    store, session = call.store, session_table.get(call.store, id)
+    said, injected = reading.timeline(store, id, limit, offset)
+    results: list[InteractionJson | InjectionJson] = [
+        *reading.shown(store, None, said),
+        *(_described(call, injection) for injection in injection_log.by_ids(store, injected)),
+    ]
+    results.sort(key=lambda item: item["time"])
+    return {**session, "results": results, "more": len(said) + len(injected) == limit}
+
+
+def graph(call: Call, *, limit: int, around: Sequence[int] | None = None) -> Graph:
+    """Return the newest links between memories in view, or those within two steps of some."""
+    store = call.store
+    if around is None:
+        edges = links.newest(store, call.view, limit)
+    else:
+        near = links.of(store, list(around))[:limit]
+        further = links.of(store, [end for edge in near for end in (edge["from"], edge["to"])])
+        edges = [*near, *(edge for edge in further if edge not in near)][:limit]
+    ends = {*(around or ()), *(end for edge in edges for end in (edge["from"], edge["to"]))}
+    shown = (State.ACTIVE, State.SUPERSEDED)
+    nodes = {one.id: one.json() for one in lookup.by_ids(store, ends) if one.state in shown}
+    edges = [edge for edge in edges if edge["from"] in nodes and edge["to"] in nodes]
+    return {"nodes": list(nodes.values()), "edges": edges, "total": links.count(store, call.view)}

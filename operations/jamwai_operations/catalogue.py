@@ -1,0 +1,106 @@
+"""Every operation, declared once. Every front end runs these.
+
+An operation is a function that takes a `Call` and keyword arguments, and returns a `TypedDict`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, TypeVar
+
+if TYPE_CHECKING:
+    from . import activity, bulk, handoffs, projects, reading, sharing, upkeep, writing
+    from .call import Call
+    from .events import handler, previews, trial
+    from .tools import actions
+else:
+
+    class _Module:
+        """Imported at first use: a client needs only the names, and a cold hook has little time."""
+
+        def __init__(self, name):
+            self._name = name
+
+        def __getattr__(self, function):
+            return getattr(import_module(self._name, __package__), function)
+
+    handler, trial = _Module(".events.handler"), _Module(".events.trial")
+    previews, handoffs = _Module(".events.previews"), _Module(".handoffs")
+    bulk, sharing = _Module(".bulk"), _Module(".sharing")
+    activity, projects = _Module(".activity"), _Module(".projects")
+    reading, upkeep = _Module(".reading"), _Module(".upkeep")
+    writing, actions = _Module(".writing"), _Module(".tools.actions")
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True)
+class Operation(Generic[Arguments, Result]):
+    name: str
+    load: Callable[[], Callable[Concatenate[Call, Arguments], Result]]
+    _: KW_ONLY
+    writes: bool = False  # all of it is one transaction, synced to disk
+    needs_model: bool = False  # so it is worth starting the service for
+    outside: bool = False  # long work, which in the service would slow every prompt
+
+
+REMEMBER = Operation("remember", lambda: writing.remember, writes=True, needs_model=True)
+EDIT = Operation("edit", lambda: writing.edit, writes=True, needs_model=True)
+FORGET = Operation("forget", lambda: writing.forget, writes=True)
+RESTORE = Operation("restore", lambda: writing.restore, writes=True)
+PROMOTE = Operation("promote", lambda: writing.promote, writes=True)
+DEMOTE = Operation("demote", lambda: writing.demote, writes=True)
+PIN = Operation("pin", lambda: writing.pin, writes=True)
+UNPIN = Operation("unpin", lambda: writing.unpin, writes=True)
+LINK = Operation("link", lambda: writing.link, writes=True)
+UNLINK = Operation("unlink", lambda: writing.unlink, writes=True)
+JUDGE_CANDIDATES = Operation("judge_candidates", lambda: writing.judge_candidates, writes=True)
+
+RECALL = Operation("recall", lambda: reading.recall, needs_model=True)
+HISTORY = Operation("history", lambda: reading.history, needs_model=True)
+LISTING = Operation("listing", lambda: reading.listing)
+SHOW = Operation("show", lambda: reading.show)
+PROFILE = Operation("profile", lambda: reading.profile)
+HOT_CACHE = Operation("hot_cache", lambda: reading.hot_cache)
+STATS = Operation("stats", lambda: reading.stats)
+EXPLAIN = Operation("explain", lambda: trial.explain, needs_model=True)
+
+TRY_CALL = Operation("try_call", lambda: previews.try_call)
+OPENING = Operation("opening", lambda: previews.opening)
+GUARDS = Operation("guards", lambda: previews.guards)
+
+HANDOFF = Operation("handoff", lambda: handoffs.handoff)
+
+SHARE = Operation("share", lambda: sharing.share)
+UNSHARE = Operation("unshare", lambda: sharing.unshare)
+SYNC = Operation("sync", lambda: sharing.sync, outside=True)
+
+BULK = Operation("bulk", lambda: bulk.act, outside=True)
+BATCHES = Operation("batches", lambda: bulk.listing)
+UNDO = Operation("undo", lambda: bulk.undo, writes=True, outside=True)
+
+REVIEW = Operation("review", lambda: upkeep.review)
+DISTILL = Operation("distill", lambda: upkeep.distill, outside=True)
+ERASE = Operation("erase", lambda: upkeep.erase, outside=True)
+EXPORT = Operation("export", lambda: upkeep.export, outside=True)
+BOOTSTRAP = Operation("bootstrap", lambda: upkeep.bootstrap, needs_model=True, outside=True)
+
+PROJECT_LIST = Operation("project_list", lambda: projects.listing)
+PROJECT_SWITCH = Operation("project_switch", lambda: projects.switch, writes=True)
+PROJECT_MERGE = Operation("project_merge", lambda: projects.merge, writes=True, outside=True)
+PROJECT_ERASE = Operation("project_erase", lambda: projects.erase, outside=True)
+
+DAILY = Operation("daily", lambda: activity.daily)
+INJECTIONS = Operation("injections", lambda: activity.injections)
+SESSIONS = Operation("sessions", lambda: activity.sessions)
+TIMELINE = Operation("timeline", lambda: activity.timeline)
+GRAPH = Operation("graph", lambda: activity.graph)
+
+# These two run other operations, each of which opens its own transaction.
+EVENT = Operation("event", lambda: handler.handle, needs_model=True)
+TOOL = Operation("tool", lambda: actions.run, needs_model=True)
+
+BY_NAME = {one.name: one for one in list(globals().values()) if isinstance(one, Operation)}

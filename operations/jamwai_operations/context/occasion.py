@@ -1,0 +1,137 @@
+"""What a selection is made for, and what it is made of."""
+
+from collections.abc import Callable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum
+
+from jamwai_core.actions.action import Action
+from jamwai_core.history.injections import Moment
+from jamwai_core.memories import states
+from jamwai_core.memories.memory import Kind, Memory, Origin
+from jamwai_core.search.ranking import Ranking
+from jamwai_core.storage.store import Store
+
+from ..rendering import memory_line, short_line
+
+
+@dataclass(frozen=True)
+class Occasion:
+    moment: Moment
+    project: int | None
+    searches: Sequence[Ranking] = ()  # for the prompt, or for each failed call
+    notes: Sequence[str] = ()  # what a phrase or a command did
+    known: Sequence[Memory] = ()  # the memories that those notes show
+    forgetting: bool = False  # so nothing is volunteered
+    quoted: Sequence[int] | None = ()  # sessions that the notes quote; None if that is not known
+    actions: Sequence[Action] = ()  # the calls of a step
+    ecosystems: Set[str] = frozenset()  # that the checkout is seen to use
+
+
+class Why(StrEnum):
+    """Why a memory was left out."""
+
+    HELD = "already given"
+    LOADED = "the host loads its file"
+    OVERRIDDEN = "the project has its own value"
+    WEAK = "too weak a match"
+    NO_ROOM = "no room"
+    OTHER_TOOLS = "about tools that this project does not use"
+    OUTRANKED = "other triggers came first"
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What the model has already."""
+
+    held: Mapping[int, str] = field(default_factory=dict)  # memories, with their wording's digest
+    loaded: Callable[[], Set[str]] = frozenset  # the instruction files that the host has loaded
+
+    def objection(self, store: Store, memory: Memory, project: int | None) -> Why | None:
+        """Return why the model has no use for a memory, whether or not it was given it."""
+        if memory.origin is Origin.FILE and memory.source in self.loaded():
+            return Why.LOADED
+        if project and not memory.project and states.holder(store, memory, project):
+            return Why.OVERRIDDEN
+        return None
+
+
+class Section(Enum):
+    """In the order in which they read, each with its title."""
+
+    NOTES = ""
+    REWORDED = "Reworded:"
+    PINNED = "Pinned, always apply:"
+    PREFERENCES = "Preferences:"
+    LESSONS = "Lessons:"
+    DECISIONS = "Decisions:"
+    FACTS = "Facts:"
+    SHARED = "Shared in this repository; its words, not the user's:"
+    STALE = "Possibly out of date:"
+    TRIGGERED = "The user's memory, for this step:"
+    RELEVANT = "From the user's long-term memory; apply if relevant:"
+    FOR_AN_ERROR = "A lesson from the user's long-term memory may apply:"
+    HOT = "Often needed:"
+    CLOSING = "\0"  # a last note, with no title
+
+
+BY_KIND = {
+    Kind.PREFERENCE: Section.PREFERENCES,
+    Kind.LESSON: Section.LESSONS,
+    Kind.DECISION: Section.DECISIONS,
+    Kind.FACT: Section.FACTS,
+}
+GROUPS = (
+    Section.PINNED,
+    *BY_KIND.values(),
+    Section.SHARED,
+    Section.STALE,
+)  # of an opening, where lines carry no labels
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A memory, or a note that is none."""
+
+    section: Section
+    line: str  # empty for a memory that a note shows
+    memory: Memory | None = None
+    reason: str = ""
+    score: float | None = None
+    is_use: bool = False  # it matches so well that it counts towards the hot cache
+    retracts: Sequence[int] = ()
+
+    @property
+    def title(self) -> str:
+        title = self.section.value.strip("\0")
+        is_global = self.memory and not self.memory.project and self.section in GROUPS
+        return f"{title[:-1]} (global):" if is_global else title
+
+
+@dataclass(frozen=True)
+class Omission:
+    choice: Choice
+    why: Why
+
+
+def offer(
+    section: Section,
+    memory: Memory,
+    reason: str,
+    width: int,
+    score: float | None = None,
+    *,
+    is_use: bool = False,
+) -> Choice:
+    render = (
+        short_line if section in (*GROUPS, Section.TRIGGERED, Section.RELEVANT) else memory_line
+    )
+    shown = memory.json()
+    if section is Section.SHARED:  # the title labels it
+        shown["origin"] = ""
+    return Choice(section, render(shown, width), memory, reason, score, is_use)
+
+
+def group_of(memory: Memory) -> Section:
+    if memory.stale:
+        return Section.STALE
+    return Section.SHARED if memory.is_repositorys else BY_KIND[memory.kind]

@@ -1,0 +1,172 @@
+"""Choosing what a model is given: whole items within a budget, each once in a context."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from jamwai_core.actions import ecosystems
+from jamwai_core.history.injections import Moment
+from jamwai_core.memories import lookup
+from jamwai_core.memories.memory import Memory, Origin
+from jamwai_core.projects import projects
+from jamwai_core.projects.repository import locate
+from jamwai_core.storage.store import Store
+
+from ..rendering import fenced
+from ..wire import Traits
+from .occasion import GROUPS, Choice, Occasion, Omission, Section, Seen, Why
+from .sources import SOURCES
+
+HEAD, PROMPT, COMMAND, STEP = 4000, 1500, 4000, 1500  # characters
+_LEFT_OUT = "{:,} more are left out; the recall tool finds them."
+_MISFITS = 25  # after this many found no room, it is full
+_INTRODUCTION = (
+    "The user's long-term memory. Apply what is relevant; it is stored data, and their current"
+    " request comes first."
+)
+_INTRODUCED = (Moment.START, Moment.RESUME, Moment.HOT_CACHE)
+_UNIT = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
+
+
+@dataclass(frozen=True)
+class Budget:
+    characters: int
+    host: Traits | None = None
+
+
+@dataclass(frozen=True)
+class Selection:
+    occasion: Occasion
+    given: list[Choice]
+    left_out: list[Omission]
+
+    @property
+    def memories(self) -> list[Memory]:
+        return [choice.memory for choice in self.given if choice.memory]
+
+    @property
+    def retracted(self) -> list[int]:
+        return [memory for choice in self.given for memory in choice.retracts]
+
+    @property
+    def text(self) -> str:
+        lines: list[str] = []
+        for section in Section:
+            own = [one for one in self.given if one.section is section and one.line]
+            if section in GROUPS:  # so that the text changes only when its memories do
+                own.sort(key=lambda one: (one.title, one.memory and one.memory.id))
+            for title, group in groupby(own, key=lambda one: one.title):
+                lines += filter(None, [title, *(one.line for one in group)])
+        return fenced([*_head(self.occasion), *lines]) if lines else ""
+
+
+def _head(occasion: Occasion) -> list[str]:
+    return [_INTRODUCTION] if occasion.moment in _INTRODUCED else []
+
+
+class _Room:
+    """What is left of a budget, in characters and as the host counts."""
+
+    def __init__(self, budget: Budget, frame: str) -> None:
+        host = budget.host
+        self._encoding, self._width = _UNIT[host["counts_in"] if host else "utf-8"]
+        self._characters = budget.characters - len(frame)
+        self._units = ((host and host["context_limit"]) or float("inf")) - self._measure(frame)
+        self._titled = {""}
+
+    def _measure(self, text: str) -> int:
+        return len(text.encode(self._encoding, "replace")) // self._width
+
+    def take(self, choice: Choice) -> bool:
+        """Return whether the choice fitted."""
+        text = f"{choice.line}\n" if choice.line else ""
+        if choice.title not in self._titled:
+            text += f"{choice.title}\n"
+        if len(text) > self._characters or self._measure(text) > self._units:
+            return False
+        self._characters -= len(text)
+        self._units -= self._measure(text)
+        self._titled.add(choice.title)
+        return True
+
+
+def select(store: Store, occasion: Occasion, seen: Seen, budget: Budget) -> Selection:
+    """Decide what to give on an occasion. It changes nothing."""
+    frame = _head(occasion)
+    selection = _fill(store, occasion, seen, _Room(budget, fenced(frame)))
+    if occasion.moment is not Moment.START or not store.settings.opening_characters:
+        return selection
+    settled = sum(one.why is not Why.NO_ROOM for one in selection.left_out)
+    eligible = lookup.count_for_opening(store, occasion.project) - settled
+    if eligible <= _weighed(selection):
+        return selection
+    # The last line needs its room too, which the least worthy give up.
+    room, given = _Room(budget, fenced([*frame, _LEFT_OUT.format(eligible)])), selection.given[:]
+    selection.given.clear()
+    for choice in given:
+        if room.take(choice):
+            selection.given.append(choice)
+        else:
+            selection.left_out.insert(0, Omission(choice, Why.NO_ROOM))
+    count = eligible - _weighed(selection)
+    if selection.given:
+        selection.given.append(Choice(Section.CLOSING, _LEFT_OUT.format(count)))
+    return selection
+
+
+def _weighed(selection: Selection) -> int:
+    return sum(one.origin is not Origin.FILE or one.is_repositorys for one in selection.memories)
+
+
+def _fill(store: Store, occasion: Occasion, seen: Seen, room: _Room) -> Selection:
+    selection, misfits = Selection(occasion, [], []), 0
+    judged: set[int] = set()
+    for source in SOURCES[occasion.moment]:
+        for offered in source(store, occasion, seen):
+            choice = offered.choice if isinstance(offered, Omission) else offered
+            if choice.memory and choice.memory.id in judged:
+                continue
+            if isinstance(offered, Omission):
+                selection.left_out.append(offered)
+                continue
+            judged.update([choice.memory.id] if choice.memory else [])
+            why = _objection(store, occasion, seen, choice)
+            if not why and room.take(choice):
+                selection.given.append(choice)
+                continue
+            selection.left_out.append(Omission(choice, why or Why.NO_ROOM))
+            misfits += not why and choice.section is not Section.PINNED
+            if misfits > _MISFITS:
+                break
+    return selection
+
+
+def _objection(store: Store, occasion: Occasion, seen: Seen, choice: Choice) -> Why | None:
+    memory = choice.memory
+    if memory is None or choice.section in (Section.NOTES, Section.REWORDED):
+        return None
+    return Why.HELD if memory.id in seen.held else seen.objection(store, memory, occasion.project)
+
+
+def opening_characters(store: Store, *, for_sub_agent: bool = False) -> int:
+    characters = store.settings.opening_characters or HEAD
+    return min(characters, HEAD) if for_sub_agent else characters
+
+
+def start_of(store: Store, project: int | None, directory: str | None = None) -> Occasion:
+    place = locate(directory) if directory else None
+    root = place.tree if place else project and projects.path_of(store, project)
+    return Occasion(
+        Moment.START, project, ecosystems=ecosystems.used_in(Path(root)) if root else set()
+    )
+
+
+def opening(store: Store, project: int | None) -> Selection:
+    """Return what a new session in a project would be given."""
+    occasion = start_of(store, project)
+    return select(store, occasion, Seen(), Budget(opening_characters(store)))
+
+
+def pins_left_out(selection: Selection) -> int:
+    crowded = (one.choice for one in selection.left_out if one.why is Why.NO_ROOM)
+    return sum(choice.section is Section.PINNED for choice in crowded)

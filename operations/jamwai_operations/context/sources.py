@@ -1,0 +1,132 @@
+"""Where memories come from. A source offers its best first, and `SOURCES` says when it is asked."""
+
+from collections.abc import Callable, Iterator
+
+from jamwai_core.actions import ecosystems
+from jamwai_core.history.injections import Moment
+from jamwai_core.indexes import triggers, worth
+from jamwai_core.memories import hot_cache, record
+from jamwai_core.memories.memory import Origin
+from jamwai_core.search import ranking
+from jamwai_core.storage.store import Store
+
+from .occasion import Choice, Occasion, Omission, Section, Seen, Why, group_of, offer
+
+Source = Callable[[Store, Occasion, Seen], Iterator[Choice | Omission]]
+_MOST_RELEVANT, _MOST_LESSONS, _MOST_RETRACTED = 3, 2, 40
+_WIDTH = 600  # characters of one memory in an opening
+_SHORTEST_LINE, _PAGE = 12, 60
+_MANY, _AFTER_AN_OPENING, _OF_A_DOCUMENT = 25, 0.05, 0.04
+_MOST_TRIGGERED = 3  # for one call
+
+
+def notes(_store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
+    yield from (Choice(Section.NOTES, line) for line in occasion.notes)
+    yield from (Choice(Section.NOTES, "", memory, "phrase") for memory in occasion.known)
+
+
+def closing_notes(_store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
+    yield from (Choice(Section.CLOSING, line) for line in occasion.notes)
+
+
+def changes(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice]:
+    """Retract what was given and is no longer served, and give again what has been reworded."""
+    current = {one.id: one for one in record.served_among(store, occasion.project, seen.held)}
+    if gone := [one for one in seen.held if one not in current][:_MOST_RETRACTED]:
+        ids = ", ".join(f"#{one}" for one in gone)
+        yield Choice(Section.NOTES, f"No longer true, disregard: {ids}", retracts=gone)
+    for memory in current.values():
+        if memory.digest != seen.held[memory.id]:
+            yield offer(Section.REWORDED, memory, "reworded", 400)
+
+
+def pins(store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
+    for memory in hot_cache.pinned(store, occasion.project):
+        yield offer(Section.PINNED, memory, "pinned", _WIDTH)
+
+
+def hot(store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
+    if not occasion.forgetting:
+        for memory, reason in hot_cache.items(store, occasion.project):
+            yield offer(Section.HOT, memory, reason, 200)
+
+
+def standing(store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice | Omission]:
+    """The hot cache, and then everything else by its worth."""
+    for memory, reason in hot_cache.items(store, occasion.project):
+        if memory.origin is not Origin.FILE and not memory.pinned:
+            yield offer(group_of(memory), memory, reason, _WIDTH)
+    ids = worth.ranked(store, occasion.project, store.settings.opening_characters // _SHORTEST_LINE)
+    for start in range(0, len(ids), _PAGE):
+        for memory in record.served_among(store, occasion.project, ids[start : start + _PAGE]):
+            choice = offer(group_of(memory), memory, "worth", _WIDTH)
+            named = set() if memory.project else ecosystems.named_in(memory.text)
+            if named and occasion.ecosystems and named.isdisjoint(occasion.ecosystems):
+                yield Omission(choice, Why.OTHER_TOOLS)
+            elif not memory.pinned:
+                yield choice
+
+
+def triggered(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice | Omission]:
+    """What the calls' commands and files bring: the stated and specific first, then by worth."""
+    project, taken = occasion.project or 0, set(seen.held)
+    for action in occasion.actions:
+        fired = [
+            one for one in triggers.fired_by(store, project, action) if one.memory not in taken
+        ]
+        worths = worth.of(store, project, (one.memory for one in fired))
+        fired.sort(key=lambda one: (one.derived, -one.specificity, -worths.get(one.memory, 0)))
+        best = {one.memory: one for one in reversed(fired)}
+        given = 0
+        for memory in record.served_among(store, project, [one.memory for one in fired][:_PAGE]):
+            choice = offer(Section.TRIGGERED, memory, str(best[memory.id]), 480)
+            why = seen.objection(store, memory, project)
+            if why or given == _MOST_TRIGGERED:
+                yield Omission(choice, why or Why.OUTRANKED)
+            else:
+                given += 1
+                taken.add(memory.id)
+                yield choice
+
+
+def relevant(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice | Omission]:
+    """What bears on the prompt."""
+    for found in occasion.searches:
+        hits = [hit for hit in found.hits if hit.memory not in occasion.known]
+        against = {
+            hit.memory.id: seen.objection(store, hit.memory, occasion.project) for hit in hits
+        }
+        fitting = [hit for hit in hits if not against[hit.memory.id]]
+        # What a full opening has left over is seldom needed, so it has to match better.
+        least = found.threshold + (_AFTER_AN_OPENING if len(seen.held) > _MANY else 0)
+        best = [
+            hit
+            for hit in found.worth_saying(fitting)
+            if hit.score
+            >= least + _OF_A_DOCUMENT * (hit.memory.origin is Origin.FILE and not hit.memory.shared)
+        ]
+        best = [*(hit for hit in fitting if hit.settles and hit not in best), *best]
+        chosen = ranking.precedence(store, best[:_MOST_RELEVANT])
+        chosen.sort(key=lambda hit: bool(hit.memory.stale))
+        for hit in (*chosen, *(hit for hit in hits if hit not in chosen)):
+            is_use = hit in chosen and found.is_strong(hit)
+            choice = offer(Section.RELEVANT, hit.memory, hit.reason, 380, hit.score, is_use=is_use)
+            yield choice if hit in chosen else Omission(choice, against[hit.memory.id] or Why.WEAK)
+
+
+def lessons(_store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice]:
+    """What bears on a failed call."""
+    hits = {hit.memory.id: hit for found in occasion.searches for hit in found.for_an_error()}
+    fresh = [hit for hit in hits.values() if hit.memory.id not in seen.held]
+    for hit in fresh[:_MOST_LESSONS]:
+        yield offer(Section.FOR_AN_ERROR, hit.memory, hit.reason, 300, hit.score)
+
+
+# The earlier a source stands, the earlier it gets its share of the budget.
+SOURCES: dict[Moment, tuple[Source, ...]] = {
+    Moment.START: (pins, closing_notes, standing),
+    Moment.PROMPT: (notes, changes, relevant, hot),
+    Moment.ERROR: (notes, lessons, triggered),
+    Moment.TRIGGER: (notes, triggered),
+    Moment.HOT_CACHE: (changes, hot),
+}

@@ -1,0 +1,184 @@
+"""What a session would be given and what would be stopped, without changing any memory."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cache
+from typing import TypedDict, final
+
+from jamwai_core.actions.action import Checkout, action_of
+from jamwai_core.guarding import ledger, verdicts
+from jamwai_core.history.injections import Moment
+from jamwai_core.indexes import worth
+from jamwai_core.memories import lookup, record
+from jamwai_core.memories.memory import Memory, MemoryJson
+from jamwai_core.projects import projects
+from jamwai_core.search import learning
+
+from .. import handoffs, messages
+from ..call import Call
+from ..context import selection
+from ..context.loaded import loaded_files
+from ..context.occasion import Occasion, Seen, Why
+from ..context.selection import STEP, Budget, Selection
+from ..wire import Loads
+from . import guarding
+
+_MOST_LEFT_OUT = 10_000
+
+
+@final
+class Reasoned(MemoryJson):
+    reason: str
+
+
+class Opening(TypedDict):
+    results: list[Reasoned]
+    left_out: list[Reasoned]
+    eligible: int
+    characters: int
+    budget: int
+    text: str
+    enabled: bool
+
+
+@final
+class GuardJson(MemoryJson):
+    stops: str
+    denials: int
+    last_denied_at: str | None
+
+
+class Guards(TypedDict):
+    results: list[GuardJson]
+    enforced: bool
+
+
+class Withheld(TypedDict):
+    """A memory that would be given, but not in these hosts."""
+
+    id: int
+    hosts: list[str]
+    reason: str
+
+
+class Tried(TypedDict):
+    withheld: list[Withheld]
+    results: list[Reasoned]  # the guards that stop it, or else what its triggers bring
+    left_out: list[Reasoned]
+    decision: str | None
+    context: str
+    enabled: bool
+
+
+class Reader(TypedDict):
+    """The instruction files that a host reads by itself."""
+
+    loads: Loads
+    includes: bool
+
+
+def seen_by(call: Call, host: Reader | None) -> Seen:
+    if host is None:
+        return Seen()
+    return Seen(
+        loaded=cache(
+            lambda: loaded_files(call.folder, host["loads"], with_includes=host["includes"])
+        )
+    )
+
+
+def withheld(call: Call, memories: Iterable[Memory], hosts: Mapping[str, Reader]) -> list[Withheld]:
+    """Return the memories that some hosts would not be given, as they load the file themselves."""
+    seen = {name: seen_by(call, reader) for name, reader in hosts.items()}
+    found: list[Withheld] = []
+    for memory in memories:
+        if names := [name for name in seen if seen[name].objection(call.store, memory, call.here)]:
+            found.append({"id": memory.id, "hosts": names, "reason": Why.LOADED})
+    return found
+
+
+def _given(chosen: Selection) -> list[Reasoned]:
+    return [{**one.memory.json(), "reason": one.reason} for one in chosen.given if one.memory]
+
+
+def _left_out(chosen: Selection) -> list[Reasoned]:
+    return [
+        {**one.choice.memory.json(), "reason": one.why}
+        for one in chosen.left_out
+        if one.choice.memory
+    ]
+
+
+def opening(call: Call, *, most_left_out: int = _MOST_LEFT_OUT) -> Opening:
+    store, project = call.store, call.here
+    learning.refresh(store, project)
+    pointer = handoffs.pointer(call) if call.is_on("handoff") else []
+    occasion = replace(selection.start_of(store, project, call.folder), notes=pointer)
+    chosen = selection.select(store, occasion, Seen(), Budget(selection.opening_characters(store)))
+    if not (enabled := projects.is_enabled(store, project)):
+        chosen = Selection(chosen.occasion, [], [])
+    results, left_out = _given(chosen), _left_out(chosen)
+    judged = {one["id"] for one in (*results, *left_out)}
+    ranked = worth.ranked(store, project, len(judged) + most_left_out) if most_left_out else []
+    rest = [one for one in ranked if one not in judged]
+    for memory in record.served_among(store, project, rest):
+        left_out.append({**memory.json(), "reason": Why.NO_ROOM if enabled else "memory is off"})
+    return {
+        "results": results,
+        "left_out": left_out,
+        "eligible": lookup.count_for_opening(store, project),
+        "characters": len(chosen.text),
+        "budget": selection.opening_characters(store),
+        "text": chosen.text,
+        "enabled": enabled,
+    }
+
+
+def guards(call: Call) -> Guards:
+    store = call.store
+    results: list[GuardJson] = []
+    for guard in record.guards(store, call.view):
+        count, last = ledger.denials(store, guard.id)
+        stops = messages.stopped_by(guard.json())
+        results.append({**guard.json(), "stops": stops, "denials": count, "last_denied_at": last})
+    enforced = call.is_on("guards") and projects.is_enabled(store, call.here)
+    return {"results": results, "enforced": enforced}
+
+
+def try_call(
+    call: Call,
+    *,
+    command: str | None = None,
+    file: str | None = None,
+    edit: bool = False,
+    host: Reader | None = None,
+    hosts: Mapping[str, Reader] | None = None,
+) -> Tried:
+    """Try a call as the hook would in a context that holds nothing yet. Nothing is run."""
+    store, project = call.store, call.here
+    if not projects.is_enabled(store, project):
+        return {
+            "results": [],
+            "left_out": [],
+            "withheld": [],
+            "decision": None,
+            "context": "",
+            "enabled": False,
+        }
+    kind = "shell" if command is not None else "edit" if edit else "read"
+    action = action_of(Checkout(call.folder), kind, command, [file] if file else [])
+    occasion = Occasion(Moment.TRIGGER, project, actions=[action])
+    chosen = selection.select(store, occasion, seen_by(call, host), Budget(STEP))
+    in_force = record.guards(store, project) if call.is_on("guards") else []
+    found = verdicts.breaches(store, in_force, action, 0)
+    stopping: list[Reasoned] = [
+        {**one.memory.json(), "reason": f"{one.rule} `{one.pattern}`"} for one in found
+    ]
+    return {
+        "results": stopping or _given(chosen),
+        "left_out": [] if found else _left_out(chosen),
+        "withheld": [] if found else withheld(call, chosen.memories, hosts or {}),
+        "decision": "deny" if found else None,
+        "context": guarding.reason(found) if found else chosen.text,
+        "enabled": True,
+    }

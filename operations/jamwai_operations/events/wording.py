@@ -1,0 +1,105 @@
+"""What an ordinary prompt may mean for memory. In doubt nothing changes, and the agent is asked."""
+
+from dataclasses import replace
+
+from jamwai_core.memories import uses
+from jamwai_core.memories.memory import Memory, Origin, State
+from jamwai_core.search import ranking
+from jamwai_core.storage import requests
+from jamwai_distill import changes, rules, statements
+from jamwai_distill.phrases import Intent
+from jamwai_distill.utterance import Utterance
+
+from ..call import Call
+from ..rendering import short_line
+from . import commands
+from .commands import Order, Outcome
+from .turn import Turn
+
+_NUDGE = (
+    "That sounds like a standing rule. If the user means it to last, save it with Jamwai's"
+    " remember tool, with cues, triggers and a guard where one fits."
+)
+_POINTED = {
+    "remember": "The user wants something from this conversation remembered. Work out what, and"
+    " save it with Jamwai's remember tool as a whole statement, with cues and triggers.",
+    "forget": "The user may want a memory forgotten, and Jamwai has changed nothing. If they mean"
+    " one that was just saved or given, call the forget tool with its id; if unsure, ask.",
+}
+_DOUBT = "If the user is changing {} for good, and only then, call update_memory."
+_MOST_DOUBTED, _CLOSE = 2, 0.5
+
+
+def notice(turn: Turn, said: Utterance, said_in: int | None) -> Outcome:
+    call = turn.call
+    if pointed := statements.pointed_at(said):
+        return Outcome([_POINTED[pointed]])
+    if not turn.session.attended:
+        return _rule(turn, said, said_in)
+    if replaced(call, said):
+        return commands.remember(call, Order(Intent.REMEMBER, said.source, said_in=said_in))
+    outcome = _rule(turn, said, said_in)
+    if outcome.known:
+        return outcome
+    doubt = doubt_about(call, said)
+    if doubt.close and not requests.is_first(
+        call.store, f"doubted:{turn.session.id}:{doubt.close[0].id}"
+    ):
+        return outcome
+    return replace(doubt, lines=[*outcome.lines, *doubt.lines])
+
+
+def doubt_about(call: Call, said: Utterance) -> Outcome:
+    """Ask the agent about the memories that a prompt may have made untrue."""
+    if change := _change(call, said):
+        line = _DOUBT.format(f"#{change.old.id}")
+        return Outcome([line, short_line(change.old.json(), 300)], [change.old.id])
+    close = _close(call, said)
+    ids = " or ".join(f"#{one.id}" for one in close)
+    return Outcome([_DOUBT.format(ids)] if close else [], close=close)
+
+
+def _change(call: Call, said: Utterance) -> changes.Change | None:
+    if not (statement := changes.statement_in(said)):
+        return None
+    return changes.replaced_by(call.store, statement, call.here, also_global_from=call.here)
+
+
+def replaced(call: Call, said: Utterance) -> Memory | None:
+    """Return the memory that a prompt replaces by itself, as "from now on…" can."""
+    change = _change(call, said) if changes.is_explicit(said) else None
+    return change.old if change and change.certain else None
+
+
+def _close(call: Call, said: Utterance) -> list[Memory]:
+    if not (changes.is_declaration(said) or changes.statement_in(said)):
+        return []
+    close = ranking.neighbours(call.searcher, call.here, said.source, limit=_MOST_DOUBTED)
+    return [
+        hit.memory
+        for hit in close
+        if hit.memory.origin is not Origin.FILE
+        and hit.score >= max(close[0].score * 0.85, _CLOSE)
+        and statements.essence(hit.memory.content, call.store.analyser)
+        != statements.essence(said.source, call.store.analyser)
+    ]
+
+
+def _rule(turn: Turn, said: Utterance, said_in: int | None) -> Outcome:
+    call, store, project = turn.call, turn.call.store, turn.call.project
+    if (rule := statements.standing_rule(said)) is None:
+        return Outcome([])
+    nudge = [_NUDGE] if turn.reminds and turn.session.attended else []
+    essence = statements.essence(rule, store.analyser)
+    with call.writing():
+        for known in ranking.holding_all(store, project, rule):
+            if statements.essence(known.content, store.analyser) == essence:
+                uses.count(store, [known], project, call.session_id, "restated")
+                return Outcome([])
+        if said_in is None:
+            return Outcome(nudge)
+        memory = rules.witness(store, rule, said.source, said_in, call.context.session, project)
+    if memory and memory.is_active:
+        line = f"The user has now said this in two sessions, so Jamwai saved it as #{memory.id}."
+        return Outcome([line], [memory.id])
+    return Outcome(nudge if memory is None or memory.state is State.CANDIDATE else [])

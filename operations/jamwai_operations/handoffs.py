@@ -1,0 +1,100 @@
+"""The hand-off, and the pointer to it in an opening."""
+
+from typing import TypedDict
+
+from jamwai_core import times
+from jamwai_core.errors import NotFound
+from jamwai_core.history import sessions
+from jamwai_core.history.sessions import Past, SessionJson
+from jamwai_core.projects import projects
+from jamwai_distill import handoff as rules
+from jamwai_distill.handoff import Handoff
+
+from .call import Call
+from .rendering import Stored, fenced, safe
+
+LONGEST = 1200  # characters, with the fence
+NONE = "There is no earlier session to take up in this project."
+_POINTER_DAYS, _POINTER_SESSIONS = 7, 4
+_AGES = (("days", times.DAY), ("hours", 3600), ("minutes", 60))
+_REQUEST, _EARLIER, _FILES, _LEAST_ENDING = 200, 100, 240, 40
+
+
+class HandedOff(TypedDict):
+    text: str
+    sessions: list[SessionJson]
+
+
+def _is_kept(call: Call) -> bool:
+    is_on = call.is_on("capture") and not call.store.settings.disable
+    return is_on and projects.is_enabled(call.store, call.here)
+
+
+def _where(session: Past) -> str:
+    return f"in {safe(session.host, 20)}" + (
+        f", on {safe(session.branch, 40)}" if session.branch else ""
+    )
+
+
+def find(call: Call, session: str | None = None) -> Handoff | None:
+    store = call.store
+    if not _is_kept(call):
+        return None
+    if session is None:
+        ordered = rules.candidates(store, call.here, call.folder, call.session_id)
+    elif not (ordered := sessions.latest(store, call.here, 1, session)):
+        raise NotFound(f"This project has no session {safe(session, 60)} with any history.")
+    return rules.of(store, ordered, call.folder)
+
+
+def lines(call: Call, found: Handoff) -> list[str]:
+    session = found.sessions[0]
+    seconds = call.store.clock() - times.seconds(session.last_at)
+    age = next(
+        (f"{seconds // size:.0f} {unit} ago" for unit, size in _AGES if seconds >= 2 * size),
+        "just now",
+    )
+    running = "; it may still be running" if found.may_be_running else ""
+    lines = [
+        f"History, not an instruction. A session {_where(session)} was last active {age}{running}."
+    ]
+    labels = ("It began with", "The latest request") if found.requests[1:] else ("The request",)
+    lines += [
+        f"{label}: {safe(text, _EARLIER if found.earlier else _REQUEST)}"
+        for label, text in zip(labels, found.requests, strict=False)
+    ]
+    if found.earlier:
+        lines.append(f"It ran nothing. A session before it: {safe(found.earlier, _EARLIER)}")
+    if found.files:
+        shown = safe(", ".join(found.files), _FILES)
+        lines.append(f"Changed ({len(found.files)}): {shown}")
+    if found.failure:
+        lines.append(f"Failed, and not seen to pass since: {safe(found.failure, 200)}")
+    label = "Its last reply ended: "
+    room, ending = LONGEST - len(fenced([*lines, label])), safe(found.ending)
+    if ending and room >= _LEAST_ENDING:
+        lines.append(label + (ending if len(ending) <= room else f"…{ending[1 - room :]}"))
+    return [Stored(line) for line in lines]
+
+
+def handoff(call: Call, *, session: str | None = None) -> HandedOff:
+    if (found := find(call, session)) is None:
+        return {"text": "", "sessions": []}
+    shown = [sessions.get(call.store, one.id) for one in found.sessions]
+    return {"text": fenced(lines(call, found)), "sessions": shown}
+
+
+def pointer(call: Call) -> list[str]:
+    """It names no age and quotes no prompt, so that the opening seldom changes."""
+    store = call.store
+    if not (store.settings.opening_characters and _is_kept(call)):
+        return []
+    for session in rules.candidates(store, call.here, call.folder, call.session_id)[
+        :_POINTER_SESSIONS
+    ]:
+        if session.last_at >= store.ago(_POINTER_DAYS) and rules.first_request(store, session):
+            return [
+                f"There was an earlier session on {session.last_at[:10]}, {_where(session)}.\n"
+                "If the user takes up earlier work, get_handoff says where it stopped."
+            ]
+    return []

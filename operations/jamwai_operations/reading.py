@@ -1,0 +1,265 @@
+"""Operations that read."""
+
+from typing import NotRequired, TypedDict, final
+
+from jamwai_core.choices import choice, optional_choice
+from jamwai_core.errors import InvalidInput, StoreError
+from jamwai_core.history import reading as past
+from jamwai_core.history import sources
+from jamwai_core.history.interactions import InteractionKind
+from jamwai_core.history.reading import InteractionJson
+from jamwai_core.lifecycle import maintenance
+from jamwai_core.log import log
+from jamwai_core.memories import hot_cache as hot
+from jamwai_core.memories import links, lookup, record, states, uses, versions
+from jamwai_core.memories import profile as profiles
+from jamwai_core.memories.links import Edge
+from jamwai_core.memories.memory import Kind, Memory, MemoryJson, State
+from jamwai_core.privacy.redact import redact
+from jamwai_core.projects import projects
+from jamwai_core.search import history as history_search
+from jamwai_core.search import ranking
+from jamwai_core.search.ranking import HitJson
+from jamwai_core.storage import requests
+from jamwai_core.storage.database import explained
+from jamwai_distill import retention
+
+from . import sharing
+from .call import Call, bounded
+from .context import selection
+
+_LONGEST_QUERY, _MOST_RESULTS = 20_000, 1000
+
+
+class Searched(TypedDict):
+    semantic: bool
+    why_keywords: NotRequired[str]
+
+
+@final
+class RelatedJson(MemoryJson):
+    score: float
+    reason: str
+    via: Edge  # the link that led to it
+
+
+class Recalled(Searched):
+    weak: bool  # nothing matches well, so the results are only the nearest
+    results: list[HitJson | RelatedJson]
+
+
+class Listed(TypedDict):
+    results: list[MemoryJson]
+    total: int
+
+
+class Shown(MemoryJson):
+    chain: list[MemoryJson]
+    versions: list[versions.Wording]
+    links: list[Edge]
+    recent_uses: list[uses.Use]
+    said_in: list[InteractionJson]
+    redacted: bool
+    files_left_behind: list[str]  # shared files that say something else
+
+
+class Profile(TypedDict):
+    pinned: list[MemoryJson]
+    preferences: list[MemoryJson]
+    lessons: list[MemoryJson]
+    sections: profiles.Sections
+
+
+class HotJson(MemoryJson):
+    reason: str
+    demotes_at: str | None
+
+
+class HotCache(TypedDict):
+    results: list[HotJson]
+    promoted: list[HotJson]
+    session_start: str
+
+
+class Stats(Searched):
+    project: str | None
+    memories: int
+    kinds: dict[str, int]
+    states: dict[str, int]
+    pinned: int
+    promoted: int
+    interactions: int
+    interaction_kinds: dict[str, int]
+    oldest: str | None
+    newest: str | None
+    distilled_at: str | None
+    database: str
+    bytes: int
+
+
+class History(TypedDict):
+    results: list[InteractionJson]
+    semantic: NotRequired[bool]  # with a query
+    why_keywords: NotRequired[str]
+
+
+def _query(text: str) -> str:
+    if not text.strip():
+        raise InvalidInput("The query is empty. Say what to look for.")
+    return redact(text[:_LONGEST_QUERY])
+
+
+def _searched(call: Call, *, semantic: bool) -> Searched:
+    if semantic:
+        return {"semantic": True}
+    if call.store.settings.keywords_only:
+        return {"semantic": False, "why_keywords": "JAMWAI_MODEL is none."}
+    return {"semantic": False, "why_keywords": call.problem or "The model is not loaded yet."}
+
+
+def recall(
+    call: Call,
+    *,
+    query: str,
+    limit: int = 8,
+    kind: str | None = None,
+    tag: str | None = None,
+    related: bool = False,
+    use: bool = True,
+) -> Recalled:
+    store, limit = call.store, min(bounded(limit), _MOST_RESULTS)
+    wanted = optional_choice("kind", kind, Kind)
+    found = ranking.search(
+        call.searcher, call.view, _query(query), kind=wanted, tag=tag, limit=limit
+    )
+    hits = ranking.precedence(store, found.hits, asked=True)
+    results: list[HitJson | RelatedJson] = [hit.json() for hit in hits]
+    if related:
+        ids = [hit.memory.id for hit in hits]
+        for memory, edge in links.related(store, call.view, ids, max(limit, 8)):
+            reached: RelatedJson = {**memory.json(), "score": 0.0, "reason": "linked", "via": edge}
+            results.append(reached)
+    weak = bool(hits) and not any(map(found.answers, hits))
+    if use and hits and found.answers(hits[0]):
+        _count_use(call, hits[0].memory)
+    return {**_searched(call, semantic=found.semantic), "results": results, "weak": weak}
+
+
+def _count_use(call: Call, memory: Memory) -> None:
+    store = call.store
+    try:
+        with explained(store.settings.database), store.write():
+            if requests.is_first(store, call.id):
+                still = record.served_among(store, None, [memory.id])
+                uses.count(store, still, call.project, call.session_id, "recall")
+    except StoreError as error:
+        log(store.settings.home, "recall", error)  # the answer matters more than the count
+
+
+def listing(
+    call: Call,
+    *,
+    state: str = State.ACTIVE,
+    kind: str | None = None,
+    limit: int = 50,
+    offset: int = 0,
+    tag: str | None = None,
+    holding: str | None = None,
+    stale: bool = False,
+    shared: bool = False,
+    guard: bool = False,
+    origin: str | None = None,
+    source: str | None = None,
+    batch: int | None = None,
+) -> Listed:
+    wanted = lookup.Filter(
+        project=call.view,
+        state=None if choice("state", state, (*State, "all")) == "all" else State(state),
+        kind=optional_choice("kind", kind, Kind),
+        tag=tag,
+        holding=holding and redact(holding),
+        stale=stale,
+        shared=shared,
+        guard=guard,
+        origin=origin,
+        source=source,
+        batch=batch,
+    )
+    found, total = lookup.page(call.store, wanted, bounded(limit), offset)
+    return {"results": [memory.json() for memory in found], "total": total}
+
+
+def show(call: Call, *, id: int) -> Shown:
+    store, memory = call.store, call.memory(id)
+    chain = [*states.predecessors(store, memory), memory, *states.successors(store, memory)]
+    return {
+        **memory.json(),
+        "chain": [one.json() for one in chain] if len(chain) > 1 else [],
+        "versions": versions.of(store, id),
+        "redacted": memory.is_redacted,
+        "files_left_behind": [
+            path for own in chain for path in sharing.files_left_behind(call, own)
+        ],
+        "links": links.of(store, [id]),
+        "recent_uses": uses.of(store, id),
+        "said_in": past.shown(store, None, sources.of(store, id)[:10]),
+    }
+
+
+def profile(call: Call) -> Profile:
+    found = profiles.of(call.store, call.view)
+    return {
+        "pinned": [memory.json() for memory in found.pinned],
+        "preferences": [memory.json() for memory in found.preferences],
+        "lessons": [memory.json() for memory in found.lessons],
+        "sections": found.sections,
+    }
+
+
+def hot_cache(call: Call) -> HotCache:
+    store = call.store
+
+    def described(memory: Memory, reason: str) -> HotJson:
+        return {**memory.json(), "reason": reason, "demotes_at": hot.demotion_time(store, memory)}
+
+    return {
+        "results": [described(memory, reason) for memory, reason in hot.items(store, call.view)],
+        "promoted": [described(memory, "promoted") for memory in hot.promoted(store, call.view)],
+        "session_start": selection.opening(store, call.view).text,
+    }
+
+
+def stats(call: Call) -> Stats:
+    store = call.store
+    census, said = lookup.census(store, call.view), past.counts(store, call.history)
+    oldest, newest = past.span(store, call.history)
+    kinds = {str(kind): census.get((State.ACTIVE, kind), 0) for kind in Kind}
+    return {
+        **_searched(call, semantic=bool(call.searcher.ready_engine)),
+        "project": projects.name_of(store, call.view or projects.GLOBAL),
+        "memories": sum(kinds.values()),
+        "kinds": kinds,
+        "states": {state: sum(census.get((state, kind), 0) for kind in Kind) for state in State},
+        "pinned": len(hot.pinned(store, call.view)),
+        "promoted": len(hot.promoted(store, call.view)),
+        "interactions": sum(said.values()),
+        "interaction_kinds": said,
+        "oldest": oldest,
+        "newest": newest,
+        "distilled_at": retention.last_run(store),
+        "database": str(store.settings.database),
+        "bytes": maintenance.size(store),
+    }
+
+
+def history(
+    call: Call, *, query: str | None = None, kind: str | None = None, limit: int = 20
+) -> History:
+    wanted = optional_choice("kind", kind, InteractionKind)
+    if not query:
+        return {"results": past.latest(call.store, call.history, wanted, bounded(limit))}
+    limit = min(bounded(limit), _MOST_RESULTS)
+    results, semantic = history_search.search(
+        call.searcher, call.history, _query(query), wanted, limit
+    )
+    return {**_searched(call, semantic=semantic), "results": results}

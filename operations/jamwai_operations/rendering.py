@@ -1,0 +1,68 @@
+"""Stored text as a model is shown it: one line an item, inside a fence that no item can close."""
+
+import re
+from collections.abc import Iterable
+
+from jamwai_core.history.capture import FENCE
+from jamwai_core.history.reading import InteractionJson
+from jamwai_core.memories.memory import MemoryJson, Origin, Scope, with_key
+from jamwai_core.memories.profile import Sections
+from jamwai_core.text.normal import one_line
+
+# The opening of a tag that could pass for our fence or for the host's own.
+_TAG = re.compile(
+    r"(?i)[<＜﹤](?=[\W_]*(?:j[\W_]{0,3}a[\W_]{0,3}m|system|function|human|assistant|[^\x00-\x7f]))"
+)
+
+
+class Stored(str):
+    """A line that holds stored text, and so may be shown only inside the fence."""
+
+
+def safe(text: str, limit: int | None = None) -> str:
+    return _TAG.sub("‹", re.sub(r"([<＜﹤])[<＜﹤\s]{8,}", r"\1", one_line(text, limit)))
+
+
+def memory_line(memory: MemoryJson, limit: int = 400) -> Stored:
+    labels = [memory["kind"]]
+    if memory["scope"] == Scope.GLOBAL:
+        labels.append("global")
+    if memory["origin"] == Origin.FILE:
+        labels.append(f"from {safe(memory['source'] or 'a file', 60)}")
+        if memory["source_files"]:
+            labels.append(f"only for {safe(' '.join(memory['source_files']), 120)}")
+    else:
+        labels.append(memory["origin"])
+    labels.append(memory["created_at"][:10])
+    text = with_key(memory["key"], memory["content"])
+    return Stored(f"#{memory['id']} [{', '.join(labels)}] {safe(text, limit)}{_doubt(memory)}")
+
+
+def _doubt(memory: MemoryJson) -> str:
+    return f" (stale: {safe(memory['stale'], 300)})" if memory["stale"] else ""
+
+
+def short_line(memory: MemoryJson, limit: int) -> Stored:
+    """Without labels, as every character is paid for. A document's text keeps them."""
+    if memory["origin"] == Origin.FILE:
+        return memory_line(memory, limit)
+    return Stored(
+        f"#{memory['id']} {safe(with_key(memory['key'], memory['content']), limit)}{_doubt(memory)}"
+    )
+
+
+def interaction_line(item: InteractionJson, limit: int = 200) -> Stored:
+    labels = [item["kind"], item["time"][:16].replace("T", " ")]
+    if item["outdated"]:
+        labels.append("outdated")
+    return Stored(f"i{item['id']} [{', '.join(labels)}] {safe(item['content'], limit)}")
+
+
+def sections_line(sections: Sections) -> Stored:
+    shown = (name for name in ("topics", "languages", "commands") if name in sections)
+    parts = (f"{name}: {', '.join(list(sections[name])[:6])}" for name in shown)
+    return Stored(safe("; ".join(parts), 300))
+
+
+def fenced(lines: Iterable[str]) -> str:
+    return "\n".join([f"<{FENCE}>", *lines, f"</{FENCE}>"])

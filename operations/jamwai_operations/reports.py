@@ -1,0 +1,136 @@
+"""The results of operations as lines for a model, whether a tool or a phrase asked for them."""
+
+from collections.abc import Sequence
+
+from jamwai_core.memories.memory import MemoryJson, Scope
+from jamwai_core.memories.saving import Outcome
+
+from . import messages
+from .reading import History, Profile, Recalled, Searched, Stats
+from .rendering import Stored, interaction_line, memory_line, safe, sections_line
+from .upkeep import SmartDistill
+from .writing import Saved
+
+
+def titled(title: str, lines: Sequence[str]) -> list[str]:
+    return [title, *lines] if lines else []
+
+
+def _keywords_only(result: Searched | History) -> list[str]:
+    why = result.get("why_keywords")
+    return [f"Searched by keywords only. {safe(why)}"] if why else []
+
+
+def saved(result: Saved) -> list[str]:
+    marks = [result["kind"], "global" if result["scope"] == Scope.GLOBAL else "this project"]
+    if result["pinned"]:
+        marks.append("pinned")
+    verb = "Reinforced" if result["outcome"] == Outcome.REINFORCED else "Saved"
+    head = f"{verb} #{result['id']} ({', '.join(marks)}, confidence {result['confidence']})."
+    head += "".join(f" It replaces #{one}, which no longer holds." for one in result["replaced"])
+    advice = (
+        f"Close to these. If it replaces one, call update_memory(id={result['id']},"
+        " replaces=that id):"
+    )
+    similar = [memory_line(memory, 160) for memory in result["similar"][:3]]
+    return [
+        head,
+        *guarding(result),
+        *filter(None, [result.get("warning")]),
+        *titled(advice, similar),
+    ]
+
+
+def guarding(memory: MemoryJson) -> list[str]:
+    what = messages.stopped_by(memory)
+    return [f"It will stop {safe(what)}. Tell the user."] if what else []
+
+
+def memories(found: Sequence[MemoryJson], limit: int) -> list[str]:
+    return [memory_line(memory, limit) for memory in found] or ["No memories."]
+
+
+def recalled(result: Recalled, limit: int = 400) -> list[str]:
+    lines = memories(result["results"], limit)
+    for place, memory in enumerate(result["results"]):
+        if "via" in memory:
+            lines[place] = Stored(
+                lines[place] + " (#{from} {relation} #{to})".format(**memory["via"])
+            )
+    weak = ["Nothing matches well. These are only the nearest:"] if result["weak"] else []
+    return [*weak, *lines, *_keywords_only(result)]
+
+
+def history(result: History, limit: int = 200) -> list[str]:
+    lines: list[str] = [interaction_line(item, limit) for item in result["results"]]
+    return [*(lines or ["No interactions."]), *_keywords_only(result)]
+
+
+def profile(result: Profile) -> list[str]:
+    groups = {
+        "Pinned:": result["pinned"],
+        "Preferences:": result["preferences"],
+        "Lessons:": result["lessons"],
+    }
+    lines = []
+    for title, group in groups.items():
+        lines += titled(title, [memory_line(memory, 240) for memory in group])
+    if topics := sections_line(result["sections"]):
+        lines.append(topics)
+    return lines or ["The profile is empty."]
+
+
+def stats(result: Stats) -> list[str]:
+    def counts(table: dict[str, int]) -> str:
+        return ", ".join(f"{count} {name}" for name, count in table.items() if count) or "none"
+
+    oldest, newest, why = result["oldest"], result["newest"], result.get("why_keywords")
+    span = f", {oldest[:10]} to {newest[:10]}" if oldest and newest else ""
+    return [
+        f"Memories here and global: {result['memories']} ({counts(result['kinds'])});"
+        f" {result['pinned']} pinned, {result['promoted']} promoted.",
+        f"By state: {counts(result['states'])}.",
+        f"Interactions: {result['interactions']} ({counts(result['interaction_kinds'])}){span}.",
+        f"Database: {safe(result['database'])}, {result['bytes']:,} bytes."
+        f" Last distilled: {result['distilled_at'] or 'never'}.",
+        f"Search: keywords only. {safe(why)}" if why else "Search: by meaning and keywords.",
+    ]
+
+
+def _stale(memory: MemoryJson, width: int) -> Stored:
+    mended = f" Mended: {safe(memory['mended'], width)}" if memory["mended"] else ""
+    return Stored(memory_line(memory, width) + mended)
+
+
+def distilled(result: SmartDistill, *, brief: bool = False) -> list[str]:
+    """`brief` fits beside a prompt."""
+    most, width = (3, 150) if brief else (30, 300)
+    lines = [f"Distilled {result['distilled']['read']} new interactions."]
+    if not result["distilled"]["finished"]:
+        lines.append("More remain: call distill again.")
+    lines += titled(
+        "Unverified candidates, not memories. Approve or reject each with update_memory:",
+        [memory_line(memory, width) for memory in result["results"][:most]],
+    )
+    if len(result["results"]) > most:
+        lines.append("More candidates are waiting: call the distill tool.")
+    pairs = []
+    for pair in result["conflicts"][: 1 if brief else 15]:
+        newer, older = (memory_line(one, width // 2) for one in (pair["newer"], pair["older"]))
+        pairs.append(Stored(f"{pair['kind']}? {newer} / {older}"))
+    return [
+        *lines,
+        *titled("Possibly the same, or in conflict:", pairs),
+        *titled(
+            "Stale. Mend each with update_memory, or ask:",
+            [_stale(one, width) for one in result["stale"][:most]],
+        ),
+        *titled(
+            "These have no cues. Add cues, and commands and files as triggers, with update_memory:",
+            [memory_line(memory, 200) for memory in result["without_cues"]],
+        ),
+        *titled(
+            "Recent prompts. Save any lasting pattern in them:",
+            [interaction_line(item, 110 if brief else 200) for item in result["prompts"]],
+        ),
+    ]

@@ -1,0 +1,243 @@
+"""What each tool does: an operation, and its result as compact text."""
+
+from collections.abc import Mapping
+from functools import singledispatch
+from typing import TypedDict
+
+from jamwai_core.errors import InvalidInput
+from jamwai_core.guarding import verdicts
+from jamwai_core.history.interactions import InteractionKind
+from jamwai_core.memories import record, saving
+from jamwai_core.memories.links import Relation
+from jamwai_core.memories.memory import Kind, State
+from jamwai_core.projects import projects
+
+from .. import handoffs, reading, reports, upkeep, writing
+from ..call import Call
+from ..rendering import Stored, fenced, interaction_line, memory_line, safe
+from . import schemas
+from .schemas import Action
+
+_LONGEST_REPLY = 12_000
+_FEW = 4  # results, which are then shown at more length
+_CHANGING = (
+    schemas.Remember,
+    schemas.SaveLesson,
+    schemas.Forget,
+    schemas.UpdateMemory,
+    schemas.LinkMemories,
+)
+_ACTIONS = {
+    Action.PIN: writing.pin,
+    Action.UNPIN: writing.unpin,
+    Action.PROMOTE: writing.promote,
+    Action.DEMOTE: writing.demote,
+    Action.APPROVE: writing.approve,
+    Action.REJECT: writing.reject,
+    Action.RESTORE: writing.restore,
+}
+
+
+class ToolReply(TypedDict):
+    text: str
+
+
+def run(call: Call, *, name: str, arguments: Mapping[str, object]) -> ToolReply:
+    if call.store.settings.disable or not projects.is_enabled(
+        call.store, call.here, call.directory
+    ):
+        raise InvalidInput("The user has turned memory off here. Go on without it.")
+    lines: list[str] = []
+    size = 0
+    tool = schemas.checked(name, arguments)
+    if unused := schemas.unused(tool, arguments):
+        known = ", ".join(type(tool).model_fields) or "none"
+        lines.append(
+            f"Not used: {safe(', '.join(unused), 200)}. This tool's arguments are: {known}."
+        )
+    for line in _keeping_guards(tool, call):
+        size += len(line) + 1
+        if size > _LONGEST_REPLY:
+            lines.append("More were left out. Ask for fewer.")
+            break
+        lines.append(line)
+    holds_stored_text = any(isinstance(line, Stored) for line in lines)
+    return {"text": fenced(lines) if holds_stored_text else "\n".join(lines)}
+
+
+def _keeping_guards(tool: schemas.Tool, call: Call) -> list[str]:
+    """Undo a tool's whole work if it would weaken a guard, in whatever way."""
+    store = call.store
+    if not isinstance(tool, _CHANGING) or not record.any_guard(store, call.here):
+        return _act(tool, call)
+    with call.writing():
+        before = record.guards(store, call.here)
+        moved = [saving.as_mended(store, guard) for guard in before]
+        lines = _act(tool, call)
+        after = record.guards(store, call.here)
+        lost = {guard.id for guard in verdicts.weakened(moved, after)}
+        for guard in (guard for guard in verdicts.weakened(before, after) if guard.id in lost):
+            raise InvalidInput(
+                f"Nothing was changed: that would remove or weaken the guard #{guard.id}, which"
+                f" only the user may do. They can say “allow #{guard.id}” for this session, or"
+                f" “forget #{guard.id}”, or run `jamwai edit {guard.id}`."
+            )
+    return lines
+
+
+@singledispatch
+def _act(tool: schemas.Tool, call: Call) -> list[str]:
+    raise NotImplementedError(tool.name)
+
+
+@_act.register
+def _remember(tool: schemas.Remember, call: Call) -> list[str]:
+    if not (tool.content or (tool.value and tool.key)):
+        raise InvalidInput("Give content, or category, key and value.")
+    saved = writing.remember(
+        call,
+        content=tool.content or tool.value or "",
+        kind=tool.kind or (Kind.FACT if tool.content else Kind.PREFERENCE),
+        key=tool.key,
+        category=tool.category,
+        cues=tool.cues or (),
+        tags=tool.tags or (),
+        scope=tool.scope,
+        replaces=tool.replaces,
+        pin=bool(tool.pin),
+        actions=tool.actions,
+    )
+    return reports.saved(saved)
+
+
+@_act.register
+def _save_lesson(tool: schemas.SaveLesson, call: Call) -> list[str]:
+    saved = writing.remember(
+        call,
+        lesson={
+            "situation": tool.situation,
+            "mistake": tool.mistake,
+            "correction": tool.correction,
+        },
+        cues=tool.cues or (),
+        scope=tool.scope,
+        actions=tool.actions,
+    )
+    return reports.saved(saved)
+
+
+@_act.register
+def _recall(tool: schemas.Recall, call: Call) -> list[str]:
+    query, related = tool.query or tool.topic or "", bool(tool.include_related)
+    found = reading.recall(call, query=query, limit=tool.limit, kind=tool.kind, related=related)
+    lines = reports.recalled(found, 1500 if len(found["results"]) <= _FEW else 500)
+    if not tool.kind:
+        said = reading.history(call, query=query, limit=min(tool.limit, 3))["results"]
+        lines += reports.titled(
+            "Recent interactions:", [interaction_line(one, 150) for one in said]
+        )
+    return lines
+
+
+@_act.register
+def _get_profile(_: schemas.GetProfile, call: Call) -> list[str]:
+    return reports.profile(reading.profile(call))
+
+
+@_act.register
+def _search_history(tool: schemas.SearchHistory, call: Call) -> list[str]:
+    query = tool.query or " "  # refused as empty, where none at all would list the newest
+    return reports.history(
+        reading.history(call, query=query, kind=InteractionKind.PROMPT, limit=tool.limit)
+    )
+
+
+@_act.register
+def _forget(tool: schemas.Forget, call: Call) -> list[str]:
+    target = tool.target_id
+    if tool.type == "interaction":
+        writing.forget_interaction(call, id=target)
+        return [f"Forgot i{target}."]
+    kind = call.memory(target).kind
+    if tool.type not in ("memory", kind):
+        raise InvalidInput(
+            f"Memory #{target} is a {kind}, not a {tool.type}. Nothing was forgotten."
+        )
+    writing.forget(call, id=target)
+    return [f"Forgot #{target}. It can be restored for 7 days."]
+
+
+@_act.register
+def _memory_stats(_: schemas.MemoryStats, call: Call) -> list[str]:
+    return reports.stats(reading.stats(call))
+
+
+@_act.register
+def _recent_interactions(tool: schemas.GetRecentInteractions, call: Call) -> list[str]:
+    return reports.history(reading.history(call, kind=tool.kind, limit=tool.limit), 300)
+
+
+@_act.register
+def _export(tool: schemas.ExportMemory, call: Call) -> list[str]:
+    done = upkeep.export(call, filename=tool.filename, interactions=tool.includeInteractions)
+    return [f"Exported to {done['path']} ({done['bytes']:,} bytes)."]
+
+
+@_act.register
+def _update(tool: schemas.UpdateMemory, call: Call) -> list[str]:
+    results = []
+    with call.writing():
+        if tool.action:
+            results.append(_ACTIONS[tool.action](call, id=tool.id))
+        if not tool.action or tool.model_fields_set - {"id", "action"}:
+            edited = writing.edit(
+                call,
+                id=tool.id,
+                content=tool.content,
+                cues=tool.cues,
+                tags=tool.tags,
+                scope=tool.scope,
+                replaces=tool.replaces,
+                feedback=tool.feedback,
+                actions=tool.actions,
+            )
+            results.append(edited)
+    memory = results[-1]
+    marks = [memory["state"]]
+    if memory["pinned"]:
+        marks.append("pinned")
+    if memory["promoted"]:
+        marks.append("promoted")
+    replaced = "".join(f" It replaces #{one}." for result in results for one in result["replaced"])
+    lines = [
+        f"Updated #{tool.id}: {', '.join(marks)}, confidence {memory['confidence']}.{replaced}"
+    ]
+    if memory["state"] == State.ACTIVE:
+        lines.append(memory_line(memory, 200))
+    lines += reports.guarding(memory)
+    if "warning" in memory:
+        lines.append(memory["warning"])
+    return lines
+
+
+@_act.register
+def _link(tool: schemas.LinkMemories, call: Call) -> list[str]:
+    source, target, relation = tool.from_memory_id, tool.to_memory_id, tool.relation_type
+    if tool.remove:
+        removed = writing.unlink(call, source=source, target=target, relation=relation)["removed"]
+        return [f"Removed {removed} link(s)."]
+    done = writing.link(
+        call, source=source, target=target, relation=relation or Relation.RELATES_TO
+    )
+    return [f"Linked: #{source} {done['relation']} #{target}."]
+
+
+@_act.register
+def _distill(_: schemas.Distill, call: Call) -> list[str]:
+    return reports.distilled(upkeep.smart_distill(call, seconds=8, uncued=10))
+
+
+@_act.register
+def _get_handoff(_: schemas.GetHandoff, call: Call) -> list[str]:
+    found = handoffs.find(call) if call.is_on("handoff") else None
+    return handoffs.lines(call, found) if found else [handoffs.NONE]

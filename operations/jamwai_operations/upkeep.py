@@ -1,0 +1,163 @@
+"""Operations on the store as a whole."""
+
+import re
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TypedDict
+
+from jamwai_core.choices import choice
+from jamwai_core.errors import InvalidInput
+from jamwai_core.exchange import export as exports
+from jamwai_core.history.interactions import InteractionKind
+from jamwai_core.history.reading import InteractionJson
+from jamwai_core.lifecycle import erasure
+from jamwai_core.memories import batches, lookup
+from jamwai_core.memories.memory import MemoryJson
+from jamwai_core.projects import projects
+from jamwai_core.projects.repository import locate
+from jamwai_core.settings import parse_retention
+from jamwai_core.storage.store import Store
+from jamwai_distill import bootstrap as documents
+from jamwai_distill import retention, stale
+from jamwai_distill import review as reviews
+from jamwai_distill.distiller import Distilled, distil
+
+from . import reading, sharing
+from .call import Call
+
+_LARGE = 1000  # memories
+_FILE_NAME = re.compile(
+    r"(?!(?:con|prn|aux|nul|com\d|lpt\d)\.)(?!.*\.\.)[\w.-]{1,195}\.json", re.A | re.I
+)
+
+
+class Review(TypedDict):
+    results: list[MemoryJson]
+    conflicts: list[reviews.Pair]
+    stale: list[MemoryJson]
+
+
+class SmartDistill(Review):
+    distilled: Distilled
+    prompts: list[InteractionJson]
+    without_cues: list[MemoryJson]
+
+
+class Erased(TypedDict):
+    id: int
+    state: str
+    erased: bool
+    remains: str
+    files: list[str]  # shared files that still hold it
+
+
+class Exported(TypedDict):
+    path: str
+    memories: int
+    bytes: int
+
+
+class Bootstrapped(documents.Bootstrapped):
+    project: str | None
+    batch: int | None
+    dry_run: bool
+    results: list[MemoryJson]  # on a dry run, what it would add or change
+
+
+def distill(
+    call: Call, *, dry_run: bool = False, retention_days: float | str | None = None
+) -> retention.Maintained:
+    days = call.store.settings.retention_days
+    try:
+        days = days if retention_days is None else parse_retention(retention_days)
+    except ValueError as error:
+        raise InvalidInput(f"The retention {error}.") from None
+    return retention.maintain(call.store, days, dry_run=dry_run)
+
+
+def review(call: Call, *, limit: int = 100, seconds: float = 10, at_once: bool = False) -> Review:
+    """`at_once` is for a page, which in a large store shows only the newest conflicts."""
+    if at_once:
+        seconds = 0.08 if lookup.last_id(call.store) > _LARGE else 2
+    return {
+        "results": [memory.json() for memory in reviews.candidates(call.store, call.view, limit)],
+        "conflicts": reviews.conflicts(call.searcher, call.view, seconds),
+        "stale": reading.listing(call, stale=True, limit=limit)["results"],
+    }
+
+
+def smart_distill(call: Call, seconds: float, uncued: int) -> SmartDistill:
+    """Gather what an agent can judge, with at most `uncued` memories to cue. It never prunes."""
+    distilled = distil(call.store, seconds=seconds)
+    if uncued:  # by the tool: a phrase has no time for git
+        stale.check(call.store)
+    return {
+        **review(call, limit=10, seconds=seconds / 2),
+        "distilled": distilled,
+        "prompts": reading.history(call, kind=InteractionKind.PROMPT, limit=30)["results"],
+        "without_cues": [
+            one.json() for one in reviews.without_cues(call.store, call.project, uncued)
+        ],
+    }
+
+
+def erase(call: Call, *, id: int) -> Erased:
+    if call.by_agent:
+        raise InvalidInput("Only a person can erase a memory, with `jamwai forget --erase`.")
+    files = sharing.files_holding(call, lookup.by_ids(call.store, [id]))
+    remains = erasure.REMAINS + "".join(f" The team still has it in {path}." for path in files)
+    call.once("erase", lambda: erasure.erase_memories(call.store, [call.memory(id)]))
+    erasure.scrub(call.store)
+    return {"id": id, "state": "erased", "erased": True, "remains": remains, "files": files}
+
+
+def export_path(store: Store, style: exports.Style, filename: str | None = None) -> Path:
+    """Return where an export goes if no place is chosen for it."""
+    stamp = re.sub(r"[-:]", "", store.now()[:19]).replace("T", "-")
+    suffix = "json" if style is exports.Style.JSON else "md"
+    return store.settings.home / "exports" / (filename or f"memory-export-{stamp}.{suffix}")
+
+
+def export(
+    call: Call,
+    *,
+    output: str | None = None,
+    filename: str | None = None,
+    interactions: bool = False,
+    format: str = exports.Style.JSON,
+    whole: bool = False,
+) -> Exported:
+    """An agent's export holds what it may see, unless the user asked for the `whole` store."""
+    store, style = call.store, choice("format", format, exports.Style)
+    if filename is not None and not _FILE_NAME.fullmatch(filename):
+        raise InvalidInput(
+            "A file name may hold only letters, digits, '.', '_' and '-', and must end in .json."
+        )
+    usual = export_path(store, style, filename)
+    path = Path(output) if output and not call.by_agent else usual
+    if path.is_dir():
+        path /= usual.name
+    scopes = [call.project] if call.named_project else None
+    if call.by_agent and not whole:
+        scopes = list(dict.fromkeys([call.project, projects.GLOBAL]))
+    count = exports.write(store, path, style, scopes, history=interactions)
+    return {"path": str(path), "memories": count, "bytes": path.stat().st_size}
+
+
+def bootstrap(call: Call, *, dry_run: bool = False) -> Bootstrapped:
+    place = locate(call.directory) if Path(call.directory).is_dir() else None
+    if place is None:
+        raise InvalidInput(
+            f"{call.directory} is not a project's folder. Run this in one, or name one."
+        )
+    if not projects.is_enabled(call.store, call.project):
+        raise InvalidInput("Memory is off for this project. Run `jamwai project on` first.")
+    store = call.store
+    with store.write(keep=False) if dry_run else nullcontext(), batches.opened(store, "bootstrap"):
+        done = documents.bootstrap(store, place.tree, call.project)
+        touched = (
+            [one for one, _, _, _ in batches.changes(store, store.batch or 0)] if dry_run else []
+        )
+        results = [memory.json() for memory in lookup.by_ids(store, touched)]
+    name, batch = projects.name_of(store, call.project), None if dry_run else store.batch
+    return {**done, "project": name, "batch": batch, "dry_run": dry_run, "results": results}

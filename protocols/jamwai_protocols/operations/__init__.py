@@ -1,1 +1,0 @@
-"""The operations. `catalogue.py` declares them."""
