@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from jamwai_protocols import delivery
+from jamwai import hook as hook_entry
 from jamwai_protocols.host_kit import payloads
 from world import BIN, contents
 
@@ -184,5 +184,5 @@ def test_a_call_that_is_about_to_run_is_never_spooled_or_decided_by_a_failure(wo
     (world.data / "memory.db").write_bytes(b"garbage" * 999)
     event = {"kind": "before_tool", "call": payloads.tool_call("shell", "Bash", command="make")}
     envelope = {"event": event, "directory": str(world.shop), "session": {"host": "a", "name": "s"}}
-    assert "decision" not in delivery.deliver(str(world.data), envelope, time.time())
+    assert "decision" not in hook_entry.deliver(str(world.data), envelope, time.time())
     assert not (world.data / "spool").exists()

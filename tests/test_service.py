@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from jamwai_core import files
 from jamwai_protocols.transport import client, launch
 from world import contents, until
 
@@ -117,4 +118,4 @@ def test_without_unix_sockets_it_takes_loopback_and_a_token(world):
                 assert stranger.recv(99) == b""
         finally:
             server.kill()
-    assert "creationflags" in launch.process_options("win32")
+    assert "creationflags" in files.detached("win32")

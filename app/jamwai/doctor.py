@@ -28,7 +28,6 @@ from jamwai_core.semantic import model
 from jamwai_core.settings import Settings, load_settings
 from jamwai_core.storage import meta, snapshots
 from jamwai_operations import dispatch, spool
-from jamwai_protocols import in_process
 from jamwai_protocols.host_kit.installation import Setup
 from jamwai_protocols.host_kit.launcher import Launcher
 from jamwai_protocols.service import control
@@ -103,7 +102,7 @@ def examine(
 def _project(settings: Settings) -> Iterator[Check]:
     with (
         suppress(JamwaiError),
-        in_process.opened(settings.home, 1) as store,
+        dispatch.opened(settings.home, 1) as store,
     ):  # `_store` names the fault
         here = project_identity.resolve(store, Path.cwd(), create=False)
         place = locate(Path.cwd())
@@ -115,7 +114,7 @@ def _project(settings: Settings) -> Iterator[Check]:
 
 
 def _sync(settings: Settings) -> Iterator[Check]:
-    with suppress(JamwaiError), in_process.opened(settings.home, 1) as store:
+    with suppress(JamwaiError), dispatch.opened(settings.home, 1) as store:
         if (folder := sync.folder_of(store)) is None:
             return
         if not os.access(folder, os.W_OK):
@@ -137,7 +136,7 @@ def _repair(settings: Settings, progress: Callable[[str], None] | None) -> Itera
     try:
         if settings.home.is_dir():
             settings.home.chmod(0o700)
-        with in_process.opened(home) as store:
+        with dispatch.opened(home) as store:
             dispatch.apply_spool(Searcher(store))
             refresh_terms(store, force=True)
             meta.renew_index(store)
@@ -164,7 +163,7 @@ def _settings(settings: Settings) -> Iterator[Check]:
 def _store(settings: Settings) -> Iterator[Check]:
     home = settings.home
     try:
-        with in_process.opened(home, timeout=3) as store:
+        with dispatch.opened(home, timeout=3) as store:
             maintenance.check(store)
             active = lookup.count(store, None, State.ACTIVE)
             indexed = keywords.count(store, Indexed.MEMORY)

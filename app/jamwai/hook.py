@@ -9,16 +9,17 @@ import time
 
 from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder, switch
-from jamwai_protocols import delivery
 from jamwai_protocols.host_kit.payloads import Payload
-from jamwai_protocols.transport import quick_json
+from jamwai_protocols.transport import client, quick_json, routing
 
 from . import hosts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jamwai_operations.wire import Envelope
-_LAST_MOMENT = 2.6
+    from jamwai_operations.wire import Caller, Envelope, Reply
+_SERVICE_SECONDS, _ALL_SECONDS, _LAST_MOMENT = 1.0, 1.75, 2.6
+# Guards get more time: a check cannot be retried later, and a time-out lets the tool call run.
+_GUARD_SECONDS = 2.45
 
 
 def _read_input(seconds: float) -> bytes:
@@ -51,6 +52,31 @@ def _payload(data: bytes) -> Payload:
     return Payload(parsed)
 
 
+def deliver(home: str, envelope: Envelope, started: float) -> Reply:
+    """Return the reply to a host's event, in time whatever happens."""
+    kind = envelope["event"]["kind"]
+    if kind == "before_tool" and switch("JAMWAI_GUARDS") is False:
+        return {"unguarded": True}
+    caller: Caller = {
+        "directory": envelope["directory"],
+        "session": envelope["session"],
+        "actor": "agent",
+        "deadline": time.time() + _SERVICE_SECONDS - 0.05,
+    }
+    message = client.request("event", {"event": envelope["event"]}, caller)
+    deadline = started + (_GUARD_SECONDS if kind == "before_tool" else _ALL_SECONDS)
+    try:
+        start = kind not in ("ping", "end")
+        reply: Reply = routing.run(
+            home, message, wait=_SERVICE_SECONDS, deadline=deadline, start=start
+        )
+    except Exception as error:  # noqa: BLE001  (an event's entry point)
+        from .hook_failures import failed
+
+        return failed(home, envelope, message, error)
+    return reply
+
+
 def _hot_cache(home: str, started: float, *, force: bool) -> str:
     data = _read_input(0.3)
     try:
@@ -63,7 +89,7 @@ def _hot_cache(home: str, started: float, *, force: bool) -> str:
         "directory": hosts.launch_directory() or payload.text("cwd") or os.getcwd(),
         "session": {"host": "hot-cache", "name": payload.text("session_id") or "unnamed"},
     }
-    reply = delivery.deliver(home, envelope, started)
+    reply = deliver(home, envelope, started)
     return f"{reply['context']}\n" if reply.get("context") else ""
 
 
@@ -81,9 +107,7 @@ def _answer(arguments: list[str], home: str, started: float) -> str:
         return ""
     adapter, payload = hosts.adapter(host), _payload(_read_input(1))
     envelope = adapter.envelope_of(payload)
-    output = adapter.output_of(
-        payload, delivery.deliver(home, envelope, started) if envelope else {}
-    )
+    output = adapter.output_of(payload, deliver(home, envelope, started) if envelope else {})
     return quick_json.dumps(output, only_ascii=False) + "\n" if output else ""
 
 

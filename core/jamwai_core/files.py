@@ -7,7 +7,16 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import TypedDict
+
     StrPath = str | os.PathLike[str]
+
+    class ProcessOptions(TypedDict, total=False):
+        """Options of `subprocess.Popen`."""
+
+        creationflags: int
+        start_new_session: bool
+
 
 NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0  # subprocess.CREATE_NO_WINDOW
 
@@ -82,3 +91,11 @@ def switch(name: str) -> bool | None:
     """Read an on/off environment variable. None if it is not set."""
     value = os.environ.get(name, "").strip()
     return is_on(value) if value else None
+
+
+def detached(platform: str = sys.platform) -> ProcessOptions:
+    """Return the options of `subprocess.Popen` for a child that outlives this process."""
+    new_group = 0x200  # subprocess.CREATE_NEW_PROCESS_GROUP
+    if platform == "win32":
+        return {"creationflags": NO_WINDOW | new_group}
+    return {"start_new_session": True}

@@ -8,6 +8,7 @@ from jamwai_core.errors import InvalidInput
 from jamwai_core.lifecycle import erasure, undoing
 from jamwai_core.memories import batches
 from jamwai_core.memories.memory import Memory, State
+from jamwai_core.storage.store import Batch
 
 from . import sharing, writing
 from .call import Call
@@ -37,7 +38,8 @@ def act(call: Call, *, action: str, ids: Sequence[int], scope: str = "project") 
             erasure.erase_memories(store, [call.memory(one) for one in ids])
         erasure.scrub(store)
         return {"count": len(ids), "batch": None}
-    with call.writing(), batches.opened(store, action):
+    call = call.in_batch(batch := Batch(action))
+    with call.writing():
         # Oldest first, so that of two that cannot both be active, the newer one is.
         chosen = sorted(
             map(call.memory, set(ids)), key=lambda memory: (memory.created_at, memory.id)
@@ -48,7 +50,7 @@ def act(call: Call, *, action: str, ids: Sequence[int], scope: str = "project") 
                 writing.edit(call, id=one, scope=scope)
             else:
                 _EACH[action](call, id=one)
-    return {"count": len(ids), "batch": store.batch}
+    return {"count": len(ids), "batch": batch.id}
 
 
 def _applies(action: str, memory: Memory) -> bool:

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -21,7 +21,7 @@ from jamwai_core.projects.repository import Place, locate
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.sharing import loading as shared
 from jamwai_core.storage import requests
-from jamwai_core.storage.store import Store
+from jamwai_core.storage.store import Batch, Store
 
 from .wire import Caller, Traits
 
@@ -32,10 +32,20 @@ _LOADING_SECONDS = 0.15
 
 @dataclass
 class Call:
-    searcher: Searcher
+    base: Searcher  # before it is seen from the caller's checkout
     caller: Caller
     id: str = ""
     problem: str | None = None  # why the service cannot search by meaning
+
+    @cached_property
+    def searcher(self) -> Searcher:
+        """The store and the model, as seen from the caller's checkout."""
+        tree = str(self.place.tree) if self.place else None
+        return Searcher(self.base.store.seen_from(tree), self.base.engine)
+
+    def in_batch(self, batch: Batch) -> "Call":
+        """Return the same request, with its changes to memories going into a batch."""
+        return replace(self, base=Searcher(self.base.store.in_batch(batch), self.base.engine))
 
     @property
     def store(self) -> Store:
@@ -58,12 +68,12 @@ class Call:
         """
         if not self.named_project:
             return self.directory
-        path = projects.path_of(self.store, self.here)
+        path = projects.path_of(self.base.store, self.here)
         is_there = path and os.path.isdir(path)
         if (
             path
             and is_there
-            and project_identity.resolve(self.store, path, create=False) == self.here
+            and project_identity.resolve(self.base.store, path, create=False) == self.here
         ):
             return path
         return os.path.expanduser("~")
@@ -80,8 +90,8 @@ class Call:
     def project(self) -> int:
         """The project to write in, which is created if need be."""
         if self.named_project:
-            return projects.named(self.store, self.named_project)
-        return project_identity.of_place(self.store, self.place)
+            return projects.named(self.base.store, self.named_project)
+        return project_identity.of_place(self.base.store, self.place)
 
     @property
     def here(self) -> int:
@@ -90,7 +100,7 @@ class Call:
 
     @cached_property
     def _known(self) -> int:
-        return project_identity.of_place(self.store, self.place, create=False)
+        return project_identity.of_place(self.base.store, self.place, create=False)
 
     @cached_property
     def view(self) -> int | None:
@@ -139,10 +149,6 @@ class Call:
     def is_on(self, switch: str) -> bool:
         """Return whether a setting is on for the caller, whose own variable comes first."""
         return self.caller.get("switches", {}).get(switch, getattr(self.store.settings, switch))
-
-    def enter(self) -> None:
-        """Look at the store from the caller's checkout."""
-        self.store.view_from(str(self.place.tree) if self.place else None)
 
     def read_shared_files(self) -> None:
         """Take in the checkout's changed shared files. A hook leaves many to the service."""

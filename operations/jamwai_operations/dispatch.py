@@ -1,16 +1,45 @@
-"""Running a request on a store."""
+"""The dispatcher. Every request runs through it, whether it came by the service or in process."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
 
-from jamwai_core.errors import InvalidInput
+from jamwai_core.errors import InvalidInput, StoreError
+from jamwai_core.search import upkeep
 from jamwai_core.search.searcher import Searcher
+from jamwai_core.settings import load_settings
 from jamwai_core.storage.database import explained
+from jamwai_core.storage.store import Store
 
 from . import spool
 from .call import Call
-from .catalogue import BY_NAME, EVENT
+from .catalogue import BY_NAME
 from .wire import Request
+
+HOOK_PATIENCE = 0.6  # seconds that a hook waits for the write lock
+
+
+@contextmanager
+def opened(home: str | Path, timeout: float = 30) -> Iterator[Store]:
+    """Open a data folder's store in this process."""
+    settings = load_settings(home)
+    with explained(settings.database), Store(settings, timeout=timeout) as store:
+        yield store
+
+
+@contextmanager
+def entered(searcher: Searcher, message: Request, problem: str | None = None) -> Iterator[Call]:
+    """Yield a request's context. `problem` says why the service cannot search by meaning.
+
+    A hook has no time for the spool, and its handler knows which events have time for shared files.
+    """
+    call = Call(searcher, message, message["id"], problem)
+    with explained(searcher.store.settings.database):
+        if "deadline" not in message:
+            apply_spool(searcher)
+        if message["operation"] != "event":
+            call.read_shared_files()
+        yield call
 
 
 def run(searcher: Searcher, message: Request, problem: str | None = None) -> object:
@@ -20,15 +49,28 @@ def run(searcher: Searcher, message: Request, problem: str | None = None) -> obj
         raise InvalidInput(
             f"This service does not know the operation {name}. Run `jamwai service stop`."
         )
-    operation, call = BY_NAME[name], Call(searcher, message, message["id"], problem)
+    operation = BY_NAME[name]
     function: Callable[..., object] = operation.load()
-    with explained(call.store.settings.database):
-        call.enter()
-        if operation is not EVENT:  # the handler knows which events have time for it
-            call.read_shared_files()
-        with call.writing() if operation.writes else nullcontext():
-            return function(call, **message["arguments"])
+    with (
+        entered(searcher, message, problem) as call,
+        call.writing() if operation.writes else nullcontext(),
+    ):
+        return function(call, **message["arguments"])
+
+
+def run_in_process(home: str, message: Request) -> object:
+    """Run a request on SQLite alone, by keywords."""
+    is_hook, event = "deadline" in message, message["arguments"].get("event")
+    if isinstance(event, dict) and event["kind"] == "before_tool":
+        database = load_settings(home).database
+        if not database.exists():  # an empty one would let every call through in silence
+            raise StoreError(f"The database {database} is missing. Run `jamwai doctor`.")
+    with opened(home, HOOK_PATIENCE if is_hook else 30) as store:
+        if not is_hook:
+            upkeep.derive(store)
+        return run(Searcher(store), message)
 
 
 def apply_spool(searcher: Searcher) -> None:
+    """Run the requests that missed a hook's deadline."""
     spool.drain(searcher.store.settings.home, lambda message: run(searcher, message))

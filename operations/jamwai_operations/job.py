@@ -3,29 +3,25 @@
 import json
 import sys
 
-from jamwai_core.files import data_folder
 from jamwai_core.history import notices
 from jamwai_core.log import log
 from jamwai_core.search.searcher import Searcher
-from jamwai_protocols import in_process
 
-from .call import Call
+from . import dispatch
 from .wire import Request
 
 
 def _announce(home: str, message: Request, event: str, batch: int | None = None) -> None:
-    with in_process.opened(home) as store:
-        project = Call(Searcher(store), message).project
-        notices.post(store, project, None, event, None, batch)
+    with dispatch.opened(home) as store, dispatch.entered(Searcher(store), message) as call:
+        notices.post(store, call.project, None, event, None, batch)
 
 
 def _main() -> None:
-    home, message = data_folder(), json.loads(sys.argv[1])
+    home, message = sys.argv[1], json.loads(sys.argv[2])
     try:
-        result = in_process.run(home, message)
+        result = dispatch.run_in_process(home, message)
         if isinstance(result, dict) and "batch" in result:
             _announce(home, message, "bootstrapped", result["batch"])
-        in_process.hand_over(home, start=False)
     except Exception as error:  # noqa: BLE001  (entry point)
         log(home, message["operation"], error)
         _announce(home, message, "job_failed")

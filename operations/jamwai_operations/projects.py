@@ -10,6 +10,7 @@ from jamwai_core.memories import batches, lookup
 from jamwai_core.memories.memory import MemoryJson
 from jamwai_core.projects import projects
 from jamwai_core.storage import peers
+from jamwai_core.storage.store import Batch
 
 from .call import Call
 
@@ -87,10 +88,10 @@ def merge(call: Call, *, source: str, target: str | None = None) -> Merged:
     """Move all of one project into another, as a batch that `undo` takes back."""
     store, old, kept = call.store, _chosen(call, source), _chosen(call, target)
     name = projects.name_of(store, old)
-    with batches.opened(store, batches.PROJECT_MERGE):
-        displaced = merging.merge_projects(store, old, kept)
+    batch = Batch(batches.PROJECT_MERGE)
+    displaced = merging.merge_projects(store.in_batch(batch), old, kept)
     return {
-        "batch": store.batch,
+        "batch": batch.id,
         "displaced": [memory.json() for memory in displaced],
         "merged": name,
         "project": projects.name_of(store, kept),

@@ -16,7 +16,7 @@ from jamwai_core.memories.memory import MemoryJson
 from jamwai_core.projects import projects
 from jamwai_core.projects.repository import locate
 from jamwai_core.settings import parse_retention
-from jamwai_core.storage.store import Store
+from jamwai_core.storage.store import Batch, Store
 from jamwai_distill import bootstrap as documents
 from jamwai_distill import retention, stale
 from jamwai_distill import review as reviews
@@ -152,12 +152,10 @@ def bootstrap(call: Call, *, dry_run: bool = False) -> Bootstrapped:
         )
     if not projects.is_enabled(call.store, call.project):
         raise InvalidInput("Memory is off for this project. Run `jamwai project on` first.")
-    store = call.store
-    with store.write(keep=False) if dry_run else nullcontext(), batches.opened(store, "bootstrap"):
+    store = call.store.in_batch(batch := Batch("bootstrap"))
+    with store.write(keep=False) if dry_run else nullcontext():
         done = documents.bootstrap(store, place.tree, call.project)
-        touched = (
-            [one for one, _, _, _ in batches.changes(store, store.batch or 0)] if dry_run else []
-        )
+        touched = [change.memory for change in batches.changes(store, batch.id or 0) if dry_run]
         results = [memory.json() for memory in lookup.by_ids(store, touched)]
-    name, batch = projects.name_of(store, call.project), None if dry_run else store.batch
-    return {**done, "project": name, "batch": batch, "dry_run": dry_run, "results": results}
+    name, number = projects.name_of(store, call.project), None if dry_run else batch.id
+    return {**done, "project": name, "batch": number, "dry_run": dry_run, "results": results}

@@ -225,7 +225,7 @@ def _warnings(call: Call, memory: Memory, replaced: list[int]) -> Iterator[str]:
                 f"The team still has the earlier #{own.id} in {', '.join(paths)}."
                 f" To take that away, run `jamwai unshare {own.id}` there."
             )
-    if memory.pinned and not call.store.batch_name:  # a batch would weigh an opening for each
+    if memory.pinned and not call.store.batch:  # a batch would weigh an opening for each
         opening = selection.opening(call.store, memory.project or call.here)
         if left_out := selection.pins_left_out(opening):
             yield (

@@ -13,7 +13,7 @@ from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder
 from jamwai_core.memories.memory import ACTION_LISTS, stated
 from jamwai_operations import catalogue
-from jamwai_protocols import in_process
+from jamwai_protocols.transport import launch
 
 from . import filters
 from .view import View
@@ -196,7 +196,7 @@ def _on_batches(view: View, form: Form) -> str:
     for row in view.projects():
         if row["name"] == form.get("project") and row["path"]:
             view.runner_in(row["path"]).run(catalogue.BOOTSTRAP)
-            in_process.hand_over(data_folder(), start=False)
+            launch.hand_over(data_folder(), start=False)
     return "/batches"
 
 

@@ -22,7 +22,7 @@ from starlette.staticfiles import StaticFiles
 from jamwai_core.errors import InvalidInput, JamwaiError
 from jamwai_core.files import data_folder
 from jamwai_operations import catalogue
-from jamwai_protocols import in_process
+from jamwai_protocols.transport import launch
 from jamwai_protocols.transport.runner import Runner
 
 from . import actions, pages, view
@@ -92,7 +92,7 @@ def serve(port: int, announce: Callable[[str], None], *, open_browser: bool) -> 
     runner.run(
         catalogue.PROJECT_LIST, with_this_folder=True
     )  # so that it can be given a first memory
-    in_process.hand_over(data_folder(), start=True)
+    launch.hand_over(data_folder(), start=True)
     port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     server = uvicorn.Server(
         uvicorn.Config(application(token, port), log_level="critical", lifespan="off")

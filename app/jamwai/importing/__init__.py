@@ -14,17 +14,18 @@ from jamwai_core.decoding import open_json, read_text
 from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange import export
 from jamwai_core.lifecycle import erasure
-from jamwai_core.memories import batches
+from jamwai_core.memories import batches as batches
 from jamwai_core.memories.memory import Draft, Scope
 from jamwai_core.projects import projects
 from jamwai_core.search import learning
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.storage.database import is_ours
+from jamwai_core.storage.store import Batch
 from jamwai_distill import markdown, statements
 from jamwai_distill.distiller import distil
-from jamwai_operations.call import Call
+from jamwai_operations import dispatch
+from jamwai_operations.call import Call as Call
 from jamwai_operations.wire import Json
-from jamwai_protocols import in_process
 from jamwai_protocols.host_kit.host import Host
 from jamwai_protocols.host_kit.transcript import (
     files_in,
@@ -34,6 +35,7 @@ from jamwai_protocols.host_kit.transcript import (
     rows_of,
     tables_of,
 )
+from jamwai_protocols.transport import client, launch
 from jamwai_protocols.transport.runner import Runner
 
 from .. import hosts
@@ -67,13 +69,17 @@ def import_path(
     runner: Runner, path: Path, progress: Callable[[str], None] | None, *, dry_run: bool
 ) -> Imported:
     """Import a file or a folder as one batch. The result's notes name all that was left out."""
-    with in_process.opened(runner.home) as store:
-        intake = Intake(Call(Searcher(store), runner.caller), progress, dry_run=dry_run)
+    message, batch = client.request("import", {}, runner.caller), Batch("import")
+    with (
+        dispatch.opened(runner.home) as store,
+        dispatch.entered(Searcher(store), message) as request,
+    ):
+        intake = Intake(request.in_batch(batch), progress, dry_run=dry_run)
         result = intake.result
-        with store.write(keep=False) if dry_run else nullcontext(), batches.opened(store, "import"):
+        with store.write(keep=False) if dry_run else nullcontext():
             result["source"] = _explained(intake, path)
         if not dry_run:
-            result["batch"] = store.batch
+            result["batch"] = batch.id
             erasure.scrub(store)  # an export may have brought tombstones
             result["candidates"] = distil(store)["candidates"]
             learning.catch_up(store)
@@ -88,7 +94,7 @@ def import_path(
     if found == result["unreadable"]:
         result["notes"].append(f"Nothing to import was found in {path}.")
     if not dry_run:
-        in_process.hand_over(runner.home, start=runner.starts_service)
+        launch.hand_over(runner.home, start=runner.starts_service)
     return result
 
 

@@ -69,7 +69,7 @@ def ranked(store: Store, project: int | None, limit: int) -> list[int]:
         f"SELECT m.id {_JOINED} WHERE {_contenders(project)}"
         # A repository's memories never take the room of the user's own, and stale ones come last.
         " ORDER BY m.origin = 'file', m.outdated OR EXISTS (SELECT 1 FROM stale"
-        f" WHERE memory = m.id AND tree = viewed_tree()), {_WORTH} DESC, m.id LIMIT ?",
+        f" WHERE memory = m.id AND tree = :checkout), {_WORTH} DESC, m.id LIMIT ?",
         *(project, limit),
     )
 

@@ -80,10 +80,9 @@ def merge_projects(store: Store, old: int, kept: int) -> list[Memory]:
 def _receipt(store: Store, old: int, kept: int) -> Receipt:
     own = "SELECT uuid, name, path, root_commit, last_commit, enabled FROM projects WHERE id = ?"
     uuid, name, *columns = store.rows(own, old)[0]
-    if is_own_batch := store.batch_name == batches.PROJECT_MERGE:
-        batches.begin(store)
+    batch = store.batch if store.batch and store.batch.name == batches.PROJECT_MERGE else None
     return Receipt(
-        batch=store.batch if is_own_batch else None,
+        batch=batches.begin(store, batch) if batch else None,
         id=old,
         uuid=uuid,
         name=name,

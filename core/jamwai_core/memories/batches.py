@@ -4,12 +4,11 @@ A batch keeps what each memory was before it, and the version that it left.
 """
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import NamedTuple, TypedDict
 
 from ..storage.ownership import CASCADES, UNAFFECTED, Owner
-from ..storage.store import Store
+from ..storage.store import Batch, Store
 from ..text.normal import fold
 
 COPYING = ("import", "bootstrap")  # the batches in which a program adds what a file says
@@ -33,20 +32,11 @@ class BatchJson(TypedDict):
     undone: bool
 
 
-@contextmanager
-def opened(store: Store, name: str) -> Iterator[None]:
-    """Note every change to a memory. Afterwards `store.batch` is its id, if it made any."""
-    store.batch, store.batch_name = None, name
-    try:
-        yield
-    finally:
-        store.batch_name = None
-
-
-def begin(store: Store) -> None:
-    """Give the open batch its id, unless it has one."""
-    if not store.exists("SELECT 1 FROM batches WHERE id = ?", store.batch):
-        store.batch = store.insert("batches", name=store.batch_name, time=store.now())
+def begin(store: Store, batch: Batch) -> int:
+    """Return a batch's id, which it is given now unless it has one."""
+    if batch.id is None or not store.exists("SELECT 1 FROM batches WHERE id = ?", batch.id):
+        batch.id = store.insert("batches", name=batch.name, time=store.now())
+    return batch.id
 
 
 def note(
@@ -58,23 +48,23 @@ def note(
     is_copy: bool = False,
 ) -> None:
     """`before` has the fields that have changed, and is None for a new memory."""
-    if store.batch_name is None:
+    if store.batch is None:
         return
-    begin(store)
+    batch = begin(store, store.batch)
     own = "SELECT before FROM batch_changes WHERE batch = ? AND memory = ?"
-    for earlier in store.texts(own, store.batch, memory):
+    for earlier in store.texts(own, batch, memory):
         before = {**before, **json.loads(earlier)} if earlier and before is not None else None
     kept = None if before is None else json.dumps(before, ensure_ascii=False)
     store.run(
         "INSERT INTO batch_changes VALUES (?, ?, ?, ?, ?)"
         " ON CONFLICT DO UPDATE SET version = excluded.version, before = excluded.before",
-        *(store.batch, memory, version, kept, is_copy),
+        *(batch, memory, version, kept, is_copy),
     )
 
 
 def disown(store: Store, memory: int) -> None:
     """Have earlier batches leave a memory alone, as it now holds another store's work too."""
-    current = store.batch if store.batch_name else None
+    current = store.batch.id if store.batch else None
     store.run(
         "UPDATE batch_changes SET version = '' WHERE memory = ? AND batch IS NOT ?", memory, current
     )

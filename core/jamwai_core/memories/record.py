@@ -42,13 +42,12 @@ _WEIGHED = {"kind", "source_key", "origin", "commands", "files", "source_files"}
 _LARGEST_ID = 2**63 - 1
 # The checkout that is being looked from, or if that is another project's, the memory's main one.
 TREE = (
-    "iif(viewed_tree() IS NULL OR EXISTS (SELECT 1 FROM checkouts"
-    " WHERE tree = viewed_tree() AND project != m.project),"
-    " (SELECT path FROM projects WHERE id = m.project), viewed_tree())"
+    "iif(:checkout IS NULL OR EXISTS (SELECT 1 FROM checkouts"
+    " WHERE tree = :checkout AND project != m.project),"
+    " (SELECT path FROM projects WHERE id = m.project), :checkout)"
 )
 _FILED = (
-    f"EXISTS (SELECT 1 FROM shared_files f WHERE f.{{}} = m.id AND"
-    f" +f.tree IN (viewed_tree(), {TREE}))"
+    f"EXISTS (SELECT 1 FROM shared_files f WHERE f.{{}} = m.id AND +f.tree IN (:checkout, {TREE}))"
 )
 _BESIDE = (
     "(SELECT name FROM projects WHERE id = m.project) AS project_name,"

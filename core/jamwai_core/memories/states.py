@@ -142,7 +142,7 @@ def put_in_force(store: Store, memory: Memory) -> list[Memory]:
     displaced = distinct(*later, *rivals(store, memory, memory.project))
     for other in displaced:
         supersede(store, other, memory)
-    if stamps.is_undone(memory) and store.batch_name in batches.COPYING:
+    if stamps.is_undone(memory) and store.batch and store.batch.name in batches.COPYING:
         _copy_again(store, memory)
     else:
         active = record.update(store, memory, state=State.ACTIVE, superseded_by=None)

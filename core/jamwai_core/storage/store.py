@@ -1,11 +1,14 @@
 """One connection to the database, with what every operation needs beside it."""
 
 import json
+import os
 import re
 import sqlite3
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeVar
 
@@ -19,6 +22,7 @@ Value = str | int | float | bytes | None
 Item = TypeVar("Item")
 _LONGEST_TURN = 0.1  # seconds for which long work holds the write lock
 EACH = "(SELECT value FROM json_each(?))"  # for `IN {EACH}`, with `each(values)` as the argument
+CHECKOUT = ":checkout"  # in a query, the path of the checkout that the store is seen from
 LIKE = "LIKE ? ESCAPE '\\'"
 
 
@@ -31,6 +35,14 @@ def anywhere(text: str) -> str:
     return "%" + re.sub(r"([%_\\])", r"\\\1", text[:1000]) + "%"
 
 
+@dataclass
+class Batch:
+    """Changes to memories that are undone together. It has an id once it holds one."""
+
+    name: str
+    id: int | None = None
+
+
 class Store:
     """Used by one thread at a time. Only core gives it SQL."""
 
@@ -40,16 +52,23 @@ class Store:
         self.settings = settings
         self.clock = clock
         self.db = connect(settings.database, settings.home, timeout)
-        # Defined once, as defining a function again has SQLite compile every statement anew.
-        viewed: list[str | None] = [None]  # the connection must not hold `self`
-        self.db.create_function("viewed_tree", 0, lambda: viewed[0])
-        self._viewed = viewed
-        self.batch_name: str | None = None  # see `batches`
-        self.batch: int | None = None
+        self.batch: Batch | None = None
+        self._checkout = "NULL"
 
-    def view_from(self, tree: str | None) -> None:
-        """Name the checkout by which memories count as stale, and whose shared files count."""
-        self._viewed[0] = tree
+    def seen_from(self, tree: str | None) -> Self:
+        """Return this store as seen from a checkout, on the same connection.
+
+        The checkout decides which memories are stale, and whose shared files count.
+        """
+        view = copy(self)
+        view._checkout = f"CAST(x'{os.fsencode(tree).hex()}' AS TEXT)" if tree else "NULL"
+        return view
+
+    def in_batch(self, batch: Batch) -> Self:
+        """Return this store on the same connection, with its changes going into a batch."""
+        view = copy(self)
+        view.batch = batch
+        return view
 
     def __enter__(self) -> Self:
         return self
@@ -71,10 +90,10 @@ class Store:
         return times.iso(self.clock() - days * times.DAY)
 
     def run(self, sql: str, *arguments: Value) -> sqlite3.Cursor:
-        return self.db.execute(sql, arguments)
+        return self.db.execute(sql.replace(CHECKOUT, self._checkout), arguments)
 
     def rows(self, sql: str, *arguments: Value) -> list[sqlite3.Row]:
-        return self.db.execute(sql, arguments).fetchall()
+        return self.run(sql, *arguments).fetchall()
 
     def numbers(self, sql: str, *arguments: Value) -> list[int]:
         return [row[0] for row in self.rows(sql, *arguments)]

@@ -1,13 +1,19 @@
 """Carrying out a phrase or a slash command. Each tells the agent what was done."""
 
+import json
 import re
+import subprocess
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from subprocess import DEVNULL
 from typing import TypedDict
 
+from jamwai_core import __version__
 from jamwai_core.choices import choice
 from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange.export import Style
+from jamwai_core.files import detached
 from jamwai_core.guarding import ledger
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import lookup, record
@@ -25,11 +31,11 @@ from jamwai_core.privacy.redact import MARK
 from jamwai_core.projects.projects import GLOBAL
 from jamwai_core.search import ranking
 from jamwai_distill import statements
-from jamwai_protocols.transport import launch
 
 from .. import handoffs, messages, reading, reports, upkeep, writing
 from ..call import Call
 from ..rendering import memory_line, safe
+from ..wire import Request
 
 _ID = re.compile(r"#?(\d{1,15})")
 _SECONDS = 0.4  # of distilling, inside a hook's deadline
@@ -192,13 +198,25 @@ def _distill(call: Call, _: Order) -> Outcome:
     return Outcome([head, *reports.distilled(found, brief=True)], quoted=None)
 
 
+def _start_job(call: Call, operation: str, **arguments: object) -> None:
+    """Start an operation in a process of its own, and return at once. A hook reports its end."""
+    message: Request = {
+        "directory": call.directory,
+        "id": f"{call.id}:job",
+        "version": __version__,
+        "operation": operation,
+        "arguments": arguments,
+    }
+    home = str(call.store.settings.home)
+    command = [sys.executable, "-P", "-m", "jamwai_operations.job", home, json.dumps(message)]
+    subprocess.Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, **detached())
+
+
 def _export(call: Call, order: Order) -> Outcome:
     style = Style.MARKDOWN if order.payload else Style.JSON
     if lookup.last_id(call.store) > _EXPORTED_AT_ONCE:
         path, state = str(upkeep.export_path(call.store, style)), "exporting"
-        launch.start_job(
-            str(call.store.settings.home), "export", call.directory, output=path, format=style
-        )
+        _start_job(call, "export", output=path, format=style)
     else:
         path, state = upkeep.export(call, format=style, whole=True)["path"], "exported"
     line = f"Jamwai {_EXPORT_STATES[state]} the memories to {safe(path)}. Tell the user."
@@ -220,7 +238,7 @@ def _bootstrap(call: Call, _: Order) -> Outcome:
     from jamwai_distill import documents
 
     if call.place and documents.are_many(call.place.tree):
-        launch.start_job(str(call.store.settings.home), "bootstrap", call.directory)
+        _start_job(call, "bootstrap")
         line = "Jamwai has begun to read the documents, and will tell the user when it is done."
         return Outcome([line], notice=messages.text("bootstrapping", call.language))
     done = upkeep.bootstrap(call)

@@ -40,10 +40,9 @@ def status(home: str) -> Status:
     if running := _ask(home):
         return running
     from jamwai_core.indexes import vectors
+    from jamwai_operations import dispatch
 
-    from .. import in_process
-
-    with in_process.opened(home) as store:
+    with dispatch.opened(home) as store:
         return {
             "running": False,
             "pid": None,

@@ -7,9 +7,9 @@ from jamwai_core.exchange import sync
 from jamwai_core.files import data_folder
 from jamwai_core.log import log
 from jamwai_distill import retention
+from jamwai_operations import dispatch
 
-from .. import in_process
-from ..transport import client
+from ..transport import launch
 
 
 def main() -> int:
@@ -20,14 +20,12 @@ def main() -> int:
     try:
         if hasattr(os, "nice"):
             os.nice(10)
-        with in_process.opened(home) as store:
+        with dispatch.opened(home) as store:
             if not only_sync:
                 retention.maintain(store, store.settings.retention_days)
             if sync.is_due(store):
                 sync.run(store)
-        client.send(home, client.request("settle", {}), 60)
-    except client.NoAnswer:
-        return 0
+        launch.hand_over(home, start=False)
     except Exception as error:  # noqa: BLE001  (entry point)
         log(home, "daily job", error)
         return 1

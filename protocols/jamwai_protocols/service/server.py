@@ -197,12 +197,10 @@ class Service:
         self.worker.hook_at = time.monotonic() if "deadline" in message else 0
         with self._store() as store:
             # A hook would rather hear in time that the database is busy, and spool.
-            store.wait_for_writers(0.7 if "deadline" in message else 15)
+            store.wait_for_writers(dispatch.HOOK_PATIENCE if "deadline" in message else 15)
             if message["operation"] == "status":
                 return self._status(store)
             searcher = Searcher(store, self.worker.engine)
-            if "deadline" not in message:
-                dispatch.apply_spool(searcher)
             with searcher.engine.priority() if searcher.engine else nullcontext():
                 return dispatch.run(searcher, message, self.worker.problem)
 

@@ -1,17 +1,17 @@
 """Starting the service. A cold hook imports this, so it needs only the standard library."""
 
-import json
 import os
 import subprocess
 import sys
 import time
 from contextlib import suppress
-from typing import TypedDict
 
-from jamwai_core.files import NO_WINDOW, private_folder, private_opener
+from jamwai_core.errors import JamwaiError
+from jamwai_core.files import detached, private_folder, private_opener
+from jamwai_core.log import log
 from jamwai_operations import SWITCHES
 
-from .client import request
+from . import client
 
 # Its size counts the starts that have failed. The service removes it once it listens.
 CLAIM = "service.starting"
@@ -44,20 +44,6 @@ def environment(home: str) -> dict[str, str]:
     }
 
 
-class ProcessOptions(TypedDict, total=False):
-    creationflags: int
-    start_new_session: bool
-
-
-def process_options(platform: str = sys.platform) -> ProcessOptions:
-    new_group = 0x200  # subprocess.CREATE_NEW_PROCESS_GROUP
-    return (
-        {"creationflags": NO_WINDOW | new_group}
-        if platform == "win32"
-        else {"start_new_session": True}
-    )
-
-
 def note_failure(home: str) -> None:
     with open(os.path.join(home, CLAIM), "ab", opener=private_opener) as file:
         file.write(b"x")
@@ -84,21 +70,34 @@ def start(home: str, *, force: bool = False) -> subprocess.Popen[bytes] | None:
     private_folder(home)
     if not (_claim(home) or force):
         return None
-    return _detached(home, "server")
-
-
-def start_job(home: str, operation: str, directory: str, **arguments: object) -> None:
-    """Start an operation in a process of its own, and return at once. A hook reports its end."""
-    _detached(home, "job", json.dumps(request(operation, arguments, {"directory": directory})))
-
-
-def _detached(home: str, module: str, *arguments: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(
-        [sys.executable, "-P", "-m", f"jamwai_protocols.service.{module}", *arguments],
+        [sys.executable, "-P", "-m", "jamwai_protocols.service.server"],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd=os.path.abspath(os.sep),
         env=environment(home),
-        **process_options(),
+        **detached(),
     )
+
+
+def start_if_useful(home: str, *, for_hooks: bool = False) -> None:
+    """Start the service for hooks, or to keep a model warm. A failure is only logged."""
+    try:
+        if not for_hooks:
+            from jamwai_core.settings import load_settings
+
+            if load_settings(home).keywords_only:
+                return
+        start(home)
+    except (OSError, JamwaiError) as error:
+        log(home, "starting the service", error)
+
+
+def hand_over(home: str, *, start: bool) -> None:
+    """After long work in this process, have the service embed what is new and drop what is gone."""
+    try:
+        client.send(home, client.request("settle", {}), 60)
+    except client.NoAnswer as silence:
+        if start and not silence.running:
+            start_if_useful(home)

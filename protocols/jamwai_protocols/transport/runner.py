@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from jamwai_operations.catalogue import Arguments, Operation, Result
 
-from . import client
+from . import client, routing
 
 if TYPE_CHECKING:
     from jamwai_operations.wire import Caller
@@ -29,17 +29,6 @@ class Runner:
     ) -> Result:
         message = client.request(operation.name, arguments, self.caller)
         start = self.starts_service and operation.needs_model
-        result: Result
-        if not operation.outside:
-            try:
-                result = client.send(self.home, message, self.timeout)
-            except client.NoAnswer as silence:
-                start = start and not silence.running
-            else:
-                return result
-        from .. import in_process
-
-        result = in_process.run(self.home, message, start=start and not operation.outside)
-        if operation.outside:
-            in_process.hand_over(self.home, start=start)
+        wait = 0 if operation.outside else self.timeout
+        result: Result = routing.run(self.home, message, wait=wait, start=start)
         return result

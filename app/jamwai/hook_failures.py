@@ -1,11 +1,9 @@
-"""What the hook does when the service does not answer, or the store fails."""
+"""What the hook does when an event could not be handled: queue it, and warn the user."""
 
 from __future__ import annotations
 
 import os
 import tempfile
-import threading
-import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,46 +14,12 @@ from jamwai_core.log import describe, log
 from jamwai_core.text.normal import digest, language
 from jamwai_operations import messages, spool
 
-from .transport import launch
-from .transport.client import NoAnswer
-
 if TYPE_CHECKING:
     from jamwai_operations.wire import Envelope, Reply, Request
 
 # Only these are worth applying later. An answer to the others would come too late.
-_SPOOLED = ("prompt", "command", "tools", "reply", "summary")
+_SPOOLED = ("prompt", "command", "tools", "reply", "summary", "end")
 _WARNED_AT = ("start", "prompt", "command")
-
-
-def without_service(
-    home: str, envelope: Envelope, message: Request, deadline: float, silence: NoAnswer
-) -> Reply:
-    outcome: list[Reply | Exception] = []
-
-    def work() -> None:
-        try:
-            from . import in_process
-
-            outcome.append(
-                in_process.handle(home, {**message, "deadline": deadline - 0.05}, envelope)
-            )
-        except Exception as error:  # noqa: BLE001  (a thread's entry point: reported below)
-            outcome.append(error)
-
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    thread.join(deadline - time.time())
-    result = outcome[0] if outcome else StoreBusy("The hook ran out of time.")
-    reply = failed(home, envelope, message, result) if isinstance(result, Exception) else result
-    try:
-        if silence.running:
-            advice = "If this goes on, run `jamwai service stop`."
-            log(home, "hook", f"The service was passed over: {silence}. {advice}")
-        elif envelope["event"]["kind"] not in ("ping", "end"):
-            launch.start(home)  # last, as loading the model would take the processor from this hook
-    except OSError as error:
-        log(home, "hook", error)
-    return reply
 
 
 def failed(home: str, envelope: Envelope, message: Request, error: Exception) -> Reply:

@@ -1,0 +1,90 @@
+"""Choosing a request's path: through the service if it answers, and otherwise in this process.
+
+This is on the hook's warm path, so what the second path needs is imported only when it is taken.
+"""
+
+from __future__ import annotations
+
+import time
+
+import jamwai_core
+from jamwai_core.errors import StoreBusy, Unavailable
+
+from . import client, quick_json
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from jamwai_operations.wire import Request
+
+
+def run(
+    home: str, message: Request, *, wait: float, deadline: float | None = None, start: bool = False
+) -> Any:
+    """Return a request's result as plain JSON values.
+
+    It waits `wait` seconds for the service, and with 0 does not ask it. Work in this process is
+    given up at `deadline`, if there is one. `start` starts a service that is not running.
+    """
+    silence = None
+    if wait:
+        try:
+            return client.send(home, message, wait)
+        except client.NoAnswer as error:
+            silence = error
+    try:
+        return _by(deadline, home, message) if deadline else _in_process(home, message)
+    finally:  # last, as loading the model would take the processor from this request
+        _afterwards(home, message, silence, start=start)
+
+
+def _in_process(home: str, message: Request) -> object:
+    with open(jamwai_core.__file__, encoding="utf-8") as file:
+        if f'"{jamwai_core.__version__}"' not in file.read():  # new modules do not fit loaded ones
+            raise Unavailable("Jamwai has been upgraded. Restart this session.")
+    from jamwai_operations import dispatch
+
+    result = dispatch.run_in_process(home, _as_sent(message))
+    return _as_sent(result)
+
+
+def _as_sent(value: object) -> Any:
+    return quick_json.loads(quick_json.dumps(value).encode())
+
+
+def _by(deadline: float, home: str, message: Request) -> object:
+    import threading
+
+    outcome: list[object] = []
+
+    def work() -> None:
+        try:
+            outcome.append(_in_process(home, {**message, "deadline": deadline - 0.05}))
+        except Exception as error:  # noqa: BLE001  (a thread's entry point: raised again below)
+            outcome.append(error)
+
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    thread.join(deadline - time.time())
+    result = outcome[0] if outcome else StoreBusy("The hook ran out of time.")
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
+def _afterwards(
+    home: str, message: Request, silence: client.NoAnswer | None, *, start: bool
+) -> None:
+    """Start the service for next time, or have it take up what long work has changed."""
+    from jamwai_core.log import log
+
+    from . import launch
+
+    if silence is None:
+        launch.hand_over(home, start=start)
+    elif silence.running:
+        advice = "If this goes on, run `jamwai service stop`."
+        log(home, message["operation"], f"The service was passed over: {silence}. {advice}")
+    elif start:
+        launch.start_if_useful(home, for_hooks="deadline" in message)
