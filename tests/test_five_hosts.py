@@ -221,7 +221,7 @@ def test_the_table_of_hosts_is_true():
     )
     table = {row[0]: row[1:] for row in cells}
     declared = list(hosts.declared().values())
-    traits = [one.adapter.TRAITS for one in declared]
+    traits = [one.adapter.CAPABILITIES for one in declared]
     units = {"utf-8": "bytes", "utf-16": "UTF-16 units"}
     assert table["Host"] == [one.title for one in declared]
     assert table["Most that one hook adds"] == [

@@ -96,7 +96,7 @@ def test_a_later_bootstrap_takes_nothing_away_and_brings_nothing_back(days, othe
         "- Reviews always need two approvals from the team.\n"
     )
     days.do("bootstrap")
-    days.do("edit", id=1, cues=["who owns it"], actions={"protects": ["OWNERS"]})
+    days.do("edit", id=1, cues=["who owns it"], actions={"protects": ["TABLE_RULES"]})
     days.do("erase", id=2)
     days.do("forget", id=3)
     other.wait(1)
@@ -104,7 +104,7 @@ def test_a_later_bootstrap_takes_nothing_away_and_brings_nothing_back(days, othe
     meet()
     for machine in (days, other):
         assert held(machine, "state", "cues", "protects") == [
-            ("active", ["who owns it"], ["OWNERS"]),
+            ("active", ["who owns it"], ["TABLE_RULES"]),
             ("binned", [], []),
         ]
 

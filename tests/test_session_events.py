@@ -74,10 +74,13 @@ class Relaying:
     """A session in a host that sends a stop hook's reason as a prompt."""
 
     def __init__(self, days):
-        from jamwai_gemini.adapter import TRAITS
+        from jamwai_gemini.adapter import CAPABILITIES
 
         self.days = days
-        self.caller = {"actor": "agent", "session": {"host": "g", "name": "s", "traits": TRAITS}}
+        self.caller = {
+            "actor": "agent",
+            "session": {"host": "g", "name": "s", "traits": CAPABILITIES},
+        }
 
     def send(self, kind, **details):
         return self.days.do("event", None, self.caller, event={"kind": kind, **details})

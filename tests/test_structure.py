@@ -8,7 +8,7 @@ import grimp
 
 from jamwai import hosts
 from jamwai.dashboard.translation import MESSAGES
-from jamwai_core.lifecycle.owners import OWNERS
+from jamwai_core.lifecycle.table_registry import TABLE_RULES
 from world import ROOT
 
 LAYERS = ["jamwai", "jamwai_protocols", "jamwai_operations", "jamwai_distill", "jamwai_core"]
@@ -50,7 +50,7 @@ def test_every_table_has_one_owner(days):
         "SELECT name FROM pragma_table_list"
         " WHERE type IN ('table', 'virtual') AND name NOT LIKE 'sqlite%'"
     )
-    assert sorted(table for owner in OWNERS for table in owner.tables) == sorted(tables)
+    assert sorted(table for owner in TABLE_RULES for table in owner.tables) == sorted(tables)
 
 
 def test_only_the_row_reader_builds_a_memory():

@@ -40,6 +40,6 @@ def readers() -> dict[str, Reader]:
     """Return the instruction files that each host loads by itself."""
     adapters = {name: adapter(name) for name in PACKAGES}
     return {
-        name: {"loads": module.LOADS, "includes": module.TRAITS["follows_includes"]}
+        name: {"loads": module.LOADS, "includes": module.CAPABILITIES["follows_includes"]}
         for name, module in adapters.items()
     }

@@ -9,7 +9,7 @@ from rapidfuzz.distance import Indel
 
 from jamwai_core.decoding import read_text
 from jamwai_core.errors import InvalidInput
-from jamwai_core.memories import gate, lookup, record, stamps, states, tombstones
+from jamwai_core.memories import lookup, record, stamps, states, tombstones, validation
 from jamwai_core.memories.memory import Draft, Memory, Origin, State, text_digest
 from jamwai_core.storage.store import Store
 
@@ -25,7 +25,7 @@ class Unread(TypedDict):
     cause: str
 
 
-class Bootstrapped(TypedDict):
+class BootstrapCounts(TypedDict):
     added: int
     skipped: int
     updated: int
@@ -34,8 +34,8 @@ class Bootstrapped(TypedDict):
     unread: list[Unread]
 
 
-def bootstrap(store: Store, root: Path, project: int) -> Bootstrapped:
-    result = Bootstrapped(added=0, skipped=0, updated=0, retired=0, files=[], unread=[])
+def bootstrap(store: Store, root: Path, project: int) -> BootstrapCounts:
+    result = BootstrapCounts(added=0, skipped=0, updated=0, retired=0, files=[], unread=[])
     drafts: dict[str, list[Draft]] = {}
     for path in documents.find(root):
         name = path.relative_to(root).as_posix()
@@ -72,13 +72,17 @@ def bootstrap(store: Store, root: Path, project: int) -> Bootstrapped:
 
 def _draft(statement: markdown.Statement, name: str, project: int, scope: list[str]) -> Draft:
     content = f"{statement.heading}: {statement.text}" if statement.heading else statement.text
-    draft = Draft(content[: gate.MAX_CHARACTERS], origin=Origin.FILE, source=name)
-    draft = gate.checked(replace(draft, project=project, saved_from=project, source_files=scope))
+    draft = Draft(content[: validation.MAX_CHARACTERS], origin=Origin.FILE, source=name)
+    draft = validation.checked(
+        replace(draft, project=project, saved_from=project, source_files=scope)
+    )
     # The key is of the file's text, so it outlasts a user's edit of the memory.
     return replace(draft, source_key=_HELD + text_digest(draft.content))
 
 
-def _reconcile(store: Store, drafts: list[Draft], gone: list[Memory], result: Bootstrapped) -> None:
+def _reconcile(
+    store: Store, drafts: list[Draft], gone: list[Memory], result: BootstrapCounts
+) -> None:
     """Bring in one file's statements. `gone` are its memories whose text is in no file now."""
     for draft in drafts:
         key = draft.source_key or ""

@@ -16,7 +16,7 @@ _ONE_POINT = 140  # characters; a longer statement or memory says more than one 
 
 
 @dataclass(frozen=True)
-class Change:
+class Replacing:
     old: Memory
     certain: bool  # if not, only the user or the agent may replace it
     reworded: str | None  # the old text with the new value, if the statement names no subject
@@ -25,7 +25,7 @@ class Change:
 
 def replaced_by(
     store: Store, statement: str, project: int, *, also_global_from: int | None = None
-) -> Change | None:
+) -> Replacing | None:
     """Find the one memory that states the value which a statement gives up.
 
     With no match in the project, a global memory will do that was saved from `also_global_from`.
@@ -77,7 +77,7 @@ def replaced_by(
     is_long = max(len(statement), len(memory.text)) > _ONE_POINT
     certain = not (memory.pinned or memory.is_guard or says_more or is_long)
     reworded = _reworded(memory, named) if theirs and not ours else None
-    return Change(memory, certain, reworded, named["old"].strip().isdigit())
+    return Replacing(memory, certain, reworded, named["old"].strip().isdigit())
 
 
 def _affirmed(memory: Memory) -> str:

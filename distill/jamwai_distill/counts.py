@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from jamwai_core.history.interactions import InteractionKind, Stored
+from jamwai_core.history.interactions import InteractionKind, StoredInteraction
 from jamwai_core.text.analyser import Analyser
 from jamwai_core.text.normal import language
 
@@ -65,7 +65,7 @@ def _is_topic(word: str, analyser: Analyser) -> bool:
     )
 
 
-def of_tool(row: Stored) -> Iterator[Count]:
+def of_tool(row: StoredInteraction) -> Iterator[Count]:
     yield "activity", "errors" if row.kind == InteractionKind.ERROR else "tool calls"
     if row.tool:
         yield "tools", row.tool.lower()

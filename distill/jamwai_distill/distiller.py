@@ -5,7 +5,7 @@ from collections import Counter
 from typing import TypedDict
 
 from jamwai_core.history import interactions, sources
-from jamwai_core.history.interactions import InteractionKind, Stored
+from jamwai_core.history.interactions import InteractionKind, StoredInteraction
 from jamwai_core.memories import lookup, profile
 from jamwai_core.memories.profile import Counted
 from jamwai_core.storage import meta
@@ -54,7 +54,7 @@ def distil(store: Store, *, seconds: float | None = None, dry_run: bool = False)
     return {"read": read, "candidates": len(proposed), "finished": not rows}
 
 
-def _read(store: Store, rows: list[Stored]) -> tuple[Counter[Counted], dict[int, str]]:
+def _read(store: Store, rows: list[StoredInteraction]) -> tuple[Counter[Counted], dict[int, str]]:
     """Return what the rows add to the profile, and the standing rule of each that has one."""
     tally: Counter[Counted] = Counter()
     found = {}

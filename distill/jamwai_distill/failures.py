@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from jamwai_core.actions import programs, shell
 from jamwai_core.actions.shell import Command
-from jamwai_core.history.interactions import Stored
+from jamwai_core.history.interactions import StoredInteraction
 from jamwai_core.text.normal import one_line
 
 from . import lessons
@@ -42,7 +42,7 @@ def _run_of(command: Command) -> _Run | None:
     return _Run(job, tuple(paths), not _FILTERS.isdisjoint(words))
 
 
-def unresolved(rows: Sequence[Stored]) -> str:
+def unresolved(rows: Sequence[StoredInteraction]) -> str:
     """Return the latest command that failed, unless all that it ran has passed since."""
     passed: list[_Run] = []
     for row in reversed(rows):

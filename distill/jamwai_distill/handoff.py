@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from jamwai_core import times
 from jamwai_core.actions.action import Checkout, action_of
 from jamwai_core.history import interactions, reading, sessions
-from jamwai_core.history.interactions import Stored
-from jamwai_core.history.sessions import Past
+from jamwai_core.history.interactions import StoredInteraction
+from jamwai_core.history.sessions import PastSession
 from jamwai_core.projects import repository
 from jamwai_core.storage.store import Store
 
@@ -22,7 +22,7 @@ _RUNNING_SECONDS = 900
 
 @dataclass
 class Handoff:
-    sessions: list[Past]  # the latest first, then those that it took up
+    sessions: list[PastSession]  # the latest first, then those that it took up
     requests: list[str]  # the one that began the work, and the latest real one
     files: list[str] = field(default_factory=list)
     failure: str = ""
@@ -31,7 +31,7 @@ class Handoff:
     may_be_running: bool = False
 
 
-def candidates(store: Store, project: int, directory: str, but: int | None) -> list[Past]:
+def candidates(store: Store, project: int, directory: str, but: int | None) -> list[PastSession]:
     """Return recent sessions: this checkout's first, and among them this branch's.
 
     Scripted runs count only in a project where no person has had a session.
@@ -44,7 +44,7 @@ def candidates(store: Store, project: int, directory: str, but: int | None) -> l
     recent = [session for session in recent if session.attended == recent[0].attended]
     since = times.iso(times.seconds(recent[0].last_at) - _NEAR_DAYS * times.DAY)
 
-    def nearness(one: Past) -> tuple[bool, bool, bool]:
+    def nearness(one: PastSession) -> tuple[bool, bool, bool]:
         is_here = one.folder in (tree, None)
         return one.last_at >= since, is_here, is_here and one.branch in (branch, None)
 
@@ -57,18 +57,18 @@ def _is_request(store: Store, prompt: str) -> bool:
     return bool(said.text.strip()) and not is_ours and not grammar().find("assent", said.text[:80])
 
 
-def first_request(store: Store, session: Past) -> str | None:
+def first_request(store: Store, session: PastSession) -> str | None:
     prompts = reading.shown(store, None, interactions.first_prompts(store, session.id))
     return next((one["content"] for one in prompts if _is_request(store, one["content"])), None)
 
 
-def _rows(store: Store, session: Past) -> list[Stored]:
+def _rows(store: Store, session: PastSession) -> list[StoredInteraction]:
     every = interactions.of_session(store, session.id, interactions.last_id(store), _MOST_ROWS)
     visible = {one["id"] for one in reading.shown(store, None, [row.id for row in every])}
     return [row for row in every if row.id in visible]
 
 
-def of(store: Store, ordered: list[Past], directory: str) -> Handoff | None:
+def of(store: Store, ordered: list[PastSession], directory: str) -> Handoff | None:
     """Return the hand-off of the first session in which any work was done."""
     for place, session in enumerate(ordered):
         rows, checkout = _rows(store, session), Checkout(session.folder or directory)
@@ -108,11 +108,11 @@ def of(store: Store, ordered: list[Past], directory: str) -> Handoff | None:
     return None
 
 
-def _last_reply(rows: list[Stored]) -> str:
+def _last_reply(rows: list[StoredInteraction]) -> str:
     return next((row.content for row in reversed(rows) if row.kind in ("reply", "summary")), "")
 
 
-def _changed(rows: list[Stored], checkout: Checkout) -> list[str]:
+def _changed(rows: list[StoredInteraction], checkout: Checkout) -> list[str]:
     """The latest first."""
     actions = (
         action_of(checkout, row.tool_kind, row.target, row.target.split("\n"))

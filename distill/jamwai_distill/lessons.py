@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from jamwai_core.actions import programs
 from jamwai_core.history import interactions, sources
-from jamwai_core.history.interactions import Stored
-from jamwai_core.memories import gate, lookup, record, tombstones
+from jamwai_core.history.interactions import StoredInteraction
+from jamwai_core.memories import lookup, record, tombstones, validation
 from jamwai_core.memories.memory import Origin, State
 from jamwai_core.storage.store import Store
 from jamwai_core.text.normal import digest, one_line
@@ -124,9 +124,9 @@ class Miner:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self._recent: dict[int, deque[Stored]] = {}
+        self._recent: dict[int, deque[StoredInteraction]] = {}
 
-    def read(self, row: Stored) -> None:
+    def read(self, row: StoredInteraction) -> None:
         if row.tool_kind != "shell" or not row.target:
             return
         recent = self._recent_in(row)
@@ -141,7 +141,7 @@ class Miner:
                     break
         recent.append(row)
 
-    def _recent_in(self, row: Stored) -> deque[Stored]:
+    def _recent_in(self, row: StoredInteraction) -> deque[StoredInteraction]:
         if row.session not in self._recent:
             if len(self._recent) > _MOST_SESSIONS:
                 self._recent.clear()
@@ -149,7 +149,7 @@ class Miner:
             self._recent[row.session] = deque(earlier, _WITHIN)
         return self._recent[row.session]
 
-    def _propose(self, failed: Stored, worked: Stored) -> None:
+    def _propose(self, failed: StoredInteraction, worked: StoredInteraction) -> None:
         store, error = self.store, failed.content.partition("\n")[2]
         cue = signature(error)
         if not cue or _TEST_FAILURE.search(error):
@@ -157,7 +157,9 @@ class Miner:
         before, after = one_line(failed.target or "", 200), one_line(worked.target or "", 200)
         key = f"lesson:{digest(cue, program(failed.target or '') or '')}"
         draft = replace(
-            gate.lesson(f"`{before}` failed: {cue}", f"running `{before}`", f"`{after}` worked"),
+            validation.lesson(
+                f"`{before}` failed: {cue}", f"running `{before}`", f"`{after}` worked"
+            ),
             cues=[cue],
             source=one_line(failed.content, 300),
             source_key=key,
@@ -168,6 +170,6 @@ class Miner:
         )
         if lookup.by_source_key(store, key, draft.project) or tombstones.is_known(store, draft):
             return
-        memory = record.insert(store, gate.checked(draft))
+        memory = record.insert(store, validation.checked(draft))
         for row in (failed, worked):
             sources.cite(store, memory.id, row.id)

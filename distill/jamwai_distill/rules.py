@@ -1,7 +1,7 @@
 """Standing rules become candidates. One typed in two attended sessions becomes a memory."""
 
-from jamwai_core.history import notices, sources, witnesses
-from jamwai_core.memories import gate, lookup, record, states, tombstones
+from jamwai_core.history import notices, rule_evidence, sources
+from jamwai_core.memories import lookup, record, states, tombstones, validation
 from jamwai_core.memories.memory import Draft, Kind, Memory, Origin, State
 from jamwai_core.storage.store import Store
 
@@ -31,12 +31,12 @@ def witness(
             project=project,
             saved_from=project,
         )
-        draft = gate.checked(draft)
+        draft = validation.checked(draft)
         if sources.stated_in(store, [interaction]) or tombstones.is_known(store, draft):
             return None
         memory = record.insert(store, draft)
     sources.cite(store, memory.id, interaction)
-    sessions = witnesses.add(store, memory.id, session)
+    sessions = rule_evidence.add(store, memory.id, session)
     if memory.state is State.CANDIDATE and sessions >= _SESSIONS_TO_STAND:
         approve(store, memory)
         notices.post(store, project, None, "learned", memory.id)

@@ -14,7 +14,7 @@ from jamwai_core.history.sessions import SessionJson
 from jamwai_core.memories import links, lookup, stamps, versions
 from jamwai_core.memories.memory import Memory, MemoryJson, State
 
-from .call import Call
+from .request_context import RequestContext
 
 _DAYS = 30
 
@@ -62,13 +62,13 @@ class Graph(TypedDict):
     total: int
 
 
-def daily(call: Call) -> Daily:
+def daily(request: RequestContext) -> Daily:
     """Count each of the last 30 days, by the local clock."""
-    store, since = call.store, call.store.ago(_DAYS + 1)
+    store, since = request.store, request.store.ago(_DAYS + 1)
     today = date.fromtimestamp(store.clock())
     days = [str(today - timedelta(back)) for back in reversed(range(_DAYS))]
-    said = reading.counts_by_day(store, call.history, since)
-    injected = injection_log.characters_by_day(store, call.history, since)
+    said = reading.counts_by_day(store, request.history, since)
+    injected = injection_log.characters_by_day(store, request.history, since)
     series = {str(kind): [said.get((kind, day), 0) for day in days] for kind in InteractionKind}
     return {
         "days": days,
@@ -76,25 +76,25 @@ def daily(call: Call) -> Daily:
     }
 
 
-def _as_of(call: Call, memory: Memory, time: str) -> MemoryJson | None:
-    every = versions.of(call.store, memory.id)
+def _as_of(request: RequestContext, memory: Memory, time: str) -> MemoryJson | None:
+    every = versions.of(request.store, memory.id)
     if stamps.of(memory, "text")[0] <= time or not (every or "text" in memory.stamps):
         return memory.json()
     earlier = [one for one in every if one["time"] <= time]
     return {**memory.json(), "content": earlier[-1]["content"]} if earlier else None
 
 
-def _described(call: Call, injection: Injection) -> InjectionJson:
-    found = lookup.by_ids(call.store, (item["id"] for item in injection["items"]))
-    memories = {memory.id: _as_of(call, memory, injection["time"]) for memory in found}
+def _described(request: RequestContext, injection: Injection) -> InjectionJson:
+    found = lookup.by_ids(request.store, (item["id"] for item in injection["items"]))
+    memories = {memory.id: _as_of(request, memory, injection["time"]) for memory in found}
     reworded = {
         one.id for one in found if (then := memories[one.id]) and then["content"] != one.content
     }
-    cause = reading.shown(call.store, None, [injection["interaction"] or 0])
+    cause = reading.shown(request.store, None, [injection["interaction"] or 0])
     return {
         **injection,
         "kind": "injection",
-        "text": sent_texts.of(call.store, injection["id"]),
+        "text": sent_texts.of(request.store, injection["id"]),
         "given": [
             {**item, "memory": memories.get(item["id"]), "reworded": item["id"] in reworded}
             for item in injection["items"]
@@ -104,17 +104,24 @@ def _described(call: Call, injection: Injection) -> InjectionJson:
 
 
 def injections(
-    call: Call, *, limit: int, offset: int = 0, memory: int | None = None, moment: str | None = None
+    request: RequestContext,
+    *,
+    limit: int,
+    offset: int = 0,
+    memory: int | None = None,
+    moment: str | None = None,
 ) -> Injections:
     if memory is None:
-        page = injection_log.page(call.store, call.history, limit, offset, moment)
+        page = injection_log.page(request.store, request.history, limit, offset, moment)
     else:
-        page = injection_log.of_memory(call.store, memory, limit)
-    return {"results": [_described(call, injection) for injection in page]}
+        page = injection_log.of_memory(request.store, memory, limit)
+    return {"results": [_described(request, injection) for injection in page]}
 
 
-def sessions(call: Call, *, limit: int, offset: int = 0, host: str | None = None) -> Sessions:
-    store = call.store
+def sessions(
+    request: RequestContext, *, limit: int, offset: int = 0, host: str | None = None
+) -> Sessions:
+    store = request.store
 
     def described(session: SessionJson) -> SessionRow:
         first = reading.first_prompt(store, session["id"])
@@ -125,26 +132,26 @@ def sessions(call: Call, *, limit: int, offset: int = 0, host: str | None = None
             "opening": first["content"] if first else None,
         }
 
-    page = session_table.page(store, call.history, host, limit, offset)
+    page = session_table.page(store, request.history, host, limit, offset)
     return {"results": [described(one) for one in page], "hosts": session_table.hosts(store)}
 
 
-def timeline(call: Call, *, id: int, limit: int, offset: int = 0) -> Timeline:
-    store, session = call.store, session_table.get(call.store, id)
+def timeline(request: RequestContext, *, id: int, limit: int, offset: int = 0) -> Timeline:
+    store, session = request.store, session_table.get(request.store, id)
     said, injected = reading.timeline(store, id, limit, offset)
     results: list[InteractionJson | InjectionJson] = [
         *reading.shown(store, None, said),
-        *(_described(call, injection) for injection in injection_log.by_ids(store, injected)),
+        *(_described(request, injection) for injection in injection_log.by_ids(store, injected)),
     ]
     results.sort(key=lambda item: item["time"])
     return {**session, "results": results, "more": len(said) + len(injected) == limit}
 
 
-def graph(call: Call, *, limit: int, around: Sequence[int] | None = None) -> Graph:
+def graph(request: RequestContext, *, limit: int, around: Sequence[int] | None = None) -> Graph:
     """Return the newest links between memories in view, or those within two steps of some."""
-    store = call.store
+    store = request.store
     if around is None:
-        edges = links.newest(store, call.view, limit)
+        edges = links.newest(store, request.view, limit)
     else:
         near = links.of(store, list(around))[:limit]
         further = links.of(store, [end for edge in near for end in (edge["from"], edge["to"])])
@@ -153,4 +160,8 @@ def graph(call: Call, *, limit: int, around: Sequence[int] | None = None) -> Gra
     shown = (State.ACTIVE, State.SUPERSEDED)
     nodes = {one.id: one.json() for one in lookup.by_ids(store, ends) if one.state in shown}
     edges = [edge for edge in edges if edge["from"] in nodes and edge["to"] in nodes]
-    return {"nodes": list(nodes.values()), "edges": edges, "total": links.count(store, call.view)}
+    return {
+        "nodes": list(nodes.values()),
+        "edges": edges,
+        "total": links.count(store, request.view),
+    }

@@ -11,7 +11,7 @@ from jamwai_core.memories.memory import Memory, State
 from jamwai_core.storage.store import Batch
 
 from . import sharing, writing
-from .call import Call
+from .request_context import RequestContext
 
 _EACH = {"forget": writing.forget, "restore": writing.restore, "pin": writing.pin}
 ACTIONS = (*_EACH, "move", "share", "erase")
@@ -26,30 +26,32 @@ class Batches(TypedDict):
     results: list[batches.BatchJson]
 
 
-def act(call: Call, *, action: str, ids: Sequence[int], scope: str = "project") -> Acted:
+def act(
+    request: RequestContext, *, action: str, ids: Sequence[int], scope: str = "project"
+) -> Acted:
     """Act on all of some memories, or on none. Sharing and erasing make no batch to undo."""
-    store = call.store
+    store = request.store
     if not ids:
         raise InvalidInput("No memory is selected.")
     if choice("action", action, ACTIONS) == "share":
-        return {"count": len(sharing.share(call, ids=ids)["paths"]), "batch": None}
+        return {"count": len(sharing.share(request, ids=ids)["paths"]), "batch": None}
     if action == "erase":
-        with call.writing():
-            erasure.erase_memories(store, [call.memory(one) for one in ids])
+        with request.writing():
+            erasure.erase_memories(store, [request.memory(one) for one in ids])
         erasure.scrub(store)
         return {"count": len(ids), "batch": None}
-    call = call.in_batch(batch := Batch(action))
-    with call.writing():
+    request = request.in_batch(batch := Batch(action))
+    with request.writing():
         # Oldest first, so that of two that cannot both be active, the newer one is.
         chosen = sorted(
-            map(call.memory, set(ids)), key=lambda memory: (memory.created_at, memory.id)
+            map(request.memory, set(ids)), key=lambda memory: (memory.created_at, memory.id)
         )
         ids = [memory.id for memory in chosen if _applies(action, memory)]
         for one in ids:
             if action == "move":
-                writing.edit(call, id=one, scope=scope)
+                writing.edit(request, id=one, scope=scope)
             else:
-                _EACH[action](call, id=one)
+                _EACH[action](request, id=one)
     return {"count": len(ids), "batch": batch.id}
 
 
@@ -64,9 +66,9 @@ def _applies(action: str, memory: Memory) -> bool:
     )
 
 
-def listing(call: Call) -> Batches:
-    return {"results": batches.listing(call.store)}
+def listing(request: RequestContext) -> Batches:
+    return {"results": batches.listing(request.store)}
 
 
-def undo(call: Call, *, batch: int | None = None) -> undoing.Undone:
-    return undoing.undo(call.store, batch)
+def undo(request: RequestContext, *, batch: int | None = None) -> undoing.Undone:
+    return undoing.undo(request.store, batch)

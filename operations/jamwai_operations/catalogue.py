@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, TypeVar
 
 if TYPE_CHECKING:
     from . import activity, bulk, handoffs, projects, reading, sharing, upkeep, writing
-    from .call import Call
     from .events import handler, previews, trial
+    from .request_context import RequestContext
     from .tools import actions
 else:
 
@@ -40,7 +40,7 @@ Result = TypeVar("Result")
 @dataclass(frozen=True)
 class Operation(Generic[Arguments, Result]):
     name: str
-    load: Callable[[], Callable[Concatenate[Call, Arguments], Result]]
+    load: Callable[[], Callable[Concatenate[RequestContext, Arguments], Result]]
     _: KW_ONLY
     writes: bool = False  # all of it is one transaction, synced to disk
     needs_model: bool = False  # so it is worth starting the service for

@@ -12,8 +12,8 @@ from jamwai_core.storage.database import explained
 from jamwai_core.storage.store import Store
 
 from . import spool
-from .call import Call
 from .catalogue import BY_NAME
+from .request_context import RequestContext
 from .wire import Request
 
 HOOK_PATIENCE = 0.6  # seconds that a hook waits for the write lock
@@ -28,18 +28,20 @@ def opened(home: str | Path, timeout: float = 30) -> Iterator[Store]:
 
 
 @contextmanager
-def entered(searcher: Searcher, message: Request, problem: str | None = None) -> Iterator[Call]:
+def entered(
+    searcher: Searcher, message: Request, problem: str | None = None
+) -> Iterator[RequestContext]:
     """Yield a request's context. `problem` says why the service cannot search by meaning.
 
     A hook has no time for the spool, and its handler knows which events have time for shared files.
     """
-    call = Call(searcher, message, message["id"], problem)
+    request = RequestContext(searcher, message, message["id"], problem)
     with explained(searcher.store.settings.database):
         if "deadline" not in message:
             apply_spool(searcher)
         if message["operation"] != "event":
-            call.read_shared_files()
-        yield call
+            request.read_shared_files()
+        yield request
 
 
 def run(searcher: Searcher, message: Request, problem: str | None = None) -> object:

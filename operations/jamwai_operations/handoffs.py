@@ -5,13 +5,13 @@ from typing import TypedDict
 from jamwai_core import times
 from jamwai_core.errors import NotFound
 from jamwai_core.history import sessions
-from jamwai_core.history.sessions import Past, SessionJson
+from jamwai_core.history.sessions import PastSession, SessionJson
 from jamwai_core.projects import projects
 from jamwai_distill import handoff as rules
 from jamwai_distill.handoff import Handoff
 
-from .call import Call
-from .rendering import Stored, fenced, safe
+from .rendering import StoredText, fenced, safe
+from .request_context import RequestContext
 
 LONGEST = 1200  # characters, with the fence
 NONE = "There is no earlier session to take up in this project."
@@ -25,31 +25,31 @@ class HandedOff(TypedDict):
     sessions: list[SessionJson]
 
 
-def _is_kept(call: Call) -> bool:
-    is_on = call.is_on("capture") and not call.store.settings.disable
-    return is_on and projects.is_enabled(call.store, call.here)
+def _is_kept(request: RequestContext) -> bool:
+    is_on = request.is_on("capture") and not request.store.settings.disable
+    return is_on and projects.is_enabled(request.store, request.here)
 
 
-def _where(session: Past) -> str:
+def _where(session: PastSession) -> str:
     return f"in {safe(session.host, 20)}" + (
         f", on {safe(session.branch, 40)}" if session.branch else ""
     )
 
 
-def find(call: Call, session: str | None = None) -> Handoff | None:
-    store = call.store
-    if not _is_kept(call):
+def find(request: RequestContext, session: str | None = None) -> Handoff | None:
+    store = request.store
+    if not _is_kept(request):
         return None
     if session is None:
-        ordered = rules.candidates(store, call.here, call.folder, call.session_id)
-    elif not (ordered := sessions.latest(store, call.here, 1, session)):
+        ordered = rules.candidates(store, request.here, request.folder, request.session_id)
+    elif not (ordered := sessions.latest(store, request.here, 1, session)):
         raise NotFound(f"This project has no session {safe(session, 60)} with any history.")
-    return rules.of(store, ordered, call.folder)
+    return rules.of(store, ordered, request.folder)
 
 
-def lines(call: Call, found: Handoff) -> list[str]:
+def lines(request: RequestContext, found: Handoff) -> list[str]:
     session = found.sessions[0]
-    seconds = call.store.clock() - times.seconds(session.last_at)
+    seconds = request.store.clock() - times.seconds(session.last_at)
     age = next(
         (f"{seconds // size:.0f} {unit} ago" for unit, size in _AGES if seconds >= 2 * size),
         "just now",
@@ -74,22 +74,22 @@ def lines(call: Call, found: Handoff) -> list[str]:
     room, ending = LONGEST - len(fenced([*lines, label])), safe(found.ending)
     if ending and room >= _LEAST_ENDING:
         lines.append(label + (ending if len(ending) <= room else f"…{ending[1 - room :]}"))
-    return [Stored(line) for line in lines]
+    return [StoredText(line) for line in lines]
 
 
-def handoff(call: Call, *, session: str | None = None) -> HandedOff:
-    if (found := find(call, session)) is None:
+def handoff(request: RequestContext, *, session: str | None = None) -> HandedOff:
+    if (found := find(request, session)) is None:
         return {"text": "", "sessions": []}
-    shown = [sessions.get(call.store, one.id) for one in found.sessions]
-    return {"text": fenced(lines(call, found)), "sessions": shown}
+    shown = [sessions.get(request.store, one.id) for one in found.sessions]
+    return {"text": fenced(lines(request, found)), "sessions": shown}
 
 
-def pointer(call: Call) -> list[str]:
+def pointer(request: RequestContext) -> list[str]:
     """It names no age and quotes no prompt, so that the opening seldom changes."""
-    store = call.store
-    if not (store.settings.opening_characters and _is_kept(call)):
+    store = request.store
+    if not (store.settings.opening_characters and _is_kept(request)):
         return []
-    for session in rules.candidates(store, call.here, call.folder, call.session_id)[
+    for session in rules.candidates(store, request.here, request.folder, request.session_id)[
         :_POINTER_SESSIONS
     ]:
         if session.last_at >= store.ago(_POINTER_DAYS) and rules.first_request(store, session):

@@ -9,10 +9,10 @@ from jamwai_core.lifecycle import erasure, merging, project_identity
 from jamwai_core.memories import batches, lookup
 from jamwai_core.memories.memory import MemoryJson
 from jamwai_core.projects import projects
-from jamwai_core.storage import peers
+from jamwai_core.storage import sync_machines
 from jamwai_core.storage.store import Batch
 
-from .call import Call
+from .request_context import RequestContext
 
 
 class ProjectRow(projects.ProjectJson):
@@ -45,25 +45,25 @@ class ProjectErased(TypedDict):
     remains: str
 
 
-def listing(call: Call, *, with_this_folder: bool = False) -> Projects:
+def listing(request: RequestContext, *, with_this_folder: bool = False) -> Projects:
     if with_this_folder:
-        _ = call.project
-    rows = projects.listing(call.store)
+        _ = request.project
+    rows = projects.listing(request.store)
     return {
         "results": [
             {
                 **row,
-                "current": row["id"] == call.here,
-                "left_behind": projects.left_behind(call.store, row["id"]),
+                "current": row["id"] == request.here,
+                "left_behind": projects.left_behind(request.store, row["id"]),
             }
             for row in rows
         ]
     }
 
 
-def _chosen(call: Call, name: str | None) -> int:
+def _chosen(request: RequestContext, name: str | None) -> int:
     """Return the project with this name or folder, or the current one."""
-    store, folder = call.store, Path(call.directory, name or "")
+    store, folder = request.store, Path(request.directory, name or "")
     if name and (name in projects.names(store) or not folder.is_dir()):
         project = projects.named(store, name)
     else:
@@ -75,18 +75,18 @@ def _chosen(call: Call, name: str | None) -> int:
     return project
 
 
-def switch(call: Call, *, enabled: bool, name: str | None = None) -> Switched:
-    project = _chosen(call, name)
-    project_identity.note_commits(call.store, project, call.place)
-    projects.switch(call.store, project, enabled=enabled)
+def switch(request: RequestContext, *, enabled: bool, name: str | None = None) -> Switched:
+    project = _chosen(request, name)
+    project_identity.note_commits(request.store, project, request.place)
+    projects.switch(request.store, project, enabled=enabled)
     if enabled:
-        peers.read_again(call.store)
-    return {"project": projects.name_of(call.store, project), "enabled": enabled}
+        sync_machines.read_again(request.store)
+    return {"project": projects.name_of(request.store, project), "enabled": enabled}
 
 
-def merge(call: Call, *, source: str, target: str | None = None) -> Merged:
+def merge(request: RequestContext, *, source: str, target: str | None = None) -> Merged:
     """Move all of one project into another, as a batch that `undo` takes back."""
-    store, old, kept = call.store, _chosen(call, source), _chosen(call, target)
+    store, old, kept = request.store, _chosen(request, source), _chosen(request, target)
     name = projects.name_of(store, old)
     batch = Batch(batches.PROJECT_MERGE)
     displaced = merging.merge_projects(store.in_batch(batch), old, kept)
@@ -99,8 +99,10 @@ def merge(call: Call, *, source: str, target: str | None = None) -> Merged:
     }
 
 
-def erase(call: Call, *, name: str | None = None, dry_run: bool = False) -> ProjectErased:
-    store, project = call.store, _chosen(call, name)
+def erase(
+    request: RequestContext, *, name: str | None = None, dry_run: bool = False
+) -> ProjectErased:
+    store, project = request.store, _chosen(request, name)
     found: ProjectErased = {
         "project": projects.name_of(store, project),
         "memories": lookup.count_of_project(store, project),

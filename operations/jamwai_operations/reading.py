@@ -25,8 +25,8 @@ from jamwai_core.storage.database import explained
 from jamwai_distill import retention
 
 from . import sharing
-from .call import Call, bounded
 from .context import selection
+from .request_context import RequestContext, bounded
 
 _LONGEST_QUERY, _MOST_RESULTS = 20_000, 1000
 
@@ -109,16 +109,16 @@ def _query(text: str) -> str:
     return redact(text[:_LONGEST_QUERY])
 
 
-def _searched(call: Call, *, semantic: bool) -> Searched:
+def _searched(request: RequestContext, *, semantic: bool) -> Searched:
     if semantic:
         return {"semantic": True}
-    if call.store.settings.keywords_only:
+    if request.store.settings.keywords_only:
         return {"semantic": False, "why_keywords": "JAMWAI_MODEL is none."}
-    return {"semantic": False, "why_keywords": call.problem or "The model is not loaded yet."}
+    return {"semantic": False, "why_keywords": request.problem or "The model is not loaded yet."}
 
 
 def recall(
-    call: Call,
+    request: RequestContext,
     *,
     query: str,
     limit: int = 8,
@@ -127,37 +127,37 @@ def recall(
     related: bool = False,
     use: bool = True,
 ) -> Recalled:
-    store, limit = call.store, min(bounded(limit), _MOST_RESULTS)
+    store, limit = request.store, min(bounded(limit), _MOST_RESULTS)
     wanted = optional_choice("kind", kind, Kind)
     found = ranking.search(
-        call.searcher, call.view, _query(query), kind=wanted, tag=tag, limit=limit
+        request.searcher, request.view, _query(query), kind=wanted, tag=tag, limit=limit
     )
     hits = ranking.precedence(store, found.hits, asked=True)
     results: list[HitJson | RelatedJson] = [hit.json() for hit in hits]
     if related:
         ids = [hit.memory.id for hit in hits]
-        for memory, edge in links.related(store, call.view, ids, max(limit, 8)):
+        for memory, edge in links.related(store, request.view, ids, max(limit, 8)):
             reached: RelatedJson = {**memory.json(), "score": 0.0, "reason": "linked", "via": edge}
             results.append(reached)
     weak = bool(hits) and not any(map(found.answers, hits))
     if use and hits and found.answers(hits[0]):
-        _count_use(call, hits[0].memory)
-    return {**_searched(call, semantic=found.semantic), "results": results, "weak": weak}
+        _count_use(request, hits[0].memory)
+    return {**_searched(request, semantic=found.semantic), "results": results, "weak": weak}
 
 
-def _count_use(call: Call, memory: Memory) -> None:
-    store = call.store
+def _count_use(request: RequestContext, memory: Memory) -> None:
+    store = request.store
     try:
         with explained(store.settings.database), store.write():
-            if requests.is_first(store, call.id):
+            if requests.is_first(store, request.id):
                 still = record.served_among(store, None, [memory.id])
-                uses.count(store, still, call.project, call.session_id, "recall")
+                uses.count(store, still, request.project, request.session_id, "recall")
     except StoreError as error:
         log(store.settings.home, "recall", error)  # the answer matters more than the count
 
 
 def listing(
-    call: Call,
+    request: RequestContext,
     *,
     state: str = State.ACTIVE,
     kind: str | None = None,
@@ -173,7 +173,7 @@ def listing(
     batch: int | None = None,
 ) -> Listed:
     wanted = lookup.Filter(
-        project=call.view,
+        project=request.view,
         state=None if choice("state", state, (*State, "all")) == "all" else State(state),
         kind=optional_choice("kind", kind, Kind),
         tag=tag,
@@ -185,12 +185,12 @@ def listing(
         source=source,
         batch=batch,
     )
-    found, total = lookup.page(call.store, wanted, bounded(limit), offset)
+    found, total = lookup.page(request.store, wanted, bounded(limit), offset)
     return {"results": [memory.json() for memory in found], "total": total}
 
 
-def show(call: Call, *, id: int) -> Shown:
-    store, memory = call.store, call.memory(id)
+def show(request: RequestContext, *, id: int) -> Shown:
+    store, memory = request.store, request.memory(id)
     chain = [*states.predecessors(store, memory), memory, *states.successors(store, memory)]
     return {
         **memory.json(),
@@ -198,7 +198,7 @@ def show(call: Call, *, id: int) -> Shown:
         "versions": versions.of(store, id),
         "redacted": memory.is_redacted,
         "files_left_behind": [
-            path for own in chain for path in sharing.files_left_behind(call, own)
+            path for own in chain for path in sharing.files_left_behind(request, own)
         ],
         "links": links.of(store, [id]),
         "recent_uses": uses.of(store, id),
@@ -206,8 +206,8 @@ def show(call: Call, *, id: int) -> Shown:
     }
 
 
-def profile(call: Call) -> Profile:
-    found = profiles.of(call.store, call.view)
+def profile(request: RequestContext) -> Profile:
+    found = profiles.of(request.store, request.view)
     return {
         "pinned": [memory.json() for memory in found.pinned],
         "preferences": [memory.json() for memory in found.preferences],
@@ -216,32 +216,32 @@ def profile(call: Call) -> Profile:
     }
 
 
-def hot_cache(call: Call) -> HotCache:
-    store = call.store
+def hot_cache(request: RequestContext) -> HotCache:
+    store = request.store
 
     def described(memory: Memory, reason: str) -> HotJson:
         return {**memory.json(), "reason": reason, "demotes_at": hot.demotion_time(store, memory)}
 
     return {
-        "results": [described(memory, reason) for memory, reason in hot.items(store, call.view)],
-        "promoted": [described(memory, "promoted") for memory in hot.promoted(store, call.view)],
-        "session_start": selection.opening(store, call.view).text,
+        "results": [described(memory, reason) for memory, reason in hot.items(store, request.view)],
+        "promoted": [described(memory, "promoted") for memory in hot.promoted(store, request.view)],
+        "session_start": selection.opening(store, request.view).text,
     }
 
 
-def stats(call: Call) -> Stats:
-    store = call.store
-    census, said = lookup.census(store, call.view), past.counts(store, call.history)
-    oldest, newest = past.span(store, call.history)
+def stats(request: RequestContext) -> Stats:
+    store = request.store
+    census, said = lookup.census(store, request.view), past.counts(store, request.history)
+    oldest, newest = past.span(store, request.history)
     kinds = {str(kind): census.get((State.ACTIVE, kind), 0) for kind in Kind}
     return {
-        **_searched(call, semantic=bool(call.searcher.ready_engine)),
-        "project": projects.name_of(store, call.view or projects.GLOBAL),
+        **_searched(request, semantic=bool(request.searcher.ready_engine)),
+        "project": projects.name_of(store, request.view or projects.GLOBAL),
         "memories": sum(kinds.values()),
         "kinds": kinds,
         "states": {state: sum(census.get((state, kind), 0) for kind in Kind) for state in State},
-        "pinned": len(hot.pinned(store, call.view)),
-        "promoted": len(hot.promoted(store, call.view)),
+        "pinned": len(hot.pinned(store, request.view)),
+        "promoted": len(hot.promoted(store, request.view)),
         "interactions": sum(said.values()),
         "interaction_kinds": said,
         "oldest": oldest,
@@ -253,13 +253,13 @@ def stats(call: Call) -> Stats:
 
 
 def history(
-    call: Call, *, query: str | None = None, kind: str | None = None, limit: int = 20
+    request: RequestContext, *, query: str | None = None, kind: str | None = None, limit: int = 20
 ) -> History:
     wanted = optional_choice("kind", kind, InteractionKind)
     if not query:
-        return {"results": past.latest(call.store, call.history, wanted, bounded(limit))}
+        return {"results": past.latest(request.store, request.history, wanted, bounded(limit))}
     limit = min(bounded(limit), _MOST_RESULTS)
     results, semantic = history_search.search(
-        call.searcher, call.history, _query(query), wanted, limit
+        request.searcher, request.history, _query(query), wanted, limit
     )
-    return {**_searched(call, semantic=semantic), "results": results}
+    return {**_searched(request, semantic=semantic), "results": results}

@@ -15,7 +15,7 @@ _TAG = re.compile(
 )
 
 
-class Stored(str):
+class StoredText(str):
     """A line that holds stored text, and so may be shown only inside the fence."""
 
 
@@ -23,7 +23,7 @@ def safe(text: str, limit: int | None = None) -> str:
     return _TAG.sub("‹", re.sub(r"([<＜﹤])[<＜﹤\s]{8,}", r"\1", one_line(text, limit)))
 
 
-def memory_line(memory: MemoryJson, limit: int = 400) -> Stored:
+def memory_line(memory: MemoryJson, limit: int = 400) -> StoredText:
     labels = [memory["kind"]]
     if memory["scope"] == Scope.GLOBAL:
         labels.append("global")
@@ -35,33 +35,33 @@ def memory_line(memory: MemoryJson, limit: int = 400) -> Stored:
         labels.append(memory["origin"])
     labels.append(memory["created_at"][:10])
     text = with_key(memory["key"], memory["content"])
-    return Stored(f"#{memory['id']} [{', '.join(labels)}] {safe(text, limit)}{_doubt(memory)}")
+    return StoredText(f"#{memory['id']} [{', '.join(labels)}] {safe(text, limit)}{_doubt(memory)}")
 
 
 def _doubt(memory: MemoryJson) -> str:
     return f" (stale: {safe(memory['stale'], 300)})" if memory["stale"] else ""
 
 
-def short_line(memory: MemoryJson, limit: int) -> Stored:
+def short_line(memory: MemoryJson, limit: int) -> StoredText:
     """Without labels, as every character is paid for. A document's text keeps them."""
     if memory["origin"] == Origin.FILE:
         return memory_line(memory, limit)
-    return Stored(
+    return StoredText(
         f"#{memory['id']} {safe(with_key(memory['key'], memory['content']), limit)}{_doubt(memory)}"
     )
 
 
-def interaction_line(item: InteractionJson, limit: int = 200) -> Stored:
+def interaction_line(item: InteractionJson, limit: int = 200) -> StoredText:
     labels = [item["kind"], item["time"][:16].replace("T", " ")]
     if item["outdated"]:
         labels.append("outdated")
-    return Stored(f"i{item['id']} [{', '.join(labels)}] {safe(item['content'], limit)}")
+    return StoredText(f"i{item['id']} [{', '.join(labels)}] {safe(item['content'], limit)}")
 
 
-def sections_line(sections: Sections) -> Stored:
+def sections_line(sections: Sections) -> StoredText:
     shown = (name for name in ("topics", "languages", "commands") if name in sections)
     parts = (f"{name}: {', '.join(list(sections[name])[:6])}" for name in shown)
-    return Stored(safe("; ".join(parts), 300))
+    return StoredText(safe("; ".join(parts), 300))
 
 
 def fenced(lines: Iterable[str]) -> str:

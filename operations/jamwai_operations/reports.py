@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from jamwai_core.memories.memory import MemoryJson, Scope
-from jamwai_core.memories.saving import Outcome
+from jamwai_core.memories.saving import SaveOutcome
 
 from . import messages
 from .reading import History, Profile, Recalled, Searched, Stats
-from .rendering import Stored, interaction_line, memory_line, safe, sections_line
+from .rendering import StoredText, interaction_line, memory_line, safe, sections_line
 from .upkeep import SmartDistill
 from .writing import Saved
 
@@ -25,7 +25,7 @@ def saved(result: Saved) -> list[str]:
     marks = [result["kind"], "global" if result["scope"] == Scope.GLOBAL else "this project"]
     if result["pinned"]:
         marks.append("pinned")
-    verb = "Reinforced" if result["outcome"] == Outcome.REINFORCED else "Saved"
+    verb = "Reinforced" if result["outcome"] == SaveOutcome.REINFORCED else "Saved"
     head = f"{verb} #{result['id']} ({', '.join(marks)}, confidence {result['confidence']})."
     head += "".join(f" It replaces #{one}, which no longer holds." for one in result["replaced"])
     advice = (
@@ -54,7 +54,7 @@ def recalled(result: Recalled, limit: int = 400) -> list[str]:
     lines = memories(result["results"], limit)
     for place, memory in enumerate(result["results"]):
         if "via" in memory:
-            lines[place] = Stored(
+            lines[place] = StoredText(
                 lines[place] + " (#{from} {relation} #{to})".format(**memory["via"])
             )
     weak = ["Nothing matches well. These are only the nearest:"] if result["weak"] else []
@@ -97,9 +97,9 @@ def stats(result: Stats) -> list[str]:
     ]
 
 
-def _stale(memory: MemoryJson, width: int) -> Stored:
+def _stale(memory: MemoryJson, width: int) -> StoredText:
     mended = f" Mended: {safe(memory['mended'], width)}" if memory["mended"] else ""
-    return Stored(memory_line(memory, width) + mended)
+    return StoredText(memory_line(memory, width) + mended)
 
 
 def distilled(result: SmartDistill, *, brief: bool = False) -> list[str]:
@@ -117,7 +117,7 @@ def distilled(result: SmartDistill, *, brief: bool = False) -> list[str]:
     pairs = []
     for pair in result["conflicts"][: 1 if brief else 15]:
         newer, older = (memory_line(one, width // 2) for one in (pair["newer"], pair["older"]))
-        pairs.append(Stored(f"{pair['kind']}? {newer} / {older}"))
+        pairs.append(StoredText(f"{pair['kind']}? {newer} / {older}"))
     return [
         *lines,
         *titled("Possibly the same, or in conflict:", pairs),

@@ -12,25 +12,25 @@ from jamwai_core.privacy.redact import redact
 from jamwai_core.projects import projects
 from jamwai_core.sharing import form, loading
 
-from .call import Call
+from .request_context import RequestContext
 
 
 class Shared(TypedDict):
     paths: list[str]
 
 
-def _tree(call: Call) -> Path:
-    if call.place is None and call.named_project and call.here:
-        raise InvalidInput(f"{call.named_project} has no folder on this machine to share it in.")
-    if call.place is None:
+def _tree(request: RequestContext) -> Path:
+    if request.place is None and request.named_project and request.here:
+        raise InvalidInput(f"{request.named_project} has no folder on this machine to share it in.")
+    if request.place is None:
         raise InvalidInput("This folder is no project. Run this in the repository.")
-    return call.place.tree
+    return request.place.tree
 
 
-def _check(call: Call, memory: Memory, *, also_global: bool) -> None:
+def _check(request: RequestContext, memory: Memory, *, also_global: bool) -> None:
     if not memory.is_active:
         raise InvalidInput(f"Memory #{memory.id} is {memory.state}, so it cannot be shared.")
-    if memory.project not in (0, call.project):
+    if memory.project not in (0, request.project):
         raise InvalidInput(f"Memory #{memory.id} belongs to {memory.project_name}. Share it there.")
     if not (memory.project or also_global):
         raise InvalidInput(
@@ -49,50 +49,50 @@ def _check_secrets(memory: Memory) -> None:
         raise InvalidInput(f"Memory #{memory.id} holds a secret, or held one. Reword it first.")
 
 
-def _write(call: Call, memory: Memory, path: Path) -> None:
+def _write(request: RequestContext, memory: Memory, path: Path) -> None:
     earlier = form.read(path) if path.exists() else None
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(".partial")
     partial.unlink(missing_ok=True)
     partial.write_text(form.text_of(memory, earlier), encoding="utf-8", newline="\n")
     partial.replace(path)
-    loading.read_again(call.store, loading.tree_of(path), path.name)
+    loading.read_again(request.store, loading.tree_of(path), path.name)
 
 
-def share(call: Call, *, ids: Sequence[int], also_global: bool = False) -> Shared:
-    tree, memories, paths = _tree(call), [call.memory(one) for one in ids], []
+def share(request: RequestContext, *, ids: Sequence[int], also_global: bool = False) -> Shared:
+    tree, memories, paths = _tree(request), [request.memory(one) for one in ids], []
     for memory in memories:
-        _check(call, memory, also_global=also_global)
+        _check(request, memory, also_global=also_global)
     for memory in memories:
-        path = loading.file_of(call.store, tree, memory)
+        path = loading.file_of(request.store, tree, memory)
         if path is None:
             path = loading.folder_in(tree) / form.name_for(memory)
-            _write(call, memory, path)
+            _write(request, memory, path)
         paths.append(str(path))
-    call.read_shared_files()
+    request.read_shared_files()
     return {"paths": paths}
 
 
-def unshare(call: Call, *, ids: Sequence[int]) -> Shared:
+def unshare(request: RequestContext, *, ids: Sequence[int]) -> Shared:
     """The file goes, and the memory stays as the user's own."""
     files = [
-        (memory, loading.file_of(call.store, _tree(call), memory))
-        for memory in map(call.memory, ids)
+        (memory, loading.file_of(request.store, _tree(request), memory))
+        for memory in map(request.memory, ids)
     ]
     for memory in (memory for memory, path in files if path is None):
         raise InvalidInput(f"Memory #{memory.id} is not shared in this checkout.")
     paths = [path for _, path in files if path]
     for memory in (memory for memory, _ in files if memory.is_repositorys):
-        with call.writing():
-            record.update(call.store, memory, origin=Origin.USER, source=None, source_key=None)
+        with request.writing():
+            record.update(request.store, memory, origin=Origin.USER, source=None, source_key=None)
     for path in paths:
         path.unlink(missing_ok=True)
-    call.read_shared_files()
+    request.read_shared_files()
     return {"paths": [str(path) for path in paths]}
 
 
-def _files_of(call: Call, memory: Memory) -> list[Path]:
-    return loading.files_of(call.store, memory, call.place.tree if call.place else None)
+def _files_of(request: RequestContext, memory: Memory) -> list[Path]:
+    return loading.files_of(request.store, memory, request.place.tree if request.place else None)
 
 
 def _is_copy_of(path: Path, memory: Memory) -> bool:
@@ -104,57 +104,59 @@ def _is_copy_of(path: Path, memory: Memory) -> bool:
     return file.uuid in ("", memory.uuid) and form.says_the_same(file.draft, memory)
 
 
-def follow_edit(call: Call, before: Memory, after: Memory) -> None:
+def follow_edit(request: RequestContext, before: Memory, after: Memory) -> None:
     """Write an edit of a shared memory into its files, in whichever repository they are.
 
     A file that someone else has changed since is no longer the author's copy, and is left alone.
     """
     if form.text_of(before, None) == form.text_of(after, None):
         return
-    paths = _files_of(call, after)
-    if after.is_repositorys and (call.by_agent or not paths):
+    paths = _files_of(request, after)
+    if after.is_repositorys and (request.by_agent or not paths):
         raise InvalidInput(
             f"Memory #{after.id} is the repository's. Its text is in {after.source}."
         )
     for path in paths:
         if after.is_repositorys or _is_copy_of(path, before):
             _check_secrets(after)
-            _write(call, after, path)
+            _write(request, after, path)
         if after.is_repositorys:
             key = loading.key_of(path.name, form.read(path).draft)
-            record.update(call.store, after, source_key=key)
-        loading.read_again(call.store, loading.tree_of(path), path.name)
+            record.update(request.store, after, source_key=key)
+        loading.read_again(request.store, loading.tree_of(path), path.name)
 
 
-def follow_replacement(call: Call, old: Memory, new: Memory) -> None:
+def follow_replacement(request: RequestContext, old: Memory, new: Memory) -> None:
     """Share a memory in the place of one that it replaces, where the file is the author's copy."""
     if _holds_a_secret(new) or new.project not in (old.project, 0):
         return
-    for path in _files_of(call, old):
+    for path in _files_of(request, old):
         if _is_copy_of(path, old):
             successor = path.with_name(form.name_for(new))
-            _write(call, new, path)
+            _write(request, new, path)
             path.replace(successor)
             tree = loading.tree_of(path)
-            project = projects.checkout_at(call.store, str(tree))[0] or call.project
-            loading.load(call.store, project, tree, loading.changes(call.store, tree), float("inf"))
+            project = projects.checkout_at(request.store, str(tree))[0] or request.project
+            loading.load(
+                request.store, project, tree, loading.changes(request.store, tree), float("inf")
+            )
 
 
-def files_holding(call: Call, memories: Sequence[Memory]) -> list[str]:
+def files_holding(request: RequestContext, memories: Sequence[Memory]) -> list[str]:
     """Return the shared files that hold any of these memories."""
-    return [str(path) for memory in memories for path in _files_of(call, memory)]
+    return [str(path) for memory in memories for path in _files_of(request, memory)]
 
 
-def files_left_behind(call: Call, memory: Memory) -> list[str]:
+def files_left_behind(request: RequestContext, memory: Memory) -> list[str]:
     """Return the shared files that have not followed a change of the user's own memory."""
-    paths = [] if memory.is_repositorys else _files_of(call, memory)
+    paths = [] if memory.is_repositorys else _files_of(request, memory)
     return [str(path) for path in paths if not (memory.is_active and _is_copy_of(path, memory))]
 
 
-def sync(call: Call, *, path: str | None = None, off: bool = False) -> syncing.Synced:
+def sync(request: RequestContext, *, path: str | None = None, off: bool = False) -> syncing.Synced:
     if off:
-        syncing.name_folder(call.store, None)
+        syncing.name_folder(request.store, None)
         return {"folder": None, "added": 0, "updated": 0, "erased": 0, "peers": []}
     if path:
-        syncing.name_folder(call.store, Path(path))
-    return syncing.run(call.store)
+        syncing.name_folder(request.store, Path(path))
+    return syncing.run(request.store)

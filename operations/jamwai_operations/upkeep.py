@@ -23,7 +23,7 @@ from jamwai_distill import review as reviews
 from jamwai_distill.distiller import Distilled, distil
 
 from . import reading, sharing
-from .call import Call
+from .request_context import RequestContext
 
 _LARGE = 1000  # memories
 _FILE_NAME = re.compile(
@@ -57,7 +57,7 @@ class Exported(TypedDict):
     bytes: int
 
 
-class Bootstrapped(documents.Bootstrapped):
+class Bootstrapped(documents.BootstrapCounts):
     project: str | None
     batch: int | None
     dry_run: bool
@@ -65,49 +65,53 @@ class Bootstrapped(documents.Bootstrapped):
 
 
 def distill(
-    call: Call, *, dry_run: bool = False, retention_days: float | str | None = None
+    request: RequestContext, *, dry_run: bool = False, retention_days: float | str | None = None
 ) -> retention.Maintained:
-    days = call.store.settings.retention_days
+    days = request.store.settings.retention_days
     try:
         days = days if retention_days is None else parse_retention(retention_days)
     except ValueError as error:
         raise InvalidInput(f"The retention {error}.") from None
-    return retention.maintain(call.store, days, dry_run=dry_run)
+    return retention.maintain(request.store, days, dry_run=dry_run)
 
 
-def review(call: Call, *, limit: int = 100, seconds: float = 10, at_once: bool = False) -> Review:
+def review(
+    request: RequestContext, *, limit: int = 100, seconds: float = 10, at_once: bool = False
+) -> Review:
     """`at_once` is for a page, which in a large store shows only the newest conflicts."""
     if at_once:
-        seconds = 0.08 if lookup.last_id(call.store) > _LARGE else 2
+        seconds = 0.08 if lookup.last_id(request.store) > _LARGE else 2
     return {
-        "results": [memory.json() for memory in reviews.candidates(call.store, call.view, limit)],
-        "conflicts": reviews.conflicts(call.searcher, call.view, seconds),
-        "stale": reading.listing(call, stale=True, limit=limit)["results"],
+        "results": [
+            memory.json() for memory in reviews.candidates(request.store, request.view, limit)
+        ],
+        "conflicts": reviews.conflicts(request.searcher, request.view, seconds),
+        "stale": reading.listing(request, stale=True, limit=limit)["results"],
     }
 
 
-def smart_distill(call: Call, seconds: float, uncued: int) -> SmartDistill:
+def smart_distill(request: RequestContext, seconds: float, uncued: int) -> SmartDistill:
     """Gather what an agent can judge, with at most `uncued` memories to cue. It never prunes."""
-    distilled = distil(call.store, seconds=seconds)
+    distilled = distil(request.store, seconds=seconds)
     if uncued:  # by the tool: a phrase has no time for git
-        stale.check(call.store)
+        stale.check(request.store)
     return {
-        **review(call, limit=10, seconds=seconds / 2),
+        **review(request, limit=10, seconds=seconds / 2),
         "distilled": distilled,
-        "prompts": reading.history(call, kind=InteractionKind.PROMPT, limit=30)["results"],
+        "prompts": reading.history(request, kind=InteractionKind.PROMPT, limit=30)["results"],
         "without_cues": [
-            one.json() for one in reviews.without_cues(call.store, call.project, uncued)
+            one.json() for one in reviews.without_cues(request.store, request.project, uncued)
         ],
     }
 
 
-def erase(call: Call, *, id: int) -> Erased:
-    if call.by_agent:
+def erase(request: RequestContext, *, id: int) -> Erased:
+    if request.by_agent:
         raise InvalidInput("Only a person can erase a memory, with `jamwai forget --erase`.")
-    files = sharing.files_holding(call, lookup.by_ids(call.store, [id]))
+    files = sharing.files_holding(request, lookup.by_ids(request.store, [id]))
     remains = erasure.REMAINS + "".join(f" The team still has it in {path}." for path in files)
-    call.once("erase", lambda: erasure.erase_memories(call.store, [call.memory(id)]))
-    erasure.scrub(call.store)
+    request.once("erase", lambda: erasure.erase_memories(request.store, [request.memory(id)]))
+    erasure.scrub(request.store)
     return {"id": id, "state": "erased", "erased": True, "remains": remains, "files": files}
 
 
@@ -119,7 +123,7 @@ def export_path(store: Store, style: exports.Style, filename: str | None = None)
 
 
 def export(
-    call: Call,
+    request: RequestContext,
     *,
     output: str | None = None,
     filename: str | None = None,
@@ -128,34 +132,34 @@ def export(
     whole: bool = False,
 ) -> Exported:
     """An agent's export holds what it may see, unless the user asked for the `whole` store."""
-    store, style = call.store, choice("format", format, exports.Style)
+    store, style = request.store, choice("format", format, exports.Style)
     if filename is not None and not _FILE_NAME.fullmatch(filename):
         raise InvalidInput(
             "A file name may hold only letters, digits, '.', '_' and '-', and must end in .json."
         )
     usual = export_path(store, style, filename)
-    path = Path(output) if output and not call.by_agent else usual
+    path = Path(output) if output and not request.by_agent else usual
     if path.is_dir():
         path /= usual.name
-    scopes = [call.project] if call.named_project else None
-    if call.by_agent and not whole:
-        scopes = list(dict.fromkeys([call.project, projects.GLOBAL]))
+    scopes = [request.project] if request.named_project else None
+    if request.by_agent and not whole:
+        scopes = list(dict.fromkeys([request.project, projects.GLOBAL]))
     count = exports.write(store, path, style, scopes, history=interactions)
     return {"path": str(path), "memories": count, "bytes": path.stat().st_size}
 
 
-def bootstrap(call: Call, *, dry_run: bool = False) -> Bootstrapped:
-    place = locate(call.directory) if Path(call.directory).is_dir() else None
+def bootstrap(request: RequestContext, *, dry_run: bool = False) -> Bootstrapped:
+    place = locate(request.directory) if Path(request.directory).is_dir() else None
     if place is None:
         raise InvalidInput(
-            f"{call.directory} is not a project's folder. Run this in one, or name one."
+            f"{request.directory} is not a project's folder. Run this in one, or name one."
         )
-    if not projects.is_enabled(call.store, call.project):
+    if not projects.is_enabled(request.store, request.project):
         raise InvalidInput("Memory is off for this project. Run `jamwai project on` first.")
-    store = call.store.in_batch(batch := Batch("bootstrap"))
+    store = request.store.in_batch(batch := Batch("bootstrap"))
     with store.write(keep=False) if dry_run else nullcontext():
-        done = documents.bootstrap(store, place.tree, call.project)
+        done = documents.bootstrap(store, place.tree, request.project)
         touched = [change.memory for change in batches.changes(store, batch.id or 0) if dry_run]
         results = [memory.json() for memory in lookup.by_ids(store, touched)]
-    name, number = projects.name_of(store, call.project), None if dry_run else batch.id
+    name, number = projects.name_of(store, request.project), None if dry_run else batch.id
     return {**done, "project": name, "batch": number, "dry_run": dry_run, "results": results}

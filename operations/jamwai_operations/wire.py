@@ -11,7 +11,7 @@ from jamwai_core.history.capture import ToolKind
 Json = dict[str, Any]  # another program's, and not yet checked
 
 
-class Traits(TypedDict):
+class HostCapabilities(TypedDict):
     """What a host can and cannot do."""
 
     context_limit: int | None  # for what one hook adds
@@ -28,7 +28,7 @@ class SessionName(TypedDict):
     name: str
     agent: NotRequired[str]  # a sub-agent's id
     attended: NotRequired[bool]
-    traits: NotRequired[Traits]
+    traits: NotRequired[HostCapabilities]
 
 
 class Caller(TypedDict, total=False):
@@ -93,7 +93,7 @@ class Prompt(_Event):
     loads: NotRequired[Loads]
 
 
-class Command(_Event):
+class SlashCommand(_Event):
     """One of our slash commands."""
 
     kind: Literal["command"]
@@ -127,7 +127,7 @@ class End(_Event):
     kind: Literal["end"]
 
 
-class HotCache(_Event):
+class HotCacheWanted(_Event):
     kind: Literal["hot_cache"]
     force: NotRequired[bool]
 
@@ -144,7 +144,18 @@ class Ping(_Event):
     kind: Literal["ping"]
 
 
-Event = Start | Prompt | Command | BeforeTool | AfterTools | Said | End | HotCache | Notices | Ping
+Event = (
+    Start
+    | Prompt
+    | SlashCommand
+    | BeforeTool
+    | AfterTools
+    | Said
+    | End
+    | HotCacheWanted
+    | Notices
+    | Ping
+)
 
 
 class Envelope(TypedDict):

@@ -24,7 +24,7 @@ from jamwai_core.storage.store import Batch
 from jamwai_distill import markdown, statements
 from jamwai_distill.distiller import distil
 from jamwai_operations import dispatch
-from jamwai_operations.call import Call as Call
+from jamwai_operations.request_context import RequestContext as Call
 from jamwai_operations.wire import Json
 from jamwai_protocols.host_kit.host import Host
 from jamwai_protocols.host_kit.transcript import (
@@ -153,7 +153,7 @@ def _read(intake: Intake, path: Path) -> str:
 
 
 def _history(intake: Intake, host: Host, path: Path) -> None:
-    known = [intake.call.directory, *projects.paths(intake.store)]
+    known = [intake.request.directory, *projects.paths(intake.store)]
     intake.take(host.history.read(path, known))
     if not path.is_dir():
         if error := intake.files_read.get(path):
@@ -170,7 +170,7 @@ def _notes(intake: Intake, path: Path) -> str:
     with intake.store.write():
         for note in filter(None, markdown.notes(read_text(path))):
             personal = statements.scope_of(note) is Scope.GLOBAL
-            project = projects.GLOBAL if personal else intake.call.project
+            project = projects.GLOBAL if personal else intake.request.project
             intake.memory(Draft(note, statements.kind_of(note), source=path.name, project=project))
     return "notes"
 

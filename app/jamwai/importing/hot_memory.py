@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from jamwai_core import times
-from jamwai_core.memories import gate, links, uses
+from jamwai_core.memories import links, uses, validation
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import Draft, Kind, State
 from jamwai_core.projects import projects
@@ -46,7 +46,7 @@ def read(intake: Intake, table: Callable[[str], Iterable[Json]]) -> None:
                 row["content"],
                 _KINDS.get(row.get("category") or "", Kind.FACT),
                 row.get("category"),
-                tags=tags[row["id"]][: gate.MAX_TAGS],
+                tags=tags[row["id"]][: validation.MAX_TAGS],
                 source=NAME,
                 # What it mined is mostly fragments.
                 state=State.CANDIDATE if row.get("source") == "mined" else State.ACTIVE,

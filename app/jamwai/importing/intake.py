@@ -14,7 +14,7 @@ from jamwai_core.history.capture import capture, key_of, nth_key
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.history.sessions import Session
 from jamwai_core.lifecycle import project_identity
-from jamwai_core.memories import gate, record, stamps, states, tombstones
+from jamwai_core.memories import record, stamps, states, tombstones, validation
 from jamwai_core.memories.erased_text import ErasedText
 from jamwai_core.memories.memory import Draft, Memory, Origin, State, text_digest
 from jamwai_core.privacy.redact import redact
@@ -22,7 +22,7 @@ from jamwai_core.projects import projects
 from jamwai_distill import phrases
 from jamwai_distill.phrases import Intent
 from jamwai_operations import NO_ID
-from jamwai_operations.call import Call
+from jamwai_operations.request_context import RequestContext
 from jamwai_protocols.host_kit.transcript import Entry, FileRead, Found, Note, Unreadable
 
 from .omissions import Omissions, Unit
@@ -49,9 +49,9 @@ class Imported(TypedDict):
 
 class Intake:
     def __init__(
-        self, call: Call, progress: Callable[[str], None] | None, *, dry_run: bool
+        self, request: RequestContext, progress: Callable[[str], None] | None, *, dry_run: bool
     ) -> None:
-        self.call, self.store = call, call.store
+        self.request, self.store = request, request.store
         self.result = Imported(
             source="",
             added=0,
@@ -108,7 +108,7 @@ class Intake:
 
     def project(self, directory: str | None) -> int:
         if not directory:
-            return self.call.project
+            return self.request.project
         if directory not in self._projects:
             if os.path.isabs(directory):
                 project = project_identity.of_history(self.store, directory)
@@ -132,7 +132,9 @@ class Intake:
         """Return the memory only if it is new. Of two values for a key, the later is active."""
         store = self.store
         try:
-            draft = gate.checked(replace(draft, origin=Origin.IMPORT, saved_from=draft.project))
+            draft = validation.checked(
+                replace(draft, origin=Origin.IMPORT, saved_from=draft.project)
+            )
         except InvalidInput as error:
             self.unreadable(str(error))
             return None
@@ -212,7 +214,11 @@ class Intake:
         phrase = phrases.recognise(prompt, self.store.analyser)
         if phrase.intent is Intent.FORGET:
             return True
-        said = phrase.payload if phrase.intent is Intent.REMEMBER else prompt[: gate.MAX_CHARACTERS]
+        said = (
+            phrase.payload
+            if phrase.intent is Intent.REMEMBER
+            else prompt[: validation.MAX_CHARACTERS]
+        )
         return bool(
             tombstones.salts(self.store) and tombstones.erased_at(self.store, redact(said), None)
         )

@@ -8,7 +8,7 @@ from dataclasses import replace
 from jamwai_core import times
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
-from jamwai_core.memories import gate, links
+from jamwai_core.memories import links, validation
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import Draft, Kind, State
 from jamwai_core.projects import projects
@@ -51,7 +51,7 @@ def read(intake: Intake, table: Tables) -> None:
             intake.memory(draft)
         for row in table("lessons"):
             parts = (row["situation"], row["mistake"], row["correction"])
-            draft = gate.lesson(*(str(part or "").strip() or "-" for part in parts))
+            draft = validation.lesson(*(str(part or "").strip() or "-" for part in parts))
             intake.memory(
                 replace(draft, source=NAME, created_at=times.parse(row.get("created_at")))
             )
@@ -121,7 +121,7 @@ def _entry(intake: Intake, row: Json) -> Entry | Unreadable:
         )
     directory = meta.get("directory") if isinstance(meta.get("directory"), str) else None
     if directory is None:
-        where = projects.name_of(intake.store, intake.call.project) or "the home folder"
+        where = projects.name_of(intake.store, intake.request.project) or "the home folder"
         intake.note(
             f"{NAME} keeps no projects: its preferences and lessons are global,"
             f" and its history went to {where}."

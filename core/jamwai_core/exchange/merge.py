@@ -16,7 +16,6 @@ from ..lifecycle import erasure, merging
 from ..memories import (
     batches,
     former_uuids,
-    gate,
     links,
     lookup,
     profile,
@@ -24,6 +23,7 @@ from ..memories import (
     stamps,
     states,
     tombstones,
+    validation,
     versions,
 )
 from ..memories.erased_text import ErasedText
@@ -58,7 +58,7 @@ def checked_uuids(
     places = dict.fromkeys(["global", *(project.uuid for project in known)], GLOBAL)
     uuids = set()
     for memory in memories:
-        gate.checked(memory.draft(places[memory.project], GLOBAL))
+        validation.checked(memory.draft(places[memory.project], GLOBAL))
         uuids.update(memory.uuids)
     for row in others:
         if row.project not in places:
@@ -212,7 +212,7 @@ class Merge:
         self._keep_wording(ours, row, theirs.content)
         for wording in row.versions:
             if not self._is_erased_wording(ours, wording.time, wording.content):
-                text = gate.content(wording.content)
+                text = validation.content(wording.content)
                 versions.keep(store, ours.id, wording.uuid, wording.time, text)
         if not set(row.uuids) <= set(self._uuids(ours)):
             former_uuids.add(store, ours.id, row.uuids)
@@ -227,7 +227,7 @@ class Merge:
 
     def _draft(self, row: PortableMemory) -> Draft:
         saved_from = self._projects.get(row.saved_from or "", GLOBAL)
-        draft = gate.checked(row.draft(self._projects[row.project], saved_from))
+        draft = validation.checked(row.draft(self._projects[row.project], saved_from))
         return replace(draft, source=draft.source and self._erased.blank(draft.source))
 
     def _portable(self, memory: Memory) -> PortableMemory:

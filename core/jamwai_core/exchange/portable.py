@@ -10,7 +10,7 @@ from ..history.interactions import InteractionKind
 from ..memories import former_uuids, record, versions
 from ..memories.links import Relation
 from ..memories.memory import Draft, Kind, Lesson, Memory, Origin, Scope, State
-from ..memories.record import Past
+from ..memories.record import Provenance
 from ..storage.store import Store
 
 
@@ -130,8 +130,8 @@ class PortableMemory(BaseModel):
             outdated=self.outdated,
         )
 
-    def past(self) -> Past:
-        return Past(
+    def past(self) -> Provenance:
+        return Provenance(
             uuid=self.uuid,
             version=self.version,
             updated_at=self.updated_at,

@@ -26,8 +26,8 @@ from ..memories.memory import SHARED, Origin, with_key
 from ..memories.stamps import BINNED_FROM
 from ..projects import projects
 from ..storage import meta
-from ..storage.peers import Peer
 from ..storage.store import Store
+from ..storage.sync_machines import SyncMachine
 from ..text.normal import digest
 from .export import FORMAT, VERSION
 from .merge import Merge, checked_uuids
@@ -51,7 +51,7 @@ class Synced(TypedDict):
     added: int
     updated: int
     erased: int
-    peers: list[Peer]
+    peers: list[SyncMachine]
     namesakes: NotRequired[list[tuple[str, str]]]  # see `projects.namesakes`
 
 
@@ -78,9 +78,11 @@ def name_folder(store: Store, folder: Path | None) -> None:
             store.run("DELETE FROM peers")
 
 
-def peers(store: Store) -> list[Peer]:
+def peers(store: Store) -> list[SyncMachine]:
     rows = store.rows("SELECT * FROM peers WHERE name != ? ORDER BY name", _own_name(store))
-    return [Peer(name=row[0], machine=row[2], heard_at=row[3], problem=row[4]) for row in rows]
+    return [
+        SyncMachine(name=row[0], machine=row[2], heard_at=row[3], problem=row[4]) for row in rows
+    ]
 
 
 def _own_name(store: Store) -> str:

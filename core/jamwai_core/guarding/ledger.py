@@ -4,11 +4,11 @@ from enum import StrEnum
 
 from ..history import sessions
 from ..storage import meta
-from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
 from ..storage.store import Store
+from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules, sql
 
 _ONE = "FROM guard_marks WHERE session = ? AND memory = ? AND mark = ? AND about = ?"
-OWNER = Owner(
+RULES = TableRules(
     tables=("guard_marks", "denials"),
     erase_memory=CASCADES,
     merge_memories=sql("UPDATE denials SET memory = :kept WHERE memory = :old"),

@@ -15,13 +15,15 @@ from .ledger import Mark
 
 
 @dataclass(frozen=True)
-class Breach:
+class Violation:
     memory: Memory
     rule: Literal["forbids", "protects", "requires"]
     pattern: str
 
 
-def breaches(store: Store, guards: Sequence[Memory], action: Action, session: int) -> list[Breach]:
+def breaches(
+    store: Store, guards: Sequence[Memory], action: Action, session: int
+) -> list[Violation]:
     """Return one for each guard that the action breaks. Session 0 has done and lifted nothing."""
     # `uv run pytest` may be just what a guard on a bare `pytest` asks for.
     direct = [Words.of(one.words) for one in action.commands if one.words and not one.indirect]
@@ -34,25 +36,25 @@ def breaches(store: Store, guards: Sequence[Memory], action: Action, session: in
     return found
 
 
-def _forbidden(guard: Memory, direct: list[Words], every: list[Words]) -> Iterator[Breach]:
+def _forbidden(guard: Memory, direct: list[Words], every: list[Words]) -> Iterator[Violation]:
     for pattern in guard.forbids:
         is_advised = re.search(rf"(?:run|exec|-m|npx|uvx) {re.escape(pattern)}", guard.content)
         is_bare = patterns.specificity(pattern) == 1
         if patterns.matching(pattern, direct if is_bare or is_advised else every):
-            yield Breach(guard, "forbids", pattern)
+            yield Violation(guard, "forbids", pattern)
 
 
-def _protected(guard: Memory, action: Action) -> Iterator[Breach]:
+def _protected(guard: Memory, action: Action) -> Iterator[Violation]:
     for pattern in guard.protects:
         if any(globs.matches(pattern, path) for path in action.written) or any(
             globs.lies_under(pattern, path) for path in action.removed
         ):
-            yield Breach(guard, "protects", pattern)
+            yield Violation(guard, "protects", pattern)
 
 
 def _unmet(
     store: Store, guard: Memory, action: Action, words: list[Words], session: int
-) -> Breach | None:
+) -> Violation | None:
     for trigger in guard.commands if guard.requires else ():
         if not patterns.matching(trigger, words):
             continue
@@ -68,7 +70,7 @@ def _unmet(
         for required in guard.requires:
             has_passed = edited < 0 and ledger.has(store, session, guard.id, Mark.PASSED, required)
             if not (has_passed or patterns.matching(required, before)):
-                return Breach(guard, "requires", required)
+                return Violation(guard, "requires", required)
     return None
 
 

@@ -10,7 +10,7 @@ from ..privacy.redact import redact
 from ..storage.store import Store
 from ..text.normal import digest, fold, one_line
 from . import interactions, sessions
-from .interactions import InteractionKind, Stored
+from .interactions import InteractionKind, StoredInteraction
 from .sessions import Session
 
 ToolKind = Literal["shell", "read", "edit", "search", "web", "mcp", "other"]
@@ -104,7 +104,7 @@ def capture(store: Store, session: Session, item: Interaction) -> int | None:
     key = _key(session.host, item, content)
     if not content or interactions.is_known(store, key):
         return None
-    row = Stored(
+    row = StoredInteraction(
         id=0,
         session=session.id,
         project=session.project,

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..memories.memory import Memory
-from ..storage.ownership import CASCADES, Owner, sql
 from ..storage.store import EACH, Store, each
+from ..storage.table_rules import CASCADES, TableRules, sql
 from . import sessions
 
 _IN_CONTEXT = "FROM given WHERE session = ? AND agent = ?"
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("given",),
     # The row stays, so that the model is told to disregard the memory.
     erase_memory=sql("UPDATE given SET digest = '' WHERE memory = :old"),

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
 from ..storage.store import Store
+from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules, sql
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("held_prompts",),
     erase_memory=sql("DELETE FROM held_prompts"),  # one might say the erased text
     merge_memories=UNAFFECTED,

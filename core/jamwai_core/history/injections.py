@@ -6,11 +6,11 @@ from typing import TypedDict
 
 from ..projects.projects import within
 from ..storage import meta
-from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
 from ..storage.store import EACH, Store, Value, each
+from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules, sql
 from . import sessions
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("injections",),
     erase_memory=UNAFFECTED,
     merge_memories=UNAFFECTED,

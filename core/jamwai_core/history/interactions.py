@@ -8,9 +8,9 @@ from ..errors import NotFound
 from ..indexes import Indexed, keywords, vectors
 from ..projects.projects import within
 from ..storage import clock
-from ..storage.ownership import UNAFFECTED, Owner, sql
 from ..storage.snapshots import reserve_id
 from ..storage.store import EACH, LIKE, Store, Value, anywhere, each
+from ..storage.table_rules import UNAFFECTED, TableRules, sql
 from . import sent_texts, sessions
 
 _LARGEST_ID = 2**62
@@ -28,7 +28,7 @@ class InteractionKind(StrEnum):
 _EMBEDDED = (InteractionKind.PROMPT, InteractionKind.SUMMARY)
 
 
-class Stored(NamedTuple):
+class StoredInteraction(NamedTuple):
     """A row. Its `kind` equals an `InteractionKind`, and its `tool_kind` a `ToolKind`."""
 
     id: int
@@ -44,10 +44,10 @@ class Stored(NamedTuple):
     binned_at: str | None
 
 
-def select(store: Store, where: str, *arguments: Value) -> list[Stored]:
+def select(store: Store, where: str, *arguments: Value) -> list[StoredInteraction]:
     """For core's own named queries."""
     query = f"SELECT {', '.join(Stored._fields)} FROM interactions i WHERE {where}"
-    return [Stored(*row) for row in store.rows(query, *arguments)]
+    return [StoredInteraction(*row) for row in store.rows(query, *arguments)]
 
 
 def is_known(store: Store, key: str) -> bool:
@@ -56,7 +56,7 @@ def is_known(store: Store, key: str) -> bool:
     return store.exists(known, key)
 
 
-def insert(store: Store, key: str, row: Stored) -> int:
+def insert(store: Store, key: str, row: StoredInteraction) -> int:
     """Store a row under a new id, and return that."""
     terms = store.analyser.terms(row.content)
     values = row._asdict() | {"id": None, "key": key, "length": len(terms)}
@@ -66,13 +66,13 @@ def insert(store: Store, key: str, row: Stored) -> int:
     return new
 
 
-def _index(store: Store, row: Stored, terms: list[str]) -> None:
+def _index(store: Store, row: StoredInteraction, terms: list[str]) -> None:
     keywords.put(store, Indexed.INTERACTION, row.id, row.project, terms)
     if row.kind in _EMBEDDED:
         vectors.queue(store, Indexed.INTERACTION, row.id)
 
 
-def rewrite(store: Store, row: Stored, content: str, target: str | None) -> None:
+def rewrite(store: Store, row: StoredInteraction, content: str, target: str | None) -> None:
     terms = store.analyser.terms(content)
     changed = (content, target, len(terms), row.id)
     store.run("UPDATE interactions SET content = ?, target = ?, length = ? WHERE id = ?", *changed)
@@ -95,7 +95,7 @@ def _delete_project(store: Store, project: int) -> None:
     delete(store, store.numbers("SELECT id FROM interactions WHERE project = ?", project))
 
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("interactions", "seen"),
     erase_memory=UNAFFECTED,  # `erasure` finds those that stated it, and blanks its text in others
     merge_memories=UNAFFECTED,
@@ -120,15 +120,15 @@ def move_to_bin(store: Store, interaction: int, projects: list[int] | None) -> N
     sent_texts.drop_quoting(store, [interaction])
 
 
-def by_ids(store: Store, ids: list[int]) -> list[Stored]:
+def by_ids(store: Store, ids: list[int]) -> list[StoredInteraction]:
     return select(store, f"id IN {EACH}", each(ids))
 
 
-def after(store: Store, last: int, limit: int) -> list[Stored]:
+def after(store: Store, last: int, limit: int) -> list[StoredInteraction]:
     return select(store, "id > ? ORDER BY id LIMIT ?", last, limit)
 
 
-def every(store: Store) -> Iterator[Stored]:
+def every(store: Store) -> Iterator[StoredInteraction]:
     """Yield all interactions, oldest first, without holding them all at once."""
     last = 0
     while page := after(store, last, _PAGE):
@@ -136,18 +136,18 @@ def every(store: Store) -> Iterator[Stored]:
         last = page[-1].id
 
 
-def holding(store: Store, words: list[str]) -> list[Stored]:
+def holding(store: Store, words: list[str]) -> list[StoredInteraction]:
     """Return the interactions that hold all of some words."""
     where = " AND ".join([f"content {LIKE}"] * len(words))
     return select(store, where, *map(anywhere, words))
 
 
-def last_prompt(store: Store, session: int) -> Stored | None:
+def last_prompt(store: Store, session: int) -> StoredInteraction | None:
     found = select(store, "session = ? AND kind = 'prompt' ORDER BY id DESC LIMIT 1", session)
     return found[0] if found else None
 
 
-def commands_before(store: Store, row: Stored, limit: int) -> list[Stored]:
+def commands_before(store: Store, row: StoredInteraction, limit: int) -> list[StoredInteraction]:
     """Return the shell commands that came just before this one in its session, oldest first."""
     where = (
         "session = ? AND kind IN ('tool_call', 'error') AND +id < ? AND tool_kind = 'shell'"
@@ -198,7 +198,7 @@ def recent_sessions(
     return [(row[0], row[1], row[2]) for row in rows]
 
 
-def of_session(store: Store, session: int, up_to: int, limit: int) -> list[Stored]:
+def of_session(store: Store, session: int, up_to: int, limit: int) -> list[StoredInteraction]:
     """Return its latest interactions that are not forgotten, oldest first."""
     where = "session = ? AND +id <= ? AND binned_at IS NULL ORDER BY +id DESC LIMIT ?"
     return select(store, where, session, up_to, limit)[::-1]

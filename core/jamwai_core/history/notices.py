@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from ..memories import record
 from ..memories.memory import Memory
-from ..storage.ownership import CASCADES, Owner, sql
 from ..storage.store import Store
+from ..storage.table_rules import CASCADES, TableRules, sql
 from . import sessions
 
 _SCREENFUL = 20
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("notices",),
     erase_memory=CASCADES,
     merge_memories=sql("UPDATE notices SET memory = :kept WHERE memory = :old"),

@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Iterable, Sequence, Set
 from functools import cache
 
-from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
 from ..storage.store import EACH, Store, each
+from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules, sql
 
 _ID = re.compile(r"#(\d{1,18})\b")
 
@@ -51,7 +51,7 @@ def drop_quoting(store: Store, interactions: Iterable[int]) -> None:
 
 
 # After a merge the ids in a text lead nowhere, so a later erasure could not find it.
-OWNER = Owner(
+RULES = TableRules(
     tables=("sent_texts",),
     erase_memory=UNAFFECTED,  # `erasure` calls `blank`, once for all that it erases
     merge_memories=sql("DELETE FROM sent_texts WHERE text GLOB '*#' || :old || '[^0-9]*'"),

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypedDict
 from ..errors import NotFound
 from ..privacy.redact import redact
 from ..projects.projects import within
-from ..storage.ownership import UNAFFECTED, Owner, sql
 from ..storage.store import Store
+from ..storage.table_rules import UNAFFECTED, TableRules, sql
 
 _LONGEST_NAME = 200
 # The sessions of project :old that project :kept has too, each with its twin there.
@@ -16,7 +16,7 @@ _TWINS = (
     " WHERE one.project = :old AND twin.project = :kept)"
 )
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("sessions",),
     erase_memory=UNAFFECTED,
     merge_memories=UNAFFECTED,
@@ -52,7 +52,7 @@ class Session:
     stopped_at: str | None  # when its last turn ended, in a host that relays stop hooks
 
 
-class Past(NamedTuple):
+class PastSession(NamedTuple):
     id: int
     host: str
     name: str
@@ -170,7 +170,7 @@ def note_place(store: Store, session: Session, folder: str, branch: str | None) 
         store.run(f"UPDATE sessions SET folder = ?1, branch = ?2 WHERE {moved}", *values)
 
 
-def latest(store: Store, project: int, limit: int, name: str | None = None) -> list[Past]:
+def latest(store: Store, project: int, limit: int, name: str | None = None) -> list[PastSession]:
     """Return the sessions that hold any history, a person's first, or the one of this name."""
     rows = store.rows(
         f"SELECT {', '.join(Past._fields)} FROM sessions WHERE project = ?1"
@@ -179,7 +179,7 @@ def latest(store: Store, project: int, limit: int, name: str | None = None) -> l
         " ORDER BY name IS NOT ?2, attended DESC, last_at DESC, id DESC LIMIT ?3",
         *(project, name, limit),
     )
-    return [Past(*row) for row in rows]
+    return [PastSession(*row) for row in rows]
 
 
 def owe_opening(store: Store, session: Session, *, owes: bool) -> None:

@@ -2,10 +2,10 @@
 
 from ..memories import record
 from ..memories.memory import Memory
-from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
 from ..storage.store import EACH, Store, each
+from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules, sql
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("sources",),
     erase_memory=CASCADES,
     merge_memories=sql("UPDATE OR IGNORE sources SET memory = :kept WHERE memory = :old"),

@@ -9,8 +9,8 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
-from ..storage.ownership import CASCADES, Owner, sql
 from ..storage.store import Store, each
+from ..storage.table_rules import CASCADES, TableRules, sql
 from . import Indexed
 
 MAX_TERMS = 32  # of a query
@@ -53,7 +53,7 @@ def _move_interactions(store: Store, old: int, kept: int) -> None:
 
 
 _DROP_MEMORY = sql("DELETE FROM memory_terms WHERE rowid = :old")
-OWNER = Owner(
+RULES = TableRules(
     tables=("memory_terms", "interaction_terms"),
     erase_memory=_DROP_MEMORY,
     merge_memories=_DROP_MEMORY,

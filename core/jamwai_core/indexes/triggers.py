@@ -7,10 +7,10 @@ from typing import NamedTuple
 from ..actions import globs, patterns
 from ..actions.action import Action
 from ..projects.projects import in_scope
-from ..storage.ownership import CASCADES, UNAFFECTED, Owner
 from ..storage.store import EACH, Store, each
+from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("triggers",),
     erase_memory=CASCADES,
     merge_memories=CASCADES,

@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
 from ..storage.store import EACH, Store, each
+from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules, sql
 from . import Indexed
 
 _DROP_MEMORY = sql(
     "DELETE FROM vectors WHERE kind = 'memory' AND item = :old",
     "DELETE FROM pending WHERE kind = 'memory' AND item = :old",
 )
-OWNER = Owner(
+RULES = TableRules(
     tables=("vectors", "pending"),
     erase_memory=_DROP_MEMORY,
     merge_memories=_DROP_MEMORY,
@@ -56,7 +56,7 @@ def fulfil(store: Store, kind: Indexed, item: int, model: str, data: bytes) -> N
 
 
 def drop(store: Store, kind: Indexed, items: list[int]) -> None:
-    for table in OWNER.tables:
+    for table in RULES.tables:
         store.run(f"DELETE FROM {table} WHERE kind = ? AND item IN {EACH}", kind, each(items))
 
 

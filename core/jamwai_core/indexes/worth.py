@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 
 from ..projects.projects import GLOBAL
-from ..storage.ownership import CASCADES, Owner, sql
 from ..storage.store import EACH, Store, each
+from ..storage.table_rules import CASCADES, TableRules, sql
 
 _KINDS = {"preference": 1.0, "lesson": 0.25, "decision": 0.1, "fact": 0.12}
 _FIRM = re.compile(
@@ -25,7 +25,7 @@ _JOINED = (
     " LEFT JOIN likelihoods l ON l.memory = w.memory AND l.project = ?"
 )
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("weights", "likelihoods", "learned"),
     erase_memory=CASCADES,
     merge_memories=CASCADES,

@@ -18,7 +18,7 @@ from ..projects.projects import GLOBAL
 from ..storage import meta
 from ..storage.store import Store
 from . import maintenance
-from .owners import OWNERS
+from .table_registry import TABLE_RULES
 
 _MOST_WORDS = 12
 _FEW_TEXTS = 20  # for so few, a search by SQLite for each is quicker than reading all of history
@@ -83,8 +83,8 @@ def _said_in(store: Store, memories: list[Memory]) -> list[int]:
 
 
 def _delete(store: Store, memory: Memory) -> None:
-    for owner in OWNERS:
-        owner.erase_memory(store, memory.id)
+    for rules in TABLE_RULES:
+        rules.erase_memory(store, memory.id)
     meta.put(store, "scrub_due", 1)
 
 
@@ -148,8 +148,8 @@ def erase_interactions(store: Store, ids: list[int]) -> None:
 
 def erase_project(store: Store, project: int) -> None:
     with store.write():
-        for owner in OWNERS:
-            owner.erase_project(store, project)
+        for rules in TABLE_RULES:
+            rules.erase_project(store, project)
         erase_memories(store, lookup.of_project(store, project), blank=False)
 
 
@@ -167,7 +167,7 @@ def _blank(store: Store, gone: Wordings) -> set[tuple[str, int]]:
     return found
 
 
-def _likely_to_hold(store: Store, texts: list[str]) -> Iterable[interactions.Stored]:
+def _likely_to_hold(store: Store, texts: list[str]) -> Iterable[interactions.StoredInteraction]:
     if len(texts) > _FEW_TEXTS:
         return interactions.every(store)
     telling = (sorted(set(words_of(text)), key=len)[-_MOST_WORDS:] for text in texts)

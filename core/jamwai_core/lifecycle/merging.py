@@ -20,7 +20,7 @@ from ..projects import projects
 from ..projects.projects import GLOBAL
 from ..storage import meta
 from ..storage.store import EACH, Store, Value, each
-from .owners import OWNERS
+from .table_registry import TABLE_RULES
 
 _RECEIPT, _PARTED, _REJOINED = "merged:", "parted:", "rejoined:"
 # Each table whose rows go back, with the column that names the project and the one that names them.
@@ -63,8 +63,8 @@ def merge_projects(store: Store, old: int, kept: int) -> list[Memory]:
         ]
         for memory in moving:
             states.move(store, memory, kept, newer_wins=True)
-        for owner in OWNERS:
-            owner.merge_projects(store, old, kept)
+        for rules in TABLE_RULES:
+            rules.merge_projects(store, old, kept)
         for memory in lookup.of_project(store, kept):  # one side's erasures are not the other's
             tombstones.outdo(store, memory)
         if _parted_from(receipt["aliases"]):
@@ -211,5 +211,5 @@ def stays_apart(store: Store, project: int, aliases: list[str]) -> bool:
 def merge_memories(store: Store, old: Memory, kept: Memory) -> None:
     """Give one memory all that points to another, and delete that."""
     with store.write():
-        for owner in OWNERS:
-            owner.merge_memories(store, old.id, kept.id)
+        for rules in TABLE_RULES:
+            rules.merge_memories(store, old.id, kept.id)

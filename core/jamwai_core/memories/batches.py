@@ -7,14 +7,14 @@ import json
 from collections.abc import Mapping
 from typing import NamedTuple, TypedDict
 
-from ..storage.ownership import CASCADES, UNAFFECTED, Owner
 from ..storage.store import Batch, Store
+from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules
 from ..text.normal import fold
 
 COPYING = ("import", "bootstrap")  # the batches in which a program adds what a file says
 PROJECT_MERGE = "project merge"
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("batches", "batch_changes"),
     erase_memory=CASCADES,
     merge_memories=CASCADES,
@@ -84,21 +84,21 @@ def listing(store: Store, limit: int = 50) -> list[BatchJson]:
     ]
 
 
-class Change(NamedTuple):
+class BatchChange(NamedTuple):
     memory: int
     version: str  # that the batch left
     before: str | None  # JSON, and None if the batch added it
     is_copy: bool  # it was added from another store, which still has it
 
 
-def changes(store: Store, batch: int) -> list[Change]:
+def changes(store: Store, batch: int) -> list[BatchChange]:
     """Return a batch's changes in the order for undoing them: what makes room comes first."""
     rows = store.rows(
         "SELECT memory, version, before, is_copy FROM batch_changes WHERE batch = ?"
         " ORDER BY before IS NOT NULL, before ->> 'state' IS 'active', memory",
         batch,
     )
-    return [Change(*row) for row in rows]
+    return [BatchChange(*row) for row in rows]
 
 
 def mark_undone(store: Store, batch: int) -> None:

@@ -1,11 +1,11 @@
 """The other uuids of a memory that two stores each saved for themselves."""
 
-from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
 from ..storage.store import EACH, Store, each
+from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules, sql
 from . import record
 from .memory import Memory
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("former_uuids",),
     erase_memory=CASCADES,
     merge_memories=sql("UPDATE former_uuids SET memory = :kept WHERE memory = :old"),

@@ -8,8 +8,8 @@ from .. import times
 from ..errors import InvalidInput
 from ..projects.projects import in_scope
 from ..storage import clock, meta
-from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
 from ..storage.store import EACH, Store, each
+from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules, sql
 from . import record, states
 from .memory import Memory, State
 
@@ -19,7 +19,7 @@ _EDGES = (
     " SELECT superseded_by, id, 'supersedes' FROM memories WHERE superseded_by IS NOT NULL)"
 )
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("links",),
     erase_memory=CASCADES,
     merge_memories=sql(

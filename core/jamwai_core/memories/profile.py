@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ..projects import projects
 from ..projects.projects import GLOBAL, in_scope
-from ..storage.ownership import UNAFFECTED, Owner, sql
 from ..storage.store import EACH, Store, each
+from ..storage.table_rules import UNAFFECTED, TableRules, sql
 from ..text.normal import fold
 from . import hot_cache, lookup, record, states
 from .memory import Kind, Memory, Origin
@@ -19,7 +19,7 @@ _LEAST = {"topics": 3}  # a word used once or twice is no topic
 _MOST_ROWS = 50_000
 _ADDING = "ON CONFLICT DO UPDATE SET count = count + excluded.count"
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("profile",),
     erase_memory=UNAFFECTED,  # `erasure` has its words unlearned
     merge_memories=UNAFFECTED,
@@ -39,19 +39,19 @@ class Counted(NamedTuple):
 
 
 @dataclass
-class Profile:
+class StoredProfile:
     pinned: list[Memory]
     preferences: list[Memory]
     lessons: list[Memory]
     sections: Sections
 
 
-def of(store: Store, project: int | None) -> Profile:
+def of(store: Store, project: int | None) -> StoredProfile:
     newest = _first(store, project, Kind.PREFERENCE, "created_at DESC", _NEWEST)
     by_trust = "confidence DESC, project != 0 DESC, created_at DESC"
     top = _first(store, project, Kind.PREFERENCE, by_trust, _TOP + _NEWEST)
     preferences = states.distinct(*newest, *top)[: _TOP + _NEWEST]
-    return Profile(
+    return StoredProfile(
         pinned=[one for one in hot_cache.pinned(store, project) if one.origin is not Origin.FILE],
         preferences=sorted(preferences, key=lambda memory: not memory.project),
         lessons=_first(store, project, Kind.LESSON, "created_at DESC", _LESSONS),

@@ -15,9 +15,9 @@ from ..indexes import Indexed, keywords, triggers, vectors, worth
 from ..indexes.triggers import Role, Trigger
 from ..projects.projects import in_scope
 from ..storage import clock, meta
-from ..storage.ownership import UNAFFECTED, Owner, sql
 from ..storage.snapshots import reserve_id
 from ..storage.store import EACH, Store, Value, each
+from ..storage.table_rules import UNAFFECTED, TableRules, sql
 from . import batches, stamps, versions
 from .memory import (
     ACTION_LISTS,
@@ -63,7 +63,7 @@ PRESENT = (
 )
 _LONGEST_WITH_DEFAULT_CUES = 400  # a longer text names tools in passing
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("memories",),
     erase_memory=sql(
         "UPDATE memories SET superseded_by"
@@ -107,7 +107,7 @@ class Changes(Actions, total=False):
 
 
 @dataclass(frozen=True)
-class Past:
+class Provenance:
     """What a memory that comes from another store has been through there."""
 
     uuid: str
@@ -175,7 +175,7 @@ def _column(value: object) -> Value:
     return value if isinstance(value, Value) else json.dumps(value, ensure_ascii=False)
 
 
-def insert(store: Store, draft: Draft, past: Past | None = None) -> Memory:
+def insert(store: Store, draft: Draft, past: Provenance | None = None) -> Memory:
     """Store a new memory. With a `past`, it is a copy of another store's."""
     created = draft.created_at or store.now()
     is_copy = past is not None
@@ -183,7 +183,7 @@ def insert(store: Store, draft: Draft, past: Past | None = None) -> Memory:
         now, version = clock.steady(store), str(uuid4())
         time = draft.created_at or now
         born = stamps.at_birth(draft, time, version, is_copied=draft.origin in _COPIED)
-        past = Past(str(uuid4()), version, time, now, stamps=born)
+        past = Provenance(str(uuid4()), version, time, now, stamps=born)
     values = vars(draft) | vars(past)
     values.update(created_at=created, digest=text_digest(draft.content))
     row = store.insert("memories", **{name: _column(value) for name, value in values.items()})

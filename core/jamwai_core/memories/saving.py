@@ -11,12 +11,12 @@ from enum import StrEnum
 from ..errors import InvalidInput
 from ..projects.projects import GLOBAL
 from ..storage.store import Store
-from . import gate, record, staleness, states, tombstones
+from . import record, staleness, states, tombstones, validation
 from .memory import ACTION_LISTS, Actions, Draft, Kind, Memory, Origin, Scope, State
 from .record import Changes
 
 
-class Outcome(StrEnum):
+class SaveOutcome(StrEnum):
     CREATED = "created"
     REINFORCED = "reinforced"
     SUPERSEDED = "superseded"
@@ -40,9 +40,9 @@ _WHEN_WRONG = {State.ACTIVE: State.RETIRED, State.CANDIDATE: State.REJECTED}
 
 
 @dataclass
-class Saved:
+class SaveResult:
     memory: Memory
-    outcome: Outcome
+    outcome: SaveOutcome
     replaced: list[Memory]
 
 
@@ -65,11 +65,11 @@ def home_of(store: Store, draft: Draft, here: int, default: int) -> int:
 
 def save(
     store: Store, draft: Draft, replaces: Memory | None = None, *, reinforce: bool = True
-) -> Saved:
+) -> SaveResult:
     """Store a draft in `draft.project`."""
     if replaces and replaces.key and not draft.key:
         draft = replace(draft, key=replaces.key, category=replaces.category)
-    draft = gate.checked(draft)
+    draft = validation.checked(draft)
     with store.write():
         giving_way = states.distinct(replaces, states.holder(store, draft, draft.project))
         twin = _twin(store, draft, giving_way)
@@ -85,14 +85,14 @@ def save(
             gain = _REINFORCEMENT if reinforce and twin.is_active else 0
             memory = _restate(store, record.get(store, twin.id), draft, gain)
         memory = inherit_guards(store, memory, replaced)
-        gate.check_requirement(memory.commands, memory.requires)
+        validation.check_requirement(memory.commands, memory.requires)
     if replaced:
-        outcome = Outcome.SUPERSEDED
+        outcome = SaveOutcome.SUPERSEDED
     elif twin and twin.is_active:
-        outcome = Outcome.REINFORCED
+        outcome = SaveOutcome.REINFORCED
     else:
-        outcome = Outcome.CREATED
-    return Saved(memory, outcome, replaced)
+        outcome = SaveOutcome.CREATED
+    return SaveResult(memory, outcome, replaced)
 
 
 def _twin(store: Store, draft: Draft, giving_way: list[Memory]) -> Memory | None:
@@ -115,13 +115,15 @@ def _joined(old: Sequence[str], new: Sequence[str], most: int) -> list[str]:
 
 def _restate(store: Store, memory: Memory, draft: Draft, gain: float) -> Memory:
     changes: Changes = {
-        "cues": _joined(memory.cues, draft.cues, gate.MAX_CUES),
-        "tags": _joined(memory.tags, draft.tags, gate.MAX_TAGS),
+        "cues": _joined(memory.cues, draft.cues, validation.MAX_CUES),
+        "tags": _joined(memory.tags, draft.tags, validation.MAX_TAGS),
         "pinned": memory.pinned or draft.pinned,
         "confidence": _moved(memory.confidence, gain),
     }
     for name in ACTION_LISTS:
-        changes[name] = _joined(getattr(memory, name), getattr(draft, name), gate.MAX_PATTERNS)
+        changes[name] = _joined(
+            getattr(memory, name), getattr(draft, name), validation.MAX_PATTERNS
+        )
     if draft.key and not memory.key:
         changes.update({"key": draft.key, "category": draft.category})
     if memory.origin is Origin.FILE and draft.origin is Origin.USER:
@@ -152,7 +154,7 @@ def edit(
 ) -> Memory:
     """Change what is not None."""
     changes: Changes = {}
-    if content is not None and (clean := gate.content(content, memory.key)) != memory.content:
+    if content is not None and (clean := validation.content(content, memory.key)) != memory.content:
         reworded = Draft(clean, key=memory.key, category=memory.category)
         for twin in states.twins(store, reworded, memory.project):
             if memory.is_active and twin.is_active and twin.id != memory.id:
@@ -161,19 +163,19 @@ def edit(
                 )
         changes.update({"content": clean, "lesson": None, "outdated": False})
     if cues is not None:
-        changes["cues"] = gate.cues(cues)
+        changes["cues"] = validation.cues(cues)
     if tags is not None:
-        changes["tags"] = gate.tags(tags)
+        changes["tags"] = validation.tags(tags)
     if kind is not None:
         changes["kind"] = kind
     is_mended = content is not None and memory.missing is not None
-    lists = gate.actions(_with_moves(store, memory, actions) if is_mended else actions)
+    lists = validation.actions(_with_moves(store, memory, actions) if is_mended else actions)
     if is_mended and content == memory.mended:
         staleness.clear(store, memory.id)
     for name in ACTION_LISTS:
         if name in lists:
             changes[name] = lists[name]
-    gate.check_requirement(
+    validation.check_requirement(
         lists.get("commands", memory.commands), lists.get("requires", memory.requires)
     )
     edited = record.update(store, memory, **changes) if changes else memory

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..storage import meta
-from ..storage.ownership import CASCADES, UNAFFECTED, Owner
 from ..storage.store import Store
+from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("stale", "confirmed_names"),
     erase_memory=CASCADES,
     merge_memories=CASCADES,

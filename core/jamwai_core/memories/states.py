@@ -10,7 +10,7 @@ from ..errors import InvalidInput
 from ..storage.store import Store
 from . import batches, record, stamps, tombstones
 from .memory import Draft, Memory, State, text_digest
-from .record import Past
+from .record import Provenance
 
 BIN_DAYS = 7
 _REPLACEABLE = (State.ACTIVE, State.CANDIDATE, State.RETIRED)
@@ -107,7 +107,7 @@ def displace(store: Store, loser: Memory, winner: int | None) -> None:
 
 
 def admit(
-    store: Store, draft: Draft, replacing: Sequence[Memory] = (), past: Past | None = None
+    store: Store, draft: Draft, replacing: Sequence[Memory] = (), past: Provenance | None = None
 ) -> Memory:
     """Store a new memory in place of others. They leave first, which frees their key."""
     for old in replacing:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from .. import times
 from ..projects.projects import in_scope
 from ..storage import clock, meta
-from ..storage.ownership import UNAFFECTED, Owner, sql
 from ..storage.store import Store
+from ..storage.table_rules import UNAFFECTED, TableRules, sql
 from ..text.normal import digest, fold
 from . import former_uuids, record, stamps
 from .memory import SHARED, Draft, Memory, Origin, is_telling, text_digest, with_key
@@ -19,7 +19,7 @@ from .memory import SHARED, Draft, Memory, Origin, is_telling, text_digest, with
 WORD = re.compile(r"(?:(?<=ว่า)|(?<!\S))(?:(?!ว่า)\S)+(?:ว่า)?|\S+")
 EDGES = "\"'`“”‘’()[]*,;:?"
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("tombstones",),
     erase_memory=UNAFFECTED,
     merge_memories=UNAFFECTED,

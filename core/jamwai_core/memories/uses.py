@@ -3,8 +3,8 @@
 from typing import TypedDict
 
 from ..projects.projects import within
-from ..storage.ownership import CASCADES, Owner, sql
 from ..storage.store import Store
+from ..storage.table_rules import CASCADES, TableRules, sql
 from . import record
 from .memory import Memory
 
@@ -13,7 +13,7 @@ _SUCCESSIVE_DAYS = 1 / 24  # two uses further apart than this are unrelated
 _LATEST = 20  # uses that are looked back on
 WARM_SINCE = "max(promoted_at, ifnull(last_used_at, ''))"
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("uses", "transitions"),
     erase_memory=CASCADES,
     merge_memories=sql("UPDATE OR IGNORE uses SET memory = :kept WHERE memory = :old"),

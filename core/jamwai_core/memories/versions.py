@@ -2,11 +2,11 @@
 
 from typing import TypedDict
 
-from ..storage.ownership import CASCADES, UNAFFECTED, Owner, sql
 from ..storage.store import EACH, Store, each
+from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules, sql
 from .memory import text_digest
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("versions",),
     erase_memory=CASCADES,
     merge_memories=sql("UPDATE versions SET memory = :kept WHERE memory = :old"),

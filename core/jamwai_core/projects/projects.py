@@ -8,14 +8,14 @@ from uuid import uuid4
 
 from ..errors import NotFound
 from ..privacy.redact import redact
-from ..storage.ownership import UNAFFECTED, Owner, sql
 from ..storage.store import EACH, Store, each
+from ..storage.table_rules import UNAFFECTED, TableRules, sql
 
 GLOBAL = 0
 _TURNED_ON = 2  # in `enabled`: by the user, whatever holds for the folders above
 UNKNOWN = -1  # a folder in which nothing has been stored yet
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("projects", "project_aliases", "checkouts"),
     erase_memory=UNAFFECTED,
     merge_memories=UNAFFECTED,

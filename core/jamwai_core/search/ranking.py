@@ -9,8 +9,8 @@ from ..memories import record
 from ..memories.memory import Kind, Memory, MemoryJson
 from ..projects.projects import GLOBAL
 from ..storage.store import EACH, Store, each
-from .gist import LONGEST, gist
 from .proposal import Proposal, Way, propose
+from .query_extraction import LONGEST, extract_query
 from .searcher import Searcher
 
 # docs/benchmarks.md shows what these give.
@@ -90,7 +90,7 @@ def search(
     limit: int = 10,
 ) -> Ranking:
     """Best first."""
-    store, engine, text = searcher.store, searcher.engine, gist(text)
+    store, engine, text = searcher.store, searcher.engine, extract_query(text)
     found = propose(searcher, project, text, kind=kind, tag=tag, breadth=limit)
     meaning = found.meaning(engine.space.relevance) if engine else {}
     traits = f"SELECT id, confidence, cues = '[]' FROM memories WHERE id IN {EACH}"

@@ -14,12 +14,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InvalidInput
-from ..memories import former_uuids, gate, record, states, tombstones
+from ..memories import former_uuids, record, states, tombstones, validation
 from ..memories.memory import ACTION_LISTS, SHARED, Draft, Memory, Origin, State
 from ..projects import projects
 from ..storage import meta
-from ..storage.ownership import CASCADES, Owner, sql
 from ..storage.store import Store
+from ..storage.table_rules import CASCADES, TableRules, sql
 from ..text.normal import digest
 
 FOLDER = ".jamwai/memories"
@@ -30,7 +30,7 @@ _UNFINISHED = "unread_shared_files"
 _AT_A_TIME, _HEAD = 25, 4000  # files in one transaction, and bytes that are searched for a guard
 _GUARD_KEY = re.compile(rb"(?im)^(?:forbid|protect|require|guard)s?:")
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("shared_files",),
     erase_memory=CASCADES,
     merge_memories=CASCADES,
@@ -141,8 +141,8 @@ def _take(
     if path.resolve().parent != tree / FOLDER or not path.is_file():
         raise InvalidInput("It is no plain file in that folder.")
     file = form.read(path)
-    draft = gate.checked(file.draft)
-    gate.check_requirement(draft.commands, draft.requires)
+    draft = validation.checked(file.draft)
+    validation.check_requirement(draft.commands, draft.requires)
     own = former_uuids.find(store, file.uuid) if file.uuid else None
     own = own if own and own.project in (0, project) else None
     if own and (own.state is State.BINNED or form.says_the_same(draft, own)):

@@ -3,13 +3,13 @@
 from uuid import uuid4
 
 from ..text.normal import digest
-from .ownership import UNAFFECTED, Owner, sql
 from .store import Store
+from .table_rules import UNAFFECTED, TableRules, sql
 
 _VALUE = "SELECT value FROM meta WHERE key = ?"
 _FORGET_CURSOR = sql("DELETE FROM meta WHERE key = 'cued_to:' || :old")
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("meta",),
     erase_memory=UNAFFECTED,
     merge_memories=UNAFFECTED,

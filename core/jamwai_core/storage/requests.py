@@ -1,14 +1,14 @@
 """Requests that have been carried out, so that none takes effect twice. They hold no text."""
 
 from .. import times
-from .ownership import UNAFFECTED, Owner, sql
 from .store import Store
+from .table_rules import UNAFFECTED, TableRules, sql
 
 _KEPT_DAYS = 7
 _TWICE_DAYS = 10 / times.DAY
 _FORGET_EVENTS = sql("DELETE FROM requests WHERE id GLOB 'event:*'")  # keyed by a prompt's hash
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("requests",),
     erase_memory=_FORGET_EVENTS,
     merge_memories=UNAFFECTED,

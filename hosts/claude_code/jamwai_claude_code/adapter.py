@@ -14,11 +14,19 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from jamwai_core.history.capture import ToolKind
-    from jamwai_operations.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
+    from jamwai_operations.wire import (
+        Envelope,
+        Event,
+        HostCapabilities,
+        Json,
+        Reply,
+        SessionName,
+        ToolCall,
+    )
 
 HOST = "claude-code"
 PROJECT_VARIABLE = "CLAUDE_PROJECT_DIR"
-TRAITS: Traits = {
+CAPABILITIES: HostCapabilities = {
     "context_limit": 10_000,
     "counts_in": "utf-16",
     "can_ask": True,
@@ -208,7 +216,7 @@ def _session(payload: Payload) -> SessionName:
         "name": payload.text("session_id", 200) or "unknown",
         "agent": payload.text("agent_id", 100),
         "attended": os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") != "0",
-        "traits": TRAITS,
+        "traits": CAPABILITIES,
     }
 
 

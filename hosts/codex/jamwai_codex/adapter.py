@@ -10,11 +10,19 @@ from jamwai_protocols.host_kit.payloads import Payload
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jamwai_operations.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
+    from jamwai_operations.wire import (
+        Envelope,
+        Event,
+        HostCapabilities,
+        Json,
+        Reply,
+        SessionName,
+        ToolCall,
+    )
 
 HOST = "codex"
 PROJECT_VARIABLE = ""  # it starts its programs in the project
-TRAITS: Traits = {
+CAPABILITIES: HostCapabilities = {
     "context_limit": 9900,
     "counts_in": "utf-8",
     "can_ask": False,  # its `ask` lets the call run
@@ -156,7 +164,7 @@ def envelope_of(payload: Payload) -> Envelope | None:
         "name": payload.text("session_id", 200),
         "agent": payload.text("agent_id", 100),
         "attended": _is_attended(payload),
-        "traits": TRAITS,
+        "traits": CAPABILITIES,
     }
     return adapters.envelope("Codex", event, _directory(payload), session)
 

@@ -12,11 +12,19 @@ from jamwai_protocols.host_kit.payloads import Payload, cut
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jamwai_core.history.capture import ToolKind
-    from jamwai_operations.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
+    from jamwai_operations.wire import (
+        Envelope,
+        Event,
+        HostCapabilities,
+        Json,
+        Reply,
+        SessionName,
+        ToolCall,
+    )
 
 HOST = "copilot"
 PROJECT_VARIABLE = "COPILOT_PROJECT_DIR"
-TRAITS: Traits = {
+CAPABILITIES: HostCapabilities = {
     "context_limit": None,
     "counts_in": "utf-16",
     "can_ask": True,
@@ -169,7 +177,7 @@ def envelope_of(payload: Payload) -> Envelope | None:
         "name": payload.first("parentAgentId", "sessionId", limit=200),
         "agent": payload.text("agentId", 100),
         "attended": adapters.is_attended("copilot"),
-        "traits": TRAITS,
+        "traits": CAPABILITIES,
     }
     return adapters.envelope("Copilot CLI", event, _directory(payload), session)
 

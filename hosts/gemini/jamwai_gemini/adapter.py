@@ -16,11 +16,19 @@ from .paths import corrected
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jamwai_core.history.capture import ToolKind
-    from jamwai_operations.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
+    from jamwai_operations.wire import (
+        Envelope,
+        Event,
+        HostCapabilities,
+        Json,
+        Reply,
+        SessionName,
+        ToolCall,
+    )
 
 HOST = "gemini"
 PROJECT_VARIABLE = "GEMINI_PROJECT_DIR"
-TRAITS: Traits = {
+CAPABILITIES: HostCapabilities = {
     "context_limit": None,
     "counts_in": "utf-16",
     "can_ask": True,  # except in a headless run, which asking would end
@@ -193,7 +201,7 @@ def envelope_of(payload: Payload) -> Envelope | None:
         "host": HOST,
         "name": name or payload.text("session_id", 200),
         "attended": attended,
-        "traits": {**TRAITS, "can_ask": can_ask},
+        "traits": {**CAPABILITIES, "can_ask": can_ask},
     }
     return adapters.envelope("Gemini CLI", event, _directory(payload), session)
 

@@ -12,11 +12,19 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     from jamwai_core.history.capture import ToolKind
-    from jamwai_operations.wire import Envelope, Event, Json, Reply, SessionName, ToolCall, Traits
+    from jamwai_operations.wire import (
+        Envelope,
+        Event,
+        HostCapabilities,
+        Json,
+        Reply,
+        SessionName,
+        ToolCall,
+    )
 
 HOST = "opencode"
 PROJECT_VARIABLE = ""  # it starts its programs in the project
-TRAITS: Traits = {
+CAPABILITIES: HostCapabilities = {
     "context_limit": None,
     "counts_in": "utf-16",
     "can_ask": False,
@@ -172,7 +180,7 @@ def envelope_of(payload: Payload) -> Envelope | None:
         "name": payload.text("root", 200) or own,
         "agent": own if payload.is_set("child") else "",
         "attended": not payload.is_set("headless"),
-        "traits": TRAITS,
+        "traits": CAPABILITIES,
     }
     return adapters.envelope("OpenCode", event, payload.text("directory"), session)
 

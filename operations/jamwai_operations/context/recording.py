@@ -6,14 +6,17 @@ from jamwai_core.history.injections import Item, Moment
 from jamwai_core.memories import uses
 from jamwai_core.storage.store import Store
 
-from .occasion import Why
+from .choices import OmissionReason
 from .selection import Selection
 
 
 def record(store: Store, context: Context, selection: Selection, cause: int | None = None) -> None:
     """`cause` is the interaction that brought the selection about."""
     occasion, text = selection.occasion, selection.text
-    matched = [*selection.given, *(one.choice for one in selection.left_out if one.why is Why.HELD)]
+    matched = [
+        *selection.given,
+        *(one.choice for one in selection.left_out if one.why is OmissionReason.HELD),
+    ]
     used = [choice.memory for choice in matched if choice.memory and choice.is_use]
     if not (text or used):
         return

@@ -13,8 +13,8 @@ from jamwai_core.projects.repository import locate
 from jamwai_core.storage.store import Store
 
 from ..rendering import fenced
-from ..wire import Traits
-from .occasion import GROUPS, Choice, Occasion, Omission, Section, Seen, Why
+from ..wire import HostCapabilities
+from .choices import GROUPS, Choice, Omission, OmissionReason, Section, Seen, SelectionRequest
 from .sources import SOURCES
 
 HEAD, PROMPT, COMMAND, STEP = 4000, 1500, 4000, 1500  # characters
@@ -31,12 +31,12 @@ _UNIT = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
 @dataclass(frozen=True)
 class Budget:
     characters: int
-    host: Traits | None = None
+    host: HostCapabilities | None = None
 
 
 @dataclass(frozen=True)
 class Selection:
-    occasion: Occasion
+    occasion: SelectionRequest
     given: list[Choice]
     left_out: list[Omission]
 
@@ -60,7 +60,7 @@ class Selection:
         return fenced([*_head(self.occasion), *lines]) if lines else ""
 
 
-def _head(occasion: Occasion) -> list[str]:
+def _head(occasion: SelectionRequest) -> list[str]:
     return [_INTRODUCTION] if occasion.moment in _INTRODUCED else []
 
 
@@ -90,13 +90,13 @@ class _Room:
         return True
 
 
-def select(store: Store, occasion: Occasion, seen: Seen, budget: Budget) -> Selection:
+def select(store: Store, occasion: SelectionRequest, seen: Seen, budget: Budget) -> Selection:
     """Decide what to give on an occasion. It changes nothing."""
     frame = _head(occasion)
     selection = _fill(store, occasion, seen, _Room(budget, fenced(frame)))
     if occasion.moment is not Moment.START or not store.settings.opening_characters:
         return selection
-    settled = sum(one.why is not Why.NO_ROOM for one in selection.left_out)
+    settled = sum(one.why is not OmissionReason.NO_ROOM for one in selection.left_out)
     eligible = lookup.count_for_opening(store, occasion.project) - settled
     if eligible <= _weighed(selection):
         return selection
@@ -107,7 +107,7 @@ def select(store: Store, occasion: Occasion, seen: Seen, budget: Budget) -> Sele
         if room.take(choice):
             selection.given.append(choice)
         else:
-            selection.left_out.insert(0, Omission(choice, Why.NO_ROOM))
+            selection.left_out.insert(0, Omission(choice, OmissionReason.NO_ROOM))
     count = eligible - _weighed(selection)
     if selection.given:
         selection.given.append(Choice(Section.CLOSING, _LEFT_OUT.format(count)))
@@ -118,7 +118,7 @@ def _weighed(selection: Selection) -> int:
     return sum(one.origin is not Origin.FILE or one.is_repositorys for one in selection.memories)
 
 
-def _fill(store: Store, occasion: Occasion, seen: Seen, room: _Room) -> Selection:
+def _fill(store: Store, occasion: SelectionRequest, seen: Seen, room: _Room) -> Selection:
     selection, misfits = Selection(occasion, [], []), 0
     judged: set[int] = set()
     for source in SOURCES[occasion.moment]:
@@ -134,18 +134,24 @@ def _fill(store: Store, occasion: Occasion, seen: Seen, room: _Room) -> Selectio
             if not why and room.take(choice):
                 selection.given.append(choice)
                 continue
-            selection.left_out.append(Omission(choice, why or Why.NO_ROOM))
+            selection.left_out.append(Omission(choice, why or OmissionReason.NO_ROOM))
             misfits += not why and choice.section is not Section.PINNED
             if misfits > _MISFITS:
                 break
     return selection
 
 
-def _objection(store: Store, occasion: Occasion, seen: Seen, choice: Choice) -> Why | None:
+def _objection(
+    store: Store, occasion: SelectionRequest, seen: Seen, choice: Choice
+) -> OmissionReason | None:
     memory = choice.memory
     if memory is None or choice.section in (Section.NOTES, Section.REWORDED):
         return None
-    return Why.HELD if memory.id in seen.held else seen.objection(store, memory, occasion.project)
+    return (
+        OmissionReason.HELD
+        if memory.id in seen.held
+        else seen.objection(store, memory, occasion.project)
+    )
 
 
 def opening_characters(store: Store, *, for_sub_agent: bool = False) -> int:
@@ -153,10 +159,10 @@ def opening_characters(store: Store, *, for_sub_agent: bool = False) -> int:
     return min(characters, HEAD) if for_sub_agent else characters
 
 
-def start_of(store: Store, project: int | None, directory: str | None = None) -> Occasion:
+def start_of(store: Store, project: int | None, directory: str | None = None) -> SelectionRequest:
     place = locate(directory) if directory else None
     root = place.tree if place else project and projects.path_of(store, project)
-    return Occasion(
+    return SelectionRequest(
         Moment.START, project, ecosystems=ecosystems.used_in(Path(root)) if root else set()
     )
 
@@ -168,5 +174,5 @@ def opening(store: Store, project: int | None) -> Selection:
 
 
 def pins_left_out(selection: Selection) -> int:
-    crowded = (one.choice for one in selection.left_out if one.why is Why.NO_ROOM)
+    crowded = (one.choice for one in selection.left_out if one.why is OmissionReason.NO_ROOM)
     return sum(choice.section is Section.PINNED for choice in crowded)

@@ -10,9 +10,18 @@ from jamwai_core.memories.memory import Origin
 from jamwai_core.search import ranking
 from jamwai_core.storage.store import Store
 
-from .occasion import Choice, Occasion, Omission, Section, Seen, Why, group_of, offer
+from .choices import (
+    Choice,
+    Omission,
+    OmissionReason,
+    Section,
+    Seen,
+    SelectionRequest,
+    group_of,
+    offer,
+)
 
-Source = Callable[[Store, Occasion, Seen], Iterator[Choice | Omission]]
+Source = Callable[[Store, SelectionRequest, Seen], Iterator[Choice | Omission]]
 _MOST_RELEVANT, _MOST_LESSONS, _MOST_RETRACTED = 3, 2, 40
 _WIDTH = 600  # characters of one memory in an opening
 _SHORTEST_LINE, _PAGE = 12, 60
@@ -20,16 +29,16 @@ _MANY, _AFTER_AN_OPENING, _OF_A_DOCUMENT = 25, 0.05, 0.04
 _MOST_TRIGGERED = 3  # for one call
 
 
-def notes(_store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
+def notes(_store: Store, occasion: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
     yield from (Choice(Section.NOTES, line) for line in occasion.notes)
     yield from (Choice(Section.NOTES, "", memory, "phrase") for memory in occasion.known)
 
 
-def closing_notes(_store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
+def closing_notes(_store: Store, occasion: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
     yield from (Choice(Section.CLOSING, line) for line in occasion.notes)
 
 
-def changes(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice]:
+def changes(store: Store, occasion: SelectionRequest, seen: Seen) -> Iterator[Choice]:
     """Retract what was given and is no longer served, and give again what has been reworded."""
     current = {one.id: one for one in record.served_among(store, occasion.project, seen.held)}
     if gone := [one for one in seen.held if one not in current][:_MOST_RETRACTED]:
@@ -40,18 +49,18 @@ def changes(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice]:
             yield offer(Section.REWORDED, memory, "reworded", 400)
 
 
-def pins(store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
+def pins(store: Store, occasion: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
     for memory in hot_cache.pinned(store, occasion.project):
         yield offer(Section.PINNED, memory, "pinned", _WIDTH)
 
 
-def hot(store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice]:
+def hot(store: Store, occasion: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
     if not occasion.forgetting:
         for memory, reason in hot_cache.items(store, occasion.project):
             yield offer(Section.HOT, memory, reason, 200)
 
 
-def standing(store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice | Omission]:
+def standing(store: Store, occasion: SelectionRequest, _seen: Seen) -> Iterator[Choice | Omission]:
     """The hot cache, and then everything else by its worth."""
     for memory, reason in hot_cache.items(store, occasion.project):
         if memory.origin is not Origin.FILE and not memory.pinned:
@@ -62,12 +71,12 @@ def standing(store: Store, occasion: Occasion, _seen: Seen) -> Iterator[Choice |
             choice = offer(group_of(memory), memory, "worth", _WIDTH)
             named = set() if memory.project else ecosystems.named_in(memory.text)
             if named and occasion.ecosystems and named.isdisjoint(occasion.ecosystems):
-                yield Omission(choice, Why.OTHER_TOOLS)
+                yield Omission(choice, OmissionReason.OTHER_TOOLS)
             elif not memory.pinned:
                 yield choice
 
 
-def triggered(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice | Omission]:
+def triggered(store: Store, occasion: SelectionRequest, seen: Seen) -> Iterator[Choice | Omission]:
     """What the calls' commands and files bring: the stated and specific first, then by worth."""
     project, taken = occasion.project or 0, set(seen.held)
     for action in occasion.actions:
@@ -82,14 +91,14 @@ def triggered(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice |
             choice = offer(Section.TRIGGERED, memory, str(best[memory.id]), 480)
             why = seen.objection(store, memory, project)
             if why or given == _MOST_TRIGGERED:
-                yield Omission(choice, why or Why.OUTRANKED)
+                yield Omission(choice, why or OmissionReason.OUTRANKED)
             else:
                 given += 1
                 taken.add(memory.id)
                 yield choice
 
 
-def relevant(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice | Omission]:
+def relevant(store: Store, occasion: SelectionRequest, seen: Seen) -> Iterator[Choice | Omission]:
     """What bears on the prompt."""
     for found in occasion.searches:
         hits = [hit for hit in found.hits if hit.memory not in occasion.known]
@@ -111,10 +120,14 @@ def relevant(store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice | 
         for hit in (*chosen, *(hit for hit in hits if hit not in chosen)):
             is_use = hit in chosen and found.is_strong(hit)
             choice = offer(Section.RELEVANT, hit.memory, hit.reason, 380, hit.score, is_use=is_use)
-            yield choice if hit in chosen else Omission(choice, against[hit.memory.id] or Why.WEAK)
+            yield (
+                choice
+                if hit in chosen
+                else Omission(choice, against[hit.memory.id] or OmissionReason.WEAK)
+            )
 
 
-def lessons(_store: Store, occasion: Occasion, seen: Seen) -> Iterator[Choice]:
+def lessons(_store: Store, occasion: SelectionRequest, seen: Seen) -> Iterator[Choice]:
     """What bears on a failed call."""
     hits = {hit.memory.id: hit for found in occasion.searches for hit in found.for_an_error()}
     fresh = [hit for hit in hits.values() if hit.memory.id not in seen.held]

@@ -13,34 +13,34 @@ from jamwai_core.storage import meta, requests
 from jamwai_core.text.normal import one_line
 
 from .. import messages
-from ..call import Call
 from ..context import selection
+from ..request_context import RequestContext
 from ..wire import Event
-from .turn import Turn
+from .event_context import EventContext
 
 _REVIEW_DAYS = 7
 
 
-def due(turn: Turn, event: Event) -> Iterator[str]:
-    call = turn.call
-    for notice in notices.drain(call.store, call.project, turn.session.id):
-        yield from _lines(call, notice)
-    if event["kind"] in ("start", "prompt") and call.place:
-        yield from _shared_files(call, call.place.tree)
-    if event["kind"] == "prompt" and call.problem:
-        if requests.is_first(call.store, f"warned:{turn.session.id}"):
-            yield messages.text("keywords", call.language, cause=call.problem)
-    elif event["kind"] == "start" and turn.session.attended and not call.context.agent:
-        yield from _waiting_candidates(call)
-        for old in projects.left_behind(call.store, call.project):
-            if requests.is_first(call.store, f"renamed:{call.project}"):
-                yield messages.text("renamed", call.language, old=one_line(old))
+def due(context: EventContext, event: Event) -> Iterator[str]:
+    request = context.request
+    for notice in notices.drain(request.store, request.project, context.session.id):
+        yield from _lines(request, notice)
+    if event["kind"] in ("start", "prompt") and request.place:
+        yield from _shared_files(request, request.place.tree)
+    if event["kind"] == "prompt" and request.problem:
+        if requests.is_first(request.store, f"warned:{context.session.id}"):
+            yield messages.text("keywords", request.language, cause=request.problem)
+    elif event["kind"] == "start" and context.session.attended and not request.context.agent:
+        yield from _waiting_candidates(request)
+        for old in projects.left_behind(request.store, request.project):
+            if requests.is_first(request.store, f"renamed:{request.project}"):
+                yield messages.text("renamed", request.language, old=one_line(old))
 
 
-def _lines(call: Call, notice: Notice) -> Iterator[str]:
-    memory, tongue = notice.memory, call.language
+def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
+    memory, tongue = notice.memory, request.language
     if notice.event == "bootstrapped":
-        yield messages.text(notice.event, tongue, **_batch_counts(call, notice.other))
+        yield messages.text(notice.event, tongue, **_batch_counts(request, notice.other))
         return
     if memory is None:
         yield messages.text(notice.event, tongue, other=notice.other)
@@ -49,7 +49,9 @@ def _lines(call: Call, notice: Notice) -> Iterator[str]:
     if memory.pinned and notice.event != "pinned":
         scope += messages.text("pin", tongue)
     text = one_line(memory.text, 70)
-    old = "".join(one_line(one.text, 70) for one in lookup.by_ids(call.store, [notice.other or 0]))
+    old = "".join(
+        one_line(one.text, 70) for one in lookup.by_ids(request.store, [notice.other or 0])
+    )
     yield messages.text(
         notice.event, tongue, id=memory.id, other=notice.other, scope=scope, text=text, old=old
     )
@@ -60,34 +62,34 @@ def _lines(call: Call, notice: Notice) -> Iterator[str]:
     if memory.is_active and (what := messages.stopped_by(memory.json(), tongue)):
         yield messages.text("guarding", tongue, id=memory.id, what=what)
     if memory.pinned and (
-        count := selection.pins_left_out(selection.opening(call.store, call.project))
+        count := selection.pins_left_out(selection.opening(request.store, request.project))
     ):
         yield messages.text("pins", tongue, count=count)
 
 
-def _batch_counts(call: Call, batch: int | None) -> dict[str, int]:
-    changes = batches.changes(call.store, batch or 0)
+def _batch_counts(request: RequestContext, batch: int | None) -> dict[str, int]:
+    changes = batches.changes(request.store, batch or 0)
     added = sum(change.before is None for change in changes)
     return {"added": added, "changed": len(changes) - added}
 
 
-def _waiting_candidates(call: Call) -> Iterator[str]:
-    store = call.store
+def _waiting_candidates(request: RequestContext) -> Iterator[str]:
+    store = request.store
     if meta.text(store, "reminded_at") >= store.ago(_REVIEW_DAYS):
         return
-    if count := lookup.count(store, call.project, State.CANDIDATE):
+    if count := lookup.count(store, request.project, State.CANDIDATE):
         meta.put(store, "reminded_at", store.now())
-        yield messages.text("candidates", call.language, count=count)
+        yield messages.text("candidates", request.language, count=count)
 
 
-def _shared_files(call: Call, tree: Path) -> Iterator[str]:
-    for name, memory, notice in loading.drain_notices(call.store, tree):
+def _shared_files(request: RequestContext, tree: Path) -> Iterator[str]:
+    for name, memory, notice in loading.drain_notices(request.store, tree):
         file = one_line(f"{loading.FOLDER}/{name}", 160)
         if memory and notice == loading.GUARDING:
-            what = messages.stopped_by(call.memory(memory).json(), call.language)
-            yield messages.text("shared_guard", call.language, id=memory, file=file, what=what)
+            what = messages.stopped_by(request.memory(memory).json(), request.language)
+            yield messages.text("shared_guard", request.language, id=memory, file=file, what=what)
         else:
             trouble = "slip" if memory else "skipped"
-            yield messages.text(trouble, call.language, file=file, cause=one_line(notice, 160))
-    if loading.unfinished(call.store) == tree:
-        yield messages.text("loading", call.language)
+            yield messages.text(trouble, request.language, file=file, cause=one_line(notice, 160))
+    if loading.unfinished(request.store) == tree:
+        yield messages.text("loading", request.language)

@@ -33,8 +33,8 @@ from jamwai_core.search import ranking
 from jamwai_distill import statements
 
 from .. import handoffs, messages, reading, reports, upkeep, writing
-from ..call import Call
 from ..rendering import memory_line, safe
+from ..request_context import RequestContext
 from ..wire import Request
 
 _ID = re.compile(r"#?(\d{1,15})")
@@ -51,7 +51,7 @@ _REWORD = (
 
 
 @dataclass
-class Order:
+class UserCommand:
     name: str  # a phrase's intent, or a slash command
     payload: str
     sentence: str = ""  # the whole phrase, which may name a scope
@@ -60,7 +60,7 @@ class Order:
 
 
 @dataclass
-class Outcome:
+class CommandResult:
     lines: list[str]
     known: list[int] = field(default_factory=list)  # memories that the agent has now seen
     notice: str = ""
@@ -73,28 +73,28 @@ class Matches(TypedDict):
     certain: bool  # if not, the user is asked before anything is forgotten
 
 
-def carry_out(call: Call, order: Order) -> Outcome:
+def carry_out(request: RequestContext, command: UserCommand) -> CommandResult:
     try:
-        return _COMMANDS[choice("command", order.name, _COMMANDS)](call, order)
+        return _COMMANDS[choice("command", command.name, _COMMANDS)](request, command)
     except InvalidInput as error:
         line = f"Jamwai could not do that: {safe(str(error))} Tell the user."
-        return Outcome([line], notice=f"Jamwai: {error}", quoted=None)
+        return CommandResult([line], notice=f"Jamwai: {error}", quoted=None)
 
 
-def remember(call: Call, order: Order) -> Outcome:
-    if not order.payload:
+def remember(request: RequestContext, command: UserCommand) -> CommandResult:
+    if not command.payload:
         advice = "Work out what the user wants kept, and save it with the remember tool."
-        return Outcome([f"Nothing was saved. {advice}"])
-    if order.payload.rstrip(".") == MARK:
+        return CommandResult([f"Nothing was saved. {advice}"])
+    if command.payload.rstrip(".") == MARK:
         raise InvalidInput("All of that is secret or private, so nothing was saved.")
-    kind = statements.kind_of(order.payload)
-    if statements.kind_of(order.sentence) is Kind.DECISION:
+    kind = statements.kind_of(command.payload)
+    if statements.kind_of(command.sentence) is Kind.DECISION:
         kind = Kind.DECISION
-    personal = statements.scope_of(order.payload, order.sentence) is Scope.GLOBAL
-    scope = statements.scope_of("", order.sentence or order.payload)
-    default = GLOBAL if personal else call.project
+    personal = statements.scope_of(command.payload, command.sentence) is Scope.GLOBAL
+    scope = statements.scope_of("", command.sentence or command.payload)
+    default = GLOBAL if personal else request.project
     result = writing.save(
-        call, Draft(order.payload, kind), scope, default, None, order.said_in, spoken=True
+        request, Draft(command.payload, kind), scope, default, None, command.said_in, spoken=True
     )
     head, *rest = reports.saved(result)
     if not result["cues"]:
@@ -110,46 +110,48 @@ def remember(call: Call, order: Order) -> Outcome:
     lines = [f"Jamwai has done this; do not save it again. {head}", memory_line(result, 300)]
     if result["replaced"]:
         lines.append(_REWORD)
-    return Outcome([*lines, *rest], [result["id"]])
+    return CommandResult([*lines, *rest], [result["id"]])
 
 
-def _forget(call: Call, order: Order) -> Outcome:
-    if not order.payload:
+def _forget(request: RequestContext, command: UserCommand) -> CommandResult:
+    if not command.payload:
         raise InvalidInput("Say what to forget, or give its id.")
-    matches = call.once("match", lambda: _matches(call, order.payload))
-    if matches["certain"] and order.explicit:
-        forgotten = writing.forget(call, id=matches["ids"][0])["id"]
+    matches = request.once("match", lambda: _matches(request, command.payload))
+    if matches["certain"] and command.explicit:
+        forgotten = writing.forget(request, id=matches["ids"][0])["id"]
         advice = "Do not apply it or repeat its text."
-        return Outcome([f"Jamwai has forgotten #{forgotten} (restorable for 7 days). {advice}"])
-    found = record.served_among(call.store, call.project, matches["ids"])
+        return CommandResult(
+            [f"Jamwai has forgotten #{forgotten} (restorable for 7 days). {advice}"]
+        )
+    found = record.served_among(request.store, request.project, matches["ids"])
     if not found:
         line = "The user may want something forgotten, but no memory matches. Nothing was changed."
-        return Outcome([line])
+        return CommandResult([line])
     ask = "Nothing was forgotten yet. Ask the user which of these they mean, then call forget:"
-    if not order.explicit:
+    if not command.explicit:
         ask = (
             "Nothing was forgotten. If the user only set a subject aside, go on with their request."
             " If they want one of these dropped for good, call forget:"
         )
     elif any(one.is_guard for one in found):
         ask += " (a guard goes only when they say “forget #” with its id)"
-    return Outcome([ask, *(memory_line(memory.json(), 200) for memory in found)])
+    return CommandResult([ask, *(memory_line(memory.json(), 200) for memory in found)])
 
 
-def _matches(call: Call, payload: str) -> Matches:
+def _matches(request: RequestContext, payload: str) -> Matches:
     if by_id := _ID.fullmatch(payload):
-        return {"ids": [call.memory(int(by_id[1])).id], "certain": True}
-    holding = ranking.holding_all(call.store, call.project, payload)
+        return {"ids": [request.memory(int(by_id[1])).id], "certain": True}
+    holding = ranking.holding_all(request.store, request.project, payload)
     same = [memory for memory in holding if memory.digest == text_digest(payload)]
     own = [memory for memory in holding if memory.origin is not Origin.FILE]
     if clear := same or own or holding:
         certain = len(clear) == 1 and not (clear[0].pinned or clear[0].is_guard)
         return {"ids": [memory.id for memory in clear[:5]], "certain": certain}
-    close = ranking.neighbours(call.searcher, call.project, payload)
-    if close and _stands_out(close, set(call.store.analyser.terms(payload))):
+    close = ranking.neighbours(request.searcher, request.project, payload)
+    if close and _stands_out(close, set(request.store.analyser.terms(payload))):
         best = close[0].memory
         return {"ids": [best.id], "certain": not (best.pinned or best.is_guard)}
-    found = ranking.search(call.searcher, call.project, payload, limit=4)
+    found = ranking.search(request.searcher, request.project, payload, limit=4)
     likely = [
         hit
         for hit in found.hits
@@ -167,116 +169,122 @@ def _stands_out(hits: list[ranking.Hit], terms: set[str]) -> bool:
     )
 
 
-def _restore(call: Call, order: Order) -> Outcome:
-    result = writing.restore(call, id=int(order.payload))
+def _restore(request: RequestContext, command: UserCommand) -> CommandResult:
+    result = writing.restore(request, id=int(command.payload))
     replaced = "".join(f" #{one} no longer holds." for one in result["replaced"])
-    return Outcome([f"Jamwai has restored this.{replaced}", memory_line(result)], [result["id"]])
+    return CommandResult(
+        [f"Jamwai has restored this.{replaced}", memory_line(result)], [result["id"]]
+    )
 
 
-def _allow(call: Call, order: Order) -> Outcome:
-    guards = {str(one.id): one for one in record.guards(call.store, call.project)}
-    lifted = [guards[one] for one in _ID.findall(order.payload) if one in guards]
+def _allow(request: RequestContext, command: UserCommand) -> CommandResult:
+    guards = {str(one.id): one for one in record.guards(request.store, request.project)}
+    lifted = [guards[one] for one in _ID.findall(command.payload) if one in guards]
     if not lifted:
-        return Outcome([])  # the number is of something else, such as a pull request
-    with call.writing():
+        return CommandResult([])  # the number is of something else, such as a pull request
+    with request.writing():
         for guard in lifted:
-            ledger.mark(call.store, call.context.session, guard.id, ledger.Mark.LIFTED)
-            call.announce("allowed", guard.id)
+            ledger.mark(request.store, request.context.session, guard.id, ledger.Mark.LIFTED)
+            request.announce("allowed", guard.id)
     ids = ", ".join(f"#{guard.id}" for guard in lifted)
-    return Outcome([f"The user has lifted the guard {ids} for this session. Try the call again."])
+    return CommandResult(
+        [f"The user has lifted the guard {ids} for this session. Try the call again."]
+    )
 
 
-def _handoff(call: Call, order: Order) -> Outcome:
-    if found := handoffs.find(call):
-        return Outcome(handoffs.lines(call, found), quoted=[one.id for one in found.sessions])
-    return Outcome([handoffs.NONE] if order.explicit else [])
+def _handoff(request: RequestContext, command: UserCommand) -> CommandResult:
+    if found := handoffs.find(request):
+        return CommandResult(
+            handoffs.lines(request, found), quoted=[one.id for one in found.sessions]
+        )
+    return CommandResult([handoffs.NONE] if command.explicit else [])
 
 
-def _distill(call: Call, _: Order) -> Outcome:
-    found = upkeep.smart_distill(call, _SECONDS, uncued=0)
+def _distill(request: RequestContext, _: UserCommand) -> CommandResult:
+    found = upkeep.smart_distill(request, _SECONDS, uncued=0)
     head = "Smart distill: judge these and report briefly. The distill tool gives more."
-    return Outcome([head, *reports.distilled(found, brief=True)], quoted=None)
+    return CommandResult([head, *reports.distilled(found, brief=True)], quoted=None)
 
 
-def _start_job(call: Call, operation: str, **arguments: object) -> None:
+def _start_job(request: RequestContext, operation: str, **arguments: object) -> None:
     """Start an operation in a process of its own, and return at once. A hook reports its end."""
     message: Request = {
-        "directory": call.directory,
-        "id": f"{call.id}:job",
+        "directory": request.directory,
+        "id": f"{request.id}:job",
         "version": __version__,
         "operation": operation,
         "arguments": arguments,
     }
-    home = str(call.store.settings.home)
+    home = str(request.store.settings.home)
     command = [sys.executable, "-P", "-m", "jamwai_operations.job", home, json.dumps(message)]
     subprocess.Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL, **detached())
 
 
-def _export(call: Call, order: Order) -> Outcome:
-    style = Style.MARKDOWN if order.payload else Style.JSON
-    if lookup.last_id(call.store) > _EXPORTED_AT_ONCE:
-        path, state = str(upkeep.export_path(call.store, style)), "exporting"
-        _start_job(call, "export", output=path, format=style)
+def _export(request: RequestContext, command: UserCommand) -> CommandResult:
+    style = Style.MARKDOWN if command.payload else Style.JSON
+    if lookup.last_id(request.store) > _EXPORTED_AT_ONCE:
+        path, state = str(upkeep.export_path(request.store, style)), "exporting"
+        _start_job(request, "export", output=path, format=style)
     else:
-        path, state = upkeep.export(call, format=style, whole=True)["path"], "exported"
+        path, state = upkeep.export(request, format=style, whole=True)["path"], "exported"
     line = f"Jamwai {_EXPORT_STATES[state]} the memories to {safe(path)}. Tell the user."
-    return Outcome([line], notice=messages.text(state, call.language, path=path))
+    return CommandResult([line], notice=messages.text(state, request.language, path=path))
 
 
-def _link(call: Call, order: Order) -> Outcome:
-    word = re.search(r"[a-z_]{4,}", order.payload)
-    match [int(one) for one in _ID.findall(order.payload)]:
+def _link(request: RequestContext, command: UserCommand) -> CommandResult:
+    word = re.search(r"[a-z_]{4,}", command.payload)
+    match [int(one) for one in _ID.findall(command.payload)]:
         case [source, target]:
             relation = word[0] if word else Relation.RELATES_TO
-            writing.link(call, source=source, target=target, relation=relation)
-            return Outcome([f"Jamwai has linked: #{source} {relation} #{target}."])
+            writing.link(request, source=source, target=target, relation=relation)
+            return CommandResult([f"Jamwai has linked: #{source} {relation} #{target}."])
     raise InvalidInput("Give two ids and a relation, as in: link 12 7 depends_on.")
 
 
-def _bootstrap(call: Call, _: Order) -> Outcome:
+def _bootstrap(request: RequestContext, _: UserCommand) -> CommandResult:
     """Read a few documents at once, and more than that in the background."""
     from jamwai_distill import documents
 
-    if call.place and documents.are_many(call.place.tree):
-        _start_job(call, "bootstrap")
+    if request.place and documents.are_many(request.place.tree):
+        _start_job(request, "bootstrap")
         line = "Jamwai has begun to read the documents, and will tell the user when it is done."
-        return Outcome([line], notice=messages.text("bootstrapping", call.language))
-    done = upkeep.bootstrap(call)
+        return CommandResult([line], notice=messages.text("bootstrapping", request.language))
+    done = upkeep.bootstrap(request)
     counts = "{added} added, {updated} updated, {retired} retired, {skipped} skipped".format(**done)
-    return Outcome([f"Jamwai has read {len(done['files'])} documents: {counts}."])
+    return CommandResult([f"Jamwai has read {len(done['files'])} documents: {counts}."])
 
 
-def _answer(lines: list[str]) -> Outcome:
-    return Outcome(["Jamwai's answer, for you to pass on:", *lines], quoted=None)
+def _answer(lines: list[str]) -> CommandResult:
+    return CommandResult(["Jamwai's answer, for you to pass on:", *lines], quoted=None)
 
 
-def _status(call: Call, _: Order) -> Outcome:
-    return _answer(reports.stats(reading.stats(call)))
+def _status(request: RequestContext, _: UserCommand) -> CommandResult:
+    return _answer(reports.stats(reading.stats(request)))
 
 
-def _search_history(call: Call, order: Order) -> Outcome:
-    found = reading.history(call, query=order.payload, kind=InteractionKind.PROMPT, limit=6)
+def _search_history(request: RequestContext, command: UserCommand) -> CommandResult:
+    found = reading.history(request, query=command.payload, kind=InteractionKind.PROMPT, limit=6)
     return _answer(reports.history(found, 170))
 
 
-def _recall(call: Call, order: Order) -> Outcome:
-    return _answer(reports.recalled(reading.recall(call, query=order.payload)))
+def _recall(request: RequestContext, command: UserCommand) -> CommandResult:
+    return _answer(reports.recalled(reading.recall(request, query=command.payload)))
 
 
-def _list(call: Call, order: Order) -> Outcome:
-    found = reading.listing(call, kind=order.payload.rstrip("s"), limit=20)
+def _list(request: RequestContext, command: UserCommand) -> CommandResult:
+    found = reading.listing(request, kind=command.payload.rstrip("s"), limit=20)
     return _answer(reports.memories(found["results"], 140))
 
 
-def _profile(call: Call, _: Order) -> Outcome:
-    return _answer(reports.profile(reading.profile(call)))
+def _profile(request: RequestContext, _: UserCommand) -> CommandResult:
+    return _answer(reports.profile(reading.profile(request)))
 
 
-def _hot_cache(call: Call, _: Order) -> Outcome:
-    return _answer(reports.memories(reading.hot_cache(call)["results"], 200))
+def _hot_cache(request: RequestContext, _: UserCommand) -> CommandResult:
+    return _answer(reports.memories(reading.hot_cache(request)["results"], 200))
 
 
-_COMMANDS: dict[str, Callable[[Call, Order], Outcome]] = {
+_COMMANDS: dict[str, Callable[[RequestContext, UserCommand], CommandResult]] = {
     "remember": remember,
     "forget": _forget,
     "restore": _restore,

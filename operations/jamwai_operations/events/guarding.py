@@ -8,7 +8,7 @@ from jamwai_core.actions.action import Action
 from jamwai_core.errors import StoreBusy
 from jamwai_core.guarding import ledger, verdicts
 from jamwai_core.guarding.ledger import Mark
-from jamwai_core.guarding.verdicts import Breach
+from jamwai_core.guarding.verdicts import Violation
 from jamwai_core.history import injections, sent_texts
 from jamwai_core.history.injections import Item, Moment
 from jamwai_core.memories import record
@@ -19,7 +19,7 @@ from jamwai_core.text.normal import one_line
 from .. import OUR_DENIAL, messages
 from ..rendering import fenced, memory_line, safe
 from ..wire import BeforeTool, Reply
-from .turn import Turn
+from .event_context import EventContext
 
 _MOST_SHOWN = 3
 _ADVICE = {
@@ -42,11 +42,11 @@ _WHOLESALE = (
 )
 
 
-def before_tool(turn: Turn, event: BeforeTool) -> Reply:
-    call, store, session = turn.call, turn.call.store, turn.session.id
-    if not (guards := record.guards(store, call.project) if turn.guards else []):
+def before_tool(context: EventContext, event: BeforeTool) -> Reply:
+    request, store, session = context.request, context.request.store, context.session.id
+    if not (guards := record.guards(store, request.project) if context.guards else []):
         return {}
-    action = turn.action(event["call"])
+    action = context.action(event["call"])
     same_call = event["call"]["command"] or ""
     found = [
         breach
@@ -55,17 +55,19 @@ def before_tool(turn: Turn, event: BeforeTool) -> Reply:
         or not ledger.has(store, session, breach.memory.id, Mark.WARNED, same_call)
     ]
     if not found:
-        return _against_tampering(turn, guards, action)
-    if call.awaited:
-        _record(turn, found, same_call)
+        return _against_tampering(context, guards, action)
+    if request.awaited:
+        _record(context, found, same_call)
     lines = (
-        messages.text("denied", call.language, id=one.memory.id, text=one_line(one.memory.text, 70))
+        messages.text(
+            "denied", request.language, id=one.memory.id, text=one_line(one.memory.text, 70)
+        )
         for one in found[:_MOST_SHOWN]
     )
     return {"decision": {"verdict": "deny", "reason": reason(found)}, "notice": "\n".join(lines)}
 
 
-def reason(found: Sequence[Breach]) -> str:
+def reason(found: Sequence[Violation]) -> str:
     shown = found[:_MOST_SHOWN]
     advice = (
         _ADVICE[one.rule].format(id=one.memory.id, pattern=safe(one.pattern)) for one in shown
@@ -79,8 +81,8 @@ def reason(found: Sequence[Breach]) -> str:
     )
 
 
-def _record(turn: Turn, found: list[Breach], same_call: str) -> None:
-    store, session = turn.call.store, turn.session.id
+def _record(context: EventContext, found: list[Violation], same_call: str) -> None:
+    store, session = context.request.store, context.session.id
     items = [Item(id=one.memory.id, reason=one.rule, score=None) for one in found]
     # A busy store loses only the count, unless the call has to go through the next time.
     lasting = any(one.rule != "requires" for one in found)
@@ -112,10 +114,13 @@ def tampers(guards: Sequence[Memory], action: Action) -> bool:
     return False
 
 
-def _against_tampering(turn: Turn, guards: Sequence[Memory], action: Action) -> Reply:
+def _against_tampering(context: EventContext, guards: Sequence[Memory], action: Action) -> Reply:
     if not tampers(guards, action):
         return {}
-    traits, line = turn.call.traits, messages.text("tampering", turn.call.language)
+    traits, line = (
+        context.request.capabilities,
+        messages.text("tampering", context.request.language),
+    )
     if traits and traits["can_ask"]:
         return {
             "decision": {"verdict": "ask", "reason": "Jamwai: this could lift or weaken a guard."}

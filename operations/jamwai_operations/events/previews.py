@@ -15,11 +15,11 @@ from jamwai_core.projects import projects
 from jamwai_core.search import learning
 
 from .. import handoffs, messages
-from ..call import Call
 from ..context import selection
+from ..context.choices import OmissionReason, Seen, SelectionRequest
 from ..context.loaded import loaded_files
-from ..context.occasion import Occasion, Seen, Why
 from ..context.selection import STEP, Budget, Selection
+from ..request_context import RequestContext
 from ..wire import Loads
 from . import guarding
 
@@ -77,23 +77,27 @@ class Reader(TypedDict):
     includes: bool
 
 
-def seen_by(call: Call, host: Reader | None) -> Seen:
+def seen_by(request: RequestContext, host: Reader | None) -> Seen:
     if host is None:
         return Seen()
     return Seen(
         loaded=cache(
-            lambda: loaded_files(call.folder, host["loads"], with_includes=host["includes"])
+            lambda: loaded_files(request.folder, host["loads"], with_includes=host["includes"])
         )
     )
 
 
-def withheld(call: Call, memories: Iterable[Memory], hosts: Mapping[str, Reader]) -> list[Withheld]:
+def withheld(
+    request: RequestContext, memories: Iterable[Memory], hosts: Mapping[str, Reader]
+) -> list[Withheld]:
     """Return the memories that some hosts would not be given, as they load the file themselves."""
-    seen = {name: seen_by(call, reader) for name, reader in hosts.items()}
+    seen = {name: seen_by(request, reader) for name, reader in hosts.items()}
     found: list[Withheld] = []
     for memory in memories:
-        if names := [name for name in seen if seen[name].objection(call.store, memory, call.here)]:
-            found.append({"id": memory.id, "hosts": names, "reason": Why.LOADED})
+        if names := [
+            name for name in seen if seen[name].objection(request.store, memory, request.here)
+        ]:
+            found.append({"id": memory.id, "hosts": names, "reason": OmissionReason.LOADED})
     return found
 
 
@@ -109,11 +113,11 @@ def _left_out(chosen: Selection) -> list[Reasoned]:
     ]
 
 
-def opening(call: Call, *, most_left_out: int = _MOST_LEFT_OUT) -> Opening:
-    store, project = call.store, call.here
+def opening(request: RequestContext, *, most_left_out: int = _MOST_LEFT_OUT) -> Opening:
+    store, project = request.store, request.here
     learning.refresh(store, project)
-    pointer = handoffs.pointer(call) if call.is_on("handoff") else []
-    occasion = replace(selection.start_of(store, project, call.folder), notes=pointer)
+    pointer = handoffs.pointer(request) if request.is_on("handoff") else []
+    occasion = replace(selection.start_of(store, project, request.folder), notes=pointer)
     chosen = selection.select(store, occasion, Seen(), Budget(selection.opening_characters(store)))
     if not (enabled := projects.is_enabled(store, project)):
         chosen = Selection(chosen.occasion, [], [])
@@ -122,7 +126,9 @@ def opening(call: Call, *, most_left_out: int = _MOST_LEFT_OUT) -> Opening:
     ranked = worth.ranked(store, project, len(judged) + most_left_out) if most_left_out else []
     rest = [one for one in ranked if one not in judged]
     for memory in record.served_among(store, project, rest):
-        left_out.append({**memory.json(), "reason": Why.NO_ROOM if enabled else "memory is off"})
+        left_out.append(
+            {**memory.json(), "reason": OmissionReason.NO_ROOM if enabled else "memory is off"}
+        )
     return {
         "results": results,
         "left_out": left_out,
@@ -134,19 +140,19 @@ def opening(call: Call, *, most_left_out: int = _MOST_LEFT_OUT) -> Opening:
     }
 
 
-def guards(call: Call) -> Guards:
-    store = call.store
+def guards(request: RequestContext) -> Guards:
+    store = request.store
     results: list[GuardJson] = []
-    for guard in record.guards(store, call.view):
+    for guard in record.guards(store, request.view):
         count, last = ledger.denials(store, guard.id)
         stops = messages.stopped_by(guard.json())
         results.append({**guard.json(), "stops": stops, "denials": count, "last_denied_at": last})
-    enforced = call.is_on("guards") and projects.is_enabled(store, call.here)
+    enforced = request.is_on("guards") and projects.is_enabled(store, request.here)
     return {"results": results, "enforced": enforced}
 
 
 def try_call(
-    call: Call,
+    request: RequestContext,
     *,
     command: str | None = None,
     file: str | None = None,
@@ -155,7 +161,7 @@ def try_call(
     hosts: Mapping[str, Reader] | None = None,
 ) -> Tried:
     """Try a call as the hook would in a context that holds nothing yet. Nothing is run."""
-    store, project = call.store, call.here
+    store, project = request.store, request.here
     if not projects.is_enabled(store, project):
         return {
             "results": [],
@@ -166,10 +172,10 @@ def try_call(
             "enabled": False,
         }
     kind = "shell" if command is not None else "edit" if edit else "read"
-    action = action_of(Checkout(call.folder), kind, command, [file] if file else [])
-    occasion = Occasion(Moment.TRIGGER, project, actions=[action])
-    chosen = selection.select(store, occasion, seen_by(call, host), Budget(STEP))
-    in_force = record.guards(store, project) if call.is_on("guards") else []
+    action = action_of(Checkout(request.folder), kind, command, [file] if file else [])
+    occasion = SelectionRequest(Moment.TRIGGER, project, actions=[action])
+    chosen = selection.select(store, occasion, seen_by(request, host), Budget(STEP))
+    in_force = record.guards(store, project) if request.is_on("guards") else []
     found = verdicts.breaches(store, in_force, action, 0)
     stopping: list[Reasoned] = [
         {**one.memory.json(), "reason": f"{one.rule} `{one.pattern}`"} for one in found
@@ -177,7 +183,7 @@ def try_call(
     return {
         "results": stopping or _given(chosen),
         "left_out": [] if found else _left_out(chosen),
-        "withheld": [] if found else withheld(call, chosen.memories, hosts or {}),
+        "withheld": [] if found else withheld(request, chosen.memories, hosts or {}),
         "decision": "deny" if found else None,
         "context": guarding.reason(found) if found else chosen.text,
         "enabled": True,

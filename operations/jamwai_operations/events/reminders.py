@@ -7,7 +7,7 @@ from jamwai_core.actions.action import Action
 from jamwai_core.history import sessions
 
 from ..wire import ToolCall
-from .turn import Turn
+from .event_context import EventContext
 
 REMINDER = (
     "If the user corrected you, or you decided or learned something for later sessions, save it now"
@@ -16,9 +16,12 @@ REMINDER = (
 _APART, _USUALLY_APART = 3, 4  # turns
 
 
-def _due(turn: Turn, *, prompted: bool) -> list[str]:
-    session = turn.session
-    if not (turn.reminds and session.attended and turn.call.awaited) or turn.call.context.agent:
+def _due(context: EventContext, *, prompted: bool) -> list[str]:
+    session = context.session
+    if (
+        not (context.reminds and session.attended and context.request.awaited)
+        or context.request.context.agent
+    ):
         return []
     since = session.turns - session.reminded_turn
     is_first = not session.reminded_turn and session.turns > 0
@@ -26,18 +29,18 @@ def _due(turn: Turn, *, prompted: bool) -> list[str]:
         since >= _USUALLY_APART or (prompted and (is_first or since >= _APART))
     ):
         return []
-    sessions.note_reminder(turn.call.store, session)
+    sessions.note_reminder(context.request.store, session)
     return [REMINDER]
 
 
-def at_prompt(turn: Turn, *, corrects: bool) -> list[str]:
-    return _due(turn, prompted=corrects)
+def at_prompt(context: EventContext, *, corrects: bool) -> list[str]:
+    return _due(context, prompted=corrects)
 
 
-def after_calls(turn: Turn, steps: Sequence[tuple[ToolCall, Action]]) -> list[str]:
+def after_calls(context: EventContext, steps: Sequence[tuple[ToolCall, Action]]) -> list[str]:
     natural = any(
         call.get("rejected")
         or (not call["error"] and patterns.matching("git commit", action.words))
         for call, action in steps
     )
-    return _due(turn, prompted=True) if natural else []
+    return _due(context, prompted=True) if natural else []

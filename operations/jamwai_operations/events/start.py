@@ -8,68 +8,72 @@ from jamwai_core.memories import uses
 from jamwai_core.storage import requests
 
 from .. import handoffs, messages
-from ..context.occasion import Occasion, Seen
+from ..context.choices import Seen, SelectionRequest
 from ..context.selection import HEAD, Selection, opening_characters, pins_left_out, start_of
-from ..wire import Event, HotCache, Reply, Start
-from .turn import Turn
+from ..wire import Event, HotCacheWanted, Reply, Start
+from .event_context import EventContext
 
 
-def on_start(turn: Turn, event: Start) -> Reply:
-    call, store, source = turn.call, turn.call.store, event.get("source", "new")
+def on_start(context: EventContext, event: Start) -> Reply:
+    request, store, source = context.request, context.request.store, event.get("source", "new")
     if event.get("deferred"):
-        sessions.owe_opening(store, turn.session, owes=True)
+        sessions.owe_opening(store, context.session, owes=True)
         return {}
     with store.write():
-        if turn.session.owes_opening and call.awaited:
-            sessions.owe_opening(store, turn.session, owes=False)
+        if context.session.owes_opening and request.awaited:
+            sessions.owe_opening(store, context.session, owes=False)
         uses.demote_unused(store)
         if source == "continue":
-            given.clear_opening(store, call.context)
+            given.clear_opening(store, request.context)
         elif source != "resume":
-            given.clear(store, call.context)
-    selection = _opening(turn, turn.seen(event.get("loads")))
-    reply: Reply = {"context": turn.give(selection)}
-    if source == "new" and not call.context.agent and (count := pins_left_out(selection)):
-        reply["notice"] = messages.text("pins", call.language, count=count)
+            given.clear(store, request.context)
+    selection = _opening(context, context.seen(event.get("loads")))
+    reply: Reply = {"context": context.give(selection)}
+    if source == "new" and not request.context.agent and (count := pins_left_out(selection)):
+        reply["notice"] = messages.text("pins", request.language, count=count)
     return reply
 
 
-def owed(turn: Turn, event: Event) -> str:
+def owed(context: EventContext, event: Event) -> str:
     """Return the opening, if the context has lost it at a moment when none could be given."""
-    if turn.call.context.agent or (event["kind"] != "prompt" and event["kind"] != "tools"):
+    if context.request.context.agent or (event["kind"] != "prompt" and event["kind"] != "tools"):
         return ""
     count = event.get("compactions", 0) if event["kind"] == "prompt" else 0
-    compacted = count and requests.is_first(turn.call.store, f"compacted:{turn.session.id}:{count}")
-    if not (compacted or turn.session.owes_opening):
+    compacted = count and requests.is_first(
+        context.request.store, f"compacted:{context.session.id}:{count}"
+    )
+    if not (compacted or context.session.owes_opening):
         return ""
     again: Start = {"kind": "start", "source": "compact", "loads": event.get("loads", [])}
-    return on_start(turn, again).get("context", "")
+    return on_start(context, again).get("context", "")
 
 
-def _opening(turn: Turn, seen: Seen) -> Selection:
+def _opening(context: EventContext, seen: Seen) -> Selection:
     """Return the opening for a context that may hold memories already.
 
     A host that kept the first opening drops an identical one, but would add a changed one whole.
     So when it has changed, the host gets only what is new.
     """
-    call = turn.call
-    opened_with = given.in_opening(call.store, call.context)
+    request = context.request
+    opened_with = given.in_opening(request.store, request.context)
     later = {memory: digest for memory, digest in seen.held.items() if memory not in opened_with}
-    pointer = handoffs.pointer(call) if turn.hands_off and not call.context.agent else []
-    occasion = replace(start_of(call.store, call.project, call.directory), notes=pointer)
-    characters = opening_characters(call.store, for_sub_agent=bool(call.context.agent))
-    whole = turn.select(occasion, replace(seen, held=later), characters)
+    pointer = handoffs.pointer(request) if context.hands_off and not request.context.agent else []
+    occasion = replace(start_of(request.store, request.project, request.directory), notes=pointer)
+    characters = opening_characters(request.store, for_sub_agent=bool(request.context.agent))
+    whole = context.select(occasion, replace(seen, held=later), characters)
     if not opened_with or injections.was_sent(
-        call.store, turn.session.id, Moment.START, whole.text
+        request.store, context.session.id, Moment.START, whole.text
     ):
         return whole
     lacking = [one for one in whole.given if one.memory and one.memory.id not in seen.held]
     return Selection(replace(occasion, moment=Moment.RESUME), lacking, [])
 
 
-def on_hot_cache(turn: Turn, event: HotCache) -> Reply:
-    call = turn.call
+def on_hot_cache(context: EventContext, event: HotCacheWanted) -> Reply:
+    request = context.request
     if event.get("force"):
-        given.clear(call.store, call.context)
-    selection = turn.select(Occasion(Moment.HOT_CACHE, call.project), turn.seen(), HEAD)
-    return {"context": turn.give(selection)}
+        given.clear(request.store, request.context)
+    selection = context.select(
+        SelectionRequest(Moment.HOT_CACHE, request.project), context.seen(), HEAD
+    )
+    return {"context": context.give(selection)}

@@ -12,35 +12,37 @@ from jamwai_core.lifecycle import erasure
 from jamwai_core.memories import states
 from jamwai_core.memories.memory import Origin, State
 
-from .turn import Turn
+from .event_context import EventContext
 
 _TYPING_SECONDS = 2
 
 
-def is_doubtful(turn: Turn) -> bool:
+def is_doubtful(context: EventContext) -> bool:
     """Return whether a prompt that arrives now may be a stop hook's reason."""
-    stopped = turn.session.stopped_at
-    return bool(stopped and 0 <= turn.call.store.clock() - times.seconds(stopped) < _TYPING_SECONDS)
+    stopped = context.session.stopped_at
+    return bool(
+        stopped and 0 <= context.request.store.clock() - times.seconds(stopped) < _TYPING_SECONDS
+    )
 
 
-def settle(turn: Turn, *, continued: bool) -> HeldPrompt | None:
+def settle(context: EventContext, *, continued: bool) -> HeldPrompt | None:
     """At the end of a turn, return the held prompt if it has turned out to be the user's."""
-    store, session, traits = turn.call.store, turn.session, turn.call.traits
-    if not (traits and traits.get("relays_stop_hooks")) or turn.call.context.agent:
+    store, session, traits = context.request.store, context.session, context.request.capabilities
+    if not (traits and traits.get("relays_stop_hooks")) or context.request.context.agent:
         return None
     with store.write():
         held = held_prompts.take(store, session.id)
         if continued and session.stopped_at and not held:
-            _take_back(turn, session.stopped_at)
+            _take_back(context, session.stopped_at)
         sessions.note_stop(store, session)
     return None if continued else held
 
 
-def _take_back(turn: Turn, since: str) -> None:
+def _take_back(context: EventContext, since: str) -> None:
     """Undo what was done for a prompt that has turned out to be a stop hook's reason."""
-    call, store = turn.call, turn.call.store
-    ledger.drop_lifts(store, turn.session.id, since)
-    prompt = interactions.last_prompt(store, turn.session.id)
+    request, store = context.request, context.request.store
+    ledger.drop_lifts(store, context.session.id, since)
+    prompt = interactions.last_prompt(store, context.session.id)
     if prompt is None or prompt.time < since:
         return
     for memory in sources.stated_in(store, [prompt.id]):
@@ -49,5 +51,5 @@ def _take_back(turn: Turn, since: str) -> None:
             states.leave(store, memory, State.BINNED)
             for earlier in replaced[-1:]:
                 states.activate(store, earlier)
-            call.announce("forgotten", memory.id)
+            request.announce("forgotten", memory.id)
     erasure.erase_interactions(store, [prompt.id])

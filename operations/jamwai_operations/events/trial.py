@@ -9,12 +9,12 @@ from jamwai_core.search.ranking import HitJson
 from jamwai_distill import changes, statements
 from jamwai_distill.phrases import Intent
 
-from ..call import Call
-from ..context.occasion import Section
+from ..context.choices import Section
 from ..context.selection import PROMPT, Budget, select
+from ..request_context import RequestContext
 from . import prompt as prompts
 from . import wording
-from .commands import Outcome
+from .commands import CommandResult
 from .previews import Reader, Withheld, seen_by, withheld
 
 
@@ -33,22 +33,24 @@ class Explained(TypedDict):
 
 
 def explain(
-    call: Call,
+    request: RequestContext,
     *,
     prompt: str,
     host: Reader | None = None,
     hosts: Mapping[str, Reader] | None = None,
 ) -> Explained:
     reading, enabled = (
-        prompts.read(call, prompt),
-        projects.is_enabled(call.store, call.here, call.folder),
+        prompts.read(request, prompt),
+        projects.is_enabled(request.store, request.here, request.folder),
     )
-    old = _replaced(call, reading)
+    old = _replaced(request, reading)
     is_ordinary = reading.phrase.intent is Intent.NONE and old is None
-    outcome = wording.doubt_about(call, reading.said) if is_ordinary else Outcome([])
-    occasion = prompts.occasion_of(call, reading, outcome)
-    selection = select(call.store, occasion, seen_by(call, host), Budget(PROMPT if enabled else 0))
-    found = occasion.searches[0] if occasion.searches else prompts.search(call, reading.text)
+    outcome = wording.doubt_about(request, reading.said) if is_ordinary else CommandResult([])
+    occasion = prompts.occasion_of(request, reading, outcome)
+    selection = select(
+        request.store, occasion, seen_by(request, host), Budget(PROMPT if enabled else 0)
+    )
+    found = occasion.searches[0] if occasion.searches else prompts.search(request, reading.text)
     hits = {hit.memory.id: hit.json() for hit in found.hits}
     brought = [one.memory for one in selection.given if one.section is Section.RELEVANT]
     results = [hits.pop(one.id) for one in (*occasion.known, *brought) if one and one.id in hits]
@@ -59,7 +61,7 @@ def explain(
         "replaces": old.json() if old else None,
         "results": results,
         "near_misses": list(hits.values()),
-        "withheld": withheld(call, selection.memories, hosts or {}),
+        "withheld": withheld(request, selection.memories, hosts or {}),
         "context": selection.text,
         "threshold": round(found.threshold, 3),
         "semantic": found.semantic,
@@ -67,11 +69,13 @@ def explain(
     }
 
 
-def _replaced(call: Call, reading: prompts.Reading) -> Memory | None:
+def _replaced(request: RequestContext, reading: prompts.Reading) -> Memory | None:
     if reading.phrase.intent is Intent.NONE:
-        return wording.replaced(call, reading.said)
+        return wording.replaced(request, reading.said)
     if reading.phrase.intent is not Intent.REMEMBER:
         return None
     statement = reading.phrase.payload
-    change = changes.replaced_by(call.store, statement, call.here, also_global_from=call.here)
+    change = changes.replaced_by(
+        request.store, statement, request.here, also_global_from=request.here
+    )
     return change.old if change and change.certain else None

@@ -10,11 +10,11 @@ from jamwai_distill import changes, rules, statements
 from jamwai_distill.phrases import Intent
 from jamwai_distill.utterance import Utterance
 
-from ..call import Call
 from ..rendering import short_line
+from ..request_context import RequestContext
 from . import commands
-from .commands import Order, Outcome
-from .turn import Turn
+from .commands import CommandResult, UserCommand
+from .event_context import EventContext
 
 _NUDGE = (
     "That sounds like a standing rule. If the user means it to last, save it with Jamwai's"
@@ -30,76 +30,80 @@ _DOUBT = "If the user is changing {} for good, and only then, call update_memory
 _MOST_DOUBTED, _CLOSE = 2, 0.5
 
 
-def notice(turn: Turn, said: Utterance, said_in: int | None) -> Outcome:
-    call = turn.call
+def notice(context: EventContext, said: Utterance, said_in: int | None) -> CommandResult:
+    request = context.request
     if pointed := statements.pointed_at(said):
-        return Outcome([_POINTED[pointed]])
-    if not turn.session.attended:
-        return _rule(turn, said, said_in)
-    if replaced(call, said):
-        return commands.remember(call, Order(Intent.REMEMBER, said.source, said_in=said_in))
-    outcome = _rule(turn, said, said_in)
+        return CommandResult([_POINTED[pointed]])
+    if not context.session.attended:
+        return _rule(context, said, said_in)
+    if replaced(request, said):
+        return commands.remember(
+            request, UserCommand(Intent.REMEMBER, said.source, said_in=said_in)
+        )
+    outcome = _rule(context, said, said_in)
     if outcome.known:
         return outcome
-    doubt = doubt_about(call, said)
+    doubt = doubt_about(request, said)
     if doubt.close and not requests.is_first(
-        call.store, f"doubted:{turn.session.id}:{doubt.close[0].id}"
+        request.store, f"doubted:{context.session.id}:{doubt.close[0].id}"
     ):
         return outcome
     return replace(doubt, lines=[*outcome.lines, *doubt.lines])
 
 
-def doubt_about(call: Call, said: Utterance) -> Outcome:
+def doubt_about(request: RequestContext, said: Utterance) -> CommandResult:
     """Ask the agent about the memories that a prompt may have made untrue."""
-    if change := _change(call, said):
+    if change := _change(request, said):
         line = _DOUBT.format(f"#{change.old.id}")
-        return Outcome([line, short_line(change.old.json(), 300)], [change.old.id])
-    close = _close(call, said)
+        return CommandResult([line, short_line(change.old.json(), 300)], [change.old.id])
+    close = _close(request, said)
     ids = " or ".join(f"#{one.id}" for one in close)
-    return Outcome([_DOUBT.format(ids)] if close else [], close=close)
+    return CommandResult([_DOUBT.format(ids)] if close else [], close=close)
 
 
-def _change(call: Call, said: Utterance) -> changes.Change | None:
+def _change(request: RequestContext, said: Utterance) -> changes.Replacing | None:
     if not (statement := changes.statement_in(said)):
         return None
-    return changes.replaced_by(call.store, statement, call.here, also_global_from=call.here)
+    return changes.replaced_by(
+        request.store, statement, request.here, also_global_from=request.here
+    )
 
 
-def replaced(call: Call, said: Utterance) -> Memory | None:
+def replaced(request: RequestContext, said: Utterance) -> Memory | None:
     """Return the memory that a prompt replaces by itself, as "from now on…" can."""
-    change = _change(call, said) if changes.is_explicit(said) else None
+    change = _change(request, said) if changes.is_explicit(said) else None
     return change.old if change and change.certain else None
 
 
-def _close(call: Call, said: Utterance) -> list[Memory]:
+def _close(request: RequestContext, said: Utterance) -> list[Memory]:
     if not (changes.is_declaration(said) or changes.statement_in(said)):
         return []
-    close = ranking.neighbours(call.searcher, call.here, said.source, limit=_MOST_DOUBTED)
+    close = ranking.neighbours(request.searcher, request.here, said.source, limit=_MOST_DOUBTED)
     return [
         hit.memory
         for hit in close
         if hit.memory.origin is not Origin.FILE
         and hit.score >= max(close[0].score * 0.85, _CLOSE)
-        and statements.essence(hit.memory.content, call.store.analyser)
-        != statements.essence(said.source, call.store.analyser)
+        and statements.essence(hit.memory.content, request.store.analyser)
+        != statements.essence(said.source, request.store.analyser)
     ]
 
 
-def _rule(turn: Turn, said: Utterance, said_in: int | None) -> Outcome:
-    call, store, project = turn.call, turn.call.store, turn.call.project
+def _rule(context: EventContext, said: Utterance, said_in: int | None) -> CommandResult:
+    request, store, project = context.request, context.request.store, context.request.project
     if (rule := statements.standing_rule(said)) is None:
-        return Outcome([])
-    nudge = [_NUDGE] if turn.reminds and turn.session.attended else []
+        return CommandResult([])
+    nudge = [_NUDGE] if context.reminds and context.session.attended else []
     essence = statements.essence(rule, store.analyser)
-    with call.writing():
+    with request.writing():
         for known in ranking.holding_all(store, project, rule):
             if statements.essence(known.content, store.analyser) == essence:
-                uses.count(store, [known], project, call.session_id, "restated")
-                return Outcome([])
+                uses.count(store, [known], project, request.session_id, "restated")
+                return CommandResult([])
         if said_in is None:
-            return Outcome(nudge)
-        memory = rules.witness(store, rule, said.source, said_in, call.context.session, project)
+            return CommandResult(nudge)
+        memory = rules.witness(store, rule, said.source, said_in, request.context.session, project)
     if memory and memory.is_active:
         line = f"The user has now said this in two sessions, so Jamwai saved it as #{memory.id}."
-        return Outcome([line], [memory.id])
-    return Outcome(nudge if memory is None or memory.state is State.CANDIDATE else [])
+        return CommandResult([line], [memory.id])
+    return CommandResult(nudge if memory is None or memory.state is State.CANDIDATE else [])

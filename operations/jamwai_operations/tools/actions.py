@@ -13,10 +13,10 @@ from jamwai_core.memories.memory import Kind, State
 from jamwai_core.projects import projects
 
 from .. import handoffs, reading, reports, upkeep, writing
-from ..call import Call
-from ..rendering import Stored, fenced, interaction_line, memory_line, safe
+from ..rendering import StoredText, fenced, interaction_line, memory_line, safe
+from ..request_context import RequestContext
 from . import schemas
-from .schemas import Action
+from .schemas import MemoryAction
 
 _LONGEST_REPLY = 12_000
 _FEW = 4  # results, which are then shown at more length
@@ -28,13 +28,13 @@ _CHANGING = (
     schemas.LinkMemories,
 )
 _ACTIONS = {
-    Action.PIN: writing.pin,
-    Action.UNPIN: writing.unpin,
-    Action.PROMOTE: writing.promote,
-    Action.DEMOTE: writing.demote,
-    Action.APPROVE: writing.approve,
-    Action.REJECT: writing.reject,
-    Action.RESTORE: writing.restore,
+    MemoryAction.PIN: writing.pin,
+    MemoryAction.UNPIN: writing.unpin,
+    MemoryAction.PROMOTE: writing.promote,
+    MemoryAction.DEMOTE: writing.demote,
+    MemoryAction.APPROVE: writing.approve,
+    MemoryAction.REJECT: writing.reject,
+    MemoryAction.RESTORE: writing.restore,
 }
 
 
@@ -42,9 +42,9 @@ class ToolReply(TypedDict):
     text: str
 
 
-def run(call: Call, *, name: str, arguments: Mapping[str, object]) -> ToolReply:
-    if call.store.settings.disable or not projects.is_enabled(
-        call.store, call.here, call.directory
+def run(request: RequestContext, *, name: str, arguments: Mapping[str, object]) -> ToolReply:
+    if request.store.settings.disable or not projects.is_enabled(
+        request.store, request.here, request.directory
     ):
         raise InvalidInput("The user has turned memory off here. Go on without it.")
     lines: list[str] = []
@@ -55,26 +55,26 @@ def run(call: Call, *, name: str, arguments: Mapping[str, object]) -> ToolReply:
         lines.append(
             f"Not used: {safe(', '.join(unused), 200)}. This tool's arguments are: {known}."
         )
-    for line in _keeping_guards(tool, call):
+    for line in _keeping_guards(tool, request):
         size += len(line) + 1
         if size > _LONGEST_REPLY:
             lines.append("More were left out. Ask for fewer.")
             break
         lines.append(line)
-    holds_stored_text = any(isinstance(line, Stored) for line in lines)
+    holds_stored_text = any(isinstance(line, StoredText) for line in lines)
     return {"text": fenced(lines) if holds_stored_text else "\n".join(lines)}
 
 
-def _keeping_guards(tool: schemas.Tool, call: Call) -> list[str]:
+def _keeping_guards(tool: schemas.Tool, request: RequestContext) -> list[str]:
     """Undo a tool's whole work if it would weaken a guard, in whatever way."""
-    store = call.store
-    if not isinstance(tool, _CHANGING) or not record.any_guard(store, call.here):
-        return _act(tool, call)
-    with call.writing():
-        before = record.guards(store, call.here)
+    store = request.store
+    if not isinstance(tool, _CHANGING) or not record.any_guard(store, request.here):
+        return _act(tool, request)
+    with request.writing():
+        before = record.guards(store, request.here)
         moved = [saving.as_mended(store, guard) for guard in before]
-        lines = _act(tool, call)
-        after = record.guards(store, call.here)
+        lines = _act(tool, request)
+        after = record.guards(store, request.here)
         lost = {guard.id for guard in verdicts.weakened(moved, after)}
         for guard in (guard for guard in verdicts.weakened(before, after) if guard.id in lost):
             raise InvalidInput(
@@ -86,16 +86,16 @@ def _keeping_guards(tool: schemas.Tool, call: Call) -> list[str]:
 
 
 @singledispatch
-def _act(tool: schemas.Tool, call: Call) -> list[str]:
+def _act(tool: schemas.Tool, request: RequestContext) -> list[str]:
     raise NotImplementedError(tool.name)
 
 
 @_act.register
-def _remember(tool: schemas.Remember, call: Call) -> list[str]:
+def _remember(tool: schemas.Remember, request: RequestContext) -> list[str]:
     if not (tool.content or (tool.value and tool.key)):
         raise InvalidInput("Give content, or category, key and value.")
     saved = writing.remember(
-        call,
+        request,
         content=tool.content or tool.value or "",
         kind=tool.kind or (Kind.FACT if tool.content else Kind.PREFERENCE),
         key=tool.key,
@@ -111,9 +111,9 @@ def _remember(tool: schemas.Remember, call: Call) -> list[str]:
 
 
 @_act.register
-def _save_lesson(tool: schemas.SaveLesson, call: Call) -> list[str]:
+def _save_lesson(tool: schemas.SaveLesson, request: RequestContext) -> list[str]:
     saved = writing.remember(
-        call,
+        request,
         lesson={
             "situation": tool.situation,
             "mistake": tool.mistake,
@@ -127,12 +127,12 @@ def _save_lesson(tool: schemas.SaveLesson, call: Call) -> list[str]:
 
 
 @_act.register
-def _recall(tool: schemas.Recall, call: Call) -> list[str]:
+def _recall(tool: schemas.Recall, request: RequestContext) -> list[str]:
     query, related = tool.query or tool.topic or "", bool(tool.include_related)
-    found = reading.recall(call, query=query, limit=tool.limit, kind=tool.kind, related=related)
+    found = reading.recall(request, query=query, limit=tool.limit, kind=tool.kind, related=related)
     lines = reports.recalled(found, 1500 if len(found["results"]) <= _FEW else 500)
     if not tool.kind:
-        said = reading.history(call, query=query, limit=min(tool.limit, 3))["results"]
+        said = reading.history(request, query=query, limit=min(tool.limit, 3))["results"]
         lines += reports.titled(
             "Recent interactions:", [interaction_line(one, 150) for one in said]
         )
@@ -140,58 +140,58 @@ def _recall(tool: schemas.Recall, call: Call) -> list[str]:
 
 
 @_act.register
-def _get_profile(_: schemas.GetProfile, call: Call) -> list[str]:
-    return reports.profile(reading.profile(call))
+def _get_profile(_: schemas.GetProfile, request: RequestContext) -> list[str]:
+    return reports.profile(reading.profile(request))
 
 
 @_act.register
-def _search_history(tool: schemas.SearchHistory, call: Call) -> list[str]:
+def _search_history(tool: schemas.SearchHistory, request: RequestContext) -> list[str]:
     query = tool.query or " "  # refused as empty, where none at all would list the newest
     return reports.history(
-        reading.history(call, query=query, kind=InteractionKind.PROMPT, limit=tool.limit)
+        reading.history(request, query=query, kind=InteractionKind.PROMPT, limit=tool.limit)
     )
 
 
 @_act.register
-def _forget(tool: schemas.Forget, call: Call) -> list[str]:
+def _forget(tool: schemas.Forget, request: RequestContext) -> list[str]:
     target = tool.target_id
     if tool.type == "interaction":
-        writing.forget_interaction(call, id=target)
+        writing.forget_interaction(request, id=target)
         return [f"Forgot i{target}."]
-    kind = call.memory(target).kind
+    kind = request.memory(target).kind
     if tool.type not in ("memory", kind):
         raise InvalidInput(
             f"Memory #{target} is a {kind}, not a {tool.type}. Nothing was forgotten."
         )
-    writing.forget(call, id=target)
+    writing.forget(request, id=target)
     return [f"Forgot #{target}. It can be restored for 7 days."]
 
 
 @_act.register
-def _memory_stats(_: schemas.MemoryStats, call: Call) -> list[str]:
-    return reports.stats(reading.stats(call))
+def _memory_stats(_: schemas.MemoryStats, request: RequestContext) -> list[str]:
+    return reports.stats(reading.stats(request))
 
 
 @_act.register
-def _recent_interactions(tool: schemas.GetRecentInteractions, call: Call) -> list[str]:
-    return reports.history(reading.history(call, kind=tool.kind, limit=tool.limit), 300)
+def _recent_interactions(tool: schemas.GetRecentInteractions, request: RequestContext) -> list[str]:
+    return reports.history(reading.history(request, kind=tool.kind, limit=tool.limit), 300)
 
 
 @_act.register
-def _export(tool: schemas.ExportMemory, call: Call) -> list[str]:
-    done = upkeep.export(call, filename=tool.filename, interactions=tool.includeInteractions)
+def _export(tool: schemas.ExportMemory, request: RequestContext) -> list[str]:
+    done = upkeep.export(request, filename=tool.filename, interactions=tool.includeInteractions)
     return [f"Exported to {done['path']} ({done['bytes']:,} bytes)."]
 
 
 @_act.register
-def _update(tool: schemas.UpdateMemory, call: Call) -> list[str]:
+def _update(tool: schemas.UpdateMemory, request: RequestContext) -> list[str]:
     results = []
-    with call.writing():
+    with request.writing():
         if tool.action:
-            results.append(_ACTIONS[tool.action](call, id=tool.id))
+            results.append(_ACTIONS[tool.action](request, id=tool.id))
         if not tool.action or tool.model_fields_set - {"id", "action"}:
             edited = writing.edit(
-                call,
+                request,
                 id=tool.id,
                 content=tool.content,
                 cues=tool.cues,
@@ -221,23 +221,25 @@ def _update(tool: schemas.UpdateMemory, call: Call) -> list[str]:
 
 
 @_act.register
-def _link(tool: schemas.LinkMemories, call: Call) -> list[str]:
+def _link(tool: schemas.LinkMemories, request: RequestContext) -> list[str]:
     source, target, relation = tool.from_memory_id, tool.to_memory_id, tool.relation_type
     if tool.remove:
-        removed = writing.unlink(call, source=source, target=target, relation=relation)["removed"]
+        removed = writing.unlink(request, source=source, target=target, relation=relation)[
+            "removed"
+        ]
         return [f"Removed {removed} link(s)."]
     done = writing.link(
-        call, source=source, target=target, relation=relation or Relation.RELATES_TO
+        request, source=source, target=target, relation=relation or Relation.RELATES_TO
     )
     return [f"Linked: #{source} {done['relation']} #{target}."]
 
 
 @_act.register
-def _distill(_: schemas.Distill, call: Call) -> list[str]:
-    return reports.distilled(upkeep.smart_distill(call, seconds=8, uncued=10))
+def _distill(_: schemas.Distill, request: RequestContext) -> list[str]:
+    return reports.distilled(upkeep.smart_distill(request, seconds=8, uncued=10))
 
 
 @_act.register
-def _get_handoff(_: schemas.GetHandoff, call: Call) -> list[str]:
-    found = handoffs.find(call) if call.is_on("handoff") else None
-    return handoffs.lines(call, found) if found else [handoffs.NONE]
+def _get_handoff(_: schemas.GetHandoff, request: RequestContext) -> list[str]:
+    found = handoffs.find(request) if request.is_on("handoff") else None
+    return handoffs.lines(request, found) if found else [handoffs.NONE]

@@ -210,7 +210,7 @@ class ExportMemory(Tool):
     filename: str | None = _about("name.json")
 
 
-class Action(StrEnum):
+class MemoryAction(StrEnum):
     PIN = "pin"
     UNPIN = "unpin"
     PROMOTE = "promote"
@@ -230,7 +230,7 @@ class UpdateMemory(Tool, _Triggered):
     tags: Texts | None = None
     scope: Scope | None = None
     replaces: Id | None = None
-    action: Action | None = None
+    action: MemoryAction | None = None
     feedback: Feedback | None = None
 
 

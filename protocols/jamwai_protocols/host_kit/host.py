@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from jamwai_operations.wire import Envelope, Json, Loads, Reply, Traits
+from jamwai_operations.wire import Envelope, HostCapabilities, Json, Loads, Reply
 
 from .installation import Setup
 from .payloads import Payload
@@ -16,7 +16,7 @@ class Adapter(Protocol):
     """Its `adapter.py`: all that the hook imports, so it uses only the standard library."""
 
     HOST: str
-    TRAITS: Traits
+    CAPABILITIES: HostCapabilities
     LOADS: Loads
     PROJECT_VARIABLE: str  # names the launch directory to the programs that the host starts
 
@@ -24,7 +24,7 @@ class Adapter(Protocol):
     def output_of(self, payload: Payload, reply: Reply) -> Json: ...
 
 
-class History(Protocol):
+class HistoryReader(Protocol):
     """Its `history.py`, which reads the sessions that the host has stored."""
 
     def default_paths(self) -> list[Path]: ...
@@ -40,4 +40,4 @@ class Host:
     title: str
     adapter: Adapter
     setup: Setup
-    history: History
+    history: HistoryReader

@@ -1,5 +1,5 @@
 HOST, PROJECT_VARIABLE = "toy", "TOY_FOLDER"
-TRAITS = {
+CAPABILITIES = {
     "context_limit": 400,
     "counts_in": "utf-8",
     "can_ask": False,
@@ -12,7 +12,7 @@ def envelope_of(payload):
     event = (
         {"kind": "prompt", "text": payload.text("say")} if "say" in payload else {"kind": "ping"}
     )
-    session = {"host": HOST, "name": "only", "traits": TRAITS}
+    session = {"host": HOST, "name": "only", "traits": CAPABILITIES}
     return {"event": event, "directory": payload.text("in"), "session": session}
 
 

@@ -26,7 +26,7 @@ CASCADES = sql()  # the rows go with the memories, interactions or sessions that
 
 
 @dataclass(frozen=True, kw_only=True)
-class Owner:
+class TableRules:
     """No rule has a default, so that a new table cannot be left out of one by accident."""
 
     tables: tuple[str, ...]

@@ -1,10 +1,10 @@
 """The attended sessions in which a candidate rule was typed."""
 
-from ..storage.ownership import CASCADES, Owner, sql
 from ..storage.store import Store
+from ..storage.table_rules import CASCADES, TableRules, sql
 from . import sessions
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("witnesses",),
     erase_memory=CASCADES,
     merge_memories=sql("UPDATE OR IGNORE witnesses SET memory = :kept WHERE memory = :old"),

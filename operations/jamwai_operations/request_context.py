@@ -23,7 +23,7 @@ from jamwai_core.sharing import loading as shared
 from jamwai_core.storage import requests
 from jamwai_core.storage.store import Batch, Store
 
-from .wire import Caller, Traits
+from .wire import Caller, HostCapabilities
 
 Result = TypeVar("Result")
 _LARGEST_LIMIT = 1_000_000
@@ -31,7 +31,7 @@ _LOADING_SECONDS = 0.15
 
 
 @dataclass
-class Call:
+class RequestContext:
     base: Searcher  # before it is seen from the caller's checkout
     caller: Caller
     id: str = ""
@@ -43,7 +43,7 @@ class Call:
         tree = str(self.place.tree) if self.place else None
         return Searcher(self.base.store.seen_from(tree), self.base.engine)
 
-    def in_batch(self, batch: Batch) -> "Call":
+    def in_batch(self, batch: Batch) -> "RequestContext":
         """Return the same request, with its changes to memories going into a batch."""
         return replace(self, base=Searcher(self.base.store.in_batch(batch), self.base.engine))
 
@@ -133,7 +133,7 @@ class Call:
         return Context(self.session_id or 0, named.get("agent", "") if named else "")
 
     @property
-    def traits(self) -> Traits | None:
+    def capabilities(self) -> HostCapabilities | None:
         named = self.caller.get("session")
         return named.get("traits") if named else None
 

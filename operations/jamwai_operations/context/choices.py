@@ -15,7 +15,7 @@ from ..rendering import memory_line, short_line
 
 
 @dataclass(frozen=True)
-class Occasion:
+class SelectionRequest:
     moment: Moment
     project: int | None
     searches: Sequence[Ranking] = ()  # for the prompt, or for each failed call
@@ -27,7 +27,7 @@ class Occasion:
     ecosystems: Set[str] = frozenset()  # that the checkout is seen to use
 
 
-class Why(StrEnum):
+class OmissionReason(StrEnum):
     """Why a memory was left out."""
 
     HELD = "already given"
@@ -46,12 +46,12 @@ class Seen:
     held: Mapping[int, str] = field(default_factory=dict)  # memories, with their wording's digest
     loaded: Callable[[], Set[str]] = frozenset  # the instruction files that the host has loaded
 
-    def objection(self, store: Store, memory: Memory, project: int | None) -> Why | None:
+    def objection(self, store: Store, memory: Memory, project: int | None) -> OmissionReason | None:
         """Return why the model has no use for a memory, whether or not it was given it."""
         if memory.origin is Origin.FILE and memory.source in self.loaded():
-            return Why.LOADED
+            return OmissionReason.LOADED
         if project and not memory.project and states.holder(store, memory, project):
-            return Why.OVERRIDDEN
+            return OmissionReason.OVERRIDDEN
         return None
 
 
@@ -110,7 +110,7 @@ class Choice:
 @dataclass(frozen=True)
 class Omission:
     choice: Choice
-    why: Why
+    why: OmissionReason
 
 
 def offer(

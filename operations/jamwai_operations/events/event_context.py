@@ -9,17 +9,17 @@ from jamwai_core.history.capture import Interaction, capture, next_key
 from jamwai_core.history.sessions import Session
 
 from .. import NO_ID
-from ..call import Call
+from ..context.choices import Seen, SelectionRequest
 from ..context.loaded import loaded_files
-from ..context.occasion import Occasion, Seen
 from ..context.recording import record
 from ..context.selection import Budget, Selection, select
+from ..request_context import RequestContext
 from ..wire import Loads, ToolCall
 
 
 @dataclass(frozen=True)
-class Turn:
-    call: Call
+class EventContext:
+    request: RequestContext
     session: Session
     captures: bool
     guards: bool
@@ -28,7 +28,7 @@ class Turn:
 
     @cached_property
     def checkout(self) -> Checkout:
-        return Checkout(self.call.directory)
+        return Checkout(self.request.directory)
 
     def action(self, call: ToolCall) -> Action:
         folder = call.get("folder", "")
@@ -38,23 +38,25 @@ class Turn:
         """Store an interaction, unless capture is off. Returns its id if it is new."""
         if not self.captures:
             return None
-        with self.call.store.write():
+        with self.request.store.write():
             if item.ref == NO_ID:
-                item.key = next_key(self.call.store, self.session, item)
-            return capture(self.call.store, self.session, item)
+                item.key = next_key(self.request.store, self.session, item)
+            return capture(self.request.store, self.session, item)
 
     def seen(self, loads: Loads | None = None) -> Seen:
-        call = self.call
-        includes = bool(call.traits and call.traits["follows_includes"])
-        loaded = cache(lambda: loaded_files(call.directory, loads or [], with_includes=includes))
-        return Seen(given.held(call.store, call.context), loaded)
+        request = self.request
+        includes = bool(request.capabilities and request.capabilities["follows_includes"])
+        loaded = cache(lambda: loaded_files(request.directory, loads or [], with_includes=includes))
+        return Seen(given.held(request.store, request.context), loaded)
 
-    def select(self, occasion: Occasion, seen: Seen, characters: int) -> Selection:
-        return select(self.call.store, occasion, seen, Budget(characters, self.call.traits))
+    def select(self, occasion: SelectionRequest, seen: Seen, characters: int) -> Selection:
+        return select(
+            self.request.store, occasion, seen, Budget(characters, self.request.capabilities)
+        )
 
     def give(self, selection: Selection, cause: int | None = None) -> str:
         """Record a selection and return its text, unless the host has stopped waiting."""
-        if not self.call.awaited:
+        if not self.request.awaited:
             return ""
-        record(self.call.store, self.call.context, selection, cause)
+        record(self.request.store, self.request.context, selection, cause)
         return selection.text

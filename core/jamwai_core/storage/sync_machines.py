@@ -2,10 +2,10 @@
 
 from typing import TypedDict
 
-from .ownership import UNAFFECTED, Owner
 from .store import Store
+from .table_rules import UNAFFECTED, TableRules
 
-OWNER = Owner(
+RULES = TableRules(
     tables=("peers",),
     erase_memory=UNAFFECTED,
     merge_memories=UNAFFECTED,
@@ -14,7 +14,7 @@ OWNER = Owner(
 )
 
 
-class Peer(TypedDict):
+class SyncMachine(TypedDict):
     name: str  # of its file
     machine: str | None
     heard_at: str | None  # by our clock

@@ -16,7 +16,7 @@ _WORD = re.compile(r"[(\"'`]?[^\W\d_]+(?:['’-][^\W\d_]+)*[)\"'`]?[.,:;!?]*")
 _COMPLAINT = re.compile(r"(?:Error|Exception)\b|\b(?:error|fatal|panic|ERROR|FATAL|ERR)\b")
 
 
-def gist(prompt: str) -> str:
+def extract_query(prompt: str) -> str:
     if len(prompt) <= _SHORT:
         return prompt
     lines = [line[:LONGEST] for line in _PASTED.sub("\n", prompt).splitlines() if line.strip()]

@@ -1,0 +1,61 @@
+"""The owner of every table, in the order in which erasing and merging walk them."""
+
+from ..guarding import ledger
+from ..history import (
+    given,
+    held_prompts,
+    injections,
+    interactions,
+    notices,
+    rule_evidence,
+    sent_texts,
+    sessions,
+    sources,
+)
+from ..indexes import keywords, triggers, vectors, worth
+from ..memories import (
+    batches,
+    former_uuids,
+    links,
+    profile,
+    record,
+    staleness,
+    tombstones,
+    uses,
+    versions,
+)
+from ..projects import projects
+from ..sharing import loading
+from ..storage import meta, requests, sync_machines
+
+# A table comes before those that its rows point to.
+TABLE_RULES = (
+    meta.RULES,
+    requests.RULES,
+    keywords.RULES,
+    vectors.RULES,
+    triggers.RULES,
+    worth.RULES,
+    ledger.RULES,
+    staleness.RULES,
+    loading.RULES,
+    sync_machines.RULES,
+    batches.RULES,
+    notices.RULES,
+    profile.RULES,
+    given.RULES,
+    held_prompts.RULES,
+    sent_texts.RULES,
+    injections.RULES,
+    rule_evidence.RULES,
+    sources.RULES,
+    uses.RULES,
+    links.RULES,
+    versions.RULES,
+    former_uuids.RULES,
+    tombstones.RULES,
+    interactions.RULES,
+    record.RULES,
+    sessions.RULES,
+    projects.RULES,
+)
