@@ -7,12 +7,13 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from jamwai_core import messages
 from jamwai_core.config import read_config
 from jamwai_core.errors import InvalidInput, StoreBusy
 from jamwai_core.files import is_on
 from jamwai_core.log import describe, log
 from jamwai_core.text.normal import digest, language
-from jamwai_operations import messages, spool
+from jamwai_operations import spool
 
 if TYPE_CHECKING:
     from jamwai_operations.wire import Envelope, Reply, Request
@@ -36,13 +37,13 @@ def failed(home: str, envelope: Envelope, message: Request, error: Exception) ->
     if event["kind"] == "before_tool":
         if not _is_first_warning(home, f"guards {envelope['session']['name']}"):
             return {}
-        return {"notice": messages.text("unguarded", "en", cause=describe(error))}
+        return {"notice": messages.text("notice.unguarded", "en", cause=describe(error))}
     if event["kind"] not in _WARNED_AT or not _is_first_warning(home, envelope["session"]["name"]):
         return {}
     tongue = language(str(event.get("text", ""))[:500])
     trouble = "slow" if isinstance(error, StoreBusy) else "down"
-    warning = messages.text(trouble, tongue, cause=describe(error))
-    return {"notice": f"{warning} {messages.text('queued', tongue)}" if queued else warning}
+    warning = messages.text(f"notice.{trouble}", tongue, cause=describe(error))
+    return {"notice": f"{warning} {messages.text('notice.queued', tongue)}" if queued else warning}
 
 
 def _captures(home: str, message: Request) -> bool:

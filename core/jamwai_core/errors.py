@@ -10,9 +10,27 @@ JamwaiError
 └── Unavailable      the model, the index or the service
 """
 
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from .messages import Message
+
 
 class JamwaiError(Exception):
-    """Base of every error that Jamwai raises on purpose."""
+    """Base of every error that Jamwai raises on purpose.
+
+    It takes a key of the message catalogue and the values for it. `str` gives the English.
+    """
+
+    def __init__(self, key: str = "", /, **values: object) -> None:
+        super().__init__(key)
+        self.message: Message = {"key": key, "values": values}
+
+    def __str__(self) -> str:
+        from .messages import render  # not at the top, as the hook's warm path imports this module
+
+        return render(self.message)
 
 
 class InvalidInput(JamwaiError):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from jamwai_core.memories.memory import MemoryJson, Scope
 from jamwai_core.memories.saving import SaveOutcome
 
-from . import messages
+from . import guard_wording
 from .reading import History, Profile, Recalled, Searched, Stats
 from .rendering import StoredText, interaction_line, memory_line, safe, sections_line
 from .upkeep import SmartDistill
@@ -42,7 +42,7 @@ def saved(result: Saved) -> list[str]:
 
 
 def guarding(memory: MemoryJson) -> list[str]:
-    what = messages.stopped_by(memory)
+    what = guard_wording.stopped_by(memory)
     return [f"It will stop {safe(what)}. Tell the user."] if what else []
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from jamwai_operations.messages import stopped_by
+from jamwai_operations.guard_wording import stopped_by
 
 from ..api import Jamwai
 from .base import (

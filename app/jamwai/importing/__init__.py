@@ -24,7 +24,6 @@ from jamwai_core.storage.store import Batch
 from jamwai_distill import markdown, statements
 from jamwai_distill.distiller import distil
 from jamwai_operations import dispatch
-from jamwai_operations.request_context import RequestContext as Call
 from jamwai_operations.wire import Json
 from jamwai_protocols.host_kit.host import Host
 from jamwai_protocols.host_kit.transcript import (

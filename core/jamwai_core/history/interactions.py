@@ -46,7 +46,7 @@ class StoredInteraction(NamedTuple):
 
 def select(store: Store, where: str, *arguments: Value) -> list[StoredInteraction]:
     """For core's own named queries."""
-    query = f"SELECT {', '.join(Stored._fields)} FROM interactions i WHERE {where}"
+    query = f"SELECT {', '.join(StoredInteraction._fields)} FROM interactions i WHERE {where}"
     return [StoredInteraction(*row) for row in store.rows(query, *arguments)]
 
 

@@ -173,7 +173,7 @@ def note_place(store: Store, session: Session, folder: str, branch: str | None) 
 def latest(store: Store, project: int, limit: int, name: str | None = None) -> list[PastSession]:
     """Return the sessions that hold any history, a person's first, or the one of this name."""
     rows = store.rows(
-        f"SELECT {', '.join(Past._fields)} FROM sessions WHERE project = ?1"
+        f"SELECT {', '.join(PastSession._fields)} FROM sessions WHERE project = ?1"
         " AND (?2 IS NULL OR ?2 IN (name, CAST(id AS TEXT)))"
         " AND EXISTS (SELECT 1 FROM interactions WHERE session = sessions.id)"
         " ORDER BY name IS NOT ?2, attended DESC, last_at DESC, id DESC LIMIT ?3",

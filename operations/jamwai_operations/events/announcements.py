@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from jamwai_core import messages
 from jamwai_core.history import notices
 from jamwai_core.history.notices import Notice
 from jamwai_core.memories import batches, lookup
@@ -12,7 +13,7 @@ from jamwai_core.sharing import loading
 from jamwai_core.storage import meta, requests
 from jamwai_core.text.normal import one_line
 
-from .. import messages
+from .. import guard_wording
 from ..context import selection
 from ..request_context import RequestContext
 from ..wire import Event
@@ -29,42 +30,50 @@ def due(context: EventContext, event: Event) -> Iterator[str]:
         yield from _shared_files(request, request.place.tree)
     if event["kind"] == "prompt" and request.problem:
         if requests.is_first(request.store, f"warned:{context.session.id}"):
-            yield messages.text("keywords", request.language, cause=request.problem)
+            yield messages.text("notice.keywords", request.language, cause=request.problem)
     elif event["kind"] == "start" and context.session.attended and not request.context.agent:
         yield from _waiting_candidates(request)
         for old in projects.left_behind(request.store, request.project):
             if requests.is_first(request.store, f"renamed:{request.project}"):
-                yield messages.text("renamed", request.language, old=one_line(old))
+                yield messages.text("notice.renamed", request.language, old=one_line(old))
 
 
 def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
     memory, tongue = notice.memory, request.language
     if notice.event == "bootstrapped":
-        yield messages.text(notice.event, tongue, **_batch_counts(request, notice.other))
+        yield messages.text(
+            f"notice.{notice.event}", tongue, **_batch_counts(request, notice.other)
+        )
         return
     if memory is None:
-        yield messages.text(notice.event, tongue, other=notice.other)
+        yield messages.text(f"notice.{notice.event}", tongue, other=notice.other)
         return
-    scope = messages.text(memory.scope, tongue, name=one_line(memory.project_name, 40))
+    scope = messages.text(f"notice.{memory.scope}", tongue, name=one_line(memory.project_name, 40))
     if memory.pinned and notice.event != "pinned":
-        scope += messages.text("pin", tongue)
+        scope += messages.text("notice.pin", tongue)
     text = one_line(memory.text, 70)
     old = "".join(
         one_line(one.text, 70) for one in lookup.by_ids(request.store, [notice.other or 0])
     )
     yield messages.text(
-        notice.event, tongue, id=memory.id, other=notice.other, scope=scope, text=text, old=old
+        f"notice.{notice.event}",
+        tongue,
+        id=memory.id,
+        other=notice.other,
+        scope=scope,
+        text=text,
+        old=old,
     )
     if notice.event == "allowed":
         return
     if memory.is_active and memory.is_redacted:
-        yield messages.text("redacted", tongue, id=memory.id)
-    if memory.is_active and (what := messages.stopped_by(memory.json(), tongue)):
-        yield messages.text("guarding", tongue, id=memory.id, what=what)
+        yield messages.text("notice.redacted", tongue, id=memory.id)
+    if memory.is_active and (what := guard_wording.stopped_by(memory.json(), tongue)):
+        yield messages.text("notice.guarding", tongue, id=memory.id, what=what)
     if memory.pinned and (
         count := selection.pins_left_out(selection.opening(request.store, request.project))
     ):
-        yield messages.text("pins", tongue, count=count)
+        yield messages.text("notice.pins", tongue, count=count)
 
 
 def _batch_counts(request: RequestContext, batch: int | None) -> dict[str, int]:
@@ -79,17 +88,21 @@ def _waiting_candidates(request: RequestContext) -> Iterator[str]:
         return
     if count := lookup.count(store, request.project, State.CANDIDATE):
         meta.put(store, "reminded_at", store.now())
-        yield messages.text("candidates", request.language, count=count)
+        yield messages.text("notice.candidates", request.language, count=count)
 
 
 def _shared_files(request: RequestContext, tree: Path) -> Iterator[str]:
     for name, memory, notice in loading.drain_notices(request.store, tree):
         file = one_line(f"{loading.FOLDER}/{name}", 160)
         if memory and notice == loading.GUARDING:
-            what = messages.stopped_by(request.memory(memory).json(), request.language)
-            yield messages.text("shared_guard", request.language, id=memory, file=file, what=what)
+            what = guard_wording.stopped_by(request.memory(memory).json(), request.language)
+            yield messages.text(
+                "notice.shared_guard", request.language, id=memory, file=file, what=what
+            )
         else:
             trouble = "slip" if memory else "skipped"
-            yield messages.text(trouble, request.language, file=file, cause=one_line(notice, 160))
+            yield messages.text(
+                f"notice.{trouble}", request.language, file=file, cause=one_line(notice, 160)
+            )
     if loading.unfinished(request.store) == tree:
-        yield messages.text("loading", request.language)
+        yield messages.text("notice.loading", request.language)

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from subprocess import DEVNULL
 from typing import TypedDict
 
-from jamwai_core import __version__
+from jamwai_core import __version__, messages
 from jamwai_core.choices import choice
 from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange.export import Style
@@ -32,7 +32,7 @@ from jamwai_core.projects.projects import GLOBAL
 from jamwai_core.search import ranking
 from jamwai_distill import statements
 
-from .. import handoffs, messages, reading, reports, upkeep, writing
+from .. import handoffs, reading, reports, upkeep, writing
 from ..rendering import memory_line, safe
 from ..request_context import RequestContext
 from ..wire import Request
@@ -228,7 +228,9 @@ def _export(request: RequestContext, command: UserCommand) -> CommandResult:
     else:
         path, state = upkeep.export(request, format=style, whole=True)["path"], "exported"
     line = f"Jamwai {_EXPORT_STATES[state]} the memories to {safe(path)}. Tell the user."
-    return CommandResult([line], notice=messages.text(state, request.language, path=path))
+    return CommandResult(
+        [line], notice=messages.text(f"notice.{state}", request.language, path=path)
+    )
 
 
 def _link(request: RequestContext, command: UserCommand) -> CommandResult:
@@ -248,7 +250,7 @@ def _bootstrap(request: RequestContext, _: UserCommand) -> CommandResult:
     if request.place and documents.are_many(request.place.tree):
         _start_job(request, "bootstrap")
         line = "Jamwai has begun to read the documents, and will tell the user when it is done."
-        return CommandResult([line], notice=messages.text("bootstrapping", request.language))
+        return CommandResult([line], notice=messages.text("notice.bootstrapping", request.language))
     done = upkeep.bootstrap(request)
     counts = "{added} added, {updated} updated, {retired} retired, {skipped} skipped".format(**done)
     return CommandResult([f"Jamwai has read {len(done['files'])} documents: {counts}."])

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 
+from jamwai_core import messages
 from jamwai_core.actions.action import Action
 from jamwai_core.errors import StoreBusy
 from jamwai_core.guarding import ledger, verdicts
@@ -16,7 +17,7 @@ from jamwai_core.memories.memory import Memory
 from jamwai_core.storage.database import explained
 from jamwai_core.text.normal import one_line
 
-from .. import OUR_DENIAL, messages
+from .. import OUR_DENIAL
 from ..rendering import fenced, memory_line, safe
 from ..wire import BeforeTool, Reply
 from .event_context import EventContext
@@ -60,7 +61,7 @@ def before_tool(context: EventContext, event: BeforeTool) -> Reply:
         _record(context, found, same_call)
     lines = (
         messages.text(
-            "denied", request.language, id=one.memory.id, text=one_line(one.memory.text, 70)
+            "notice.denied", request.language, id=one.memory.id, text=one_line(one.memory.text, 70)
         )
         for one in found[:_MOST_SHOWN]
     )
@@ -119,7 +120,7 @@ def _against_tampering(context: EventContext, guards: Sequence[Memory], action: 
         return {}
     traits, line = (
         context.request.capabilities,
-        messages.text("tampering", context.request.language),
+        messages.text("notice.tampering", context.request.language),
     )
     if traits and traits["can_ask"]:
         return {

@@ -2,6 +2,7 @@
 
 import json
 
+from jamwai_core import messages
 from jamwai_core.history import held_prompts, sessions
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
@@ -11,7 +12,6 @@ from jamwai_core.projects import projects, repository
 from jamwai_core.storage import requests
 from jamwai_core.text.normal import digest
 
-from .. import messages
 from ..request_context import RequestContext
 from ..wire import Event, Reply, Said
 from . import announcements, calls, guarding, start, stop_hooks
@@ -33,7 +33,7 @@ def handle(request: RequestContext, *, event: Event) -> Reply:
         if event["kind"] != "command":
             return {"unguarded": True}
         refusal = "Jamwai is off for this project, and did nothing."
-        return {"notice": messages.text("off", "en"), "context": refusal}
+        return {"notice": messages.text("notice.off", "en"), "context": refusal}
     return _in_a_project(request, event)
 
 

@@ -14,7 +14,7 @@ from jamwai_core.memories.memory import Memory, MemoryJson
 from jamwai_core.projects import projects
 from jamwai_core.search import learning
 
-from .. import handoffs, messages
+from .. import guard_wording, handoffs
 from ..context import selection
 from ..context.choices import OmissionReason, Seen, SelectionRequest
 from ..context.loaded import loaded_files
@@ -145,7 +145,7 @@ def guards(request: RequestContext) -> Guards:
     results: list[GuardJson] = []
     for guard in record.guards(store, request.view):
         count, last = ledger.denials(store, guard.id)
-        stops = messages.stopped_by(guard.json())
+        stops = guard_wording.stopped_by(guard.json())
         results.append({**guard.json(), "stops": stops, "denials": count, "last_denied_at": last})
     enforced = request.is_on("guards") and projects.is_enabled(store, request.here)
     return {"results": results, "enforced": enforced}

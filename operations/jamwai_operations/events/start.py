@@ -2,12 +2,13 @@
 
 from dataclasses import replace
 
+from jamwai_core import messages
 from jamwai_core.history import given, injections, sessions
 from jamwai_core.history.injections import Moment
 from jamwai_core.memories import uses
 from jamwai_core.storage import requests
 
-from .. import handoffs, messages
+from .. import handoffs
 from ..context.choices import Seen, SelectionRequest
 from ..context.selection import HEAD, Selection, opening_characters, pins_left_out, start_of
 from ..wire import Event, HotCacheWanted, Reply, Start
@@ -30,7 +31,7 @@ def on_start(context: EventContext, event: Start) -> Reply:
     selection = _opening(context, context.seen(event.get("loads")))
     reply: Reply = {"context": context.give(selection)}
     if source == "new" and not request.context.agent and (count := pins_left_out(selection)):
-        reply["notice"] = messages.text("pins", request.language, count=count)
+        reply["notice"] = messages.text("notice.pins", request.language, count=count)
     return reply
 
 

@@ -180,7 +180,8 @@ class Service:
         try:
             return json.dumps({"result": self._result(message)})
         except JamwaiError as error:
-            return json.dumps({"error": type(error).__name__, "message": str(error)})
+            failure = {"error": type(error).__name__, "message": str(error), **error.message}
+            return json.dumps(failure, default=str)
         except Exception as error:  # noqa: BLE001  (a request's entry point)
             log(self.settings.home, "service", error)
             cause = f"The service failed ({describe(error)}). Run `jamwai doctor`."

@@ -91,7 +91,8 @@ def send(home: str, message: Request, timeout: float | None) -> Any:
     finally:
         connection.close()
     if "error" in reply:
-        raise errors.BY_NAME.get(reply["error"], errors.JamwaiError)(reply["message"])
+        kind = errors.BY_NAME.get(reply["error"], errors.JamwaiError)
+        raise kind(reply.get("key", reply["message"]), **reply.get("values", {}))
     return reply["result"]
 
 
