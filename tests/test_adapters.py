@@ -270,7 +270,7 @@ def test_an_mcp_tool_that_changes_a_file_or_feeds_a_shell_is_guarded(
         ("create_or_update_file", {"path": "db/migrations/a.sql", "repo": "other"}, False),
     ]:
         assert is_stopped(days, host, server + tool, arguments) == stopped, tool
-        if stopped and host != "opencode":
+        if stopped and host not in ("opencode", "codex"):  # their matchers are not the adapter's
             assert re.fullmatch("|".join(hosts.adapter(host).GUARDED_TOOLS), server + tool)
 
 

@@ -120,5 +120,6 @@ def test_the_warm_hook_loads_only_the_standard_library(world):
         "jamwai",
         "jamwai_core",
         "jamwai_protocols",
+        "jamwai_operations",
         "jamwai_claude_code",
     }

@@ -20,7 +20,7 @@ from packaging.requirements import Requirement
 
 import jamwai_core
 from jamwai import schedule
-from jamwai_core.errors import NotFound
+from jamwai_core.errors import Unavailable
 from jamwai_core.semantic import convert
 from jamwai_core.semantic.embedder import unit
 from jamwai_core.semantic.model import prepare
@@ -172,13 +172,10 @@ def test_the_windows_task_starts_on_battery(world, monkeypatch):
     assert str(world.data) in tasks[0].findtext(".//{*}Arguments")
 
 
-def test_an_mcp_server_that_outlives_an_upgrade_works_without_the_service(world, monkeypatch):
+def test_a_process_that_outlives_an_upgrade_asks_for_a_restart(world, monkeypatch):
     monkeypatch.setattr(jamwai_core, "__version__", "0.0.1")  # what it loaded when it began
-    monkeypatch.setitem(sys.modules, "jamwai_protocols.in_process", None)
-    monkeypatch.delattr("jamwai_protocols.in_process", raising=False)
-    assert world.api().remember("Saved after the upgrade")["id"] == 1
-    with pytest.raises(NotFound):
-        world.api().show(2)
+    with pytest.raises(Unavailable, match="Restart this session"):
+        world.api().remember("Saved after the upgrade")
 
 
 _TINY_MODEL = """

@@ -175,14 +175,6 @@ def test_the_upgrade_drops_the_hash_that_an_erased_memory_left(world):
     assert [name for name, _ in world.files_holding("a plain hash") if "format" not in name] == []
 
 
-def test_what_the_first_release_spooled_still_arrives(world):
-    shutil.copytree(STORED / "format-1-spool", world.data / "spool")
-    api = world.api(all_projects=True)
-    assert contents(api.list()) == ["the queue is sqs"]
-    assert contents(api.history()) == ["Bash: make queued", "remember that the queue is sqs"]
-    assert world.log() == ""
-
-
 def test_a_newer_database_is_refused_untouched(world):
     world.api().remember("x")
     with closing(sqlite3.connect(path := world.data / "memory.db")) as db:

@@ -65,15 +65,16 @@ def deliver(home: str, envelope: Envelope, started: float) -> Reply:
     }
     message = client.request("event", {"event": envelope["event"]}, caller)
     deadline = started + (_GUARD_SECONDS if kind == "before_tool" else _ALL_SECONDS)
-    try:
-        start = kind not in ("ping", "end")
-        reply: Reply = routing.run(
-            home, message, wait=_SERVICE_SECONDS, deadline=deadline, start=start
-        )
-    except Exception as error:  # noqa: BLE001  (an event's entry point)
-        from .hook_failures import failed
 
-        return failed(home, envelope, message, error)
+    def failed(error: Exception) -> Reply:
+        from . import hook_failures
+
+        return hook_failures.failed(home, envelope, message, error)
+
+    start = kind not in ("ping", "end")
+    reply: Reply = routing.run(
+        home, message, wait=_SERVICE_SECONDS, deadline=deadline, start=start, on_failure=failed
+    )
     return reply
 
 

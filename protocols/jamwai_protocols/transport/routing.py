@@ -14,29 +14,42 @@ from . import client, quick_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
     from jamwai_operations.wire import Request
 
 
 def run(
-    home: str, message: Request, *, wait: float, deadline: float | None = None, start: bool = False
+    home: str,
+    message: Request,
+    *,
+    wait: float,
+    deadline: float | None = None,
+    start: bool = False,
+    on_failure: Callable[[Exception], object] | None = None,
 ) -> Any:
     """Return a request's result as plain JSON values.
 
     It waits `wait` seconds for the service, and with 0 does not ask it. Work in this process is
     given up at `deadline`, if there is one. `start` starts a service that is not running.
+    `on_failure` gives the result in place of an error, and is called before anything else is done.
     """
     silence = None
-    if wait:
-        try:
-            return client.send(home, message, wait)
-        except client.NoAnswer as error:
-            silence = error
     try:
+        if wait:
+            try:
+                return client.send(home, message, wait)
+            except client.NoAnswer as error:
+                silence = error
         return _by(deadline, home, message) if deadline else _in_process(home, message)
+    except Exception as error:
+        if on_failure is None:
+            raise
+        return on_failure(error)
     finally:  # last, as loading the model would take the processor from this request
-        _afterwards(home, message, silence, start=start)
+        if silence or not wait:
+            _afterwards(home, message, silence, start=start)
 
 
 def _in_process(home: str, message: Request) -> object:
