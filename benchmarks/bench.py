@@ -16,8 +16,8 @@ from jamwai_core.semantic.model import prepare
 from jamwai_core.semantic.space import Space, load_space
 from jamwai_core.settings import load_settings
 from jamwai_protocols.service import control
+from testing.world import Days, World
 from vector_cache import CACHE, CachedEmbedder
-from world import Days, World
 
 Row = dict[str, Any]
 _INHERITED = ("JAMWAI_", "CLAUDE", "XDG_", "MEMORY_", "PYTHONDONTWRITE")

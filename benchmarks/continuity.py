@@ -9,7 +9,7 @@ from bench import rows, scratch, share, show, warm
 from jamwai_distill import stale
 from replay import claude, projects, sessions
 from speed import timed
-from world import Days, git
+from testing.world import Days, git
 
 
 def handoffs(data: Path, sample: Path | None) -> None:

@@ -9,7 +9,7 @@ from pathlib import Path
 from bench import scratch, show
 from scale import make_up_vectors
 from speed import Times, resident, short_prompts, statements, timed
-from world import Days
+from testing.world import Days
 
 _ROUNDS, _GUARDS = 40, 50
 

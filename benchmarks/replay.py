@@ -23,7 +23,7 @@ from jamwai_core.search import learning
 from jamwai_operations.catalogue import TOOL
 from jamwai_protocols.host_kit.payloads import Payload
 from jamwai_protocols.transport.runner import Runner
-from world import World
+from testing.world import World
 
 VARIANTS = ("as saved", "bare", "crowded")
 _TOOLS = {"shell": "Bash", "read": "Read", "edit": "Edit"}

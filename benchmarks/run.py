@@ -11,9 +11,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-sys.path.append(
-    str(Path(__file__).parent.parent / "tests")
-)  # the scratch user and the crash test are the tests' own
+sys.path.append(str(Path(__file__).parent.parent))  # for `testing`, which is not installed
 
 import conduct
 import continuity

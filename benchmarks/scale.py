@@ -12,7 +12,6 @@ import httpx
 import numpy as np
 
 from bench import rows, scratch, show, space, transcript_row
-from crashes import Storm
 from jamwai_core.history import capture, sessions
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.lifecycle import project_identity
@@ -22,7 +21,8 @@ from jamwai_core.semantic.embedder import unit
 from jamwai_core.semantic.engine import INDEXED_INTERACTIONS
 from jamwai_core.storage import meta
 from speed import RUNS, Times, prompt_hook, resident, session, short_prompts, statements, timed
-from world import BIN, Days, World
+from testing.crashes import Storm
+from testing.world import BIN, Days, World
 
 _PAGES = (
     *(

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from bench import rows, scratch, show, transcript_row
-from world import BIN, INITIALIZE, World
+from testing.world import BIN, INITIALIZE, World
 
 RUNS = 100
 _sessions = count()

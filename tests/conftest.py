@@ -5,13 +5,13 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from fake_embedder import FakeEmbedder
 from jamwai_core.semantic.engine import Engine
 from jamwai_core.semantic.model import prepare
 from jamwai_core.semantic.space import Space
 from jamwai_core.settings import DEFAULT_MODEL, SMALL_MODEL, load_settings
 from jamwai_protocols.service import control
-from world import ROOT, Days, World
+from testing.fake_embedder import FakeEmbedder
+from testing.world import ROOT, Days, World
 
 settings.register_profile(
     "seeded",
@@ -94,6 +94,14 @@ def days(world):
     clocked = Days(world)
     with clocked.store:
         yield clocked
+
+
+@pytest.fixture
+def other(world):
+    """A second machine of the same user, with a store of its own."""
+    days = Days(world, world.home / "other")
+    with days.store:
+        yield days
 
 
 @pytest.fixture(scope="session")

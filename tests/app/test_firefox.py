@@ -1,0 +1,73 @@
+"""The dashboard's main paths in a stock Firefox, which Playwright cannot drive."""
+
+import os
+import shutil
+
+import pytest
+
+from testing.world import contents, until
+
+pytestmark = pytest.mark.long
+
+
+@pytest.fixture
+def firefox(world):
+    if not (program := shutil.which("firefox-esr") or shutil.which("firefox")):
+        pytest.skip("Firefox is not installed")
+    from marionette_driver.marionette import Marionette  # slow, and only this test needs it
+
+    options = {"headless": True, "gecko_log": os.devnull, "prefs": {"network.dns.disabled": True}}
+    browser = Marionette(bin=program, **options)
+    try:
+        browser.start_session()
+        browser.timeout.implicit = 20
+        with world.dashboard() as link:
+            browser.navigate(link.replace("localhost", "127.0.0.1"))
+            yield browser
+    finally:
+        browser.cleanup()
+
+
+def test_the_main_paths(world, days, firefox):
+    def find(selector):
+        return firefox.find_element("css selector", selector)
+
+    def shows(words):
+        until(lambda: words in (firefox.execute_script("return document.body?.innerText") or ""))
+
+    api = world.api()
+    api.link(days.save("ห้ามดีพลอยวันศุกร์"), days.save("Releases are tagged by hand"), "relates_to")
+    days.say("never push straight to main")
+
+    find("nav [href='/memories']").click()
+    find("details summary").click()
+    find("details [name=content]").send_keys("Use pnpm")
+    find("details option[value=shop]").click()
+    find("details button").click()
+    find("[name=forbids]").send_keys("npm install")
+    find(".primary[value=edit]").click()
+    assert until(lambda: api.guards()["results"])[0]["project"] == "shop"
+
+    find("nav [href='/try']").click()
+    find("option[value=command]").click()
+    find("[name=q]").send_keys("cd web && npm install")
+    shows("would be denied")
+
+    find("nav [href='/review']").click()
+    find("[data-candidate]:focus").send_keys("a")
+    shows("No candidates are waiting")
+    assert "never push straight to main" in contents(api.list())
+
+    find("nav [href='/graph']").click()
+    find("#graph canvas")
+    find("nav [href='/memories']").click()
+    find("[name=q]").send_keys("วันศุ")
+    until(lambda: len(firefox.find_elements("css selector", "#results .row")) == 1)
+    find("[name=ids]").click()
+    find("[value=forget]").click()
+    shows("Done, for 1")
+    assert api.show(1)["state"] == "binned"
+    find("nav [href='/batches']").click()
+    find("[name=other]").click()
+    shows("Undone")
+    assert api.show(1)["state"] == "active"
