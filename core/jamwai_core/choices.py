@@ -16,7 +16,9 @@ def choice(name: str, value: str, allowed: Iterable[Word]) -> Word:
         if word == value:
             return word
     shown = redact(str(value))[:40]
-    raise UnknownChoice(f"Unknown {name} {shown!r}. Use one of: {', '.join(words)}.")
+    raise UnknownChoice(
+        "store.unknown_choice", name=name, value=repr(shown), allowed=list(map(str, words))
+    )
 
 
 def optional_choice(name: str, value: str | None, allowed: Iterable[Word]) -> Word | None:

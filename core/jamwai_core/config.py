@@ -21,9 +21,9 @@ def read_config(home: Path) -> dict[str, Any]:
         data = path.read_bytes()
         table = tomllib.loads(data.decode(json.detect_encoding(data)))
     except OSError as error:
-        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from error
+        raise InvalidInput("files.cannot_read", path=str(path), cause=error.strerror) from error
     except ValueError as error:
-        raise InvalidInput(f"{path} is not valid TOML ({error}). Correct or delete it.") from error
+        raise InvalidInput("files.bad_toml", path=str(path), error=str(error)) from error
     return {_setting_name(key): value for key, value in table.items()}
 
 

@@ -15,7 +15,7 @@ _JSON_HEAD = 4096  # bytes
 def check_size(path: Path) -> None:
     """Refuse a file that is over the limit, before any of it is read."""
     if (size := path.stat().st_size) > MAX_BYTES:
-        raise InvalidInput(f"{path} is {size:,} bytes and the limit is 1 GB. Split it first.")
+        raise InvalidInput("files.too_large", path=str(path), size=size)
 
 
 def _encoding(data: bytes, allowed: list[str]) -> str | None:
@@ -35,10 +35,10 @@ def read_text(path: Path) -> str:
         if encoding := _encoding(path.read_bytes(), _ENCODINGS):
             return path.read_text(encoding)
     except OSError as error:
-        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from error
+        raise InvalidInput("files.cannot_read", path=str(path), cause=error.strerror) from error
     except UnicodeError as error:
-        raise InvalidInput(f"{path} mixes encodings, or is cut short. Save it as UTF-8.") from error
-    raise InvalidInput(f"{path} is not a text file.")
+        raise InvalidInput("files.mixed_encodings", path=str(path)) from error
+    raise InvalidInput("files.not_text", path=str(path))
 
 
 def open_json(path: Path) -> TextIO:
@@ -52,4 +52,4 @@ def open_json(path: Path) -> TextIO:
             encoding = _encoding(file.read(_JSON_HEAD), _UNICODE)
         return path.open(encoding=encoding or "utf-8", errors="replace")
     except OSError as error:
-        raise InvalidInput(f"Cannot read {path}: {error.strerror}.") from error
+        raise InvalidInput("files.cannot_read", path=str(path), cause=error.strerror) from error

@@ -12,6 +12,7 @@ from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, Settings
 from .config import read_config
 from .errors import InvalidInput
 from .files import data_folder
+from .messages import message
 
 DEFAULT_MODEL = "ibm-granite/granite-embedding-311m-multilingual-r2"
 SMALL_MODEL = "ibm-granite/granite-embedding-97m-multilingual-r2"
@@ -90,7 +91,8 @@ def load_settings(home: str | Path | None = None) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         name = f"JAMWAI_{str(first['loc'][0]).upper()}"
-        place = "the environment" if os.environ.get(name) else str(folder / "config.toml")
+        is_variable = bool(os.environ.get(name))
+        place = message("files.environment") if is_variable else str(folder / "config.toml")
         cause = first["msg"].removeprefix("Value error, ")
-        raise InvalidInput(f"Bad setting {name}: {cause}. Correct it in {place}.") from None
+        raise InvalidInput("files.bad_setting", name=name, cause=cause, place=place) from None
     return settings.model_copy(update={"home": folder})

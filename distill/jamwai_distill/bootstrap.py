@@ -41,12 +41,12 @@ def bootstrap(store: Store, root: Path, project: int) -> BootstrapCounts:
         name = path.relative_to(root).as_posix()
         try:
             if path.stat().st_size > documents.LARGEST:
-                raise InvalidInput(f"{path} is over 1 MB.")
+                raise InvalidInput("files.document_too_large", path=str(path))
             text = read_text(path)
             scope = documents.scope(name, text)
             drafts[name] = [
-                _draft(one, name, project, scope)
-                for one in markdown.statements(text, rules=documents.holds_rules(name))
+                _draft(statement, name, project, scope)
+                for statement in markdown.statements(text, rules=documents.holds_rules(name))
             ]
             result["files"].append(name)
         except InvalidInput as error:

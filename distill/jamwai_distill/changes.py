@@ -58,7 +58,9 @@ def replaced_by(
     holders = list(filter(states_it, ranking.holding_all(store, project, named["old"])))
     own = [memory for memory in holders if memory.project == project]
     wider = also_global_from is not None and statements.scope_of(statement) != "project"
-    matches = own or [one for one in holders if wider and one.saved_from == also_global_from]
+    matches = own or [
+        holder for holder in holders if wider and holder.saved_from == also_global_from
+    ]
     if len(matches) != 1:
         return None
 

@@ -51,7 +51,7 @@ def of_prompt(said: Utterance, analyser: Analyser) -> Iterator[Count]:
         words = [word if _is_topic(word, analyser) else "" for word in analyser.words(clause)]
         topics.update(
             filter(None, words),
-            (f"{one} {other}" for one, other in pairwise(words) if one and other),
+            (f"{first} {other}" for first, other in pairwise(words) if first and other),
         )
     yield from (("topics", topic) for topic in topics)
 

@@ -43,7 +43,9 @@ _FEW_FOLDERS, _FEW_BYTES = 300, 12_000
 def find(root: Path) -> Iterator[Path]:
     """Instruction files come first, so that a sentence belongs to the file that a host loads."""
     rules = [*_matching(root, _RULES), *_nested(root)]
-    included = [one for path in rules if path.name in _INSTRUCTIONS for one in _included(path)]
+    included = [
+        linked for path in rules if path.name in _INSTRUCTIONS for linked in _included(path)
+    ]
     prose = [
         path
         for path in _matching(root, _PROSE)
@@ -84,10 +86,13 @@ def _folders(root: Path) -> Iterator[tuple[str, list[str]]]:
     for folder, inner, names in os.walk(root):
         is_deep = len(Path(folder).relative_to(root).parts) >= _DEEPEST
         inner[:] = sorted(
-            one
-            for one in inner
+            name
+            for name in inner
             if not (
-                is_deep or one[0] == "." or one in _NOT_OURS or Path(folder, one, ".git").exists()
+                is_deep
+                or name[0] == "."
+                or name in _NOT_OURS
+                or Path(folder, name, ".git").exists()
             )
         )
         yield folder, names
@@ -109,7 +114,7 @@ def scope(name: str, document: str) -> list[str]:
     head = markdown.front_matter(document)[0]
     if re.search(r"(?m)^alwaysApply: *true", head) or not (found := _SCOPE.search(head)):
         return []
-    return [one for one in _GLOB.findall(found[1]) if one not in ("-", "null", "|", ">")]
+    return [glob for glob in _GLOB.findall(found[1]) if glob not in ("-", "null", "|", ">")]
 
 
 def holds_rules(name: str) -> bool:

@@ -38,15 +38,17 @@ def candidates(store: Store, project: int, directory: str, but: int | None) -> l
     """
     place = repository.locate(directory)
     tree, branch = (str(place.tree), repository.head(place)[0]) if place else (None, None)
-    recent = [one for one in sessions.latest(store, project, _CONSIDERED) if one.id != but]
+    recent = [
+        session for session in sessions.latest(store, project, _CONSIDERED) if session.id != but
+    ]
     if not recent:
         return []
     recent = [session for session in recent if session.attended == recent[0].attended]
     since = times.iso(times.seconds(recent[0].last_at) - _NEAR_DAYS * times.DAY)
 
-    def nearness(one: PastSession) -> tuple[bool, bool, bool]:
-        is_here = one.folder in (tree, None)
-        return one.last_at >= since, is_here, is_here and one.branch in (branch, None)
+    def nearness(past: PastSession) -> tuple[bool, bool, bool]:
+        is_here = past.folder in (tree, None)
+        return past.last_at >= since, is_here, is_here and past.branch in (branch, None)
 
     return sorted(recent, key=nearness, reverse=True)
 
@@ -59,12 +61,14 @@ def _is_request(store: Store, prompt: str) -> bool:
 
 def first_request(store: Store, session: PastSession) -> str | None:
     prompts = reading.shown(store, None, interactions.first_prompts(store, session.id))
-    return next((one["content"] for one in prompts if _is_request(store, one["content"])), None)
+    return next(
+        (prompt["content"] for prompt in prompts if _is_request(store, prompt["content"])), None
+    )
 
 
 def _rows(store: Store, session: PastSession) -> list[StoredInteraction]:
     every = interactions.of_session(store, session.id, interactions.last_id(store), _MOST_ROWS)
-    visible = {one["id"] for one in reading.shown(store, None, [row.id for row in every])}
+    visible = {shown["id"] for shown in reading.shown(store, None, [row.id for row in every])}
     return [row for row in every if row.id in visible]
 
 
@@ -73,7 +77,7 @@ def of(store: Store, ordered: list[PastSession], directory: str) -> Handoff | No
     for place, session in enumerate(ordered):
         rows, checkout = _rows(store, session), Checkout(session.folder or directory)
         prompts = (row.content for row in reversed(rows) if row.kind == "prompt")
-        latest = next((one for one in prompts if _is_request(store, one)), None)
+        latest = next((prompt for prompt in prompts if _is_request(store, prompt)), None)
         if not (latest or _changed(rows, checkout)):
             continue
         found = Handoff(
@@ -85,7 +89,7 @@ def of(store: Store, ordered: list[PastSession], directory: str) -> Handoff | No
         )
         first = first_request(store, session)
         before = [
-            one for one in ordered[place + 1 : place + _CHAIN] if one.last_at < session.last_at
+            past for past in ordered[place + 1 : place + _CHAIN] if past.last_at < session.last_at
         ]
         for earlier in before:
             only_talked = not any(row.tool for row in rows) and earlier.folder == session.folder
@@ -101,7 +105,7 @@ def of(store: Store, ordered: list[PastSession], directory: str) -> Handoff | No
             found.sessions.append(earlier)
             rows = [*own, *rows]
         found.requests = list(
-            dict.fromkeys(Utterance(one).source for one in (first, latest) if one)
+            dict.fromkeys(Utterance(request).source for request in (first, latest) if request)
         )
         found.files, found.failure = _changed(rows, checkout), failures.unresolved(rows)
         return found
@@ -120,4 +124,4 @@ def _changed(rows: list[StoredInteraction], checkout: Checkout) -> list[str]:
         if row.outcome == "ok" and row.target and row.tool_kind in ("edit", "shell")
     )
     paths = dict.fromkeys(path for action in actions for path in action.written)
-    return [one for one in paths if not one.startswith("/") and one != "." and "$" not in one]
+    return [path for path in paths if not path.startswith("/") and path != "." and "$" not in path]

@@ -95,7 +95,7 @@ def _related(failed: str, worked: str) -> bool:
     if before == after or (after - before) & ONLY_ASKING:
         return False
     wanted, done = _subjects(failed), _subjects(worked)
-    kept = all(any(_is_respelt(one, other) for other in done) for one in wanted)
+    kept = all(any(_is_respelt(subject, other) for other in done) for subject in wanted)
     same_tool = (program(failed) or "").split()[:1] == (program(worked) or "").split()[:1]
     return kept and (same_tool or bool(wanted) or before < after)
 
@@ -106,17 +106,17 @@ def _subjects(command: str) -> list[str]:
     return [word for word in words if not word.startswith("-") and word != "run"]
 
 
-def _is_respelt(one: str, other: str) -> bool:
+def _is_respelt(first: str, other: str) -> bool:
     """The same word, or that with a version, a folder or a slip of the finger."""
     from rapidfuzz.distance import OSA  # a hook with no service needs the rest of this module
 
-    one, other = (
+    first, other = (
         re.split(r"(?<=\w)[=@<>\[]", word.strip("\"'"))[0].rpartition("/")[2]
-        for word in (one, other)
+        for word in (first, other)
     )
-    synonyms = {one, other} <= {"install", "add", "i", "ci"}
-    is_slip = min(len(one), len(other)) > _SHORT_WORD and OSA.distance(one, other) == 1
-    return one == other or synonyms or (is_slip and not re.search(r"\d", one))
+    synonyms = {first, other} <= {"install", "add", "i", "ci"}
+    is_slip = min(len(first), len(other)) > _SHORT_WORD and OSA.distance(first, other) == 1
+    return first == other or synonyms or (is_slip and not re.search(r"\d", first))
 
 
 class Miner:

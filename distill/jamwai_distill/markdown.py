@@ -97,7 +97,7 @@ def _under_headings(body: str) -> Iterator[tuple[dict[int, str], list[Node]]]:
             continue
         for block in blocks:
             level, text = int(block.tag[1]), re.sub(r"^[^\w`<]*(?:\d+[.)] )?", "", _text(block))
-            above = {depth: one for depth, one in headings.items() if depth < level}
+            above = {depth: title for depth, title in headings.items() if depth < level}
             headings = {**above, level: text.rstrip(":")}
 
 
@@ -140,11 +140,16 @@ def notes(document: str, *, one_topic: bool = False) -> Iterator[str]:
     lines = body.split("\n")
     for headings, blocks in _under_headings(body):
         titles = [
-            one for one in (subject, *headings.values()) if one and not _PLAIN_TITLE.fullmatch(one)
+            title
+            for title in (subject, *headings.values())
+            if title and not _PLAIN_TITLE.fullmatch(title)
         ]
         heading = f"{' > '.join(titles[-2:])}: " if titles else ""
         own = (
-            lead + one for lead, block in _led(blocks) for one in _as_written(block, lines) if one
+            lead + note
+            for lead, block in _led(blocks)
+            for note in _as_written(block, lines)
+            if note
         )
         yield from (heading + text for text in _joined(own, _LONGEST_TOPIC))
 
@@ -218,7 +223,7 @@ def _items(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
         length <= _SHORT_ITEM * len(texts)
         or is_index
         or completes_lead
-        or not (rules or all(one[-1] == "." for one in texts))
+        or not (rules or all(item[-1] == "." for item in texts))
     ):
         # They mean something only together.
         yield from _packed(lead, texts, "; ")

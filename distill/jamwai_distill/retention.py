@@ -46,9 +46,7 @@ def maintain(store: Store, days: float | str, *, dry_run: bool = False) -> Maint
         with FileLock(store.settings.home / "distill.lock", timeout=120, mode=0o600):
             return _maintain(store, days, dry_run=dry_run)
     except Timeout as error:
-        raise StoreBusy(
-            "Another distill is still running. Try again when it has finished."
-        ) from error
+        raise StoreBusy("store.distill_busy") from error
 
 
 def _maintain(store: Store, days: float | str, *, dry_run: bool) -> Maintained:

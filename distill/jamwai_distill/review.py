@@ -63,7 +63,7 @@ def conflicts(searcher: Searcher, project: int | None, seconds: float = 10) -> l
 
 
 def _trouble(store: Store, memory: Memory, hit: ranking.Hit) -> Trouble | None:
-    ours, theirs = (set(store.analyser.terms(one.text)) for one in (memory, hit.memory))
+    ours, theirs = (set(store.analyser.terms(compared.text)) for compared in (memory, hit.memory))
     shared = len(ours & theirs) / max(1, len(ours | theirs))
     alike = shared >= _SHARED_WORDS or (
         shared >= _SOME_WORDS and (hit.meaning or 0) >= _SAME_SUBJECT
@@ -71,7 +71,9 @@ def _trouble(store: Store, memory: Memory, hit: ranking.Hit) -> Trouble | None:
     # Two values for one subject differ in a word or two. More than that is another subject.
     if not alike or min(len(ours - theirs), len(theirs - ours)) > _DIFFERING:
         return None
-    essences = {statements.essence(one.text, store.analyser) for one in (memory, hit.memory)}
+    essences = {
+        statements.essence(compared.text, store.analyser) for compared in (memory, hit.memory)
+    }
     return "duplicate" if len(essences) == 1 or shared > _NEARLY_ALL_WORDS else "conflict"
 
 

@@ -80,9 +80,9 @@ class _Checkout:
     @cached_property
     def _tracked(self) -> str:
         present = (
-            one
-            for one in self._git("ls-files").splitlines()
-            if one not in self._moves or self._exists(one)
+            path
+            for path in self._git("ls-files").splitlines()
+            if path not in self._moves or self._exists(path)
         )
         return "".join(f"/{path}/\n" for path in present)
 
@@ -102,11 +102,11 @@ class _Checkout:
         """Return whether a file or a folder is gone, and its new path. It may lack its folders."""
         name = name.strip("/")
         once = [
-            one
-            for one in self._by_name.get(name.rpartition("/")[2], ())
-            if f"/{name}/" in f"/{one}/"
+            removed_path
+            for removed_path in self._by_name.get(name.rpartition("/")[2], ())
+            if f"/{name}/" in f"/{removed_path}/"
         ]
-        exact = [one for one in once if f"{one}/".startswith(f"{name}/")]
+        exact = [removed_path for removed_path in once if f"{removed_path}/".startswith(f"{name}/")]
         if (
             not once
             or self._exists(name)
@@ -131,10 +131,18 @@ class _Checkout:
             )
             now = self._git("grep", "-h", "--untracked", "-e", ":", "--", *files)
             # A manifest that is written on one line has all of its entries in that line.
-            past = re.sub(r"(?m)^-.*", lambda one: re.sub(r'[{,](?=\s*")', "\n-", one[0]), past)
+            past = re.sub(
+                r"(?m)^-.*",
+                lambda removed_line: re.sub(r'[{,](?=\s*")', "\n-", removed_line[0]),
+                past,
+            )
             now = re.sub(r'[{,](?=\s*")', "\n", now)
             removed, present = (
-                {word for one in re.findall(line.format(sign), text, re.M) for word in one.split()}
+                {
+                    word
+                    for names in re.findall(line.format(sign), text, re.M)
+                    for word in names.split()
+                }
                 for sign, text in (("-", past), ("", now))
             )
             self._tasks[kind] = removed - present
@@ -197,11 +205,15 @@ def check(store: Store, *, only_moved: bool = False) -> None:
         commit = repository.head(place)[1]
         if only_moved and commit == checked:
             continue
-        memories = [one for one in lookup.of_project(store, project) if one.is_active]
+        memories = [memory for memory in lookup.of_project(store, project) if memory.is_active]
         marks, checkout = {}, _Checkout(place)
         with suppress(_NoAnswer):
             if commit and not (place.common / "shallow").exists():
-                marks = {one.id: mark for one in memories if (mark := _mark(store, checkout, one))}
+                marks = {
+                    memory.id: mark
+                    for memory in memories
+                    if (mark := _mark(store, checkout, memory))
+                }
         with store.write():
-            staleness.put(store, tree, marks, {one.id: one.digest for one in memories})
+            staleness.put(store, tree, marks, {memory.id: memory.digest for memory in memories})
             projects.note_check(store, tree, commit)

@@ -40,7 +40,12 @@ def sounds_like_a_correction(said: Utterance) -> bool:
 def pointed_at(said: Utterance) -> str | None:
     """Return "remember" or "forget" for a request that only the conversation can explain."""
     return next(
-        (one for one in ("remember", "forget") if grammar().find(f"{one}_that", said.text)), None
+        (
+            intent
+            for intent in ("remember", "forget")
+            if grammar().find(f"{intent}_that", said.text)
+        ),
+        None,
     )
 
 
@@ -89,8 +94,10 @@ def questions(prompt: str, decision: str, analyser: Analyser) -> bool:
     """Return whether a prompt asks why about a decision, or names what that turned down."""
     rules, asked, text = grammar(), Utterance(prompt).text, decision.lower().replace("`", "")
     options = (
-        one["option"] for rule in rules.patterns("turned_down", text) for one in rule.finditer(text)
+        found["option"]
+        for rule in rules.patterns("turned_down", text)
+        for found in rule.finditer(text)
     )
     terms = set(analyser.terms(asked))
-    named = any(set(own) <= terms for one in options if (own := analyser.terms(one)[:1]))
+    named = any(set(own) <= terms for option in options if (own := analyser.terms(option)[:1]))
     return named or (len(asked) <= _ALL_ONE_RULE and bool(rules.find("why", asked)))

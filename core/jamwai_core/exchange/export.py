@@ -43,7 +43,7 @@ def write(
 ) -> int:
     """Write everything, or the unforgotten data of some scopes. Returns the memories' number."""
     if path.resolve() == store.settings.database.resolve():
-        raise InvalidInput(f"{path} is the database itself. Choose another file.")
+        raise InvalidInput("files.is_database", path=str(path))
     pieces = _json if style is Style.JSON else _markdown
     try:
         with store.read(), Replacement(path) as file:
@@ -51,7 +51,7 @@ def write(
                 file.write(piece)
             return store.number(f"SELECT count(*) FROM memories m WHERE {_exported(scopes, 'm')}")
     except OSError as error:
-        raise InvalidInput(f"Cannot write {path}: {error.strerror}.") from error
+        raise InvalidInput("files.cannot_write", path=str(path), cause=error.strerror) from error
 
 
 def _exported(scopes: list[int] | None, table: str) -> str:
@@ -66,7 +66,9 @@ def _exported(scopes: list[int] | None, table: str) -> str:
 
 def _json(store: Store, scopes: list[int] | None, *, history: bool) -> Iterator[str]:
     uuids = {
-        one: uuid for one, uuid in projects.uuids(store).items() if scopes is None or one in scopes
+        project: uuid
+        for project, uuid in projects.uuids(store).items()
+        if scopes is None or project in scopes
     }
     exported = f"FROM memories m WHERE {_exported(scopes, 'm')} ORDER BY id"
     ids, names = store.numbers(f"SELECT id {exported}"), set(store.texts(f"SELECT uuid {exported}"))
@@ -145,7 +147,7 @@ def _described(memory: Memory) -> str:
     notes = [f"#{memory.id}", memory.created_at[:10]]
     if memory.pinned:
         notes.append("pinned")
-    notes += [f"{name} `{one}`" for name in ACTION_LISTS for one in getattr(memory, name)]
+    notes += [f"{name} `{pattern}`" for name in ACTION_LISTS for pattern in getattr(memory, name)]
     return f"{memory.text} ({', '.join([*notes, *memory.tags])})"
 
 

@@ -71,7 +71,7 @@ def folder_of(store: Store) -> Path | None:
 
 def name_folder(store: Store, folder: Path | None) -> None:
     if folder and not folder.is_dir():
-        raise InvalidInput(f"{folder} is not a folder. Create it, or mount it, first.")
+        raise InvalidInput("sync_folder.not_a_folder", folder=str(folder))
     if folder != folder_of(store):
         with store.write():
             meta.put(store, "sync_folder", str(folder or ""))
@@ -188,14 +188,14 @@ def _drop_partial(folder: Path, name: str) -> None:
 
 def run(store: Store) -> Synced:
     if (folder := folder_of(store)) is None:
-        raise InvalidInput("No folder is named yet. Run `jamwai sync FOLDER`.")
+        raise InvalidInput("sync_folder.unnamed")
     if not folder.is_dir():
-        raise InvalidInput(f"The sync folder {folder} is missing. Nothing was changed.")
+        raise InvalidInput("sync_folder.missing", folder=str(folder))
     try:
         with FileLock(store.settings.home / "sync.lock", timeout=60, mode=0o600):
             return _run(store, folder)
     except Timeout as error:
-        raise StoreBusy("Another sync is still running. Try again when it has finished.") from error
+        raise StoreBusy("sync_folder.busy") from error
 
 
 def _run(store: Store, folder: Path) -> Synced:
@@ -233,8 +233,7 @@ def _run(store: Store, folder: Path) -> Synced:
         _clear_silent(store, folder)
     except OSError as error:
         raise InvalidInput(
-            f"Cannot write in {folder}: {error.strerror}. The other machines' changes are in, and"
-            " this one's wait."
+            "sync_folder.cannot_write", folder=str(folder), cause=error.strerror
         ) from error
     result["peers"] = peers(store)
     result["namesakes"] = projects.namesakes(store)
@@ -246,10 +245,10 @@ def _read(path: Path) -> _File:
         with open_json(path) as file:
             document = json.load(file)
         if document["format"] == FORMAT and document["version"] > VERSION:
-            raise InvalidInput("A newer version of Jamwai wrote it. Upgrade this machine.")
+            raise InvalidInput("sync_folder.newer_file")
         return _File.model_validate(document)
     except (ValueError, LookupError, TypeError, RecursionError):
-        raise InvalidInput("It is not whole, perhaps as it is still being copied.") from None
+        raise InvalidInput("sync_folder.partial_file") from None
 
 
 def _states(store: Store) -> dict[str, tuple[int, str]]:
@@ -280,7 +279,7 @@ def _take(store: Store, path: Path, result: Synced) -> str:
         merge.memories(rows)
         merge.links(file.links)
     except (ValueError, KeyError):
-        raise InvalidInput("It is not laid out as a sync file is.") from None
+        raise InvalidInput("sync_folder.malformed_file") from None
     result["added"] += merge.added
     result["updated"] += merge.updated
     result["erased"] += merge.erased
@@ -301,13 +300,13 @@ def _write(store: Store, path: Path, *, is_intact: bool) -> None:
     with store.read():
         uuids, ours = projects.uuids(store), _states(store)
         tables = {
-            "projects": [_project(store, one) for one in projects.listing(store)],
+            "projects": [_project(store, project) for project in projects.listing(store)],
             "tombstones": [
-                one._asdict() | {"project": uuids[one.project]}
-                for one in tombstones.every(store, None)
+                stone._asdict() | {"project": uuids[stone.project]}
+                for stone in tombstones.every(store, None)
             ],
             "memories": _memories(store, earlier, ours, uuids),
-            "links": [one._asdict() for one in links.every(store, None)],
+            "links": [link._asdict() for link in links.every(store, None)],
         }
     head = {"format": FORMAT, "version": VERSION, "machine": platform.node()}
     _dump(path, {**head, **tables})

@@ -63,7 +63,7 @@ def shown(store: Store, projects: list[int] | None, ids: list[int]) -> list[Inte
                 "outcome": row["outcome"],
                 "outdated": bool(states & {State.SUPERSEDED, State.RETIRED}),
             }
-    return [found[one] for one in ids if one in found]
+    return [found[interaction] for interaction in ids if interaction in found]
 
 
 def forgotten_in(store: Store, projects: list[int] | None) -> Callable[[int, str], bool]:
@@ -111,7 +111,7 @@ def latest(
     )
     read = limit + _SPARE
     everywhere = project_table.all_ids(store) if projects is None else projects
-    rows = [tuple(row) for one in everywhere for row in store.rows(newest, one, kind, read)]
+    rows = [tuple(row) for project in everywhere for row in store.rows(newest, project, kind, read)]
     return shown(store, projects, [row for _, row in sorted(rows, reverse=True)[:read]])[:limit]
 
 

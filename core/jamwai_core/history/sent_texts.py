@@ -29,7 +29,9 @@ def blank(store: Store, memories: Set[int], blanked: Callable[[str], str], mark:
     @cache  # openings repeat each other
     def cleared(line: str) -> str:
         own = _ID.match(line)  # a memory's line, in which another number means something else
-        if named := [one for one in _ID.findall(own[0] if own else line) if int(one) in memories]:
+        if named := [
+            number for number in _ID.findall(own[0] if own else line) if int(number) in memories
+        ]:
             return f"#{named[0]} {mark}"
         return blanked(line)
 

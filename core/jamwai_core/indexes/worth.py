@@ -59,9 +59,8 @@ def _contenders(project: int | None) -> str:
         "SELECT * FROM (SELECT memory FROM weights WHERE project = {:d}"
         " ORDER BY weight DESC, memory LIMIT {})"
     )
-    return (
-        f"w.memory IN ({' UNION '.join(top.format(one, _CONTENDERS) for one in (GLOBAL, project))})"
-    )
+    scopes = " UNION ".join(top.format(scope, _CONTENDERS) for scope in (GLOBAL, project))
+    return f"w.memory IN ({scopes})"
 
 
 def ranked(store: Store, project: int | None, limit: int) -> list[int]:

@@ -54,7 +54,7 @@ class Receipt(TypedDict):
 def merge_projects(store: Store, old: int, kept: int) -> list[Memory]:
     """Move all of one project into another, and return the memories that gave way to a rival."""
     if old == kept or GLOBAL in (old, kept):
-        raise InvalidInput("A merge needs two different projects.")
+        raise InvalidInput("projects.merge_needs_two")
     with store.write():
         receipt = _receipt(store, old, kept)
         moving = lookup.of_project(store, old)

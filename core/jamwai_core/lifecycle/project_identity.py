@@ -23,7 +23,7 @@ def of_place(store: Store, place: Place | None, *, create: bool = True) -> int:
     aliases = [f"path:{place.root}", *([f"remote:{place.remote}"] if place.remote else [])]
     birth = repository.birth(place)
     seen, born = projects.checkout_at(store, str(place.tree))
-    if seen and born == birth and all(projects.by_alias(store, one) == seen for one in aliases):
+    if seen and born == birth and all(projects.by_alias(store, alias) == seen for alias in aliases):
         return seen
     commit, remote = repository.root_commit(place), repository.real_remote(place)
     _, earlier = projects.checkout_at(store, str(place.root))
@@ -44,7 +44,7 @@ def of_place(store: Store, place: Place | None, *, create: bool = True) -> int:
         project, *others = matches or [_add(store, place, remote)]
         for other in others:  # it has been given its first remote, which another clone already has
             merging.merge_projects(store, other, project)
-        aliases += [f"remote:{one}" for one in remotes]
+        aliases += [f"remote:{remote_name}" for remote_name in remotes]
         projects.settle_at(store, project, str(place.root), aliases)
         for tree in {place.root, place.tree}:
             projects.note_checkout(store, project, str(tree), birth)
@@ -75,11 +75,17 @@ def _matches(
         local = _moved(store, place, commit) or projects.never_opened(store, place.root.name)
     else:
         local = []
-    fitting = [one for one in local if not (remotes and projects.has_remote(store, one))]
+    fitting = [
+        candidate for candidate in local if not (remotes and projects.has_remote(store, candidate))
+    ]
     if by_remote is None:
         return fitting[:1]
     if commit:
-        fitting = [one for one in fitting if projects.root_commit(store, one) in (None, commit)]
+        fitting = [
+            candidate
+            for candidate in fitting
+            if projects.root_commit(store, candidate) in (None, commit)
+        ]
     return list(dict.fromkeys([by_remote, *fitting[:1]]))
 
 
@@ -131,7 +137,9 @@ def note_commits(store: Store, project: int, place: Place | None) -> None:
 def of_history(store: Store, folder: str) -> int:
     """Return the project of a folder that imported history names. It may be gone by now."""
     path = Path(os.path.realpath(folder))
-    for gone in (one for one in (path, *path.parents) if not one.exists()):
+    for gone in (
+        folder_above for folder_above in (path, *path.parents) if not folder_above.exists()
+    ):
         known = projects.checkout_at(store, str(gone))[0] or projects.by_alias(
             store, f"path:{gone}"
         )
@@ -151,7 +159,7 @@ def _main_checkout(gone: Path) -> Path | None:
         if (main / ".git").is_dir() and (place := locate(main)):
             branches = repository.git(place, "branch", "--all", "--format=%(refname)") or ""
             is_branch = any(
-                one.replace("/", "-").endswith(f"-{suffix}") for one in branches.split()
+                branch.replace("/", "-").endswith(f"-{suffix}") for branch in branches.split()
             )
             if is_branch or (main / ".git/worktrees" / gone.name).exists():
                 return main

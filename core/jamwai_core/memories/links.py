@@ -6,6 +6,7 @@ from typing import NamedTuple, TypedDict
 
 from .. import times
 from ..errors import InvalidInput
+from ..messages import message
 from ..projects.projects import in_scope
 from ..storage import clock, meta
 from ..storage.store import EACH, Store, each
@@ -57,7 +58,7 @@ class Link(NamedTuple):
 def link(store: Store, source: Memory, target: Memory, relation: Relation) -> None:
     """Link two memories. It is dated after any unlinking, whatever the clock says."""
     if source.id == target.id:
-        raise InvalidInput(f"Memory #{source.id} cannot be linked to itself.")
+        raise InvalidInput("memories.linked_to_itself", id=source.id)
     if relation is not Relation.SUPERSEDES:
         ends = (source.id, target.id, relation)
         earlier = store.texts(
@@ -68,8 +69,9 @@ def link(store: Store, source: Memory, target: Memory, relation: Relation) -> No
         meta.count_change(store)
     elif not source.is_active:
         raise InvalidInput(
-            f"Memory #{source.id} is {source.state}."
-            " Restore or approve it before it replaces another."
+            "memories.inactive_replacement",
+            id=source.id,
+            state=message(f"memories.state_{source.state}"),
         )
     elif target.superseded_by != source.id:
         states.supersede(store, target, source)
@@ -107,7 +109,7 @@ def unlink(store: Store, first: Memory, second: Memory, relation: Relation | Non
     ).rowcount
     for old, new in ((first, second), (second, first)):
         if not removed and old.superseded_by == new.id:
-            raise InvalidInput(f"#{new.id} replaced #{old.id}. To undo that, restore #{old.id}.")
+            raise InvalidInput("memories.cannot_unlink_replacement", new=new.id, old=old.id)
     return removed
 
 

@@ -52,7 +52,11 @@ def of(store: Store, project: int | None) -> StoredProfile:
     top = _first(store, project, Kind.PREFERENCE, by_trust, _TOP + _NEWEST)
     preferences = states.distinct(*newest, *top)[: _TOP + _NEWEST]
     return StoredProfile(
-        pinned=[one for one in hot_cache.pinned(store, project) if one.origin is not Origin.FILE],
+        pinned=[
+            memory
+            for memory in hot_cache.pinned(store, project)
+            if memory.origin is not Origin.FILE
+        ],
         preferences=sorted(preferences, key=lambda memory: not memory.project),
         lessons=_first(store, project, Kind.LESSON, "created_at DESC", _LESSONS),
         sections=sections(store, project),
@@ -66,7 +70,7 @@ def _first(store: Store, project: int | None, kind: Kind, order: str, count: int
         " ORDER BY updated_at DESC LIMIT 300"
     )
     scopes = projects.all_ids(store) if project is None else {GLOBAL, project}
-    ids = [one for scope in scopes for one in store.numbers(latest, scope, kind)]
+    ids = [memory_id for scope in scopes for memory_id in store.numbers(latest, scope, kind)]
     ids += store.numbers(
         "SELECT id FROM memories m WHERE confidence > 0.5 AND kind = ? AND state = 'active'"
         f" AND {in_scope(project)} ORDER BY confidence DESC LIMIT 50",

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from ..messages import Message, message, render
 from ..storage import meta
 from ..storage.store import Store
 from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules
@@ -47,11 +48,29 @@ def put(
     )
 
 
-def _reason(losses: Sequence[Loss]) -> str:
-    return "; ".join(
-        f"`{name}` is now `{moved_to}`" if moved_to else f"`{name}` is gone"
+def _messages(losses: Sequence[Loss]) -> list[Message]:
+    return [
+        message("memories.name_moved", name=name, moved_to=moved_to)
+        if moved_to
+        else message("memories.name_gone", name=name)
         for name, moved_to in losses[:_MOST_REASONS]
-    )
+    ]
+
+
+def _reason(losses: Sequence[Loss]) -> str:
+    return "; ".join(map(render, _messages(losses)))
+
+
+def reasons(store: Store, memory: int, reason: str | None) -> list[Message]:
+    """Return the reason that a stale memory shows as messages, to be joined by "; ".
+
+    A reason that was stored without its losses comes back as it is, in English.
+    """
+    if not reason:
+        return []
+    if reason == render(outdated := message("memories.marked_outdated")):
+        return [outdated]
+    return _messages(losses(store, memory, reason)) or [message(reason)]
 
 
 def losses(store: Store, memory: int, reason: str | None) -> list[Loss]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from .. import times
 from ..errors import InvalidInput
+from ..messages import message
 from ..storage.store import Store
 from . import batches, record, stamps, tombstones
 from .memory import Draft, Memory, State, text_digest
@@ -42,7 +43,7 @@ def twins(store: Store, said: Draft | Memory, project: int) -> list[Memory]:
 
 
 def _others(found: list[Memory], said: Draft | Memory) -> list[Memory]:
-    return [one for one in found if isinstance(said, Draft) or one.id != said.id]
+    return [other for other in found if isinstance(said, Draft) or other.id != said.id]
 
 
 def distinct(*memories: Memory | None) -> list[Memory]:
@@ -80,13 +81,15 @@ def predecessors(store: Store, memory: Memory) -> list[Memory]:
 
 def _step_aside(store: Store, old: Memory, successor: int | None) -> None:
     if old.state not in _REPLACEABLE:
-        raise InvalidInput(f"Memory #{old.id} is already {old.state}, so nothing can replace it.")
+        raise InvalidInput(
+            "memories.not_replaceable", id=old.id, state=message(f"memories.state_{old.state}")
+        )
     record.update(store, old, state=State.SUPERSEDED, superseded_by=successor, promoted_at=None)
 
 
 def supersede(store: Store, old: Memory, new: Memory) -> None:
     if old.id == new.id:
-        raise InvalidInput(f"Memory #{old.id} cannot replace itself.")
+        raise InvalidInput("memories.replaces_itself", id=old.id)
     _step_aside(store, old, new.id)
 
 

@@ -53,7 +53,7 @@ def in_scope(project: int | None, column: str = "m.project") -> str:
 def within(projects: list[int] | None, column: str) -> str:
     if projects is None:
         return "1"
-    return f"{column} IN ({', '.join(str(int(one)) for one in projects)})"
+    return f"{column} IN ({', '.join(str(int(project)) for project in projects)})"
 
 
 def all_ids(store: Store) -> list[int]:
@@ -168,7 +168,7 @@ def add(store: Store, name: str, uuid: str | None = None) -> int:
 def for_aliases(store: Store, name: str, aliases: list[str], uuid: str | None = None) -> int:
     """Return the project that another machine or program means. It need not have a folder here."""
     remote = any(alias.startswith("remote:") for alias in aliases)
-    uuids_named = each([uuid or "", *(one.removeprefix("uuid:") for one in aliases)])
+    uuids_named = each([uuid or "", *(alias.removeprefix("uuid:") for alias in aliases)])
     matches = store.numbers(
         f"SELECT id FROM projects WHERE uuid IN {EACH} ORDER BY uuid != ?", uuids_named, uuid
     )
@@ -208,7 +208,7 @@ def named(store: Store, name: str) -> int:
     found = store.numbers("SELECT id FROM projects WHERE ? IN (name, uuid)", name)
     found += store.numbers(f"SELECT project FROM project_aliases WHERE alias IN {EACH}", aliases)
     if not found:
-        raise NotFound(f"There is no project {name!r}. `jamwai project list` shows them.")
+        raise NotFound("projects.not_found", name=repr(name))
     return found[0]
 
 

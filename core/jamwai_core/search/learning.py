@@ -39,7 +39,9 @@ def _marks(store: Store, project: int) -> tuple[int, int]:
 def due(store: Store) -> list[int]:
     """Return the projects in use whose sessions or memories have changed."""
     active = interactions.projects_since(store, store.ago(_ACTIVE_DAYS))
-    return [one for one in active if worth.learned_to(store, one) != _marks(store, one)]
+    return [
+        project for project in active if worth.learned_to(store, project) != _marks(store, project)
+    ]
 
 
 def catch_up(store: Store) -> None:

@@ -145,7 +145,9 @@ def _project_key_first(hits: list[Hit]) -> list[Hit]:
         if hit.memory.key and hit.memory.project
     }
     ordered = [
-        one for hit in hits for one in (own.get((hit.memory.category, hit.memory.key), hit), hit)
+        ranked
+        for hit in hits
+        for ranked in (own.get((hit.memory.category, hit.memory.key), hit), hit)
     ]
     return list({hit.memory.id: hit for hit in ordered}.values())
 
@@ -182,8 +184,8 @@ def precedence(store: Store, hits: list[Hit], *, asked: bool = False) -> list[Hi
     """
 
     def alike(*pair: Hit) -> bool:
-        one, other = (set(store.analyser.terms(hit.memory.text[:LONGEST])) for hit in pair)
-        return len(one & other) >= _ALIKE * max(1, min(len(one), len(other)))
+        own, other = (set(store.analyser.terms(hit.memory.text[:LONGEST])) for hit in pair)
+        return len(own & other) >= _ALIKE * max(1, min(len(own), len(other)))
 
     def close(first: Hit, second: Hit) -> bool:
         tied = abs(first.score - second.score) < _TIE

@@ -20,7 +20,7 @@ def derive(store: Store) -> None:
         return
     for page in lookup.pages(store):
         with store.write():
-            for memory in record.served_among(store, None, (one.id for one in page)):
+            for memory in record.served_among(store, None, (stored.id for stored in page)):
                 record.index_actions(store, memory)
         store.give_way()
     meta.put(store, "underived", 0)
@@ -31,7 +31,7 @@ def refresh_terms(store: Store, *, force: bool = False) -> None:
         return
     for page in lookup.pages(store):
         with store.write():
-            for memory in record.served_among(store, None, (one.id for one in page)):
+            for memory in record.served_among(store, None, (stored.id for stored in page)):
                 if force or _has_other_terms(store, memory):
                     record.index(store, memory)
         store.give_way()

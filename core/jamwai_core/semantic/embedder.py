@@ -121,7 +121,7 @@ class TorchEmbedder:
 def load_embedder(folder: Path) -> Embedder:
     manifest = read_manifest(folder)
     if manifest is None:
-        raise Unavailable(f"The model in {folder} is incomplete. Run `jamwai doctor --fix`.")
+        raise Unavailable("semantic.model_incomplete", folder=str(folder))
     try:
         return (
             OnnxEmbedder(folder)
@@ -131,5 +131,5 @@ def load_embedder(folder: Path) -> Embedder:
     except Exception as error:  # the runtimes raise types of their own that share no base
         (folder / "manifest.json").unlink(missing_ok=True)
         raise Unavailable(
-            f"The model in {folder} does not load and will be converted again: {error}"
+            "semantic.model_unloadable", folder=str(folder), error=str(error)
         ) from error

@@ -33,9 +33,7 @@ def _guarded() -> Iterator[None]:
     except BaseException as error:  # a panic in Chroma's Rust is not an Exception
         if isinstance(error, KeyboardInterrupt | SystemExit):
             raise
-        raise Unavailable(
-            f"The Chroma index failed ({type(error).__name__}) and will be rebuilt."
-        ) from error
+        raise Unavailable("semantic.index_failed", cause=type(error).__name__) from error
 
 
 class EmbeddedIndex:

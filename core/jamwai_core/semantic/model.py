@@ -43,8 +43,10 @@ class Manifest(TypedDict):
 def source_of(model: str) -> str:
     """Return a mark that changes with a local model's files. A hub is never asked."""
     files = sorted(Path(model).rglob("*")) if Path(model).is_absolute() else []
-    kept = (one for one in files if one.suffix in (".safetensors", ".bin", ".json"))
-    return digest(*(f"{one.name} {one.stat().st_size} {one.stat().st_mtime_ns}" for one in kept))
+    kept = (file for file in files if file.suffix in (".safetensors", ".bin", ".json"))
+    return digest(
+        *(f"{file.name} {file.stat().st_size} {file.stat().st_mtime_ns}" for file in kept)
+    )
 
 
 def model_folder(settings: Settings) -> Path:
@@ -66,10 +68,7 @@ def read_manifest(folder: Path) -> Manifest | None:
 
 def _require(*modules: str) -> None:
     if missing := [name for name in modules if find_spec(name) is None]:
-        raise Unavailable(
-            f"Search by meaning needs {' and '.join(missing)}. Run scripts/install to finish"
-            " installing; on a platform that has no build of them, set JAMWAI_MODEL=none."
-        )
+        raise Unavailable("semantic.packages_missing", packages=" and ".join(missing))
 
 
 def prepare(
@@ -103,8 +102,5 @@ def prepare(
             if progress:
                 progress(last)
     if not read_manifest(folder):
-        raise Unavailable(
-            f"The model {settings.model} is not ready: {last}."
-            " Run `jamwai doctor --fix` when online, after `hf auth login` if it is gated."
-        )
+        raise Unavailable("semantic.model_not_ready", model=settings.model, cause=last)
     return folder

@@ -6,6 +6,7 @@ import httpx
 
 from ..errors import Unavailable
 from ..indexes import Indexed
+from ..messages import Message, message
 from ..privacy.redact import redact
 from .embedder import Vectors
 from .index import PAGE, SPACE
@@ -39,13 +40,13 @@ class ServerIndex:
         except (Unavailable, LookupError, TypeError) as error:
             self._http.close()
             raise (
-                error if isinstance(error, Unavailable) else self._failure("is not a Chroma server")
+                error
+                if isinstance(error, Unavailable)
+                else self._failure(message("semantic.server_not_chroma"))
             ) from None
 
-    def _failure(self, cause: str) -> Unavailable:
-        return Unavailable(
-            f"The Chroma server at {self._url} {cause}. Check it, and JAMWAI_CHROMA_URL and _TOKEN."
-        )
+    def _failure(self, cause: Message) -> Unavailable:
+        return Unavailable("semantic.server_failed", url=self._url, cause=cause)
 
     def _call(
         self, method: str, path: str, body: object = None, seconds: float = _BULK_SECONDS
@@ -55,14 +56,18 @@ class ServerIndex:
             reply = self._http.request(method, self._base + path, json=body, timeout=timeout)
             return reply.raise_for_status().json()
         except httpx.HTTPStatusError as error:
-            raise self._failure(f"answered {error.response.status_code}") from error
+            raise self._failure(
+                message("semantic.server_status", status=error.response.status_code)
+            ) from error
         except (
             httpx.HTTPError,
             RuntimeError,
         ) as error:  # RuntimeError: another thread has closed the client
-            raise self._failure(f"does not answer ({type(error).__name__})") from error
+            raise self._failure(
+                message("semantic.server_silent", cause=type(error).__name__)
+            ) from error
         except ValueError as error:
-            raise self._failure("did not answer in JSON") from error
+            raise self._failure(message("semantic.server_not_json")) from error
 
     def _found(
         self, kind: str, action: str, body: dict[str, Any], seconds: float = _BULK_SECONDS
@@ -71,7 +76,7 @@ class ServerIndex:
         try:
             return list(map(int, reply["ids"][0] if action == "query" else reply["ids"]))
         except (LookupError, TypeError, ValueError) as error:
-            raise self._failure("gave a reply without ids") from error
+            raise self._failure(message("semantic.server_no_ids")) from error
 
     def ids(self, kind: str) -> set[int]:
         found: set[int] = set()

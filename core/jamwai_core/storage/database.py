@@ -22,20 +22,14 @@ def explained(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         name = getattr(error, "sqlite_errorname", "") or ""
         if name.startswith(("SQLITE_BUSY", "SQLITE_LOCKED")):
-            raise StoreBusy(
-                f"The database {path} is locked by another process. Try again shortly."
-            ) from error
+            raise StoreBusy("store.locked", path=str(path)) from error
         if name.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
             raise damaged(path, str(error)) from error
         if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-            raise StoreError(
-                f"Cannot write {path}: {error}. The disk may be full; free some space."
-            ) from error
+            raise StoreError("store.disk_full", path=str(path), error=str(error)) from error
         if name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN", "SQLITE_PERM")):
-            raise StoreError(
-                f"Cannot open {path}: {error}. Make it and its folder writable."
-            ) from error
-        raise StoreError(f"The database {path} failed: {error}. Run `jamwai doctor`.") from error
+            raise StoreError("store.not_writable", path=str(path), error=str(error)) from error
+        raise StoreError("store.failed", path=str(path), error=str(error)) from error
 
 
 def is_ours(path: Path) -> bool:
@@ -45,9 +39,7 @@ def is_ours(path: Path) -> bool:
 
 
 def damaged(path: Path, cause: str) -> StoreError:
-    return StoreError(
-        f"The database {path} is damaged ({cause}). Run `jamwai doctor` to restore a snapshot."
-    )
+    return StoreError("store.damaged", path=str(path), cause=cause)
 
 
 def connect(path: Path, home: Path, timeout: float) -> sqlite3.Connection:
@@ -74,10 +66,10 @@ def connect(path: Path, home: Path, timeout: float) -> sqlite3.Connection:
                 db.close()
                 raise
     except Timeout as error:
-        raise StoreBusy(f"Another process is upgrading {path}. Try again shortly.") from error
+        raise StoreBusy("store.upgrading", path=str(path)) from error
     except OSError as error:
         raise StoreError(
-            f"Cannot use {error.filename or path}: {error.strerror}. Run `jamwai doctor`."
+            "store.cannot_use", path=str(error.filename or path), cause=error.strerror
         ) from error
     return db
 
@@ -99,13 +91,9 @@ def _version(db: sqlite3.Connection, path: Path) -> int:
         " FROM pragma_user_version, pragma_application_id"
     ).fetchone()
     if tables and application != schema.APPLICATION_ID:
-        raise StoreError(
-            f"{path} is another program's database. Move it, then read it with `jamwai import`."
-        )
+        raise StoreError("store.foreign", path=str(path))
     if version > len(schema.MIGRATIONS):
-        raise StoreError(
-            f"{path} was written by a newer version of Jamwai (format {version}). Upgrade Jamwai."
-        )
+        raise StoreError("store.newer", path=str(path), version=version)
     return int(version)
 
 

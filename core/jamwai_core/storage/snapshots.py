@@ -56,7 +56,7 @@ def restore(home: Path, database: Path, name: str) -> Path | None:
         (path for path in (home / "snapshots" / name, Path(name)) if path.is_file()), None
     )
     if snapshot is None:
-        raise InvalidInput(f"There is no snapshot {name}. `jamwai doctor` lists them.")
+        raise InvalidInput("store.no_snapshot", name=name)
     fresh = database.with_name(database.name + ".restoring")
     with snapshot.open("rb") as source, open(fresh, "wb", opener=private_opener) as target:
         shutil.copyfileobj(source, target)
@@ -64,9 +64,7 @@ def restore(home: Path, database: Path, name: str) -> Path | None:
         _make_current(fresh, home)
     except sqlite3.DatabaseError as error:
         fresh.unlink()
-        raise InvalidInput(
-            f"The snapshot {snapshot} cannot be used ({error}). Choose another."
-        ) from error
+        raise InvalidInput("store.bad_snapshot", path=str(snapshot), error=str(error)) from error
     kept = database.with_name(f"{database.name}.damaged-{_stamp()}") if database.exists() else None
     for suffix in ("-wal", "-shm", ""):
         with suppress(FileNotFoundError):

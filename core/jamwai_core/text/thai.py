@@ -34,14 +34,14 @@ class Dictionary:
         found = []
         for head in self._heads(compound):
             rest = compound[len(head) :]
-            splits = [[rest], *([one, rest[len(one) :]] for one in self._heads(rest))]
+            splits = [[rest], *([middle, rest[len(middle) :]] for middle in self._heads(rest))]
             for split in splits:
                 if split[-1] in self.known and len(split[-1]) > 1:
                     found += [head, *split]
         return list(dict.fromkeys(found))
 
     def _heads(self, word: str) -> list[str]:
-        return [one for one in self.prefixes(word) if 1 < len(one) < len(word)]
+        return [prefix for prefix in self.prefixes(word) if 1 < len(prefix) < len(word)]
 
     def segment(self, run: str) -> list[str]:
         from pythainlp.tokenize.newmm import segment
