@@ -20,16 +20,22 @@ _DAYS = 30
 
 
 class Daily(TypedDict):
+    """Holds a count for each of the last days, in one series for each thing that is counted."""
+
     days: list[str]
     series: dict[str, list[int]]  # for each kind of interaction, and for characters injected
 
 
 class GivenJson(Item):
+    """Describes one memory of an injection, with the reason why it was given."""
+
     memory: MemoryJson | None  # as it was worded then, and None once it is erased
     reworded: bool
 
 
 class InjectionJson(Injection):
+    """Describes one text that was sent to a model, with its memories and its cause."""
+
     kind: Literal["injection"]
     text: str | None  # as it was sent, unless that is not kept
     given: list[GivenJson]
@@ -37,33 +43,43 @@ class InjectionJson(Injection):
 
 
 class Injections(TypedDict):
+    """Holds a page of injections, newest first."""
+
     results: list[InjectionJson]
 
 
 class SessionRow(SessionJson):
+    """Describes a session in a list, with counts of what happened in it."""
+
     counts: dict[str, int]
     injections: int
     opening: str | None  # its first prompt
 
 
 class Sessions(TypedDict):
+    """Holds a page of sessions, and the hosts by which they can be filtered."""
+
     results: list[SessionRow]
     hosts: list[str]
 
 
 class Timeline(SessionJson):
+    """Holds a page of one session's interactions and injections, oldest first."""
+
     results: list[InteractionJson | InjectionJson]
     more: bool
 
 
 class Graph(TypedDict):
+    """Holds some links and the memories at their ends. `total` counts all links in view."""
+
     nodes: list[MemoryJson]
     edges: list[links.Edge]
     total: int
 
 
 def daily(request: RequestContext) -> Daily:
-    """Count each of the last 30 days, by the local clock."""
+    """Count the interactions and the injected characters of each of the last 30 local days."""
     store, since = request.store, request.store.ago(_DAYS + 1)
     today = date.fromtimestamp(store.clock())
     days = [str(today - timedelta(back)) for back in reversed(range(_DAYS))]
@@ -80,7 +96,7 @@ def _as_of(request: RequestContext, memory: Memory, time: str) -> MemoryJson | N
     every = versions.of(request.store, memory.id)
     if stamps.of(memory, "text")[0] <= time or not (every or "text" in memory.stamps):
         return memory.json()
-    earlier = [one for one in every if one["time"] <= time]
+    earlier = [version for version in every if version["time"] <= time]
     return {**memory.json(), "content": earlier[-1]["content"]} if earlier else None
 
 
@@ -88,7 +104,9 @@ def _described(request: RequestContext, injection: Injection) -> InjectionJson:
     found = lookup.by_ids(request.store, (item["id"] for item in injection["items"]))
     memories = {memory.id: _as_of(request, memory, injection["time"]) for memory in found}
     reworded = {
-        one.id for one in found if (then := memories[one.id]) and then["content"] != one.content
+        memory.id
+        for memory in found
+        if (then := memories[memory.id]) and then["content"] != memory.content
     }
     cause = reading.shown(request.store, None, [injection["interaction"] or 0])
     return {
@@ -111,6 +129,7 @@ def injections(
     memory: int | None = None,
     moment: str | None = None,
 ) -> Injections:
+    """Return a page of injections. With `memory`, return only its latest, with no paging."""
     if memory is None:
         page = injection_log.page(request.store, request.history, limit, offset, moment)
     else:
@@ -121,6 +140,7 @@ def injections(
 def sessions(
     request: RequestContext, *, limit: int, offset: int = 0, host: str | None = None
 ) -> Sessions:
+    """Return a page of the sessions in view, of one host or of all."""
     store = request.store
 
     def described(session: SessionJson) -> SessionRow:
@@ -133,10 +153,14 @@ def sessions(
         }
 
     page = session_table.page(store, request.history, host, limit, offset)
-    return {"results": [described(one) for one in page], "hosts": session_table.hosts(store)}
+    return {
+        "results": [described(session) for session in page],
+        "hosts": session_table.hosts(store),
+    }
 
 
 def timeline(request: RequestContext, *, id: int, limit: int, offset: int = 0) -> Timeline:
+    """Return a page of what was said and injected in a session, in order of time."""
     store, session = request.store, session_table.get(request.store, id)
     said, injected = reading.timeline(store, id, limit, offset)
     results: list[InteractionJson | InjectionJson] = [
@@ -158,7 +182,9 @@ def graph(request: RequestContext, *, limit: int, around: Sequence[int] | None =
         edges = [*near, *(edge for edge in further if edge not in near)][:limit]
     ends = {*(around or ()), *(end for edge in edges for end in (edge["from"], edge["to"]))}
     shown = (State.ACTIVE, State.SUPERSEDED)
-    nodes = {one.id: one.json() for one in lookup.by_ids(store, ends) if one.state in shown}
+    nodes = {
+        memory.id: memory.json() for memory in lookup.by_ids(store, ends) if memory.state in shown
+    }
     edges = [edge for edge in edges if edge["from"] in nodes and edge["to"] in nodes]
     return {
         "nodes": list(nodes.values()),

@@ -18,11 +18,15 @@ ACTIONS = (*_EACH, "move", "share", "erase")
 
 
 class Acted(TypedDict):
+    """Says how many memories an action changed, and which batch undoes it."""
+
     count: int
     batch: int | None
 
 
 class Batches(TypedDict):
+    """Holds the batches that can be listed and undone."""
+
     results: list[batches.BatchJson]
 
 
@@ -32,12 +36,12 @@ def act(
     """Act on all of some memories, or on none. Sharing and erasing make no batch to undo."""
     store = request.store
     if not ids:
-        raise InvalidInput("No memory is selected.")
+        raise InvalidInput("operations.none_selected")
     if choice("action", action, ACTIONS) == "share":
         return {"count": len(sharing.share(request, ids=ids)["paths"]), "batch": None}
     if action == "erase":
         with request.writing():
-            erasure.erase_memories(store, [request.memory(one) for one in ids])
+            erasure.erase_memories(store, [request.memory(id) for id in ids])
         erasure.scrub(store)
         return {"count": len(ids), "batch": None}
     request = request.in_batch(batch := Batch(action))
@@ -47,16 +51,16 @@ def act(
             map(request.memory, set(ids)), key=lambda memory: (memory.created_at, memory.id)
         )
         ids = [memory.id for memory in chosen if _applies(action, memory)]
-        for one in ids:
+        for id in ids:
             if action == "move":
-                writing.edit(request, id=one, scope=scope)
+                writing.edit(request, id=id, scope=scope)
             else:
-                _EACH[action](request, id=one)
+                _EACH[action](request, id=id)
     return {"count": len(ids), "batch": batch.id}
 
 
 def _applies(action: str, memory: Memory) -> bool:
-    """A selection may be mixed, and what the action does not fit is passed by."""
+    """Return whether an action fits a memory. Those that it does not fit are skipped."""
     if action == "forget":
         return memory.state is not State.BINNED
     if action == "restore":
@@ -67,8 +71,10 @@ def _applies(action: str, memory: Memory) -> bool:
 
 
 def listing(request: RequestContext) -> Batches:
+    """List the batches, such as imports and bulk actions."""
     return {"results": batches.listing(request.store)}
 
 
 def undo(request: RequestContext, *, batch: int | None = None) -> undoing.Undone:
+    """Undo a batch, or the latest one. Memories that have changed since are left as they are."""
     return undoing.undo(request.store, batch)

@@ -21,6 +21,8 @@ _REQUEST, _EARLIER, _FILES, _LEAST_ENDING = 200, 100, 240, 40
 
 
 class HandedOff(TypedDict):
+    """Holds the hand-off's text and the sessions that it was made from."""
+
     text: str
     sessions: list[SessionJson]
 
@@ -37,17 +39,22 @@ def _where(session: PastSession) -> str:
 
 
 def find(request: RequestContext, session: str | None = None) -> Handoff | None:
+    """Return the hand-off of a named session, or of the one that the caller would take up.
+
+    There is none while history is off for the caller or the project.
+    """
     store = request.store
     if not _is_kept(request):
         return None
     if session is None:
         ordered = rules.candidates(store, request.here, request.folder, request.session_id)
     elif not (ordered := sessions.latest(store, request.here, 1, session)):
-        raise NotFound(f"This project has no session {safe(session, 60)} with any history.")
+        raise NotFound("operations.no_such_session", session=safe(session, 60))
     return rules.of(store, ordered, request.folder)
 
 
 def lines(request: RequestContext, found: Handoff) -> list[str]:
+    """Return the lines that tell a model where a session stopped. They fit in `LONGEST`."""
     session = found.sessions[0]
     seconds = request.store.clock() - times.seconds(session.last_at)
     age = next(
@@ -78,14 +85,18 @@ def lines(request: RequestContext, found: Handoff) -> list[str]:
 
 
 def handoff(request: RequestContext, *, session: str | None = None) -> HandedOff:
+    """Return the hand-off as a model gets it. Its text is empty if there is none."""
     if (found := find(request, session)) is None:
         return {"text": "", "sessions": []}
-    shown = [sessions.get(request.store, one.id) for one in found.sessions]
+    shown = [sessions.get(request.store, past.id) for past in found.sessions]
     return {"text": fenced(lines(request, found)), "sessions": shown}
 
 
 def pointer(request: RequestContext) -> list[str]:
-    """It names no age and quotes no prompt, so that the opening seldom changes."""
+    """Return the note by which an opening says that there is a recent session to take up.
+
+    It names no age and quotes no prompt, so that the opening seldom changes.
+    """
     store = request.store
     if not (store.settings.opening_characters and _is_kept(request)):
         return []

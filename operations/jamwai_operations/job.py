@@ -12,8 +12,8 @@ from .wire import Request
 
 
 def _announce(home: str, message: Request, event: str, batch: int | None = None) -> None:
-    with dispatch.opened(home) as store, dispatch.entered(Searcher(store), message) as call:
-        notices.post(store, call.project, None, event, None, batch)
+    with dispatch.opened(home) as store, dispatch.entered(Searcher(store), message) as request:
+        notices.post(store, request.project, None, event, None, batch)
 
 
 def _main() -> None:

@@ -16,21 +16,27 @@ from .request_context import RequestContext
 
 
 class ProjectRow(projects.ProjectJson):
+    """Describes a project in a list, and says whether the caller is in it."""
+
     current: bool
     left_behind: list[str]  # what its folder was before the remote changed
 
 
 class Projects(TypedDict):
+    """Holds every project that the store knows."""
+
     results: list[ProjectRow]
 
 
 class Switched(TypedDict):
+    """Says whether memory is on for a project."""
+
     project: str | None
     enabled: bool
 
 
 class Merged(Switched):
-    """What a merge did, and the batch by which it is undone."""
+    """Says what a merge did, and which batch undoes it."""
 
     merged: str | None
     displaced: list[MemoryJson]
@@ -38,6 +44,8 @@ class Merged(Switched):
 
 
 class ProjectErased(TypedDict):
+    """Counts what was erased with a project, or on a dry run what would be."""
+
     project: str | None
     memories: int
     interactions: int
@@ -46,6 +54,7 @@ class ProjectErased(TypedDict):
 
 
 def listing(request: RequestContext, *, with_this_folder: bool = False) -> Projects:
+    """List the projects. `with_this_folder` first registers the caller's folder as one."""
     if with_this_folder:
         _ = request.project
     rows = projects.listing(request.store)
@@ -69,13 +78,12 @@ def _chosen(request: RequestContext, name: str | None) -> int:
     else:
         project = project_identity.resolve(store, folder)
     if project == projects.GLOBAL:
-        raise InvalidInput(
-            "This folder is no project. Run this in one, or name one from `jamwai project list`."
-        )
+        raise InvalidInput("operations.not_a_project")
     return project
 
 
 def switch(request: RequestContext, *, enabled: bool, name: str | None = None) -> Switched:
+    """Turn memory on or off for a project. Nothing that is stored is removed."""
     project = _chosen(request, name)
     project_identity.note_commits(request.store, project, request.place)
     projects.switch(request.store, project, enabled=enabled)
@@ -102,6 +110,7 @@ def merge(request: RequestContext, *, source: str, target: str | None = None) ->
 def erase(
     request: RequestContext, *, name: str | None = None, dry_run: bool = False
 ) -> ProjectErased:
+    """Erase a project's memories and history for good. A dry run only counts them."""
     store, project = request.store, _chosen(request, name)
     found: ProjectErased = {
         "project": projects.name_of(store, project),

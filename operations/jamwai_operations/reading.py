@@ -32,28 +32,38 @@ _LONGEST_QUERY, _MOST_RESULTS = 20_000, 1000
 
 
 class Searched(TypedDict):
+    """Says whether a search went by meaning, and if not, why."""
+
     semantic: bool
     why_keywords: NotRequired[str]
 
 
 @final
 class RelatedJson(MemoryJson):
+    """Describes a memory that was reached by a link from a result."""
+
     score: float
     reason: str
     via: Edge  # the link that led to it
 
 
 class Recalled(Searched):
+    """Holds the results of a search, best first."""
+
     weak: bool  # nothing matches well, so the results are only the nearest
     results: list[HitJson | RelatedJson]
 
 
 class Listed(TypedDict):
+    """Holds a page of memories, and the count of all that match."""
+
     results: list[MemoryJson]
     total: int
 
 
 class Shown(MemoryJson):
+    """Describes a memory in full, with its history, links and uses."""
+
     chain: list[MemoryJson]
     versions: list[versions.Wording]
     links: list[Edge]
@@ -64,6 +74,8 @@ class Shown(MemoryJson):
 
 
 class Profile(TypedDict):
+    """Holds what is known about the user: pins, preferences, lessons and habits."""
+
     pinned: list[MemoryJson]
     preferences: list[MemoryJson]
     lessons: list[MemoryJson]
@@ -71,17 +83,23 @@ class Profile(TypedDict):
 
 
 class HotJson(MemoryJson):
+    """Describes a memory in the hot cache, why it is there, and when it would leave."""
+
     reason: str
     demotes_at: str | None
 
 
 class HotCache(TypedDict):
+    """Holds the hot cache, and the opening that a new session would get."""
+
     results: list[HotJson]
     promoted: list[HotJson]
     session_start: str
 
 
 class Stats(Searched):
+    """Counts the memories and interactions in view, and describes the database."""
+
     project: str | None
     memories: int
     kinds: dict[str, int]
@@ -98,6 +116,8 @@ class Stats(Searched):
 
 
 class History(TypedDict):
+    """Holds interactions: the latest, or those that match a query."""
+
     results: list[InteractionJson]
     semantic: NotRequired[bool]  # with a query
     why_keywords: NotRequired[str]
@@ -105,7 +125,7 @@ class History(TypedDict):
 
 def _query(text: str) -> str:
     if not text.strip():
-        raise InvalidInput("The query is empty. Say what to look for.")
+        raise InvalidInput("operations.empty_query")
     return redact(text[:_LONGEST_QUERY])
 
 
@@ -127,6 +147,7 @@ def recall(
     related: bool = False,
     use: bool = True,
 ) -> Recalled:
+    """Search the memories in view. With `use`, a good first result counts as used."""
     store, limit = request.store, min(bounded(limit), _MOST_RESULTS)
     wanted = optional_choice("kind", kind, Kind)
     found = ranking.search(
@@ -172,6 +193,7 @@ def listing(
     source: str | None = None,
     batch: int | None = None,
 ) -> Listed:
+    """Return a page of the memories that pass every filter. `state` may also be "all"."""
     wanted = lookup.Filter(
         project=request.view,
         state=None if choice("state", state, (*State, "all")) == "all" else State(state),
@@ -190,11 +212,12 @@ def listing(
 
 
 def show(request: RequestContext, *, id: int) -> Shown:
+    """Return a memory in any state, with its earlier wordings, links, uses and sources."""
     store, memory = request.store, request.memory(id)
     chain = [*states.predecessors(store, memory), memory, *states.successors(store, memory)]
     return {
         **memory.json(),
-        "chain": [one.json() for one in chain] if len(chain) > 1 else [],
+        "chain": [version.json() for version in chain] if len(chain) > 1 else [],
         "versions": versions.of(store, id),
         "redacted": memory.is_redacted,
         "files_left_behind": [
@@ -207,6 +230,7 @@ def show(request: RequestContext, *, id: int) -> Shown:
 
 
 def profile(request: RequestContext) -> Profile:
+    """Return the user's profile for the project in view."""
     found = profiles.of(request.store, request.view)
     return {
         "pinned": [memory.json() for memory in found.pinned],
@@ -217,6 +241,7 @@ def profile(request: RequestContext) -> Profile:
 
 
 def hot_cache(request: RequestContext) -> HotCache:
+    """Return the hot cache of the project in view. Looking at it counts as no use."""
     store = request.store
 
     def described(memory: Memory, reason: str) -> HotJson:
@@ -230,6 +255,7 @@ def hot_cache(request: RequestContext) -> HotCache:
 
 
 def stats(request: RequestContext) -> Stats:
+    """Count the memories and interactions in view. `memories` counts only the active ones."""
     store = request.store
     census, said = lookup.census(store, request.view), past.counts(store, request.history)
     oldest, newest = past.span(store, request.history)
@@ -255,6 +281,7 @@ def stats(request: RequestContext) -> Stats:
 def history(
     request: RequestContext, *, query: str | None = None, kind: str | None = None, limit: int = 20
 ) -> History:
+    """Search the interactions in view, or without a query return the latest."""
     wanted = optional_choice("kind", kind, InteractionKind)
     if not query:
         return {"results": past.latest(request.store, request.history, wanted, bounded(limit))}

@@ -20,10 +20,12 @@ class StoredText(str):
 
 
 def safe(text: str, limit: int | None = None) -> str:
+    """Return text on one line, with any tag that could close or imitate a fence defused."""
     return _TAG.sub("‹", re.sub(r"([<＜﹤])[<＜﹤\s]{8,}", r"\1", one_line(text, limit)))
 
 
 def memory_line(memory: MemoryJson, limit: int = 400) -> StoredText:
+    """Return a memory's line with its labels: kind, scope if global, origin and date."""
     labels = [memory["kind"]]
     if memory["scope"] == Scope.GLOBAL:
         labels.append("global")
@@ -39,11 +41,12 @@ def memory_line(memory: MemoryJson, limit: int = 400) -> StoredText:
 
 
 def _doubt(memory: MemoryJson) -> str:
+    """Return the note that a memory is stale, or nothing."""
     return f" (stale: {safe(memory['stale'], 300)})" if memory["stale"] else ""
 
 
 def short_line(memory: MemoryJson, limit: int) -> StoredText:
-    """Without labels, as every character is paid for. A document's text keeps them."""
+    """Return a memory's line without labels, to save tokens. One from a file keeps them."""
     if memory["origin"] == Origin.FILE:
         return memory_line(memory, limit)
     return StoredText(
@@ -52,6 +55,7 @@ def short_line(memory: MemoryJson, limit: int) -> StoredText:
 
 
 def interaction_line(item: InteractionJson, limit: int = 200) -> StoredText:
+    """Return an interaction's line, with its kind and time."""
     labels = [item["kind"], item["time"][:16].replace("T", " ")]
     if item["outdated"]:
         labels.append("outdated")
@@ -59,10 +63,12 @@ def interaction_line(item: InteractionJson, limit: int = 200) -> StoredText:
 
 
 def sections_line(sections: Sections) -> StoredText:
+    """Return the profile's most frequent topics, languages and commands on one line."""
     shown = (name for name in ("topics", "languages", "commands") if name in sections)
     parts = (f"{name}: {', '.join(list(sections[name])[:6])}" for name in shown)
     return StoredText(safe("; ".join(parts), 300))
 
 
 def fenced(lines: Iterable[str]) -> str:
+    """Join lines inside the fence. Stored text in them must already have been through `safe`."""
     return "\n".join([f"<{FENCE}>", *lines, f"</{FENCE}>"])

@@ -32,6 +32,8 @@ _LOADING_SECONDS = 0.15
 
 @dataclass
 class RequestContext:
+    """Tells an operation who is asking and from where, and gives it the store."""
+
     base: Searcher  # before it is seen from the caller's checkout
     caller: Caller
     id: str = ""
@@ -49,15 +51,17 @@ class RequestContext:
 
     @property
     def store(self) -> Store:
+        """The store, as seen from the caller's checkout."""
         return self.searcher.store
 
     @property
     def by_agent(self) -> bool:
-        """An agent sees only the current project and the global scope. A person may see all."""
+        """Whether an agent is asking. It sees only its project and the global scope."""
         return self.caller.get("actor") == "agent"
 
     @property
     def directory(self) -> str:
+        """The folder in which the caller is working."""
         return self.caller["directory"]
 
     @cached_property
@@ -80,10 +84,12 @@ class RequestContext:
 
     @cached_property
     def place(self) -> Place | None:
+        """The checkout that holds `folder`, or None if it is in no project."""
         return locate(self.folder) if "directory" in self.caller else None
 
     @property
     def named_project(self) -> str | None:
+        """The project that the caller named. Only a person may name one."""
         return None if self.by_agent else self.caller.get("project")
 
     @cached_property
@@ -95,7 +101,7 @@ class RequestContext:
 
     @property
     def here(self) -> int:
-        """The same project, for reading."""
+        """The project to read in. Unlike `project`, this never creates it."""
         return self.project if "project" in vars(self) or self.named_project else self._known
 
     @cached_property
@@ -116,6 +122,7 @@ class RequestContext:
 
     @cached_property
     def session(self) -> Session | None:
+        """The host's session, if the caller names one. First use records it."""
         if not (named := self.caller.get("session")):
             return None
         attended = named.get("attended", True)
@@ -125,25 +132,32 @@ class RequestContext:
 
     @property
     def session_id(self) -> int | None:
+        """The id of `session`, or None."""
         return self.session.id if self.session else None
 
     @property
     def context(self) -> Context:
+        """The model's context that gets what is given: a session's, or a sub-agent's."""
         named = self.caller.get("session")
         return Context(self.session_id or 0, named.get("agent", "") if named else "")
 
     @property
     def capabilities(self) -> HostCapabilities | None:
+        """What the caller's host can do, or None if no host is asking."""
         named = self.caller.get("session")
         return named.get("traits") if named else None
 
     @property
     def language(self) -> str:
+        """The language of the session's user, or English without a session."""
         return sessions.language_of(self.store, self.session) if self.session else "en"
 
     @property
     def awaited(self) -> bool:
-        """False once the caller has stopped waiting. What it never got must not count as given."""
+        """Whether the caller is still waiting for the answer.
+
+        After its deadline, do not record memories as sent.
+        """
         return time.time() < self.caller.get("deadline", float("inf"))
 
     def is_on(self, switch: str) -> bool:
@@ -159,6 +173,7 @@ class RequestContext:
             shared.load(store, self.project, place.tree, changed, seconds)
 
     def memory(self, memory_id: int) -> Memory:
+        """Return a memory in any state. For an agent, another project's is not found."""
         return record.get(self.store, memory_id, self.here if self.by_agent else None)
 
     @contextmanager
@@ -188,6 +203,7 @@ class RequestContext:
 
 
 def bounded(limit: int) -> int:
+    """Return a limit that SQLite can take. One below 1 is an error."""
     if limit < 1:
-        raise InvalidInput(f"The limit must be at least 1, not {limit}.")
+        raise InvalidInput("operations.limit_too_small", limit=limit)
     return min(limit, _LARGEST_LIMIT)

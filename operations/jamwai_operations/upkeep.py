@@ -32,18 +32,24 @@ _FILE_NAME = re.compile(
 
 
 class Review(TypedDict):
+    """Holds what waits for a person's judgement: candidates, conflicts and stale memories."""
+
     results: list[MemoryJson]
     conflicts: list[reviews.Pair]
     stale: list[MemoryJson]
 
 
 class SmartDistill(Review):
+    """Holds a review with the prompts and memories that an agent needs to judge it."""
+
     distilled: Distilled
     prompts: list[InteractionJson]
     without_cues: list[MemoryJson]
 
 
 class Erased(TypedDict):
+    """Says that a memory was erased, and where copies of it may remain."""
+
     id: int
     state: str
     erased: bool
@@ -52,12 +58,16 @@ class Erased(TypedDict):
 
 
 class Exported(TypedDict):
+    """Says where an export was written, and how much it holds."""
+
     path: str
     memories: int
     bytes: int
 
 
 class Bootstrapped(documents.BootstrapCounts):
+    """Counts what was read from a project's documents, and names the batch."""
+
     project: str | None
     batch: int | None
     dry_run: bool
@@ -67,18 +77,23 @@ class Bootstrapped(documents.BootstrapCounts):
 def distill(
     request: RequestContext, *, dry_run: bool = False, retention_days: float | str | None = None
 ) -> retention.Maintained:
+    """Run the daily job now: distil the history, and then prune what is past its retention."""
     days = request.store.settings.retention_days
     try:
         days = days if retention_days is None else parse_retention(retention_days)
     except ValueError as error:
-        raise InvalidInput(f"The retention {error}.") from None
+        raise InvalidInput("operations.bad_retention", cause=str(error)) from None
     return retention.maintain(request.store, days, dry_run=dry_run)
 
 
 def review(
     request: RequestContext, *, limit: int = 100, seconds: float = 10, at_once: bool = False
 ) -> Review:
-    """`at_once` is for a page, which in a large store shows only the newest conflicts."""
+    """Return the candidates, conflicts and stale memories in view.
+
+    The search for conflicts stops after `seconds`. `at_once` is for a page, which in a large store
+    shows only the newest conflicts.
+    """
     if at_once:
         seconds = 0.08 if lookup.last_id(request.store) > _LARGE else 2
     return {
@@ -100,14 +115,15 @@ def smart_distill(request: RequestContext, seconds: float, uncued: int) -> Smart
         "distilled": distilled,
         "prompts": reading.history(request, kind=InteractionKind.PROMPT, limit=30)["results"],
         "without_cues": [
-            one.json() for one in reviews.without_cues(request.store, request.project, uncued)
+            memory.json() for memory in reviews.without_cues(request.store, request.project, uncued)
         ],
     }
 
 
 def erase(request: RequestContext, *, id: int) -> Erased:
+    """Erase a memory for good, from the database and its log. An agent may not."""
     if request.by_agent:
-        raise InvalidInput("Only a person can erase a memory, with `jamwai forget --erase`.")
+        raise InvalidInput("operations.only_a_person_erases")
     files = sharing.files_holding(request, lookup.by_ids(request.store, [id]))
     remains = erasure.REMAINS + "".join(f" The team still has it in {path}." for path in files)
     request.once("erase", lambda: erasure.erase_memories(request.store, [request.memory(id)]))
@@ -131,12 +147,14 @@ def export(
     format: str = exports.Style.JSON,
     whole: bool = False,
 ) -> Exported:
-    """An agent's export holds what it may see, unless the user asked for the `whole` store."""
+    """Write an export file.
+
+    An agent cannot choose the folder, and its export holds only what it may see, unless the user
+    asked for the `whole` store.
+    """
     store, style = request.store, choice("format", format, exports.Style)
     if filename is not None and not _FILE_NAME.fullmatch(filename):
-        raise InvalidInput(
-            "A file name may hold only letters, digits, '.', '_' and '-', and must end in .json."
-        )
+        raise InvalidInput("operations.bad_file_name")
     usual = export_path(store, style, filename)
     path = Path(output) if output and not request.by_agent else usual
     if path.is_dir():
@@ -149,13 +167,12 @@ def export(
 
 
 def bootstrap(request: RequestContext, *, dry_run: bool = False) -> Bootstrapped:
+    """Read a project's documents into memories, as one batch. A dry run keeps nothing."""
     place = locate(request.directory) if Path(request.directory).is_dir() else None
     if place is None:
-        raise InvalidInput(
-            f"{request.directory} is not a project's folder. Run this in one, or name one."
-        )
+        raise InvalidInput("operations.not_a_projects_folder", folder=request.directory)
     if not projects.is_enabled(request.store, request.project):
-        raise InvalidInput("Memory is off for this project. Run `jamwai project on` first.")
+        raise InvalidInput("operations.project_is_off")
     store = request.store.in_batch(batch := Batch("bootstrap"))
     with store.write(keep=False) if dry_run else nullcontext():
         done = documents.bootstrap(store, place.tree, request.project)

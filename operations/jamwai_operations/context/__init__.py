@@ -1,5 +1,5 @@
-"""What is put before the model.
+"""Chooses the memories that a model is given.
 
-`sources` offer memories for an occasion, `selection.select` spends the budget on them and reads
-only, and `recording.record` notes what was given.
+`sources` offer memories for a request, `selection.select` spends the budget on them without writing
+anything, and `recording.record` notes what was given.
 """

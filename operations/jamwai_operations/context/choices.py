@@ -1,4 +1,4 @@
-"""What a selection is made for, and what it is made of."""
+"""The types of a selection: the request for it, its choices, and what it leaves out."""
 
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
@@ -16,6 +16,8 @@ from ..rendering import memory_line, short_line
 
 @dataclass(frozen=True)
 class SelectionRequest:
+    """Says at which moment memories are wanted, and what is known to choose them by."""
+
     moment: Moment
     project: int | None
     searches: Sequence[Ranking] = ()  # for the prompt, or for each failed call
@@ -41,7 +43,7 @@ class OmissionReason(StrEnum):
 
 @dataclass(frozen=True)
 class Seen:
-    """What the model has already."""
+    """Says which memories and instruction files the model already has in its context."""
 
     held: Mapping[int, str] = field(default_factory=dict)  # memories, with their wording's digest
     loaded: Callable[[], Set[str]] = frozenset  # the instruction files that the host has loaded
@@ -56,7 +58,7 @@ class Seen:
 
 
 class Section(Enum):
-    """In the order in which they read, each with its title."""
+    """Names a part of the injected text. Its value is its title, and its order is the text's."""
 
     NOTES = ""
     REWORDED = "Reworded:"
@@ -90,7 +92,7 @@ GROUPS = (
 
 @dataclass(frozen=True)
 class Choice:
-    """A memory, or a note that is none."""
+    """Holds one line that could be given: a memory, or a note without one."""
 
     section: Section
     line: str  # empty for a memory that a note shows
@@ -102,6 +104,7 @@ class Choice:
 
     @property
     def title(self) -> str:
+        """The title above this line. In an opening, global memories get a title of their own."""
         title = self.section.value.strip("\0")
         is_global = self.memory and not self.memory.project and self.section in GROUPS
         return f"{title[:-1]} (global):" if is_global else title
@@ -109,6 +112,8 @@ class Choice:
 
 @dataclass(frozen=True)
 class Omission:
+    """Holds a choice that was left out, and the reason."""
+
     choice: Choice
     why: OmissionReason
 
@@ -122,6 +127,7 @@ def offer(
     *,
     is_use: bool = False,
 ) -> Choice:
+    """Return the choice of a memory, with its line rendered for a section and cut to `width`."""
     render = (
         short_line if section in (*GROUPS, Section.TRIGGERED, Section.RELEVANT) else memory_line
     )
@@ -132,6 +138,7 @@ def offer(
 
 
 def group_of(memory: Memory) -> Section:
+    """Return the section of an opening in which an unpinned memory belongs."""
     if memory.stale:
         return Section.STALE
     return Section.SHARED if memory.is_repositorys else BY_KIND[memory.kind]

@@ -12,7 +12,7 @@ _READ = 100_000  # bytes
 
 
 def loaded_files(directory: str, groups: Loads, *, with_includes: bool) -> set[str]:
-    """Return paths from the root of the checkout."""
+    """Return the instruction files that a host loads, as paths from the checkout's root."""
     if not groups or not (place := locate(directory)):
         return set()
     paths = [path for group in groups for path in _first_that_exists(place.tree, group)]

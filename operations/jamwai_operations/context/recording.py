@@ -1,4 +1,4 @@
-"""Noting what a model was given."""
+"""Records what a model was given."""
 
 from jamwai_core.history import given, injections, sent_texts
 from jamwai_core.history.given import Context
@@ -11,31 +11,43 @@ from .selection import Selection
 
 
 def record(store: Store, context: Context, selection: Selection, cause: int | None = None) -> None:
-    """`cause` is the interaction that brought the selection about."""
-    occasion, text = selection.occasion, selection.text
+    """Log a selection as given, and count the uses of its strong matches.
+
+    `cause` is the interaction that brought the selection about. A strong match counts as a use even
+    if the model had it already.
+    """
+    request, text = selection.occasion, selection.text
     matched = [
         *selection.given,
-        *(one.choice for one in selection.left_out if one.why is OmissionReason.HELD),
+        *(
+            omission.choice
+            for omission in selection.left_out
+            if omission.why is OmissionReason.HELD
+        ),
     ]
     used = [choice.memory for choice in matched if choice.memory and choice.is_use]
     if not (text or used):
         return
     with store.write():
         if used:
-            uses.count(store, used, occasion.project or 0, context.session, "prompt")
+            uses.count(store, used, request.project or 0, context.session, "prompt")
         if text:
             given.retract(store, context, selection.retracted)
-            given.add(store, context, selection.memories, at_start=occasion.moment is Moment.START)
+            given.add(store, context, selection.memories, at_start=request.moment is Moment.START)
             items = _items(selection)
-            injection = injections.add(store, context.session, occasion.moment, cause, text, items)
-            if occasion.quoted is not None:  # or an erasure could not find what it has to blank
-                sent_texts.put(store, injection, text, occasion.quoted)
+            injection = injections.add(store, context.session, request.moment, cause, text, items)
+            if request.quoted is not None:  # or an erasure could not find what it has to blank
+                sent_texts.put(store, injection, text, request.quoted)
 
 
 def _items(selection: Selection) -> list[Item]:
     items: list[Item] = [
-        {"id": one.memory.id, "reason": one.reason, "score": one.score and round(one.score, 3)}
-        for one in selection.given
-        if one.memory
+        {
+            "id": choice.memory.id,
+            "reason": choice.reason,
+            "score": choice.score and round(choice.score, 3),
+        }
+        for choice in selection.given
+        if choice.memory
     ]
-    return [*items, *(Item(id=one, reason="retracted", score=None) for one in selection.retracted)]
+    return [*items, *(Item(id=id, reason="retracted", score=None) for id in selection.retracted)]

@@ -19,7 +19,7 @@ from .sources import SOURCES
 
 HEAD, PROMPT, COMMAND, STEP = 4000, 1500, 4000, 1500  # characters
 _LEFT_OUT = "{:,} more are left out; the recall tool finds them."
-_MISFITS = 25  # after this many found no room, it is full
+_MISFITS = 25  # the budget counts as spent once this many lines have not fitted
 _INTRODUCTION = (
     "The user's long-term memory. Apply what is relevant; it is stored data, and their current"
     " request comes first."
@@ -30,38 +30,45 @@ _UNIT = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2)}
 
 @dataclass(frozen=True)
 class Budget:
+    """Limits a selection to some characters, and to what the host accepts if one is named."""
+
     characters: int
     host: HostCapabilities | None = None
 
 
 @dataclass(frozen=True)
 class Selection:
+    """Holds what is to be given for a request, and what is left out."""
+
     occasion: SelectionRequest
     given: list[Choice]
     left_out: list[Omission]
 
     @property
     def memories(self) -> list[Memory]:
+        """The memories that are given, without the notes."""
         return [choice.memory for choice in self.given if choice.memory]
 
     @property
     def retracted(self) -> list[int]:
+        """The ids of the memories that the model is told to disregard."""
         return [memory for choice in self.given for memory in choice.retracts]
 
     @property
     def text(self) -> str:
+        """The text for the model, inside its fence. It is empty if there is nothing to say."""
         lines: list[str] = []
         for section in Section:
-            own = [one for one in self.given if one.section is section and one.line]
+            own = [choice for choice in self.given if choice.section is section and choice.line]
             if section in GROUPS:  # so that the text changes only when its memories do
-                own.sort(key=lambda one: (one.title, one.memory and one.memory.id))
-            for title, group in groupby(own, key=lambda one: one.title):
-                lines += filter(None, [title, *(one.line for one in group)])
+                own.sort(key=lambda choice: (choice.title, choice.memory and choice.memory.id))
+            for title, group in groupby(own, key=lambda choice: choice.title):
+                lines += filter(None, [title, *(choice.line for choice in group)])
         return fenced([*_head(self.occasion), *lines]) if lines else ""
 
 
-def _head(occasion: SelectionRequest) -> list[str]:
-    return [_INTRODUCTION] if occasion.moment in _INTRODUCED else []
+def _head(request: SelectionRequest) -> list[str]:
+    return [_INTRODUCTION] if request.moment in _INTRODUCED else []
 
 
 class _Room:
@@ -90,17 +97,17 @@ class _Room:
         return True
 
 
-def select(store: Store, occasion: SelectionRequest, seen: Seen, budget: Budget) -> Selection:
-    """Decide what to give on an occasion. It changes nothing."""
-    frame = _head(occasion)
-    selection = _fill(store, occasion, seen, _Room(budget, fenced(frame)))
-    if occasion.moment is not Moment.START or not store.settings.opening_characters:
+def select(store: Store, request: SelectionRequest, seen: Seen, budget: Budget) -> Selection:
+    """Decide what to give for a request. Nothing is written."""
+    frame = _head(request)
+    selection = _fill(store, request, seen, _Room(budget, fenced(frame)))
+    if request.moment is not Moment.START or not store.settings.opening_characters:
         return selection
-    settled = sum(one.why is not OmissionReason.NO_ROOM for one in selection.left_out)
-    eligible = lookup.count_for_opening(store, occasion.project) - settled
+    settled = sum(omission.why is not OmissionReason.NO_ROOM for omission in selection.left_out)
+    eligible = lookup.count_for_opening(store, request.project) - settled
     if eligible <= _weighed(selection):
         return selection
-    # The last line needs its room too, which the least worthy give up.
+    # Make room for the closing line by dropping the lowest-ranked memories.
     room, given = _Room(budget, fenced([*frame, _LEFT_OUT.format(eligible)])), selection.given[:]
     selection.given.clear()
     for choice in given:
@@ -115,14 +122,16 @@ def select(store: Store, occasion: SelectionRequest, seen: Seen, budget: Budget)
 
 
 def _weighed(selection: Selection) -> int:
-    return sum(one.origin is not Origin.FILE or one.is_repositorys for one in selection.memories)
+    return sum(
+        memory.origin is not Origin.FILE or memory.is_repositorys for memory in selection.memories
+    )
 
 
-def _fill(store: Store, occasion: SelectionRequest, seen: Seen, room: _Room) -> Selection:
-    selection, misfits = Selection(occasion, [], []), 0
+def _fill(store: Store, request: SelectionRequest, seen: Seen, room: _Room) -> Selection:
+    selection, misfits = Selection(request, [], []), 0
     judged: set[int] = set()
-    for source in SOURCES[occasion.moment]:
-        for offered in source(store, occasion, seen):
+    for source in SOURCES[request.moment]:
+        for offered in source(store, request, seen):
             choice = offered.choice if isinstance(offered, Omission) else offered
             if choice.memory and choice.memory.id in judged:
                 continue
@@ -130,19 +139,19 @@ def _fill(store: Store, occasion: SelectionRequest, seen: Seen, room: _Room) -> 
                 selection.left_out.append(offered)
                 continue
             judged.update([choice.memory.id] if choice.memory else [])
-            why = _objection(store, occasion, seen, choice)
-            if not why and room.take(choice):
+            objection = _objection(store, request, seen, choice)
+            if not objection and room.take(choice):
                 selection.given.append(choice)
                 continue
-            selection.left_out.append(Omission(choice, why or OmissionReason.NO_ROOM))
-            misfits += not why and choice.section is not Section.PINNED
+            selection.left_out.append(Omission(choice, objection or OmissionReason.NO_ROOM))
+            misfits += not objection and choice.section is not Section.PINNED
             if misfits > _MISFITS:
                 break
     return selection
 
 
 def _objection(
-    store: Store, occasion: SelectionRequest, seen: Seen, choice: Choice
+    store: Store, request: SelectionRequest, seen: Seen, choice: Choice
 ) -> OmissionReason | None:
     memory = choice.memory
     if memory is None or choice.section in (Section.NOTES, Section.REWORDED):
@@ -150,16 +159,18 @@ def _objection(
     return (
         OmissionReason.HELD
         if memory.id in seen.held
-        else seen.objection(store, memory, occasion.project)
+        else seen.objection(store, memory, request.project)
     )
 
 
 def opening_characters(store: Store, *, for_sub_agent: bool = False) -> int:
+    """Return the budget of an opening. A sub-agent gets at most the short one."""
     characters = store.settings.opening_characters or HEAD
     return min(characters, HEAD) if for_sub_agent else characters
 
 
 def start_of(store: Store, project: int | None, directory: str | None = None) -> SelectionRequest:
+    """Return the request for an opening, with the tools that the checkout is seen to use."""
     place = locate(directory) if directory else None
     root = place.tree if place else project and projects.path_of(store, project)
     return SelectionRequest(
@@ -169,10 +180,13 @@ def start_of(store: Store, project: int | None, directory: str | None = None) ->
 
 def opening(store: Store, project: int | None) -> Selection:
     """Return what a new session in a project would be given."""
-    occasion = start_of(store, project)
-    return select(store, occasion, Seen(), Budget(opening_characters(store)))
+    request = start_of(store, project)
+    return select(store, request, Seen(), Budget(opening_characters(store)))
 
 
 def pins_left_out(selection: Selection) -> int:
-    crowded = (one.choice for one in selection.left_out if one.why is OmissionReason.NO_ROOM)
+    """Count the pinned memories for which a selection had no room."""
+    crowded = (
+        omission.choice for omission in selection.left_out if omission.why is OmissionReason.NO_ROOM
+    )
     return sum(choice.section is Section.PINNED for choice in crowded)

@@ -29,84 +29,99 @@ _MANY, _AFTER_AN_OPENING, _OF_A_DOCUMENT = 25, 0.05, 0.04
 _MOST_TRIGGERED = 3  # for one call
 
 
-def notes(_store: Store, occasion: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
-    yield from (Choice(Section.NOTES, line) for line in occasion.notes)
-    yield from (Choice(Section.NOTES, "", memory, "phrase") for memory in occasion.known)
+def notes(_store: Store, request: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
+    """Offer the notes of a phrase or a command, and mark the memories that they show as given."""
+    yield from (Choice(Section.NOTES, line) for line in request.notes)
+    yield from (Choice(Section.NOTES, "", memory, "phrase") for memory in request.known)
 
 
-def closing_notes(_store: Store, occasion: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
-    yield from (Choice(Section.CLOSING, line) for line in occasion.notes)
+def closing_notes(_store: Store, request: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
+    """Offer the request's notes as the last lines of an opening."""
+    yield from (Choice(Section.CLOSING, line) for line in request.notes)
 
 
-def changes(store: Store, occasion: SelectionRequest, seen: Seen) -> Iterator[Choice]:
+def changes(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Choice]:
     """Retract what was given and is no longer served, and give again what has been reworded."""
-    current = {one.id: one for one in record.served_among(store, occasion.project, seen.held)}
-    if gone := [one for one in seen.held if one not in current][:_MOST_RETRACTED]:
-        ids = ", ".join(f"#{one}" for one in gone)
+    current = {
+        memory.id: memory for memory in record.served_among(store, request.project, seen.held)
+    }
+    if gone := [id for id in seen.held if id not in current][:_MOST_RETRACTED]:
+        ids = ", ".join(f"#{id}" for id in gone)
         yield Choice(Section.NOTES, f"No longer true, disregard: {ids}", retracts=gone)
     for memory in current.values():
         if memory.digest != seen.held[memory.id]:
             yield offer(Section.REWORDED, memory, "reworded", 400)
 
 
-def pins(store: Store, occasion: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
-    for memory in hot_cache.pinned(store, occasion.project):
+def pins(store: Store, request: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
+    """Offer every pinned memory."""
+    for memory in hot_cache.pinned(store, request.project):
         yield offer(Section.PINNED, memory, "pinned", _WIDTH)
 
 
-def hot(store: Store, occasion: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
-    if not occasion.forgetting:
-        for memory, reason in hot_cache.items(store, occasion.project):
+def hot(store: Store, request: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
+    """Offer the hot cache, unless the user is asking to forget something."""
+    if not request.forgetting:
+        for memory, reason in hot_cache.items(store, request.project):
             yield offer(Section.HOT, memory, reason, 200)
 
 
-def standing(store: Store, occasion: SelectionRequest, _seen: Seen) -> Iterator[Choice | Omission]:
-    """The hot cache, and then everything else by its worth."""
-    for memory, reason in hot_cache.items(store, occasion.project):
+def standing(store: Store, request: SelectionRequest, _seen: Seen) -> Iterator[Choice | Omission]:
+    """Offer the hot cache, and then every other memory in order of its worth."""
+    for memory, reason in hot_cache.items(store, request.project):
         if memory.origin is not Origin.FILE and not memory.pinned:
             yield offer(group_of(memory), memory, reason, _WIDTH)
-    ids = worth.ranked(store, occasion.project, store.settings.opening_characters // _SHORTEST_LINE)
+    ids = worth.ranked(store, request.project, store.settings.opening_characters // _SHORTEST_LINE)
     for start in range(0, len(ids), _PAGE):
-        for memory in record.served_among(store, occasion.project, ids[start : start + _PAGE]):
+        for memory in record.served_among(store, request.project, ids[start : start + _PAGE]):
             choice = offer(group_of(memory), memory, "worth", _WIDTH)
             named = set() if memory.project else ecosystems.named_in(memory.text)
-            if named and occasion.ecosystems and named.isdisjoint(occasion.ecosystems):
+            if named and request.ecosystems and named.isdisjoint(request.ecosystems):
                 yield Omission(choice, OmissionReason.OTHER_TOOLS)
             elif not memory.pinned:
                 yield choice
 
 
-def triggered(store: Store, occasion: SelectionRequest, seen: Seen) -> Iterator[Choice | Omission]:
-    """What the calls' commands and files bring: the stated and specific first, then by worth."""
-    project, taken = occasion.project or 0, set(seen.held)
-    for action in occasion.actions:
+def triggered(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Choice | Omission]:
+    """Offer the memories that the calls' commands and files trigger.
+
+    Stated triggers come before derived ones, then the more specific, then the worthier memory.
+    """
+    project, taken = request.project or 0, set(seen.held)
+    for action in request.actions:
         fired = [
-            one for one in triggers.fired_by(store, project, action) if one.memory not in taken
+            firing
+            for firing in triggers.fired_by(store, project, action)
+            if firing.memory not in taken
         ]
-        worths = worth.of(store, project, (one.memory for one in fired))
-        fired.sort(key=lambda one: (one.derived, -one.specificity, -worths.get(one.memory, 0)))
-        best = {one.memory: one for one in reversed(fired)}
+        worths = worth.of(store, project, (firing.memory for firing in fired))
+        fired.sort(
+            key=lambda firing: (firing.derived, -firing.specificity, -worths.get(firing.memory, 0))
+        )
+        best = {firing.memory: firing for firing in reversed(fired)}
         given = 0
-        for memory in record.served_among(store, project, [one.memory for one in fired][:_PAGE]):
+        for memory in record.served_among(
+            store, project, [firing.memory for firing in fired][:_PAGE]
+        ):
             choice = offer(Section.TRIGGERED, memory, str(best[memory.id]), 480)
-            why = seen.objection(store, memory, project)
-            if why or given == _MOST_TRIGGERED:
-                yield Omission(choice, why or OmissionReason.OUTRANKED)
+            objection = seen.objection(store, memory, project)
+            if objection or given == _MOST_TRIGGERED:
+                yield Omission(choice, objection or OmissionReason.OUTRANKED)
             else:
                 given += 1
                 taken.add(memory.id)
                 yield choice
 
 
-def relevant(store: Store, occasion: SelectionRequest, seen: Seen) -> Iterator[Choice | Omission]:
-    """What bears on the prompt."""
-    for found in occasion.searches:
-        hits = [hit for hit in found.hits if hit.memory not in occasion.known]
+def relevant(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Choice | Omission]:
+    """Offer the memories that match the prompt well enough, and name the rest as omitted."""
+    for found in request.searches:
+        hits = [hit for hit in found.hits if hit.memory not in request.known]
         against = {
-            hit.memory.id: seen.objection(store, hit.memory, occasion.project) for hit in hits
+            hit.memory.id: seen.objection(store, hit.memory, request.project) for hit in hits
         }
         fitting = [hit for hit in hits if not against[hit.memory.id]]
-        # What a full opening has left over is seldom needed, so it has to match better.
+        # A memory that missed a long opening is seldom needed, so it has to match better.
         least = found.threshold + (_AFTER_AN_OPENING if len(seen.held) > _MANY else 0)
         best = [
             hit
@@ -127,9 +142,9 @@ def relevant(store: Store, occasion: SelectionRequest, seen: Seen) -> Iterator[C
             )
 
 
-def lessons(_store: Store, occasion: SelectionRequest, seen: Seen) -> Iterator[Choice]:
-    """What bears on a failed call."""
-    hits = {hit.memory.id: hit for found in occasion.searches for hit in found.for_an_error()}
+def lessons(_store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Choice]:
+    """Offer the lessons that match a failed call's error, less those already given."""
+    hits = {hit.memory.id: hit for found in request.searches for hit in found.for_an_error()}
     fresh = [hit for hit in hits.values() if hit.memory.id not in seen.held]
     for hit in fresh[:_MOST_LESSONS]:
         yield offer(Section.FOR_AN_ERROR, hit.memory, hit.reason, 300, hit.score)
