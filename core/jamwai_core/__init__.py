@@ -1,3 +1,6 @@
-"""Memories, history, text and search. Knows no host. The public API is `jamwai.__all__`."""
+"""The core of Jamwai: memories, history, text and search.
+
+It knows nothing of hosts. The public API is `jamwai.__all__`.
+"""
 
 __version__ = "0.2.0"

@@ -22,4 +22,5 @@ def choice(name: str, value: str, allowed: Iterable[Word]) -> Word:
 
 
 def optional_choice(name: str, value: str | None, allowed: Iterable[Word]) -> Word | None:
+    """Return the allowed word that equals the value, or None if the value is empty."""
     return choice(name, value, allowed) if value else None

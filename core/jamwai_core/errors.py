@@ -24,10 +24,12 @@ class JamwaiError(Exception):
     """
 
     def __init__(self, key: str = "", /, **values: object) -> None:
+        """Keep the key and its values, which must be plain JSON."""
         super().__init__(key)
         self.message: Message = {"key": key, "values": values}
 
     def __str__(self) -> str:
+        """Return the message in English."""
         from .messages import render  # not at the top, as the hook's warm path imports this module
 
         return render(self.message)

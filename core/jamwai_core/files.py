@@ -22,6 +22,7 @@ NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0  # subprocess.CREATE_NO
 
 
 def data_folder() -> str:
+    """Return `JAMWAI_HOME`, or else this platform's usual data folder. It may not exist."""
     if chosen := os.environ.get("JAMWAI_HOME"):
         return os.path.abspath(os.path.expanduser(chosen))
     platform: str = sys.platform
@@ -42,6 +43,7 @@ def private_folder(path: StrPath) -> None:
 
 
 def private_opener(path: StrPath, flags: int) -> int:
+    """Open a file for `open`, making it owner-only if it is new."""
     return os.open(path, flags, 0o600)
 
 
@@ -49,18 +51,22 @@ class Replacement:
     """`with Replacement(path) as file:` writes a file whole or not at all, owner-only."""
 
     def __init__(self, path: StrPath) -> None:
+        """Choose a temporary name beside the file, without writing anything."""
         self.path = os.fspath(path)
         self.partial = f"{self.path}.{os.urandom(4).hex()}.partial"
 
     def __enter__(self) -> Replacement:
+        """Create any missing folders, and open the temporary file."""
         private_folder(os.path.dirname(os.path.abspath(self.path)))
         self.file = open(self.partial, "wb", opener=private_opener)
         return self
 
     def write(self, text: str) -> None:
+        """Append text as UTF-8. A character that cannot be encoded becomes `?`."""
         self.file.write(text.encode("utf-8", "replace"))
 
     def __exit__(self, failure: object, *_: object) -> None:
+        """Move the temporary file into place, or delete it if the block failed."""
         try:
             with self.file:
                 self.file.flush()
@@ -72,11 +78,13 @@ class Replacement:
 
 
 def write_private(path: StrPath, text: str) -> None:
+    """Write an owner-only file, whole or not at all."""
     with Replacement(path) as file:
         file.write(text)
 
 
 def remove(path: StrPath) -> None:
+    """Delete a file if it exists."""
     try:  # noqa: SIM105  (contextlib is slow to import)
         os.unlink(path)
     except FileNotFoundError:
@@ -84,11 +92,12 @@ def remove(path: StrPath) -> None:
 
 
 def is_on(value: str) -> bool:
+    """Return whether a setting's value means on. Any word that does not mean off does."""
     return value.strip().lower() not in ("0", "off", "false", "no", "n", "f")
 
 
 def switch(name: str) -> bool | None:
-    """Read an on/off environment variable. None if it is not set."""
+    """Return the value of an on/off environment variable, or None if it is not set."""
     value = os.environ.get(name, "").strip()
     return is_on(value) if value else None
 

@@ -13,11 +13,16 @@ MAX_BYTES = 256_000
 
 
 def log_path(home: str | os.PathLike[str]) -> str:
+    """Return the path of the error log in a data folder."""
     return os.path.join(home, "logs", "errors.log")
 
 
 def describe(error: BaseException) -> str:
-    """Give our own and the system's errors in full. Others may quote a user, so only by place."""
+    """Return an error as it may be logged.
+
+    Our own and the system's errors are given in full. Any other may quote a user, so only its type
+    and place are given.
+    """
     if isinstance(error, JamwaiError | OSError):
         return str(error) or type(error).__name__
     frames = traceback.extract_tb(error.__traceback__)[-3:]
@@ -28,6 +33,7 @@ def describe(error: BaseException) -> str:
 
 
 def log(home: str | os.PathLike[str], where: str, problem: str | BaseException) -> None:
+    """Append one redacted line to the error log, or to stderr if the log cannot be written."""
     text = problem if isinstance(problem, str) else describe(problem)
     now = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
     line = f"{now} {where}: {' '.join(redact(text).split())[:600]}\n"
@@ -43,6 +49,7 @@ def log(home: str | os.PathLike[str], where: str, problem: str | BaseException) 
 
 
 def recent(home: str | os.PathLike[str], since: str) -> list[str]:
+    """Return the lines of the error log from a time onward. A rotated log is not read."""
     try:
         with open(log_path(home), encoding="utf-8", errors="replace") as file:
             return [line.rstrip() for line in file if line >= since]

@@ -20,6 +20,7 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 
 
 def parse_retention(value: object) -> float | Literal["never"]:
+    """Return a positive number of days or "never", and raise `ValueError` otherwise."""
     if str(value).strip().lower() == "never":
         return "never"
     try:
@@ -32,6 +33,8 @@ def parse_retention(value: object) -> float | Literal["never"]:
 
 
 class Settings(BaseSettings):
+    """Every setting with its default. Use `load_settings`, which reads `config.toml` too."""
+
     model_config = SettingsConfigDict(
         env_prefix="JAMWAI_", env_ignore_empty=True, extra="ignore", frozen=True
     )
@@ -63,6 +66,7 @@ class Settings(BaseSettings):
         dotenv_settings: PydanticBaseSettingsSource,
         file_secret_settings: PydanticBaseSettingsSource,
     ) -> tuple[PydanticBaseSettingsSource, ...]:
+        """Let environment variables override the values from `config.toml`."""
         return env_settings, init_settings
 
     @field_validator("retention_days", mode="before")
@@ -77,14 +81,17 @@ class Settings(BaseSettings):
 
     @property
     def database(self) -> Path:
+        """Return the path of the database, which is in the data folder unless it is set."""
         return self.db_path or self.home / "memory.db"
 
     @property
     def keywords_only(self) -> bool:
+        """Return whether search by meaning is turned off."""
         return self.model.lower() == "none"
 
 
 def load_settings(home: str | Path | None = None) -> Settings:
+    """Return the settings of a data folder, or raise an error that names a bad one."""
     folder = Path(home or data_folder()).expanduser().absolute()
     try:
         settings = Settings(**{**read_config(folder), "home": folder})

@@ -6,6 +6,7 @@ DAY = 86_400
 
 
 def iso(seconds: float) -> str:
+    """Return seconds since the epoch as a stored time. Earlier times become the epoch."""
     return (
         datetime.fromtimestamp(max(seconds, 0), UTC)
         .isoformat(timespec="milliseconds")
@@ -14,17 +15,21 @@ def iso(seconds: float) -> str:
 
 
 def seconds(time: str) -> float:
+    """Return an ISO 8601 time as seconds since the epoch. Without a zone it is UTC."""
     moment = datetime.fromisoformat(time)
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def after(time: str) -> str:
-    """The next time that sorts later."""
+    """Return a time about a millisecond later, which sorts after the given one."""
     return iso(seconds(time) + 0.0015)
 
 
 def parse(value: object) -> str | None:
-    """Another program's time: ISO 8601 (UTC if it names no zone) or epoch milliseconds."""
+    """Return another program's time as a stored time, or None if it cannot be read.
+
+    It may be ISO 8601, which is UTC if it names no zone, or milliseconds since the epoch.
+    """
     try:
         return iso(value / 1000 if isinstance(value, int | float) else seconds(str(value)))
     except (ValueError, OverflowError, OSError):

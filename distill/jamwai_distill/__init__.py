@@ -1,0 +1,1 @@
+"""Rules that turn prompts, history and documents into memories, without a language model."""

@@ -21,11 +21,15 @@ _REWORDED = 0.7  # texts that are this alike are one statement
 
 
 class Unread(TypedDict):
+    """A document that could not be read, and why."""
+
     file: str
     cause: str
 
 
 class BootstrapCounts(TypedDict):
+    """What a bootstrap did, and which documents it read."""
+
     added: int
     skipped: int
     updated: int
@@ -35,6 +39,10 @@ class BootstrapCounts(TypedDict):
 
 
 def bootstrap(store: Store, root: Path, project: int) -> BootstrapCounts:
+    """Bring a project's memories into line with its documents.
+
+    A statement that has left the documents is retired, unless its file could not be read.
+    """
     result = BootstrapCounts(added=0, skipped=0, updated=0, retired=0, files=[], unread=[])
     drafts: dict[str, list[Draft]] = {}
     for path in documents.find(root):
@@ -111,7 +119,10 @@ def _reconcile(
 
 
 def _earlier_wording(store: Store, draft: Draft, gone: list[Memory]) -> Memory | None:
-    """Only the next few are compared: a rewritten document keeps its order, and may be long."""
+    """Return the memory of which a draft is a rewording, if there is one.
+
+    Only the next few are compared: a rewritten document keeps its order, and may be long.
+    """
     ours, best, before = draft.content.split(), _REWORDED, None
     for old in gone[:_COMPARED]:
         likeness = Indel.normalized_similarity(sorted(ours), sorted(old.content.split()))

@@ -1,4 +1,4 @@
-"""A statement that names the value it gives up, and the one memory that states that value."""
+"""Finding the memory that a statement such as "use bun instead of pnpm" replaces."""
 
 import re
 from dataclasses import dataclass
@@ -17,6 +17,8 @@ _ONE_POINT = 140  # characters; a longer statement or memory says more than one 
 
 @dataclass(frozen=True)
 class Replacing:
+    """The memory that a statement would replace, and how sure that is."""
+
     old: Memory
     certain: bool  # if not, only the user or the agent may replace it
     reworded: str | None  # the old text with the new value, if the statement names no subject

@@ -44,6 +44,7 @@ Count = tuple[str, str]  # section and item
 
 
 def of_prompt(said: Utterance, analyser: Analyser) -> Iterator[Count]:
+    """Yield what a prompt adds to the profile: itself, its language and its topics."""
     yield "activity", "prompts"
     yield "languages", "Thai" if language(said.source[:500]) == "th" else "English"
     topics: set[str] = set()
@@ -66,6 +67,7 @@ def _is_topic(word: str, analyser: Analyser) -> bool:
 
 
 def of_tool(row: StoredInteraction) -> Iterator[Count]:
+    """Yield what a tool call adds to the profile: its tool, and its command or language."""
     yield "activity", "errors" if row.kind == InteractionKind.ERROR else "tool calls"
     if row.tool:
         yield "tools", row.tool.lower()

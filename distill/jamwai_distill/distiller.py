@@ -18,6 +18,8 @@ _BATCH = 400
 
 
 class Distilled(TypedDict):
+    """How many interactions a run read, and how many candidates it proposed."""
+
     read: int
     candidates: int
     finished: bool
@@ -29,7 +31,10 @@ def read_to(store: Store) -> int:
 
 
 def distil(store: Store, *, seconds: float | None = None, dry_run: bool = False) -> Distilled:
-    """`seconds` bounds the work while a user waits. The next run goes on from there."""
+    """Read new interactions into the profile, and propose rules and lessons from them.
+
+    `seconds` bounds the work while a user waits. The next run goes on from there.
+    """
     miner, started, mark, read = lessons.Miner(store), time.monotonic(), read_to(store), 0
     proposed: set[str] = set()
     while rows := interactions.after(store, mark, _BATCH):

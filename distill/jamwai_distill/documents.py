@@ -41,7 +41,10 @@ _FEW_FOLDERS, _FEW_BYTES = 300, 12_000
 
 
 def find(root: Path) -> Iterator[Path]:
-    """Instruction files come first, so that a sentence belongs to the file that a host loads."""
+    """Yield the documents of a project that bootstrap reads.
+
+    Instruction files come first, so that a repeated sentence belongs to the file that a host loads.
+    """
     rules = [*_matching(root, _RULES), *_nested(root)]
     included = [
         linked for path in rules if path.name in _INSTRUCTIONS for linked in _included(path)
@@ -118,4 +121,5 @@ def scope(name: str, document: str) -> list[str]:
 
 
 def holds_rules(name: str) -> bool:
+    """Return whether a file is taken to hold instructions, and not descriptive prose."""
     return not re.match(r"(?i)docs/|readme|architecture", name)

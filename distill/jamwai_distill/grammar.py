@@ -28,7 +28,10 @@ def _merged(files: list[dict[str, Any]], table: str) -> dict[str, list[str]]:
 
 
 class Grammar:
+    """The wording rules of all languages, as named lists of regular expressions."""
+
     def __init__(self, folder: Path) -> None:
+        """Read and merge the rule files in a folder, without compiling any pattern."""
         self.files = [
             tomllib.loads(path.read_text(encoding="utf-8"))
             for path in sorted(folder.glob("*.toml"))
@@ -54,6 +57,7 @@ class Grammar:
         self._compiled: dict[str, re.Pattern[str]] = {}
 
     def commands(self, text: str) -> dict[str, list[str]]:
+        """Return each intent's patterns. For ASCII text, other scripts' are left out."""
         return self._commands[text.isascii()]
 
     def _expand(self, pattern: str) -> str:
@@ -65,29 +69,37 @@ class Grammar:
         )
 
     def compile(self, pattern: str) -> re.Pattern[str]:
-        """Compile on first use: a hook without the service has no time for unneeded rules."""
+        """Return a pattern compiled, with each `{name}` in it expanded.
+
+        This is done on first use, as a hook without the service has no time for unneeded rules.
+        """
         if pattern not in self._compiled:
             self._compiled[pattern] = re.compile(self._expand(pattern))
         return self._compiled[pattern]
 
     def patterns(self, name: str, text: str) -> Iterator[re.Pattern[str]]:
+        """Yield the compiled patterns of a rule that could match a text's script."""
         return map(self.compile, self._patterns[text.isascii()].get(name, []))
 
     def find(self, name: str, text: str) -> re.Match[str] | None:
+        """Return the match of the first of a rule's patterns that is found in a text."""
         return next(
             filter(None, (pattern.search(text) for pattern in self.patterns(name, text))), None
         )
 
     def without(self, name: str, text: str) -> str:
+        """Return a text with a space in place of each match of a rule."""
         for pattern in self.patterns(name, text):
             text = pattern.sub(" ", text)
         return text
 
     @cached_property
     def triggers(self) -> re.Pattern[str]:
+        """Return a quick pattern that any prompt with a command to Jamwai matches."""
         return re.compile("|".join(word for file in self.files for word in file["triggers"]))
 
 
 @cache
 def grammar() -> Grammar:
+    """Return the shipped grammar, which is read once in a process."""
     return Grammar(Path(__file__).with_name("languages"))

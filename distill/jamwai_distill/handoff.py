@@ -22,6 +22,8 @@ _RUNNING_SECONDS = 900
 
 @dataclass
 class Handoff:
+    """What an earlier session was asked, what it changed, and where it stopped."""
+
     sessions: list[PastSession]  # the latest first, then those that it took up
     requests: list[str]  # the one that began the work, and the latest real one
     files: list[str] = field(default_factory=list)
@@ -60,6 +62,7 @@ def _is_request(store: Store, prompt: str) -> bool:
 
 
 def first_request(store: Store, session: PastSession) -> str | None:
+    """Return a session's first real request, skipping assent and commands to Jamwai."""
     prompts = reading.shown(store, None, interactions.first_prompts(store, session.id))
     return next(
         (prompt["content"] for prompt in prompts if _is_request(store, prompt["content"])), None
@@ -117,7 +120,7 @@ def _last_reply(rows: list[StoredInteraction]) -> str:
 
 
 def _changed(rows: list[StoredInteraction], checkout: Checkout) -> list[str]:
-    """The latest first."""
+    """Return the files in the checkout that these interactions wrote, the latest first."""
     actions = (
         action_of(checkout, row.tool_kind, row.target, row.target.split("\n"))
         for row in reversed(rows)

@@ -40,7 +40,7 @@ _WITH_VERBS = frozenset(
 
 
 def signature(error: str) -> str:
-    """The line that names the trouble, without what differs from run to run."""
+    """Return the line of an error that names its cause, without what varies between runs."""
     lines = [
         line.strip()
         for line in error.splitlines()
@@ -72,7 +72,10 @@ def _words(command: str) -> list[str]:
 
 
 def program(command: str) -> str | None:
-    """`pytest`, or `git commit`: never an argument, which could be anything."""
+    """Return a command's program, such as `pytest` or `git commit`, without arguments.
+
+    The result is None for a command that only looks at things, such as `ls`.
+    """
     words = _words(command)
     name = words[0].rpartition("/")[2] if words else ""
     if not re.fullmatch(r"[a-z][\w.-]{0,24}", name) or _LOOKING.match(
@@ -107,7 +110,7 @@ def _subjects(command: str) -> list[str]:
 
 
 def _is_respelt(first: str, other: str) -> bool:
-    """The same word, or that with a version, a folder or a slip of the finger."""
+    """Return whether two words differ only by a version, a folder or a typing slip."""
     from rapidfuzz.distance import OSA  # a hook with no service needs the rest of this module
 
     first, other = (
@@ -120,13 +123,15 @@ def _is_respelt(first: str, other: str) -> bool:
 
 
 class Miner:
-    """Takes a store's interactions in order."""
+    """A finder of lessons in a store's interactions, which it must be given in order."""
 
     def __init__(self, store: Store) -> None:
+        """Start with no recent commands. A session's are read when it is first seen."""
         self.store = store
         self._recent: dict[int, deque[StoredInteraction]] = {}
 
     def read(self, row: StoredInteraction) -> None:
+        """Take the next interaction, and propose a lesson if it mends a recent failure."""
         if row.tool_kind != "shell" or not row.target:
             return
         recent = self._recent_in(row)

@@ -61,6 +61,8 @@ _LEAST_BESIDE_LINKS = 20
 
 @dataclass
 class Statement:
+    """A piece of a document that makes sense alone, with the heading above it."""
+
     heading: str
     text: str
 
@@ -79,12 +81,16 @@ def _blocks(body: str) -> list[Node]:
 
 
 def front_matter_field(document: str, name: str) -> str:
+    """Return a one-line field of a document's front matter, or an empty string."""
     found = re.search(rf"(?m)^\s*{name}:[ \t]*(.*)", front_matter(document)[0])
     return found[1].strip().strip("\"'") if found else ""
 
 
 def _body(document: str) -> str:
-    """It is redacted whole, as splitting could part a key or a private span from its marks."""
+    """Return a document without its front matter, layout markup and secrets.
+
+    It is redacted whole, as splitting could part a key or a private span from its marks.
+    """
     parts = re.split(r"(?ms)(^[ \t]*```.*?^[ \t]*```|`[^`\n]+`)", redact(front_matter(document)[1]))
     return "".join(part if place % 2 else _MARKUP.sub("", part) for place, part in enumerate(parts))
 
@@ -171,7 +177,10 @@ def _as_written(block: Node, lines: list[str]) -> Iterator[str]:
 
 
 def statements(document: str, *, rules: bool = True) -> Iterator[Statement]:
-    """In a file of `rules` each item stands alone. Elsewhere only a whole sentence does."""
+    """Yield the statements of a document, without boilerplate such as licences.
+
+    In a file of `rules` each list item stands alone. Elsewhere only a whole sentence does.
+    """
     for headings, blocks in _under_headings(_body(document)):
         if any(_NO_KNOWLEDGE.fullmatch(text) for text in headings.values()):
             continue
@@ -236,7 +245,7 @@ def _items(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
 
 
 def _on_one_subject(lead: str, sentences: list[str]) -> Iterator[str]:
-    """A long paragraph's later parts lean on its first sentence, so each repeats that."""
+    """Split a long paragraph into parts, repeating its first sentence in each."""
     first, *rest = sentences
     if rest and len(first) < _LONGEST_LEAD:
         yield from _packed(f"{lead}{first} ", rest, " ")
@@ -287,7 +296,7 @@ def _text(node: Node) -> str:
 
 
 def _is_signpost(node: Node) -> bool:
-    """Badges, tables of contents and "see also": little is left without the links."""
+    """Return whether a block is little but links, as badges and tables of contents are."""
     links = [_text(link) for link in node.walk() if link.type == "link"]
     letters, linked = (len(re.sub(r"\W", "", text)) for text in (_text(node), "".join(links)))
     return bool(links) and letters - linked < _LEAST_BESIDE_LINKS

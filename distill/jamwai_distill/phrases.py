@@ -23,6 +23,8 @@ _LEAST_WORDS = 3  # of a statement that stands before "remember that"
 
 
 class Intent(StrEnum):
+    """What a prompt asks Jamwai to do."""
+
     NONE = "none"
     REMEMBER = "remember"
     FORGET = "forget"
@@ -37,6 +39,8 @@ class Intent(StrEnum):
 
 @dataclass
 class Phrase:
+    """A command to Jamwai that was found in a prompt, with the text that it applies to."""
+
     intent: Intent = Intent.NONE
     payload: str = ""
     sentence: str = ""  # the whole command as the rules read it, which may name a scope
@@ -44,6 +48,10 @@ class Phrase:
 
 
 def recognise(prompt: str | Utterance, analyser: Analyser) -> Phrase:
+    """Return the first command to Jamwai in a prompt, or a phrase whose intent is `NONE`.
+
+    Quoted and pasted text is never taken for a command.
+    """
     said = prompt if isinstance(prompt, Utterance) else Utterance(prompt)
     rules = grammar()
     if not rules.triggers.search(said.text):
@@ -62,7 +70,7 @@ def recognise(prompt: str | Utterance, analyser: Analyser) -> Phrase:
 
 
 def _mentioned(text: str) -> Phrase:
-    """A short prompt that names our memory, and a harmless thing to do, needs no set wording."""
+    """Recognise a short prompt that names Jamwai's memory and one harmless action."""
     rules = grammar()
     if len(text) > _SHORT or not rules.find("own_memory", text) or rules.find("other_work", text):
         return Phrase()
@@ -152,7 +160,7 @@ def _payload_span(said: Utterance, found: re.Match[str], line: int, clause: int)
 
 
 def _statement_end(text: str, start: int) -> int:
-    """A statement runs to the end of its paragraph, or to a request that follows it."""
+    """Return where a statement ends: with its paragraph, or at a request after it."""
     first = len(text) - len(text[start:].lstrip())
     paragraph = text.find("\n\n", first)
     end = len(text) if paragraph < 0 else paragraph
@@ -163,7 +171,10 @@ def _statement_end(text: str, start: int) -> int:
 
 
 def _breaks_between_words(text: str, position: int, analyser: Analyser) -> bool:
-    """In จำไว้ว่างๆ the rule's ว่า is only the front of another word. PyThaiNLP tells."""
+    """Return whether a position in a text is not inside a Thai word.
+
+    In จำไว้ว่างๆ, the ว่า that a rule matches is only the start of another word.
+    """
     run = next((run for run in THAI_RUN.finditer(text) if run.start() < position < run.end()), None)
     if run is None:
         return True

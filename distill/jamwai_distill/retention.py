@@ -24,6 +24,8 @@ _LOG_DAYS = 90  # injections and uses, when interactions are kept for ever
 
 
 class Maintained(Distilled):
+    """What the daily job did, or would do in a dry run."""
+
     pruned: int
     erased: int
     demoted: int
@@ -32,16 +34,21 @@ class Maintained(Distilled):
 
 
 def last_run(store: Store) -> str | None:
+    """Return when the daily job last finished, or None if it never has."""
     return meta.text(store, "maintained_at") or None
 
 
 def is_due(store: Store) -> bool:
+    """Return whether a day has passed, or an erasure or the keyword index needs the job."""
     overdue = not store.ago(1) <= (last_run(store) or "") <= store.now()
     return overdue or erasure.is_scrub_due(store) or upkeep.is_outdated(store)
 
 
 def maintain(store: Store, days: float | str, *, dry_run: bool = False) -> Maintained:
-    """`days` is how long interactions are kept, or "never" for no pruning."""
+    """Run the daily job, waiting up to two minutes for another run to finish.
+
+    `days` is how long interactions are kept, or "never" for no pruning.
+    """
     try:
         with FileLock(store.settings.home / "distill.lock", timeout=120, mode=0o600):
             return _maintain(store, days, dry_run=dry_run)

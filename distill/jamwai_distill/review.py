@@ -20,12 +20,15 @@ Trouble = Literal["duplicate", "conflict"]
 
 
 class Pair(TypedDict):
+    """Two memories that may repeat or contradict each other."""
+
     kind: Trouble
     newer: MemoryJson
     older: MemoryJson
 
 
 def candidates(store: Store, project: int | None, limit: int) -> list[Memory]:
+    """Return the newest candidates that await approval."""
     return lookup.page(store, lookup.Filter(project, State.CANDIDATE), limit)[0]
 
 
@@ -38,7 +41,11 @@ def without_cues(store: Store, project: int, limit: int) -> list[Memory]:
 
 
 def conflicts(searcher: Searcher, project: int | None, seconds: float = 10) -> list[Pair]:
-    """Pairs that someone has linked in any other way have been judged already."""
+    """Return the pairs of memories that may repeat or contradict each other.
+
+    A pair that is linked in any way but `contradicts` has been judged already, and is left out. The
+    search stops after `seconds`.
+    """
     store = searcher.store
     pairs: dict[frozenset[int], Pair] = {}
     for edge in links.contradictions(store):

@@ -14,9 +14,10 @@ _SESSIONS_TO_STAND = 2
 def witness(
     store: Store, rule: str, prompt: str, interaction: int, session: int, project: int
 ) -> Memory | None:
-    """Note that a rule was typed. Returns the memory that it now is, in whatever state.
+    """Record that a rule was typed, and return its memory in whatever state it now is.
 
-    It is safe to repeat for one prompt.
+    The result is None if the rule was already saved in another way, or was erased. It is safe to
+    repeat for one prompt.
     """
     key = f"rule:{statements.essence(rule, store.analyser)}"
     memory = lookup.by_source_key(store, key, project)
@@ -44,7 +45,10 @@ def witness(
 
 
 def approve(store: Store, candidate: Memory) -> list[Memory]:
-    """Returns the memories that it displaces."""
+    """Make a candidate active, and return the memories that it supersedes.
+
+    A rule that applies to every reply is pinned too.
+    """
     if statements.applies_to_every_reply(candidate.content):
         candidate = record.update(store, candidate, pinned=True)
     return states.activate(store, candidate)

@@ -13,12 +13,13 @@ _LONGEST_PROMPT = 700  # a long prompt is a task's specification, and its rules 
 
 
 def kind_of(statement: str) -> Kind:
+    """Return the kind of memory that a statement's wording suggests, by default a fact."""
     text, marked = Utterance(statement).text, (Kind.DECISION, Kind.LESSON, Kind.PREFERENCE)
     return next((kind for kind in marked if grammar().find(kind, text)), Kind.FACT)
 
 
 def scope_of(statement: str, sentence: str = "") -> Scope | None:
-    """Return None if the wording does not say."""
+    """Return the scope that a statement's wording names, or None if it names none."""
     rules, text = grammar(), Utterance(statement).text
     if rules.find("everywhere", sentence or text):
         return Scope.GLOBAL
@@ -28,12 +29,14 @@ def scope_of(statement: str, sentence: str = "") -> Scope | None:
 
 
 def applies_to_every_reply(statement: str) -> bool:
+    """Return whether a short statement is a rule for every reply of the agent."""
     return len(statement) <= _LONGEST_RULE and bool(
         grammar().find("every_reply", Utterance(statement).text)
     )
 
 
 def sounds_like_a_correction(said: Utterance) -> bool:
+    """Return whether a line that the user wrote seems to correct the agent."""
     return any(grammar().find("correction", said.text[slice(*line)]) for line in said.own_lines())
 
 
@@ -50,12 +53,12 @@ def pointed_at(said: Utterance) -> str | None:
 
 
 def is_passing(sentence: str) -> bool:
-    """A question, or something said for this once."""
+    """Return whether a sentence is a question, or is meant for this once only."""
     return any(grammar().find(name, sentence) for name in ("question", "one_off"))
 
 
 def standing_rule(said: Utterance) -> str | None:
-    """The words in which a prompt lays down a rule for the future."""
+    """Return the words in which a prompt lays down a rule for the future, if it does."""
     rules = grammar()
     if len(said.source) > _LONGEST_PROMPT:
         return None
@@ -85,7 +88,7 @@ def standing_rule(said: Utterance) -> str | None:
 
 
 def essence(statement: str, analyser: Analyser) -> str:
-    """The same for two wordings of a rule that differ only in particles and stop words."""
+    """Return a hash that is equal for wordings that differ only in particles and stop words."""
     negated = bool(grammar().find("negation", Utterance(statement).text))
     return digest(str(negated), *analyser.terms(statement))
 

@@ -30,9 +30,13 @@ _SHORT_WORD = 4  # one slip turns a word this short into another real word
 
 
 class Utterance:
-    """`text` is for the rules. `original` gives back what the user typed for any part of it."""
+    """A prompt that is prepared for the wording rules.
+
+    The rules read `text`. `original` gives back what the user typed for any part of it.
+    """
 
     def __init__(self, prompt: str) -> None:
+        """Drop pastes, mask quotes and code, and unify the spelling of the prompt's start."""
         self.source = PASTED.sub("\n\n", prompt[: READ * 50]).strip()
         head = self.source[:READ]
         masked = _SHOWN.sub(lambda shown: MASK * len(shown[0]), head)
@@ -42,7 +46,7 @@ class Utterance:
 
     @cached_property
     def _origins(self) -> list[int]:
-        """Where each character of `text` was typed. Most prompts are never asked for it."""
+        """Return where in `source` each character of `text` was typed."""
         starts = list(accumulate(map(len, self._pieces), initial=0))
         origins = [
             start for piece, start in zip(self._pieces, starts, strict=False) for _ in _read(piece)
@@ -54,6 +58,7 @@ class Utterance:
         return [*origins, starts[-1]]
 
     def original(self, start: int, end: int | None = None) -> str:
+        """Return what the user typed for a span of `text`, or from its start to the end."""
         return self.source[self._origins[start] : None if end is None else self._origins[end]]
 
     def own_lines(self) -> list[tuple[int, int]]:
@@ -69,6 +74,7 @@ class Utterance:
         return lines if len(lines) <= _MANY_LINES else lines[:1]
 
     def sentences(self) -> list[tuple[int, int]]:
+        """Return the spans in `text` of the sentences that the user wrote."""
         sentence = re.compile(r"\S.*?(?:[.!?](?= )|$)")
         return [
             found.span()

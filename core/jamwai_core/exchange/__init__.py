@@ -1,0 +1,1 @@
+"""Moving memories between stores: exports, merges and the sync folder."""

@@ -34,6 +34,8 @@ _PAGE = 500
 
 
 class Style(StrEnum):
+    """The format of an export. Only JSON can be imported again."""
+
     JSON = "json"
     MARKDOWN = "markdown"
 
@@ -41,7 +43,7 @@ class Style(StrEnum):
 def write(
     store: Store, path: Path, style: Style, scopes: list[int] | None, *, history: bool
 ) -> int:
-    """Write everything, or the unforgotten data of some scopes. Returns the memories' number."""
+    """Export everything, or what some scopes have not forgotten, and count the memories."""
     if path.resolve() == store.settings.database.resolve():
         raise InvalidInput("files.is_database", path=str(path))
     pieces = _json if style is Style.JSON else _markdown

@@ -66,10 +66,12 @@ class _File(BaseModel):
 
 
 def folder_of(store: Store) -> Path | None:
+    """Return the sync folder, or None if none is named."""
     return Path(named) if (named := meta.text(store, "sync_folder")) else None
 
 
 def name_folder(store: Store, folder: Path | None) -> None:
+    """Set or clear the sync folder. A change drops what is known of the other machines."""
     if folder and not folder.is_dir():
         raise InvalidInput("sync_folder.not_a_folder", folder=str(folder))
     if folder != folder_of(store):
@@ -79,6 +81,7 @@ def name_folder(store: Store, folder: Path | None) -> None:
 
 
 def peers(store: Store) -> list[SyncMachine]:
+    """Return the other machines whose files are in the sync folder."""
     rows = store.rows("SELECT * FROM peers WHERE name != ? ORDER BY name", _own_name(store))
     return [
         SyncMachine(name=row[0], machine=row[2], heard_at=row[3], problem=row[4]) for row in rows
@@ -86,7 +89,10 @@ def peers(store: Store) -> list[SyncMachine]:
 
 
 def _own_name(store: Store) -> str:
-    """A data folder that is copied to another machine or path gets a file of its own there."""
+    """Return the name of this store's file in the sync folder.
+
+    A data folder that is copied to another machine or path gets a different name.
+    """
     machine = ""
     with suppress(OSError):
         machine = Path("/etc/machine-id").read_text(encoding="ascii", errors="replace")
@@ -143,7 +149,7 @@ def _silent_state(store: Store) -> str:
 
 
 def _clear_silent(store: Store, folder: Path) -> None:
-    """Take erased text out of the files of machines that may never sync again to do it."""
+    """Remove erased text from the files of machines that have not synced for a long time."""
     if (state := _silent_state(store)) == meta.text(store, "cleared"):
         return
     erased = ErasedText(store)
@@ -187,6 +193,10 @@ def _drop_partial(folder: Path, name: str) -> None:
 
 
 def run(store: Store) -> Synced:
+    """Merge the other machines' files, and then write this machine's.
+
+    A file that cannot be read is reported in the result, and does not stop the others.
+    """
     if (folder := folder_of(store)) is None:
         raise InvalidInput("sync_folder.unnamed")
     if not folder.is_dir():
@@ -252,7 +262,7 @@ def _read(path: Path) -> _File:
 
 
 def _states(store: Store) -> dict[str, tuple[int, str]]:
-    """Return each memory's id, and what tells that a row of it holds nothing new."""
+    """Return each synced memory's id and a signature of its version, by uuid."""
     rows = store.rows(f"SELECT uuid, id, version, stamps FROM memories WHERE {_SYNCED} ORDER BY id")
     return {row[0]: (row[1], _state(row[2], json.loads(row[3]))) for row in rows}
 

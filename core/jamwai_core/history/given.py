@@ -24,6 +24,8 @@ RULES = TableRules(
 
 
 class Context(NamedTuple):
+    """One model's context window: a session's own, or that of a sub-agent in it."""
+
     session: int
     agent: str = ""  # a sub-agent has a context of its own
 
@@ -34,10 +36,12 @@ def held(store: Store, context: Context) -> dict[int, str]:
 
 
 def in_opening(store: Store, context: Context) -> set[int]:
+    """Return the ids of the memories that a context was given at its start."""
     return set(store.numbers(f"SELECT memory {_IN_CONTEXT} AND at_start", *context))
 
 
 def add(store: Store, context: Context, memories: Iterable[Memory], *, at_start: bool) -> None:
+    """Record that a context was given these memories in their current wording."""
     store.db.executemany(
         "REPLACE INTO given VALUES (?, ?, ?, ?, ?)",
         ((*context, memory.id, memory.digest, at_start) for memory in memories),
@@ -45,12 +49,15 @@ def add(store: Store, context: Context, memories: Iterable[Memory], *, at_start:
 
 
 def retract(store: Store, context: Context, memories: list[int]) -> None:
+    """Record that a context no longer holds these memories."""
     store.run(f"DELETE {_IN_CONTEXT} AND memory IN {EACH}", *context, each(memories))
 
 
 def clear(store: Store, context: Context) -> None:
+    """Record that a context holds no memories, so that all can be given again."""
     store.run(f"DELETE {_IN_CONTEXT}", *context)
 
 
 def clear_opening(store: Store, context: Context) -> None:
+    """Record that a context has lost the memories that it was given at its start."""
     store.run(f"DELETE {_IN_CONTEXT} AND at_start", *context)

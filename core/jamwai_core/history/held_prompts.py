@@ -7,7 +7,7 @@ from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules, sql
 
 RULES = TableRules(
     tables=("held_prompts",),
-    erase_memory=sql("DELETE FROM held_prompts"),  # one might say the erased text
+    erase_memory=sql("DELETE FROM held_prompts"),  # any of them may hold the erased text
     merge_memories=UNAFFECTED,
     erase_project=CASCADES,
     merge_projects=CASCADES,

@@ -1,4 +1,7 @@
-"""The log of what a model was given, and why. It holds ids and reasons; `sent_texts` the words."""
+"""The log of what a model was given, and why.
+
+It holds ids and reasons. The exact words are in `sent_texts`.
+"""
 
 import json
 from enum import StrEnum
@@ -20,6 +23,8 @@ RULES = TableRules(
 
 
 class Moment(StrEnum):
+    """The point in a session at which text was given to the model."""
+
     START = "start"
     RESUME = "resume"  # what a context that kept its opening still lacks
     PROMPT = "prompt"
@@ -30,12 +35,16 @@ class Moment(StrEnum):
 
 
 class Item(TypedDict):
+    """One memory in an injection, with the reason for which it was chosen."""
+
     id: int
     reason: str
     score: float | None
 
 
 class Injection(TypedDict):
+    """A record of one piece of text that was added to a model's context."""
+
     id: int
     session: int
     host: str
@@ -50,6 +59,7 @@ class Injection(TypedDict):
 def add(
     store: Store, session: int, moment: Moment, cause: int | None, text: str, items: list[Item]
 ) -> int:
+    """Log an injection and return its id. Only the text's length and hash are kept here."""
     return store.insert(
         "injections",
         session=session,
@@ -63,6 +73,7 @@ def add(
 
 
 def was_sent(store: Store, session: int, moment: Moment, text: str) -> bool:
+    """Return whether a session has already been given this exact text at this moment."""
     sent = "SELECT 1 FROM injections WHERE session = ? AND moment = ? AND digest = ?"
     return store.exists(sent, session, moment, meta.salted(store, text))
 
@@ -93,16 +104,21 @@ def _select(store: Store, where: str, *arguments: Value) -> list[Injection]:
 def page(
     store: Store, projects: list[int] | None, limit: int, offset: int, moment: str | None = None
 ) -> list[Injection]:
+    """Return one page of the injections of some projects, newest first."""
     where = f"{within(projects, 's.project')} AND moment = ifnull(?, moment)"
     return _select(store, f"{where} ORDER BY j.id DESC LIMIT ? OFFSET ?", moment, limit, offset)
 
 
 def by_ids(store: Store, ids: list[int]) -> list[Injection]:
+    """Return the injections with these ids, in no set order."""
     return _select(store, f"j.id IN {EACH}", each(ids))
 
 
 def of_memory(store: Store, memory: int, limit: int) -> list[Injection]:
-    """Among the latest few thousand."""
+    """Return the injections that held a memory, newest first.
+
+    Only the latest 5,000 injections are searched.
+    """
     recent = "j.id > (SELECT max(id) - 5000 FROM injections)"
     return _select(
         store, f"{recent} AND instr(items, ?) ORDER BY j.id DESC LIMIT ?", f'"id": {memory},', limit
@@ -110,10 +126,12 @@ def of_memory(store: Store, memory: int, limit: int) -> list[Injection]:
 
 
 def count_in_session(store: Store, session: int) -> int:
+    """Return how many injections a session has had."""
     return store.number("SELECT count(*) FROM injections WHERE session = ?", session)
 
 
 def characters_by_day(store: Store, projects: list[int] | None, since: str) -> dict[str, int]:
+    """Return how many characters were injected on each local day since a time."""
     return store.counts(
         "SELECT date(time, 'localtime'), sum(characters) FROM injections"
         f" JOIN sessions s ON s.id = session WHERE {within(projects, 's.project')}"
@@ -123,4 +141,5 @@ def characters_by_day(store: Store, projects: list[int] | None, since: str) -> d
 
 
 def prune(store: Store, before: str) -> None:
+    """Delete the injections that are older than a time."""
     store.run("DELETE FROM injections WHERE time < ?", before)

@@ -1,4 +1,7 @@
-"""Changes that the user has not been shown yet. The next hook of that session or project does."""
+"""Changes that the user has not been shown yet.
+
+The next hook of the same session or project shows them.
+"""
 
 from dataclasses import dataclass
 
@@ -24,6 +27,8 @@ RULES = TableRules(
 
 @dataclass
 class Notice:
+    """A change to a memory that the user should be told of."""
+
     event: str
     memory: Memory | None
     other: int | None  # the memory that it replaced; or with no memory, an interaction
@@ -37,13 +42,14 @@ def post(
     memory: int | None,
     other: int | None = None,
 ) -> None:
+    """Queue a notice. Without a session, any session of the project may show it."""
     store.insert(
         "notices", project=project, session=session, event=event, memory=memory, other=other
     )
 
 
 def drain(store: Store, project: int, session: int) -> list[Notice]:
-    """Return and remove what is due. What is beyond a screenful waits for the next hook."""
+    """Return and remove a session's waiting notices. Any beyond 20 wait for the next hook."""
     due = "FROM notices WHERE project = ? AND ifnull(session, ?2) = ?2"
     oldest = f"SELECT id, event, memory, other {due} ORDER BY id LIMIT {_SCREENFUL}"
     rows = store.rows(oldest, project, session)

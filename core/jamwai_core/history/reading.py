@@ -15,6 +15,8 @@ _SPARE = 50  # rows read beyond a limit, since some may be hidden
 
 
 class InteractionJson(TypedDict):
+    """An interaction as it is shown to a model or a person."""
+
     id: int
     session: str
     host: str
@@ -105,6 +107,7 @@ def _withdrawn(store: Store, projects: list[int] | None) -> list[tuple[str, str]
 def latest(
     store: Store, projects: list[int] | None, kind: InteractionKind | None, limit: int
 ) -> list[InteractionJson]:
+    """Return the latest visible interactions of some projects, newest first."""
     newest = (
         "SELECT time, id FROM interactions WHERE project = ? AND kind = ifnull(?, kind)"
         " ORDER BY time DESC LIMIT ?"
@@ -116,6 +119,7 @@ def latest(
 
 
 def first_prompt(store: Store, session: int) -> InteractionJson | None:
+    """Return the first visible prompt among a session's first three."""
     first = "SELECT id FROM interactions WHERE session = ? AND kind = 'prompt' LIMIT 3"
     return next(iter(shown(store, None, store.numbers(first, session))), None)
 
@@ -133,12 +137,13 @@ def timeline(store: Store, session: int, limit: int, offset: int) -> tuple[list[
 
 
 def counts(store: Store, projects: list[int] | None) -> dict[str, int]:
-    """By kind."""
+    """Return how many interactions of each kind some projects have."""
     where = within(projects, "project")
     return store.counts(f"SELECT kind, count(*) FROM interactions WHERE {where} GROUP BY 1")
 
 
 def counts_in_session(store: Store, session: int) -> dict[str, int]:
+    """Return how many interactions of each kind a session has."""
     counted = "SELECT kind, count(*) FROM interactions WHERE session = ? GROUP BY 1"
     return store.counts(counted, session)
 
@@ -146,7 +151,7 @@ def counts_in_session(store: Store, session: int) -> dict[str, int]:
 def counts_by_day(
     store: Store, projects: list[int] | None, since: str
 ) -> dict[tuple[str, str], int]:
-    """By kind and day."""
+    """Return how many interactions there were of each kind on each local day."""
     rows = store.rows(
         "SELECT kind, date(time, 'localtime'), count(*) FROM interactions"
         f" WHERE {within(projects, 'project')} AND time >= ? GROUP BY 2, 1",

@@ -16,7 +16,10 @@ RULES = TableRules(
 
 
 def add(store: Store, memory_id: int, session: int) -> int:
-    """Note a session, unless it was unattended. Returns how many the memory now has."""
+    """Record that a rule was typed in a session, and return in how many it has been.
+
+    An unattended session does not count.
+    """
     new = "INSERT OR IGNORE INTO witnesses SELECT ?, id FROM sessions WHERE id = ? AND attended"
     store.run(new, memory_id, session)
     return store.number("SELECT count(*) FROM witnesses WHERE memory = ?", memory_id)

@@ -11,12 +11,16 @@ _ID = re.compile(r"#(\d{1,18})\b")
 
 
 def put(store: Store, injection: int, text: str, sessions: Sequence[int] = ()) -> None:
-    """`sessions` are those whose history the text quotes, as a hand-off does."""
+    """Keep the exact text of an injection.
+
+    `sessions` are those whose history the text quotes, as a hand-off does.
+    """
     quoted = each(sessions) if sessions else None
     store.insert("sent_texts", injection=injection, sessions=quoted, text=text)
 
 
 def of(store: Store, injection: int) -> str | None:
+    """Return the exact text of an injection, or None if it is no longer kept."""
     return store.text("SELECT text FROM sent_texts WHERE injection = ?", injection)
 
 

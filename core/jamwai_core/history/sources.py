@@ -15,19 +15,20 @@ RULES = TableRules(
 
 
 def cite(store: Store, memory_id: int, interaction: int | None) -> None:
-    """Does nothing if the interaction is not stored."""
+    """Record that an interaction stated a memory, unless the interaction is not stored."""
     new = "INSERT OR IGNORE INTO sources SELECT ?, id FROM interactions WHERE id = ?"
     store.run(new, memory_id, interaction)
 
 
 def of(store: Store, memory_id: int) -> list[int]:
-    """Newest first."""
+    """Return the ids of the interactions that stated a memory, newest first."""
     return store.numbers(
         "SELECT interaction FROM sources WHERE memory = ? ORDER BY 1 DESC", memory_id
     )
 
 
 def stated_in(store: Store, interactions: list[int]) -> list[Memory]:
+    """Return the memories, in any state, that these interactions stated."""
     where = f"m.id IN (SELECT memory FROM sources WHERE interaction IN {EACH})"
     return record.select(store, where, each(interactions))
 

@@ -4,5 +4,7 @@ from enum import StrEnum
 
 
 class Indexed(StrEnum):
+    """The kinds of item that the search indexes hold."""
+
     MEMORY = "memory"
     INTERACTION = "interaction"

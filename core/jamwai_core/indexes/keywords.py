@@ -23,20 +23,23 @@ def _token(project: int) -> str:
 
 
 def put(store: Store, kind: Indexed, item: int, project: int, terms: list[str]) -> None:
+    """Index an item under its project, replacing any terms that it had."""
     text = " ".join([_token(project), *terms])
     store.run(f"REPLACE INTO {kind}_terms(rowid, terms) VALUES (?, ?)", item, text)
 
 
 def drop(store: Store, kind: Indexed, items: list[int]) -> None:
+    """Remove items from the keyword index."""
     store.db.executemany(f"DELETE FROM {kind}_terms WHERE rowid = ?", ((item,) for item in items))
 
 
 def count(store: Store, kind: Indexed) -> int:
+    """Return how many items of a kind the keyword index holds."""
     return store.number(f"SELECT count(*) FROM {kind}_terms")
 
 
 def optimise(store: Store) -> None:
-    """A deleted word stays in the index until this is done."""
+    """Compact the keyword index. A deleted word stays in the file until this is done."""
     for kind in Indexed:
         store.run(f"INSERT INTO {kind}_terms({kind}_terms) VALUES ('optimize')")
         store.give_way()
@@ -63,6 +66,7 @@ RULES = TableRules(
 
 
 def query_terms(store: Store, text: str) -> list[str]:
+    """Return the first `MAX_TERMS` distinct search terms of a text."""
     return list(dict.fromkeys(store.analyser.terms(text)))[:MAX_TERMS]
 
 
@@ -93,12 +97,15 @@ def frequency(rows: list[int], limit: int, total: int) -> float:
 
 
 def rarity(holding: float, total: float) -> float:
-    """Inverse document frequency, scaled so that a term in one row is worth 1 in any store."""
+    """Return a term's inverse document frequency.
+
+    It is scaled so that a term in one row is worth 1 in a store of any size.
+    """
     return max(0.0, math.log((total + 30) / (max(holding, 1) + 0.5)) / math.log((total + 30) / 1.5))
 
 
 def presence(count: float, relative_length: float) -> float:
-    """BM25's worth of a term that a text holds `count` times."""
+    """Return BM25's term frequency factor for a term that a text holds `count` times."""
     return (
         count
         * (_SATURATION + 1)
@@ -108,10 +115,13 @@ def presence(count: float, relative_length: float) -> float:
 
 @dataclass
 class Query:
+    """A query's terms, each with its weight and the newest rows that hold it."""
+
     weights: dict[str, float]  # each term's rarity
     rows: dict[str, list[int]]
 
     def likeliest(self, count: int | None) -> list[int]:
+        """Return the rows whose matching terms weigh the most, best first."""
         totals: dict[int, float] = {}
         for term, rows in self.rows.items():
             weight = self.weights[term]
@@ -146,12 +156,14 @@ def look_up(
     total: int,
     limit: int,
 ) -> Query:
+    """Find up to `limit` of the newest rows for each term, and weigh it by its rarity."""
     rows = {term: holders(store, kind, [term], projects, limit) for term in terms}
     weights = {term: rarity(frequency(found, limit, total), total) for term, found in rows.items()}
     return Query(weights, rows)
 
 
 def terms_of(store: Store, kind: Indexed, items: list[int]) -> dict[int, list[str]]:
+    """Return the indexed terms of each item. One that is not indexed is left out."""
     rows = store.rows(
         f"SELECT t.rowid, t.terms FROM json_each(?) j CROSS JOIN {kind}_terms t"
         " ON t.rowid = j.value",

@@ -12,7 +12,7 @@ _FIRM = re.compile(
     r"(?i)\b(?:never|always|must|do not|don['’]t|before)\b|ห้าม|อย่า(?!ง)|ต้อง|เสมอ|ทุกครั้ง"
 )
 _FIRMNESS = 1.1
-_SHORTEST, _LONGEST = 100, 600  # characters: brevity beyond this is no merit, nor is more given
+_SHORTEST, _LONGEST = 100, 600  # characters; a length outside these counts as the nearer one
 _LENGTH_EFFECT = 0.6  # under 1, as a longer memory tends to hold more
 _CONTENDERS = 2500
 UNKNOWN = 0.2  # the likelihood of a memory that has not been compared with any session yet
@@ -35,12 +35,16 @@ RULES = TableRules(
 
 
 def drop(store: Store, memory: int) -> None:
+    """Delete a memory's weight and likelihoods, so that no opening includes it."""
     store.run("DELETE FROM weights WHERE memory = ?", memory)
     store.run("DELETE FROM likelihoods WHERE memory = ?", memory)
 
 
 def put(store: Store, memory: int, project: int, kind: str, text: str) -> None:
-    """Make a memory eligible for openings. Being new adds nothing."""
+    """Make a memory eligible for openings, weighted by its kind, firmness and brevity.
+
+    A recent memory does not rank above an older one.
+    """
     weight = _KINDS[kind] * (_FIRMNESS if _FIRM.search(text) else 1)
     length = min(max(len(text), _SHORTEST), _LONGEST)
     store.insert(
@@ -52,7 +56,7 @@ def put(store: Store, memory: int, project: int, kind: str, text: str) -> None:
 
 
 def _contenders(project: int | None) -> str:
-    """Return SQL for the weightiest of each scope, so that a large store is no slower."""
+    """Return SQL that keeps only each scope's heaviest memories, to bound the work."""
     if project is None:
         return "1"
     top = (
@@ -64,6 +68,7 @@ def _contenders(project: int | None) -> str:
 
 
 def ranked(store: Store, project: int | None, limit: int) -> list[int]:
+    """Return the ids of the memories that are worth most in an opening, best first."""
     return store.numbers(
         f"SELECT m.id {_JOINED} WHERE {_contenders(project)}"
         # A repository's memories never take the room of the user's own, and stale ones come last.
@@ -74,6 +79,7 @@ def ranked(store: Store, project: int | None, limit: int) -> list[int]:
 
 
 def of(store: Store, project: int | None, memories: Iterable[int]) -> dict[int, float]:
+    """Return what each memory is worth in a project. One without a weight is left out."""
     rows = store.rows(
         f"SELECT m.id, {_WORTH} {_JOINED} WHERE w.memory IN {EACH}", project, each(memories)
     )
@@ -81,6 +87,10 @@ def of(store: Store, project: int | None, memories: Iterable[int]) -> dict[int, 
 
 
 def eligible(store: Store, project: int, *, only_unlearned: bool) -> list[int]:
+    """Return the ids of the memories that compete for a project's opening.
+
+    With `only_unlearned`, those that already have a likelihood are left out.
+    """
     fresh = " AND likelihood IS NULL" if only_unlearned else ""
     return store.numbers(f"SELECT m.id {_JOINED} WHERE {_contenders(project)}{fresh}", project)
 
@@ -91,6 +101,7 @@ def latest(store: Store) -> int:
 
 
 def learn(store: Store, project: int, likelihoods: Mapping[int, float]) -> None:
+    """Store how likely a project is to need each of these memories."""
     store.db.executemany(
         "REPLACE INTO likelihoods SELECT memory, ?, ? FROM weights WHERE memory = ?",
         ((project, value, memory) for memory, value in likelihoods.items()),
@@ -104,4 +115,5 @@ def learned_to(store: Store, project: int) -> tuple[int, int]:
 
 
 def set_learned_to(store: Store, project: int, interaction: int, weighing: int) -> None:
+    """Record the interaction and the weighing up to which a project has been learned."""
     store.run("REPLACE INTO learned VALUES (?, ?, ?)", project, interaction, weighing)

@@ -12,6 +12,7 @@ _WORTHWHILE_SHARE = 0.2  # of the pages, free
 
 
 def size(store: Store) -> int:
+    """Return the size of the database in bytes, without its write-ahead log."""
     return store.number("PRAGMA page_count") * store.number("PRAGMA page_size")
 
 
@@ -25,17 +26,22 @@ def check(store: Store) -> None:
 
 
 def is_worth_compacting(store: Store) -> bool:
-    """Compacting blocks writers, so a large store waits until there is something to gain."""
+    """Return whether the database is small, or has enough free pages to compact.
+
+    Compacting blocks writers, so a large store waits until there is something to gain.
+    """
     pages = store.number("PRAGMA page_count")
     return pages < _SMALL_PAGES or store.number("PRAGMA freelist_count") > pages * _WORTHWHILE_SHARE
 
 
 def compact(store: Store) -> None:
+    """Rewrite the database without its free pages. Writers are blocked meanwhile."""
     keywords.optimise(store)
     store.run("VACUUM")
 
 
 def snapshot(store: Store, reason: str, keep: int = snapshots.KEPT) -> None:
+    """Copy the database to the snapshots folder, and keep only the newest copies."""
     snapshots.take(store.db, store.settings.home, reason, keep)
 
 
@@ -61,5 +67,6 @@ def is_clock_doubtful(store: Store) -> bool:
 
 
 def note_leap(store: Store) -> None:
+    """Record when a leap of the clock was first seen, which starts the two days' wait."""
     if not store.ago(_SETTLED_DAYS) <= meta.text(store, "leapt_at") <= store.now():
         meta.put(store, "leapt_at", store.now())

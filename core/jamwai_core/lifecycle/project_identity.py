@@ -14,10 +14,16 @@ _WORKTREES = re.compile(r"(.+?)(?:[._-]worktrees?|/\.?worktrees)/[^/]+")
 
 
 def resolve(store: Store, folder: str | Path, *, create: bool = True) -> int:
+    """Return the id of the project that a folder belongs to. See `of_place`."""
     return of_place(store, locate(folder), create=create)
 
 
 def of_place(store: Store, place: Place | None, *, create: bool = True) -> int:
+    """Return the id of the project at a place, or the global scope if there is no place.
+
+    This may add a project, or merge two that turn out to be one. Without `create` nothing is
+    written, and a new place gives `UNKNOWN`.
+    """
     if place is None:
         return GLOBAL
     aliases = [f"path:{place.root}", *([f"remote:{place.remote}"] if place.remote else [])]
@@ -103,7 +109,10 @@ def _by_remote(store: Store, remotes: list[str], by_path: int | None) -> int | N
 
 
 def _has_history_of(store: Store, place: Place, project: int, commit: str | None) -> bool:
-    """Two copies of a template share a root commit, but not the commits that came after."""
+    """Return whether a repository may hold a project's commits.
+
+    Two copies of a template share a root commit, so the last commit is checked too.
+    """
     root, last = projects.root_commit(store, project), projects.last_commit(store, project)
     if root is None or commit is None:
         return True
@@ -120,7 +129,7 @@ def _moved(store: Store, place: Place, commit: str | None) -> list[int]:
 
 
 def note_commits(store: Store, project: int, place: Place | None) -> None:
-    """Keep up with the commits by which a project is known again after a move."""
+    """Record a project's root and latest commits, which identify it after a move."""
     if (
         project <= GLOBAL
         or place is None

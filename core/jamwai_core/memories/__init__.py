@@ -1,0 +1,1 @@
+"""Memories: their fields, states, versions and links, and the queries on them."""

@@ -24,6 +24,8 @@ RULES = TableRules(
 
 
 class BatchJson(TypedDict):
+    """A batch as it is listed, with how many memories it added and changed."""
+
     id: int
     name: str
     time: str
@@ -33,7 +35,7 @@ class BatchJson(TypedDict):
 
 
 def begin(store: Store, batch: Batch) -> int:
-    """Return a batch's id, which it is given now unless it has one."""
+    """Return a batch's id, storing the batch first if it is not stored yet."""
     if batch.id is None or not store.exists("SELECT 1 FROM batches WHERE id = ?", batch.id):
         batch.id = store.insert("batches", name=batch.name, time=store.now())
     return batch.id
@@ -47,7 +49,10 @@ def note(
     *,
     is_copy: bool = False,
 ) -> None:
-    """`before` has the fields that have changed, and is None for a new memory."""
+    """Record a change to a memory in the store's batch, if there is one.
+
+    `before` has the old values of the fields that changed, and is None for a new memory.
+    """
     if store.batch is None:
         return
     batch = begin(store, store.batch)
@@ -63,7 +68,7 @@ def note(
 
 
 def disown(store: Store, memory: int) -> None:
-    """Have earlier batches leave a memory alone, as it now holds another store's work too."""
+    """Stop earlier batches from undoing a memory, as it now holds another store's work."""
     current = store.batch.id if store.batch else None
     store.run(
         "UPDATE batch_changes SET version = '' WHERE memory = ? AND batch IS NOT ?", memory, current
@@ -85,6 +90,8 @@ def listing(store: Store, limit: int = 50) -> list[BatchJson]:
 
 
 class BatchChange(NamedTuple):
+    """What a batch did to one memory."""
+
     memory: int
     version: str  # that the batch left
     before: str | None  # JSON, and None if the batch added it
@@ -92,7 +99,10 @@ class BatchChange(NamedTuple):
 
 
 def changes(store: Store, batch: int) -> list[BatchChange]:
-    """Return a batch's changes in the order for undoing them: what makes room comes first."""
+    """Return a batch's changes in the order for undoing them.
+
+    Additions come first and memories that were active last, so that their keys are free again.
+    """
     rows = store.rows(
         "SELECT memory, version, before, is_copy FROM batch_changes WHERE batch = ?"
         " ORDER BY before IS NOT NULL, before ->> 'state' IS 'active', memory",
@@ -102,11 +112,12 @@ def changes(store: Store, batch: int) -> list[BatchChange]:
 
 
 def mark_undone(store: Store, batch: int) -> None:
+    """Record that a batch has been undone."""
     store.run("UPDATE batches SET undone = 1 WHERE id = ?", batch)
 
 
 def follow(store: Store, batch: int, memory: int, version: str) -> None:
-    """After an undo, the batch before it finds the memory as it left it."""
+    """Update the previous batch's record of a memory's version, so it can be undone too."""
     store.run(
         "UPDATE batch_changes SET version = ?1 WHERE memory = ?2 AND version ="
         " (SELECT before ->> 'version' FROM batch_changes WHERE batch = ?3 AND memory = ?2)",

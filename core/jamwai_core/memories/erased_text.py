@@ -14,9 +14,10 @@ _LONGEST, _READ, _SHORTEST = 50, 6000, 8  # words, characters and characters
 
 
 class ErasedText:
-    """The tombstones that a store had when this was made."""
+    """A finder of erased sentences. It does not see erasures that come after it is made."""
 
     def __init__(self, store: Store) -> None:
+        """Read all of the store's tombstones."""
         self._hashes: dict[str, set[str]] = defaultdict(set)
         self._lengths: dict[tuple[str, str], set[int]] = defaultdict(set)
         self._has_unhinted = False

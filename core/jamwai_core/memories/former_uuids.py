@@ -15,6 +15,7 @@ RULES = TableRules(
 
 
 def of(store: Store, memory_id: int) -> list[str]:
+    """Return the uuids that a memory had before its present one."""
     return store.texts("SELECT uuid FROM former_uuids WHERE memory = ?", memory_id)
 
 
@@ -25,7 +26,10 @@ def find(store: Store, uuid: str) -> Memory | None:
 
 
 def add(store: Store, memory_id: int, uuids: list[str]) -> None:
-    """Of all the uuids that a memory has had, the least is its own, so that stores agree on it."""
+    """Give a memory more uuids, except any that another memory has.
+
+    The least of them all becomes its own, so that every store agrees on it.
+    """
     free = [uuid for uuid in dict.fromkeys(uuids) if find(store, uuid) is None]
     least, *others = sorted([record.get(store, memory_id).uuid, *of(store, memory_id), *free])
     store.run("DELETE FROM former_uuids WHERE memory = ?", memory_id)
@@ -35,5 +39,5 @@ def add(store: Store, memory_id: int, uuids: list[str]) -> None:
 
 
 def drop(store: Store, uuids: list[str]) -> None:
-    """Have no memory known by these former uuids."""
+    """Delete these former uuids, so that they no longer find a memory."""
     store.run(f"DELETE FROM former_uuids WHERE uuid IN {EACH}", each(uuids))

@@ -13,6 +13,7 @@ _LONGEST_DAYS = 36_500  # beyond this a date cannot be written
 
 
 def pinned(store: Store, project: int | None) -> list[Memory]:
+    """Return the pinned memories that are served in a project, its own before global ones."""
     where = f"pinned AND {in_scope(project)} ORDER BY project = 0, id"
     return record.served_among(
         store, project, store.numbers(f"SELECT id FROM memories m WHERE {where}")
@@ -20,7 +21,7 @@ def pinned(store: Store, project: int | None) -> list[Memory]:
 
 
 def promoted(store: Store, project: int | None, warm_since: str = "") -> list[Memory]:
-    """The most used first."""
+    """Return the promoted memories that are served in a project, the most used first."""
     ids = store.numbers(
         f"SELECT id FROM memories m WHERE promoted_at IS NOT NULL AND {in_scope(project)}"
         f" AND {WARM_SINCE} >= ?"
@@ -31,7 +32,10 @@ def promoted(store: Store, project: int | None, warm_since: str = "") -> list[Me
 
 
 def items(store: Store, project: int | None) -> list[tuple[Memory, str]]:
-    """Each with its reason: pinned, recent, predicted or promoted."""
+    """Return the hot cache, each memory with why: pinned, recent, predicted or promoted.
+
+    Pinned memories are all included, even beyond the cache's size.
+    """
     settings = store.settings
     if not settings.hot_cache_size:
         return []
@@ -57,6 +61,7 @@ def _following(store: Store, project: int | None, memory: Memory) -> list[int]:
 
 
 def demotion_time(store: Store, memory: Memory) -> str | None:
+    """Return when a memory will be demoted if unused, or None if it will not be."""
     if memory.pinned or not memory.promoted_at:
         return None
     warm = times.seconds(max(memory.promoted_at, memory.last_used_at or ""))

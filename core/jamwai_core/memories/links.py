@@ -33,6 +33,8 @@ RULES = TableRules(
 
 
 class Relation(StrEnum):
+    """The ways in which one memory can be linked to another."""
+
     RELATES_TO = "relates_to"
     DEPENDS_ON = "depends_on"
     SUPERSEDES = "supersedes"
@@ -91,6 +93,7 @@ def restate(store: Store, source_id: int, target_id: int, relation: Relation) ->
 
 
 def take_if_later(store: Store, source: Memory, target: Memory, theirs: Link) -> None:
+    """Store another store's link, or its removal, unless ours is more recent."""
     store.run(
         "INSERT INTO links VALUES (?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
         " SET time = excluded.time, removed = excluded.removed"
@@ -100,7 +103,10 @@ def take_if_later(store: Store, source: Memory, target: Memory, theirs: Link) ->
 
 
 def unlink(store: Store, first: Memory, second: Memory, relation: Relation | None = None) -> int:
-    """The row stays, marked, so that an older export cannot bring the link back."""
+    """Remove the links between two memories, and return how many there were.
+
+    Each row stays, marked as removed, so that an older export cannot bring the link back.
+    """
     removed = store.run(
         "UPDATE links SET removed = 1, time = max(time, ?1)"
         " WHERE NOT removed AND relation = ifnull(?4, relation)"
@@ -121,11 +127,13 @@ def _edges(store: Store, query: str, *arguments: str | int) -> list[Edge]:
 
 
 def of(store: Store, ids: list[int]) -> list[Edge]:
+    """Return the links from and to these memories, including `supersedes`."""
     ends = (f"SELECT * FROM {_EDGES} WHERE {end} IN {EACH}" for end in ("source", "target"))
     return _edges(store, " UNION ".join(ends), each(ids), each(ids))
 
 
 def contradictions(store: Store) -> list[Edge]:
+    """Return every `contradicts` link, in all projects."""
     where = "relation = 'contradicts' AND NOT removed"
     return _edges(store, f"SELECT source, target, relation FROM links WHERE {where}")
 
@@ -144,6 +152,7 @@ def newest(store: Store, project: int | None, limit: int) -> list[Edge]:
 
 
 def count(store: Store, project: int | None) -> int:
+    """Return how many links join the active and superseded memories that a project sees."""
     seen = f"{in_scope(project, 'a.project')} AND {in_scope(project, 'b.project')}"
     shown = "a.state IN ('active', 'superseded') AND b.state IN ('active', 'superseded')"
     return store.number(
@@ -153,6 +162,7 @@ def count(store: Store, project: int | None) -> int:
 
 
 def every(store: Store, project: int | None) -> Iterator[Link]:
+    """Yield the stored links that a project sees, including removed ones."""
     rows = store.run(
         "SELECT a.uuid, b.uuid, relation, time, removed FROM links"
         " JOIN memories a ON a.id = links.source JOIN memories b ON b.id = links.target"

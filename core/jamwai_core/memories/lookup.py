@@ -24,7 +24,7 @@ _STALE = (
 
 @dataclass(frozen=True)
 class Filter:
-    """None lets every value through."""
+    """The conditions for listing memories. A field that is None or False is not applied."""
 
     project: int | None = None
     state: State | None = None
@@ -40,7 +40,10 @@ class Filter:
 
 
 def _conditions(wanted: Filter) -> tuple[str, list[Value]]:
-    """Only those that narrow, so that an index alone can count a large store."""
+    """Return a filter as SQL and its arguments.
+
+    Unused fields are left out, so that an index alone can count a large store.
+    """
     # With any of these, walking the table or the few ids beats going through that index.
     walks = wanted != Filter(wanted.project, wanted.state, wanted.kind)
     row = "+m" if walks else "m"
@@ -83,19 +86,22 @@ def pages(store: Store, project: int | None = None) -> Iterator[list[Memory]]:
 
 
 def by_ids(store: Store, ids: Iterable[int]) -> list[Memory]:
+    """Return the memories with these ids, in no set order. Unknown ids are skipped."""
     return record.select(store, f"m.id IN {EACH}", each(ids))
 
 
 def of_project(store: Store, project: int) -> list[Memory]:
-    """Without the global ones, and the least recently changed first."""
+    """Return a project's own memories, the least recently changed first."""
     return record.select(store, "m.project = ? ORDER BY updated_at", project)
 
 
 def count_of_project(store: Store, project: int) -> int:
+    """Return how many memories of its own a project has."""
     return store.number("SELECT count(*) FROM memories WHERE project = ?", project)
 
 
 def count(store: Store, project: int | None, state: State) -> int:
+    """Return how many memories in a state a project sees, including global ones."""
     where = f"state = ? AND {in_scope(project)}"
     return store.number(f"SELECT count(*) FROM memories m WHERE {where}", state)
 
@@ -109,14 +115,17 @@ def census(store: Store, project: int | None) -> dict[tuple[str, str], int]:
 
 
 def last_id(store: Store) -> int:
+    """Return the highest id of a memory, or 0 if there is none."""
     return store.number("SELECT max(id) FROM memories")
 
 
 def source_keys_after(store: Store, memory_id: int) -> list[str]:
+    """Return the source keys of the memories that were added after an id."""
     return store.texts("SELECT source_key FROM memories WHERE id > ?", memory_id)
 
 
 def by_source_key(store: Store, source_key: str, project: int) -> Memory | None:
+    """Return a memory with this source key that a project sees, if there is one."""
     where = f"m.source_key = ? AND {in_scope(project, '+m.project')}"
     return next(iter(record.select(store, where, source_key)), None)
 
@@ -143,10 +152,12 @@ def sources(store: Store) -> list[tuple[int, str]]:
 
 
 def binned_before(store: Store, time: str) -> list[Memory]:
+    """Return the memories that went to the bin before a time, except shared files'."""
     return record.select(store, f"m.state = 'binned' AND m.state_at < ? AND {_NOT_SHARED}", time)
 
 
 def binned_texts(store: Store, project: int | None) -> list[str]:
+    """Return the texts of the binned memories that a project sees."""
     where = f"state = 'binned' AND {in_scope(project)}"
     return store.texts(f"SELECT content FROM memories m WHERE {where}")
 
@@ -168,6 +179,7 @@ def without_cues(store: Store, project: int, after: int, limit: int) -> list[Mem
 
 
 def count_for_opening(store: Store, project: int | None) -> int:
+    """Return how many memories are eligible for a project's opening."""
     weighed = f"SELECT count(*) FROM weights m WHERE {in_scope(project)}"
     absent = f"SELECT count(*) FROM weights m WHERE memory IN ({_ABSENT})"
     return store.number(weighed) - store.number(f"{absent} AND {in_scope(project, '+m.project')}")

@@ -21,7 +21,7 @@ _ADDING = "ON CONFLICT DO UPDATE SET count = count + excluded.count"
 
 RULES = TableRules(
     tables=("profile",),
-    erase_memory=UNAFFECTED,  # `erasure` has its words unlearned
+    erase_memory=UNAFFECTED,  # `erasure` calls `unlearn` with its words
     merge_memories=UNAFFECTED,
     erase_project=sql("DELETE FROM profile WHERE project = :old"),
     merge_projects=sql(
@@ -33,6 +33,8 @@ RULES = TableRules(
 
 
 class Counted(NamedTuple):
+    """One thing that the profile counts, such as a topic or a tool, in one project."""
+
     project: int
     section: str
     item: str
@@ -40,6 +42,8 @@ class Counted(NamedTuple):
 
 @dataclass
 class StoredProfile:
+    """The memories and the counts that make up a profile."""
+
     pinned: list[Memory]
     preferences: list[Memory]
     lessons: list[Memory]
@@ -47,6 +51,7 @@ class StoredProfile:
 
 
 def of(store: Store, project: int | None) -> StoredProfile:
+    """Return the profile of a project, or of all projects if none is given."""
     newest = _first(store, project, Kind.PREFERENCE, "created_at DESC", _NEWEST)
     by_trust = "confidence DESC, project != 0 DESC, created_at DESC"
     top = _first(store, project, Kind.PREFERENCE, by_trust, _TOP + _NEWEST)
@@ -64,7 +69,10 @@ def of(store: Store, project: int | None) -> StoredProfile:
 
 
 def _first(store: Store, project: int | None, kind: Kind, order: str, count: int) -> list[Memory]:
-    """Only the latest and the most trusted are compared, so a large store is no slower."""
+    """Return the first memories of a kind in an order.
+
+    Only the latest and the most trusted are compared, so a large store is no slower.
+    """
     latest = (
         "SELECT id FROM memories WHERE state = 'active' AND project = ? AND kind = ?"
         " ORDER BY updated_at DESC LIMIT 300"
@@ -122,16 +130,19 @@ def _section(store: Store, project: int | None, name: str) -> dict[str, int]:
 
 
 def add(store: Store, tally: Mapping[Counted, int]) -> None:
+    """Add a tally to the stored counts."""
     rows = ((*counted, count) for counted, count in tally.items())
     store.db.executemany(f"INSERT INTO profile VALUES (?, ?, ?, ?) {_ADDING}", rows)
 
 
 def every(store: Store, project: int | None) -> Iterator[tuple[Counted, int]]:
+    """Yield each count of a project and of the global scope, or of all projects."""
     rows = store.run(f"SELECT * FROM profile WHERE {in_scope(project, 'project')}")
     return ((Counted(*row[:3]), row["count"]) for row in rows)
 
 
 def projects_with_any(store: Store) -> list[int]:
+    """Return the ids of the projects that have any counts."""
     return store.numbers("SELECT DISTINCT project FROM profile")
 
 
@@ -151,5 +162,6 @@ def unlearn(store: Store, texts: list[str], project: int | None) -> None:
 
 
 def prune(store: Store) -> None:
+    """Delete the topics that were seen only once, if the table has grown too large."""
     if store.number("SELECT count(*) FROM profile") > _MOST_ROWS:
         store.run("DELETE FROM profile WHERE section = 'topics' AND count = 1")

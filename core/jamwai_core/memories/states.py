@@ -47,6 +47,7 @@ def _others(found: list[Memory], said: Draft | Memory) -> list[Memory]:
 
 
 def distinct(*memories: Memory | None) -> list[Memory]:
+    """Return the memories in order, without None or repeats."""
     return list({memory.id: memory for memory in memories if memory}.values())
 
 
@@ -57,11 +58,12 @@ def rivals(store: Store, said: Draft | Memory, project: int) -> list[Memory]:
 
 
 def claim(memory: stamps.Stamped) -> tuple[str, str]:
-    """Return what decides between two values of a key: the one that was said last holds it."""
+    """Return a sort key for two memories with the same key. The one said last is greater."""
     return max(stamps.asserted_at(memory), memory.created_at), stamps.of(memory, "text")[1]
 
 
 def successors(store: Store, memory: Memory) -> list[Memory]:
+    """Return the memory that replaced this one, the one that replaced that, and so on."""
     chain = {memory.id: memory}
     while memory.superseded_by and memory.superseded_by not in chain:
         memory = record.get(store, memory.superseded_by)
@@ -70,7 +72,7 @@ def successors(store: Store, memory: Memory) -> list[Memory]:
 
 
 def predecessors(store: Store, memory: Memory) -> list[Memory]:
-    """Oldest first."""
+    """Return the memories that this one replaced, directly or not, oldest first."""
     earlier = (
         "WITH RECURSIVE chain(id) AS (SELECT ?1 UNION SELECT memories.id FROM memories, chain"
         " WHERE superseded_by = chain.id) SELECT id FROM chain"
@@ -88,6 +90,7 @@ def _step_aside(store: Store, old: Memory, successor: int | None) -> None:
 
 
 def supersede(store: Store, old: Memory, new: Memory) -> None:
+    """Mark one memory as replaced by another. It must be active, a candidate or retired."""
     if old.id == new.id:
         raise InvalidInput("memories.replaces_itself", id=old.id)
     _step_aside(store, old, new.id)
@@ -154,7 +157,10 @@ def put_in_force(store: Store, memory: Memory) -> list[Memory]:
 
 
 def _copy_again(store: Store, memory: Memory) -> None:
-    """Bring back what an undo binned, as the new batch's own addition and as no person's wish."""
+    """Restore a memory that an undo binned, as an addition of the current batch.
+
+    It is stamped just after the undo, so that it does not count as a person's restore.
+    """
     again = [times.after(stamps.of(memory, "state")[0]), memory.version]
     marked = stamps.with_state(memory, again)
     active = record.update(store, memory, state=State.ACTIVE, superseded_by=None, stamps=marked)

@@ -44,7 +44,10 @@ def _hash(salt: str, content: str) -> str:
 
 
 def initial(salt: str, word: str) -> str:
-    """Return one byte of a word's salted hash: enough to pass most words by, and not to name it."""
+    """Return one byte of a word's salted hash.
+
+    That is enough to rule most words out, and too little to reveal the word.
+    """
     return digest(salt, fold(word).strip(EDGES + ".!。"))[:2]
 
 
@@ -62,7 +65,7 @@ def forms(key: str | None, wordings: list[str]) -> list[str]:
 
 
 def put(store: Store, stone: Tombstone) -> bool:
-    """Store a tombstone, and return whether it is news."""
+    """Store a tombstone, and return whether that changed anything."""
     stored = store.run(
         "INSERT INTO tombstones VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
         " SET time = max(time, excluded.time), hint = ifnull(hint, excluded.hint)"
@@ -117,7 +120,10 @@ def covering(store: Store, said: Draft | Memory, uuids: list[str]) -> str:
 
 
 def outdo(store: Store, memory: Memory) -> Memory:
-    """Date a memory that a person wants after any erasure of it, even by a clock that runs fast."""
+    """Date a memory after any erasure of it, so that a merge does not erase it again.
+
+    This holds even if the erasure was dated by a clock that runs fast.
+    """
     erased = covering(store, memory, [memory.uuid, *former_uuids.of(store, memory.id)])
     if erased < stamps.asserted_at(memory):
         return memory
@@ -126,16 +132,18 @@ def outdo(store: Store, memory: Memory) -> Memory:
 
 
 def every(store: Store, project: int | None) -> Iterator[Tombstone]:
+    """Yield the tombstones of a project and of the global scope, or of all projects."""
     rows = store.run(f"SELECT * FROM tombstones WHERE {in_scope(project, 'project')}")
     return (Tombstone(*row) for row in rows)
 
 
 def projects_with_any(store: Store) -> list[int]:
+    """Return the ids of the projects that have any tombstones."""
     return store.numbers("SELECT DISTINCT project FROM tombstones")
 
 
 def salts(store: Store) -> list[str]:
-    """Return one for each store that has erased something, without reading every tombstone."""
+    """Return the salt of each store that has erased something, without a full scan."""
     found = [""]
     while salt := store.text("SELECT min(salt) FROM tombstones WHERE salt > ?", found[-1]):
         found.append(salt)

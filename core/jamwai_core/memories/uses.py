@@ -28,6 +28,8 @@ RULES = TableRules(
 
 
 class Use(TypedDict):
+    """One occasion on which a memory was used."""
+
     time: str
     reason: str
 
@@ -74,11 +76,13 @@ def _last_used(store: Store, project: int, session: int | None) -> int | None:
 
 
 def of(store: Store, memory_id: int) -> list[Use]:
+    """Return a memory's latest 20 uses, newest first."""
     own = "SELECT time, reason FROM uses WHERE memory = ? ORDER BY id DESC LIMIT ?"
     return [{"time": time, "reason": why} for time, why in store.rows(own, memory_id, _LATEST)]
 
 
 def used_since(store: Store, project: int | None, time: str) -> list[int]:
+    """Return the memories of a project's latest 20 uses that were used since a time."""
     latest = f"SELECT * FROM uses WHERE {_here(project)} ORDER BY id DESC LIMIT {_LATEST}"
     return store.numbers(f"SELECT memory FROM ({latest}) WHERE time >= ?", time)
 
@@ -94,10 +98,12 @@ def followers(store: Store, project: int | None, memory_id: int) -> dict[int, in
 
 
 def prune(store: Store, before: str) -> None:
+    """Delete the uses that are older than a time. Each memory keeps its total."""
     store.run("DELETE FROM uses WHERE time < ?", before)
 
 
 def promote(store: Store, memory: Memory) -> None:
+    """Put a memory in the hot cache. If its scope is full, the least recently used leaves."""
     store.run("UPDATE memories SET promoted_at = ? WHERE id = ?", store.now(), memory.id)
     others = (
         "m.promoted_at IS NOT NULL AND m.project = ? AND m.id != ?"
@@ -109,10 +115,12 @@ def promote(store: Store, memory: Memory) -> None:
 
 
 def demote(store: Store, memory: Memory) -> None:
+    """Take a memory out of the hot cache, and reset its streak of uses."""
     store.run("UPDATE memories SET promoted_at = NULL, streak = 0 WHERE id = ?", memory.id)
 
 
 def demote_unused(store: Store) -> int:
+    """Demote the unpinned memories that have long gone unused, and return how many."""
     unused = f"m.promoted_at IS NOT NULL AND NOT m.pinned AND {WARM_SINCE} < ?"
     found = record.select(store, unused, store.ago(store.settings.demote_after_days))
     for memory in found:

@@ -16,17 +16,21 @@ RULES = TableRules(
 
 
 class Wording(TypedDict):
+    """An earlier text of a memory, with the uuid and the time of its version."""
+
     uuid: str
     time: str
     content: str
 
 
 def keep(store: Store, memory_id: int, version: str, time: str, content: str) -> None:
+    """Store an earlier wording of a memory, unless that version is stored already."""
     row = (version, memory_id, time, content, text_digest(content))
     store.run("INSERT OR IGNORE INTO versions VALUES (?, ?, ?, ?, ?)", *row)
 
 
 def of(store: Store, memory_id: int) -> list[Wording]:
+    """Return a memory's earlier wordings, oldest first."""
     own = "SELECT uuid, time, content FROM versions WHERE memory = ? ORDER BY time, uuid"
     return [
         {"uuid": uuid, "time": time, "content": content}

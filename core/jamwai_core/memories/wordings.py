@@ -10,7 +10,7 @@ _GRAM = 4  # characters, for scripts that put no space between words
 
 
 def words_of(text: str) -> list[str]:
-    """Return the words that have to stand in a row for it to hold a text."""
+    """Return the words that must appear in sequence for a text to count as found."""
     return text.rstrip(".!。 ").split()
 
 
@@ -28,6 +28,7 @@ class Wordings:
     """Texts that are found wherever they stand as whole words, whatever their case and spacing."""
 
     def __init__(self, texts: Iterable[str]) -> None:
+        """Index each text by its rarest word. Texts without words are dropped."""
         self.texts = [text for text in dict.fromkeys(texts) if words_of(text)]
         self._features = {text: _features(" ".join(words_of(text))) for text in self.texts}
         counts = Counter(feature for own in self._features.values() for feature in own)

@@ -52,6 +52,7 @@ class Section:
     """One file of the catalogue. It is read when it is first needed, as a hook is in a hurry."""
 
     def __init__(self, path: Path) -> None:
+        """Keep the file's path, without reading the file."""
         self._path = path
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The write gate: text passes `redact` before it reaches the database, a file or the model.
+"""Redaction: text passes `redact` before it reaches the database, a file or the model.
 
 Every pattern is anchored or bounded, so time grows only with the length of the text.
 """
@@ -212,6 +212,10 @@ _AN_ID = re.compile(
 
 
 def redact(text: str) -> str:
+    """Return a text with its secrets and `<private>` spans replaced by `MARK`.
+
+    An unclosed `<private>` tag or key block hides all that follows it.
+    """
     text = _without_private(_SURROGATES.sub("\ufffd", text))
     text = _TOKENS.sub(lambda found: _hide(found, 0), _KEY_BLOCK.sub(MARK, text))
     for place in (*_PLACES, _THAI_VALUE):
@@ -284,7 +288,7 @@ def _labelled(pattern: re.Pattern[str], text: str) -> str:
 
 
 def _is_talk(found: re.Match[str], value: str, *, password: bool, quoted: bool) -> bool:
-    """Return whether a value is only a word or a name from code, where its label leaves room."""
+    """Return whether a labelled value is only an ordinary word or a name from code."""
     if not secrecy.is_wordy(value) or value.lower() == found["label"].lower():
         return value.lower() == found["label"].lower()
     name = re.search(r"\w*$", found.string[max(0, found.start() - 40) : found.end("label")])
@@ -302,7 +306,10 @@ def _is_talk(found: re.Match[str], value: str, *, password: bool, quoted: bool) 
 
 
 def _is_secret(found: re.Match[str], value: str, *, quoted: bool) -> bool:
-    """The plainer the label says that a value follows, the less it must look like a secret."""
+    """Return whether a labelled value is a secret.
+
+    The more clearly the label says that a value follows, the less it must look like one.
+    """
     if _REFERENCE.fullmatch(value) or _ENV_NAME.fullmatch(value) or _FILE.fullmatch(value):
         return False
     label, parts = found["label"], found.groupdict()

@@ -36,6 +36,7 @@ def is_wordy(value: str) -> bool:
 
 
 def is_random(value: str) -> bool:
+    """Return whether a value looks drawn at random, as a key, a hash or a uuid does."""
     if re.fullmatch(r"[\da-f]+|[\dA-F]+", value):
         return len(value) >= _SHORT_HEX and not value.isdigit()
     if _UUID.fullmatch(value):
@@ -55,6 +56,7 @@ def is_random(value: str) -> bool:
 
 
 def is_ordinary(value: str) -> bool:
+    """Return whether a word more likely describes a password than is one."""
     return bool(_ORDINARY.fullmatch(value))
 
 

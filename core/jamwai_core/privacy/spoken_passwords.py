@@ -37,6 +37,8 @@ _PLACES = [
 
 
 def hide(text: str, mark: str) -> str:
+    """Return the text with each such password replaced by the mark."""
+
     def hidden(found: re.Match[str]) -> str:
         if not secrecy.is_made_up(found["secret"]):
             return found[0]

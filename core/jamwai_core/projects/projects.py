@@ -33,6 +33,8 @@ RULES = TableRules(
 
 
 class ProjectJson(TypedDict):
+    """A project as it is listed, with its number of active memories."""
+
     id: int
     uuid: str
     name: str
@@ -51,40 +53,46 @@ def in_scope(project: int | None, column: str = "m.project") -> str:
 
 
 def within(projects: list[int] | None, column: str) -> str:
+    """Return SQL that limits a column to these projects. None allows every project."""
     if projects is None:
         return "1"
     return f"{column} IN ({', '.join(str(int(project)) for project in projects)})"
 
 
 def all_ids(store: Store) -> list[int]:
-    """With the global scope."""
+    """Return the id of every project, including the global scope."""
     return store.numbers("SELECT id FROM projects ORDER BY id")
 
 
 def uuids(store: Store) -> dict[int, str]:
+    """Return every project's uuid by its id."""
     return {row["id"]: row["uuid"] for row in store.rows("SELECT id, uuid FROM projects")}
 
 
 def names(store: Store) -> list[str]:
+    """Return every project's name, including that of the global scope."""
     return store.texts("SELECT name FROM projects")
 
 
 def paths(store: Store) -> list[str]:
+    """Return the folder in which each project was last seen, for those that have one."""
     return store.texts("SELECT path FROM projects WHERE path IS NOT NULL")
 
 
 def by_alias(store: Store, alias: str) -> int | None:
+    """Return the project with an alias, such as `path:/src/shop`, if there is one."""
     found = store.numbers("SELECT project FROM project_aliases WHERE alias = ?", alias)
     return found[0] if found else None
 
 
 def by_lower_case_path(store: Store, path: str) -> int | None:
+    """Return the project at a path that is given in lower case, if there is one."""
     own = "SELECT project FROM project_aliases WHERE lower(alias) = ?"
     return store.number(own, f"path:{path}") or None
 
 
 def by_root_commit(store: Store, commit: str | None) -> dict[int, str | None]:
-    """Each with the path at which it was last seen."""
+    """Return the projects with a root commit, each with the path where it was last seen."""
     rows = store.rows("SELECT id, path FROM projects WHERE root_commit = ?", commit)
     return {row["id"]: row["path"] for row in rows}
 
@@ -134,15 +142,18 @@ def never_opened(store: Store, name: str) -> list[int]:
 
 
 def has_remote(store: Store, project: int) -> bool:
+    """Return whether a project is known by any git remote."""
     remote = "SELECT 1 FROM project_aliases WHERE project = ? AND alias LIKE 'remote:%'"
     return store.exists(remote, project)
 
 
 def root_commit(store: Store, project: int) -> str | None:
+    """Return the first commit of a project's repository, if it is known."""
     return store.text("SELECT root_commit FROM projects WHERE id = ?", project)
 
 
 def set_root_commit(store: Store, project: int, commit: str) -> None:
+    """Record the first commit of a project's repository."""
     store.run("UPDATE projects SET root_commit = ? WHERE id = ?", commit, project)
 
 
@@ -185,13 +196,16 @@ def for_aliases(store: Store, name: str, aliases: list[str], uuid: str | None = 
 
 
 def for_name(store: Store, name: str) -> int:
-    """For a program that knows a project only by its folder's name."""
+    """Return the project of a program that knows only a folder's name, adding it if new."""
     project = store.number("SELECT id FROM projects WHERE name = ? AND id > 0", name)
     return project or for_aliases(store, name, [f"name:{name}"])
 
 
 def for_foreign_path(store: Store, path: str) -> int:
-    """For a folder on another system. The whole path decides, and no project here is assumed."""
+    """Return the project of a folder on another system, adding it if it is new.
+
+    The whole path decides. A project here with the same name is not assumed to be it.
+    """
     folder = PureWindowsPath(path)
     alias, name = f"path:{str(folder).lower()}", f"name:{folder.name}"
     if project := by_alias(store, alias):
@@ -204,6 +218,7 @@ def for_foreign_path(store: Store, path: str) -> int:
 
 
 def named(store: Store, name: str) -> int:
+    """Return the project with this name, former name, uuid, remote or path, or raise."""
     aliases = each([f"was:{name}", f"remote:{name.lower()}", f"path:{os.path.realpath(name)}"])
     found = store.numbers("SELECT id FROM projects WHERE ? IN (name, uuid)", name)
     found += store.numbers(f"SELECT project FROM project_aliases WHERE alias IN {EACH}", aliases)
@@ -213,12 +228,14 @@ def named(store: Store, name: str) -> int:
 
 
 def name_of(store: Store, project: int) -> str | None:
+    """Return a project's name, or None for the global scope or an unknown id."""
     return store.text("SELECT name FROM projects WHERE id = ? AND id > 0", project)
 
 
 def is_enabled(store: Store, project: int, folder: str | None = None) -> bool:
-    """A folder that is off takes all below it along, unless they were turned on since.
+    """Return whether memory is on for a project.
 
+    Turning a folder off turns off the projects below it too, unless they were turned on since.
     `folder` stands in for a project that is not known yet.
     """
     if not (off := store.rows("SELECT id, path FROM projects WHERE NOT enabled")):
@@ -231,6 +248,7 @@ def is_enabled(store: Store, project: int, folder: str | None = None) -> bool:
 
 
 def switch(store: Store, project: int, *, enabled: bool) -> None:
+    """Turn memory on or off for a project. Off also applies to the projects below it."""
     store.run("UPDATE projects SET enabled = ? WHERE id = ?", _TURNED_ON if enabled else 0, project)
     if not enabled and (path := path_of(store, project)):
         below = "UPDATE projects SET enabled = 1 WHERE enabled AND substr(path, 1, length(?1)) = ?1"
@@ -270,19 +288,25 @@ def checkout_at(store: Store, tree: str) -> tuple[int | None, str | None]:
 
 
 def note_checkout(store: Store, project: int, tree: str, birth: str) -> None:
+    """Record which project a folder holds, and when its repository was created."""
     store.run("REPLACE INTO checkouts(tree, project, birth) VALUES (?, ?, ?)", tree, project, birth)
 
 
 def last_commit(store: Store, project: int) -> str | None:
+    """Return the commit at which a project was last seen, if it is known."""
     return store.text("SELECT last_commit FROM projects WHERE id = ?", project)
 
 
 def set_last_commit(store: Store, project: int, commit: str) -> None:
+    """Record the commit at which a project was last seen."""
     store.run("UPDATE projects SET last_commit = ? WHERE id = ?", commit, project)
 
 
 def left_behind(store: Store, project: int) -> list[str]:
-    """Name the projects with memories that this one's folder was before its remote changed."""
+    """Name the projects that this folder was before its remote changed.
+
+    Only those that still have active memories are named.
+    """
     return store.texts(
         "SELECT old.name FROM projects old JOIN projects new USING (path, root_commit)"
         " WHERE new.id = ? AND old.id != new.id"
@@ -292,6 +316,7 @@ def left_behind(store: Store, project: int) -> list[str]:
 
 
 def by_uuid(store: Store, uuid: str) -> int | None:
+    """Return the project that has this uuid now. Former uuids are found by `by_alias`."""
     return store.number("SELECT id FROM projects WHERE uuid = ?", uuid) or None
 
 
@@ -302,4 +327,5 @@ def checkouts(store: Store) -> list[tuple[int, str, str | None]]:
 
 
 def note_check(store: Store, tree: str, commit: str | None) -> None:
+    """Record the commit at which a checkout was last checked for stale memories."""
     store.run("UPDATE checkouts SET checked_at_commit = ? WHERE tree = ?", commit, tree)

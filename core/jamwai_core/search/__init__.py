@@ -1,0 +1,1 @@
+"""Searching memories and history, by keywords and by meaning."""

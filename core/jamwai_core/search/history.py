@@ -103,7 +103,7 @@ def _with_sessions(
     words: dict[int, float],
     meaning: dict[int, float],
 ) -> dict[int, float]:
-    """`whole` is each session's keyword score."""
+    """Score each turn together with its session. `whole` has the sessions' keyword scores."""
     turns = defaultdict(list)
     for row in store.rows(
         f"SELECT id, session, kind, time FROM interactions WHERE id IN {EACH}", each(words)

@@ -45,12 +45,14 @@ def due(store: Store) -> list[int]:
 
 
 def catch_up(store: Store) -> None:
+    """Bring the likelihoods of every project in use up to date."""
     upkeep.derive(store)
     for project in due(store):
         refresh(store, project)
 
 
 def refresh(store: Store, project: int) -> None:
+    """Work out a project's likelihoods again, if its sessions or memories have changed."""
     before, (interaction, weighing) = worth.learned_to(store, project), _marks(store, project)
     if before == (interaction, weighing):
         return

@@ -26,6 +26,8 @@ _PROPOSED, _POSTINGS, _COUNTED = 32, 200, 2000
 
 @dataclass
 class Proposal:
+    """The memories that may match a text, with the keyword scores and vectors to rank them."""
+
     among: int = 0  # about how many memories were searched
     words: dict[int, float] = field(default_factory=dict)  # the keyword score of each
     shared: dict[int, list[str]] = field(default_factory=dict)
@@ -33,6 +35,7 @@ class Proposal:
     blobs: dict[int, bytes] = field(default_factory=dict)
 
     def meaning(self, measure: Callable[[Vectors, list[bytes]], list[float]]) -> dict[int, float]:
+        """Return each memory's score by a measure of meaning, or nothing without vectors."""
         if self.vector is None or not self.blobs:
             return {}
         return dict(zip(self.blobs, measure(self.vector, list(self.blobs.values())), strict=True))
@@ -79,7 +82,10 @@ def propose(
     like: int = 0,
     by: Way = "both",
 ) -> Proposal:
-    """`like` is a memory with this text, whose vector spares the model a run."""
+    """Return the memories that may match a text, found by keywords, meaning or both.
+
+    `like` is the id of a memory with this same text, whose vector saves running the model.
+    """
     store, breadth = searcher.store, max(_PROPOSED, breadth)
     pool = _Pool(store, project, kind, tag)
     if not pool.count:
@@ -93,7 +99,7 @@ def propose(
         terms=[] if engine and by == "meaning" else keywords.query_terms(store, text),
         projects=None if project is None else [GLOBAL, project],
         total=stored if pool.arguments else found.among,
-        # A statement has many words, and its rare ones tell.
+        # A whole memory has many words, and only its rare ones matter.
         limit=_POSTINGS // 5 if like else max(_POSTINGS, breadth),
     )
     # The indexes hold what is not in the pool too.
@@ -117,7 +123,7 @@ def propose(
 def _nearest(
     engine: Engine, pool: _Pool, vector: Vectors, breadth: int, widened: int
 ) -> list[int] | None:
-    """Return None while the index is down."""
+    """Return the pool's memories that are near a vector, or None while the index is down."""
     few = pool.count <= 2 * breadth  # a small scope would be lost among other projects' vectors
     near = engine.nearest(pool.store, Indexed.MEMORY, vector, breadth if few else widened)
     if near is None:

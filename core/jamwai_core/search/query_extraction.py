@@ -17,6 +17,10 @@ _COMPLAINT = re.compile(r"(?:Error|Exception)\b|\b(?:error|fatal|panic|ERROR|FAT
 
 
 def extract_query(prompt: str) -> str:
+    """Return the part of a prompt to search by, without pasted code and logs.
+
+    A short prompt comes back whole. If little else is left, the last error line is kept.
+    """
     if len(prompt) <= _SHORT:
         return prompt
     lines = [line[:LONGEST] for line in _PASTED.sub("\n", prompt).splitlines() if line.strip()]
@@ -41,7 +45,7 @@ def extract_query(prompt: str) -> str:
 
 
 def _shape(line: str) -> str:
-    """The same for lines of a log that differ only in their numbers."""
+    """Return a key that is equal for lines of a log that differ only in their numbers."""
     return re.sub(r"\d+", "0", line)[:24]
 
 

@@ -18,7 +18,7 @@ _SPEAK, _SPEAK_BY_KEYWORDS = 0.265, 0.28  # a short prompt brings a memory that 
 _PER_LENGTH, _USUAL_LENGTH = 0.12, 70
 _PER_SIZE, _USUAL_SIZE = 0.02, 120
 _ASKED_BY_KEYWORDS = 0.8
-_STRONG = 0.07  # this much more makes it a use
+_STRONG = 0.07  # a hit this far above the threshold counts as a use
 _UNCUED = 0.02  # a memory without cues is further from every request, the right ones included
 _RECALLED = 0.08  # someone who asks would rather see a weak match than none
 _KEYWORD_WEIGHT, _KEYWORDS_ALONE = 0.2, 1.1
@@ -34,12 +34,16 @@ _ERROR = 0.2  # all errors sound alike, so a lesson has to score this much more
 
 @final
 class HitJson(MemoryJson):
+    """A memory in search results, with its score and the reason for it."""
+
     score: float
     reason: str
 
 
 @dataclass
 class Hit:
+    """A memory that matches a text, and how well."""
+
     memory: Memory
     score: float
     meaning: float | None = None
@@ -48,17 +52,21 @@ class Hit:
 
     @property
     def reason(self) -> str:
+        """Say why the memory matched, as in "meaning 0.41, 2 shared words"."""
         parts = [] if self.meaning is None else [f"meaning {self.meaning:.2f}"]
         if self.words:
             parts.append(f"{len(self.words)} shared {'words' if self.words[1:] else 'word'}")
         return ", ".join(parts)
 
     def json(self) -> HitJson:
+        """Return the memory as JSON, with its score and the reason for it."""
         return {**self.memory.json(), "score": round(self.score, 3), "reason": self.reason}
 
 
 @dataclass
 class Ranking:
+    """The hits of a search, best first, and the score needed to give one unasked."""
+
     hits: list[Hit]
     semantic: bool
     threshold: float
@@ -69,6 +77,10 @@ class Ranking:
         return [hit for hit in hits if hit.score >= least]
 
     def for_an_error(self) -> list[Hit]:
+        """Return the hits to give after a command fails.
+
+        All errors are close in meaning, so a search by meaning needs a higher score here.
+        """
         least = self.threshold + _ERROR if self.semantic else self.threshold
         return [hit for hit in self.worth_saying(self.hits) if hit.score >= least]
 
@@ -77,6 +89,7 @@ class Ranking:
         return hit.score >= self.threshold * (1 if hit.meaning is not None else _ASKED_BY_KEYWORDS)
 
     def is_strong(self, hit: Hit) -> bool:
+        """Return whether a hit scores well enough to count as a use of its memory."""
         return hit.score >= self.threshold + _STRONG
 
 
@@ -89,7 +102,7 @@ def search(
     tag: str | None = None,
     limit: int = 10,
 ) -> Ranking:
-    """Best first."""
+    """Return the memories that match a text, best first, including weak matches."""
     store, engine, text = searcher.store, searcher.engine, extract_query(text)
     found = propose(searcher, project, text, kind=kind, tag=tag, breadth=limit)
     meaning = found.meaning(engine.space.relevance) if engine else {}
@@ -128,7 +141,10 @@ def _best(
 
 
 def _threshold(query: str, among: int) -> float:
-    """The closest meaning by mere chance is closer for a longer prompt, and among more memories."""
+    """Return the score that a memory needs to be given unasked.
+
+    It rises with the prompt's length and the number of memories, as chance matches do.
+    """
     length, size = min(max(len(query), _USUAL_LENGTH), 400), min(max(among, 30), 5000)
     return (
         _SPEAK
@@ -138,7 +154,7 @@ def _threshold(query: str, among: int) -> float:
 
 
 def _project_key_first(hits: list[Hit]) -> list[Hit]:
-    """A project's value for a key outranks the global one."""
+    """Put a project's value for a key before the global value for that key."""
     own: dict[tuple[str | None, str | None], Hit] = {
         (hit.memory.category, hit.memory.key): hit
         for hit in hits
@@ -177,7 +193,7 @@ def neighbours(
 
 
 def precedence(store: Store, hits: list[Hit], *, asked: bool = False) -> list[Hit]:
-    """Of two memories on one subject, the project's goes before the global one, then the newer.
+    """Reorder hits on one subject: the project's before the global one, then the newer.
 
     Someone who has `asked` wants the best answer first. Then only near ties move, and confidence
     counts before age.

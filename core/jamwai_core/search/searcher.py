@@ -13,11 +13,12 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Searcher:
-    """Without an engine, or while its index is down, search is by keywords."""
+    """A store and its engine. Without one, or while its index is down, search is by keywords."""
 
     store: Store
     engine: Engine | None = None
 
     @property
     def ready_engine(self) -> Engine | None:
+        """Return the engine if it can answer now, or else None."""
         return self.engine if self.engine and self.engine.ready else None

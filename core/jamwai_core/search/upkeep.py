@@ -11,6 +11,7 @@ _BATCH = 500
 
 
 def is_outdated(store: Store) -> bool:
+    """Return whether the keyword index was built with another analyser or glossary."""
     return meta.text(store, "analyser") != store.analyser.version
 
 
@@ -27,6 +28,7 @@ def derive(store: Store) -> None:
 
 
 def refresh_terms(store: Store, *, force: bool = False) -> None:
+    """Index memories and interactions again if the index is outdated, or if forced."""
     if not (force or is_outdated(store)):
         return
     for page in lookup.pages(store):

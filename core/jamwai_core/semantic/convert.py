@@ -31,6 +31,10 @@ PROBES = [
 
 
 def convert(name: str, folder: Path) -> None:
+    """Download a model and write it to a folder as int8 ONNX.
+
+    If the conversion disagrees with the reference, the manifest says to run it with torch.
+    """
     print(f"Fetching {name}", flush=True)
     reference = _reference(name)
     work = folder.with_name(folder.name + ".partial")
@@ -58,7 +62,7 @@ def convert(name: str, folder: Path) -> None:
         manifest["agreement"] = round(min(cosines), 4)
         if not min(cosines) >= AGREEMENT:
             raise ValueError(f"its cosine with the reference is only {min(cosines):.3f}")
-    except (OSError, MemoryError):  # it may pass, so it must not decide for torch for good
+    except (OSError, MemoryError):  # may be temporary, so do not fall back to torch
         shutil.rmtree(work, ignore_errors=True)
         raise
     except Exception as error:  # noqa: BLE001  (any architecture may come here, and the reference still works)
@@ -76,7 +80,7 @@ def convert(name: str, folder: Path) -> None:
 
 
 def _reference(name: str) -> TorchEmbedder:
-    """From the local cache if it is whole there, else from the hub."""
+    """Load a model from the local cache if it is whole there, or else from the hub."""
     try:
         return TorchEmbedder(name)
     except Exception as error:
@@ -141,7 +145,10 @@ def _first_line(error: Exception) -> str:
 
 
 def exit_with_parent() -> None:
-    """Watch a copy of stdin: on Windows, loading a DLL would wait behind a read of the original."""
+    """Exit this process when the parent closes its stdin.
+
+    A copy of stdin is watched: on Windows, loading a DLL would wait behind a read of the original.
+    """
     watched = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
 
@@ -153,6 +160,7 @@ def exit_with_parent() -> None:
 
 
 def main() -> None:
+    """Convert the model named on the command line, unless another process has done so."""
     name, folder = sys.argv[1], Path(sys.argv[2])
     exit_with_parent()
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

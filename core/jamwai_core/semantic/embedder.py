@@ -19,17 +19,22 @@ MAX_TOKENS = 384
 
 
 class Embedder(Protocol):
+    """Something that turns a text into a vector."""
+
     backend: str
 
-    def embed(self, text: str, max_tokens: int) -> Vectors: ...
+    def embed(self, text: str, max_tokens: int) -> Vectors:
+        """Return the unit vector of a text's first `max_tokens` tokens."""
 
 
 def unit(vectors: NDArray[np.floating]) -> Vectors:
+    """Return vectors scaled to length 1. A zero vector stays zero."""
     lengths = np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
     return np.asarray(vectors / lengths, np.float32)
 
 
 def import_onnxruntime() -> ModuleType:
+    """Import onnxruntime with its telemetry turned off."""
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; without it, it reports home
     return import_module("onnxruntime")
 
@@ -43,11 +48,15 @@ def release_memory() -> None:
 
 
 class OnnxEmbedder:
-    """Embeds one text a run. In a batch, int8 scaling would make a vector depend on the others."""
+    """An embedder that runs the int8 ONNX conversion.
+
+    It takes one text at a time. In a batch, int8 scaling would make a vector depend on the others.
+    """
 
     backend = "onnx"
 
     def __init__(self, folder: Path) -> None:
+        """Load a converted model. Its token table stays on disk."""
         from tokenizers import Tokenizer
 
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -70,6 +79,7 @@ class OnnxEmbedder:
         release_memory()
 
     def embed(self, text: str, max_tokens: int) -> Vectors:
+        """Return the unit vector of a text's first `max_tokens` tokens."""
         with self._lock:
             self._tokenizer.enable_truncation(min(max_tokens, self._longest))
             rows = []
@@ -83,9 +93,12 @@ class OnnxEmbedder:
 
 
 class TorchEmbedder:
+    """An embedder that runs the original model. Conversions are checked against it."""
+
     backend = "torch"
 
     def __init__(self, name: str, *, offline: bool = True) -> None:
+        """Load a model on the CPU. It is downloaded only if `offline` is False."""
         import torch
         from sentence_transformers import SentenceTransformer
 
@@ -98,6 +111,7 @@ class TorchEmbedder:
         self._lock = threading.Lock()
 
     def embed(self, text: str, max_tokens: int) -> Vectors:
+        """Return the unit vector of a text's first `max_tokens` tokens."""
         with self._lock:
             self.model.max_seq_length = min(max_tokens, self.longest)
             cut = text[: max_tokens * 12]  # `Space` has put any prompt before it
@@ -105,13 +119,14 @@ class TorchEmbedder:
 
     @property
     def prompts(self) -> Prompts:
-        """As `encode_query` and `encode_document` choose them."""
+        """Return the prefixes that `encode_query` and `encode_document` would use."""
         named = self.model.prompts
         default = named.get(self.model.default_prompt_name) or ""
         document = next(filter(None, map(named.get, ("document", "passage", "corpus"))), default)
         return {"query": named.get("query") or default, "document": document}
 
     def revision(self) -> str:
+        """Return a short hash of the model's weights and prompts."""
         weights = hashlib.sha256(repr(self.prompts).encode())
         for parameter in self.model.parameters():
             weights.update(parameter.detach().contiguous().numpy().data)
@@ -119,6 +134,7 @@ class TorchEmbedder:
 
 
 def load_embedder(folder: Path) -> Embedder:
+    """Load the model in a folder. One that fails to load is marked to be converted again."""
     manifest = read_manifest(folder)
     if manifest is None:
         raise Unavailable("semantic.model_incomplete", folder=str(folder))

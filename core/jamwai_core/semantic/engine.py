@@ -44,7 +44,10 @@ def _source(store: Store, kind: Indexed, item: int) -> _Source | None:
 
 
 class Engine:
+    """Search by meaning: it embeds queued items, keeps the index in step, and queries it."""
+
     def __init__(self, space: Space) -> None:
+        """Start without an index. The first call of `work` opens it."""
         self.space = space
         self.problem: str | None = None
         self._index: Index | None = None
@@ -56,11 +59,12 @@ class Engine:
 
     @property
     def ready(self) -> bool:
+        """Return whether the index is open and has not failed."""
         return self._index is not None and self.problem is None
 
     @contextmanager
     def priority(self) -> Iterator[None]:
-        """Bulk embedding waits while anyone holds this."""
+        """Make bulk embedding wait for this block, for up to a second at each item."""
         with self._quiet:
             self._queries += 1
         try:
@@ -71,10 +75,14 @@ class Engine:
                 self._quiet.notify_all()
 
     def query(self, store: Store, text: str) -> Vectors:
+        """Return the vector of a query, with its Thai loanwords put in English first."""
         return self.space.query(store.analyser.with_english(text[:_LONGEST_QUERY].strip()))
 
     def nearest(self, store: Store, kind: Indexed, vector: Vectors, count: int) -> list[int] | None:
-        """Items that may be close, of any project. None while the index is down."""
+        """Return the items of any project that may be near a vector.
+
+        The result is None while the index is down. Items that are not indexed yet come first.
+        """
         index, synced = self._index, self._synced
         if index is None or self.problem:
             return None
@@ -88,20 +96,22 @@ class Engine:
         return fresh + vectors.items_of(store, kind, ids)
 
     def blobs(self, store: Store, kind: Indexed, items: list[int]) -> dict[int, bytes]:
+        """Return the packed vectors that this model has made for these items, by item."""
         return vectors.of_items(store, kind, items, self.space.name)
 
     def catch_up(self, store: Store, kind: Indexed) -> None:
-        """Let a query see the last few writes. Keywords cover for a longer queue."""
+        """Embed the queued items now if they are few, so that a query sees recent writes."""
         items = vectors.queued(store, kind, _EMBEDDED_FOR_A_QUERY + 1)
         if 0 < len(items) <= _EMBEDDED_FOR_A_QUERY:
             with suppress(StoreBusy):
                 self._embed(store, kind, items, bulk=False)
 
     def backlog(self, store: Store) -> int:
+        """Return how many items still have to be embedded or indexed."""
         return vectors.queue_length(store) + vectors.count_after(store, self._synced)
 
     def work(self, store: Store) -> bool:
-        """One step of background work. False when there is none, or none that can be done now."""
+        """Do one step of background work, and return False if none could be done now."""
         try:
             self._open(store)
             if self._sync(store, at_least=_INDEX_BATCH):
@@ -116,6 +126,7 @@ class Engine:
             return False
 
     def close(self) -> None:
+        """Close the index. An embedded one that has failed is deleted, to be rebuilt."""
         index, self._index = self._index, None
         if index:
             with suppress(Unavailable):

@@ -19,11 +19,22 @@ SPACE = {"hnsw": {"space": "ip"}}
 
 
 class Index(Protocol):
-    def ids(self, kind: str) -> set[int]: ...
-    def add(self, kind: str, ids: list[int], vectors: Vectors) -> None: ...
-    def delete(self, kind: str, ids: list[int]) -> None: ...
-    def nearest(self, kind: str, vector: Vectors, count: int) -> list[int]: ...
-    def close(self, *, broken: bool = False) -> None: ...
+    """A nearest-neighbour index of vectors. Its methods raise `Unavailable` when it fails."""
+
+    def ids(self, kind: str) -> set[int]:
+        """Return the ids of all the vectors of a kind."""
+
+    def add(self, kind: str, ids: list[int], vectors: Vectors) -> None:
+        """Store vectors under their ids, replacing any that have the same ids."""
+
+    def delete(self, kind: str, ids: list[int]) -> None:
+        """Delete the vectors with these ids."""
+
+    def nearest(self, kind: str, vector: Vectors, count: int) -> list[int]:
+        """Return the ids of the `count` nearest vectors, nearest first."""
+
+    def close(self, *, broken: bool = False) -> None:
+        """Release the index. `broken` says that its contents cannot be trusted."""
 
 
 @contextmanager
@@ -37,7 +48,10 @@ def _guarded() -> Iterator[None]:
 
 
 class EmbeddedIndex:
+    """An index in a local Chroma folder, which only one process may have open."""
+
     def __init__(self, folder: Path) -> None:
+        """Open the index in a folder, creating it if need be."""
         import chromadb
 
         self.folder = folder
@@ -54,6 +68,7 @@ class EmbeddedIndex:
             }
 
     def ids(self, kind: str) -> set[int]:
+        """Return the ids of all the vectors of a kind."""
         found: set[int] = set()
         with _guarded():
             while page := self.collections[kind].get(include=[], limit=PAGE, offset=len(found))[
@@ -63,14 +78,17 @@ class EmbeddedIndex:
         return found
 
     def add(self, kind: str, ids: list[int], vectors: Vectors) -> None:
+        """Store vectors under their ids, replacing any that have the same ids."""
         with _guarded():
             self.collections[kind].upsert(list(map(str, ids)), embeddings=vectors)
 
     def delete(self, kind: str, ids: list[int]) -> None:
+        """Delete the vectors with these ids."""
         with _guarded():
             self.collections[kind].delete(list(map(str, ids)))
 
     def nearest(self, kind: str, vector: Vectors, count: int) -> list[int]:
+        """Return the ids of the `count` nearest vectors, nearest first."""
         with _guarded():
             return list(
                 map(
@@ -82,6 +100,7 @@ class EmbeddedIndex:
             )
 
     def close(self, *, broken: bool = False) -> None:
+        """Close the index, and delete its folder if it is broken."""
         try:
             with _guarded():
                 self._client.close()
@@ -91,9 +110,9 @@ class EmbeddedIndex:
 
 
 def discard_unsound(folder: Path) -> bool:
-    """Drop every other index, and this one if it is damaged. Returns whether it was.
+    """Delete every other index, and this one if it is damaged. Return whether it was.
 
-    A child process tries it, as a damaged one can crash Python.
+    A child process checks it, as a damaged one can crash Python.
     """
     if folder.parent.is_file():
         folder.parent.unlink()
@@ -118,7 +137,7 @@ def discard_unsound(folder: Path) -> bool:
 
 
 def _is_sound(folder: Path) -> bool:
-    """Whether the oldest and newest vectors find themselves, or their equals."""
+    """Return whether the oldest and newest vectors find themselves, or their equals."""
     for collection in EmbeddedIndex(folder).collections.values():
         for offset in {0, max(0, collection.count() - 5)}:
             sample = collection.get(include=["embeddings"], limit=5, offset=offset)

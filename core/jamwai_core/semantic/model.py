@@ -19,7 +19,7 @@ FORMAT = 1  # of a converted folder
 
 
 class Prompts(TypedDict):
-    """What a model wants before a text of each kind."""
+    """The prefix that a model expects before a query, and before a document."""
 
     query: str
     document: str
@@ -29,6 +29,8 @@ NO_PROMPTS = Prompts(query="", document="")
 
 
 class Manifest(TypedDict):
+    """The description of a converted model, which is written when its folder is complete."""
+
     model: str
     backend: str  # onnx, or torch if the conversion is unusable
     files: dict[str, int]  # the size of each
@@ -50,12 +52,13 @@ def source_of(model: str) -> str:
 
 
 def model_folder(settings: Settings) -> Path:
+    """Return the cache folder for the configured model's conversion. It may not exist."""
     name = re.sub(r"[^\w.-]", "-", settings.model)[-60:]
     return settings.cache_dir / "models" / f"{name}-{digest(settings.model)[:8]}-v{FORMAT}"
 
 
 def read_manifest(folder: Path) -> Manifest | None:
-    """The manifest of a complete conversion; None if a file is missing or cut short."""
+    """Return a conversion's manifest, or None if any file is missing or cut short."""
     try:
         manifest: Manifest = json.loads((folder / "manifest.json").read_bytes())
         whole = all(

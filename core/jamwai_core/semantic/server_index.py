@@ -16,7 +16,10 @@ _QUERY_SECONDS, _CONNECT_SECONDS, _BULK_SECONDS = 0.6, 2, 10
 
 
 class ServerIndex:
+    """An index on a Chroma server, reached over HTTP with time-outs."""
+
     def __init__(self, url: str, token: str | None, store: str, edition: str) -> None:
+        """Open this store's collections, and delete those of its earlier editions."""
         self._url = redact(url)
         self._base = url.rstrip("/") + _COLLECTIONS
         local = httpx.URL(url).host in ("localhost", "127.0.0.1", "::1")  # no proxy can reach these
@@ -79,12 +82,14 @@ class ServerIndex:
             raise self._failure(message("semantic.server_no_ids")) from error
 
     def ids(self, kind: str) -> set[int]:
+        """Return the ids of all the vectors of a kind."""
         found: set[int] = set()
         while page := set(self._found(kind, "get", {"limit": PAGE, "offset": len(found)})) - found:
             found |= page
         return found
 
     def add(self, kind: str, ids: list[int], vectors: Vectors) -> None:
+        """Store vectors under their ids, replacing any that have the same ids."""
         self._call(
             "POST",
             f"/{self._ids[kind]}/upsert",
@@ -92,11 +97,14 @@ class ServerIndex:
         )
 
     def delete(self, kind: str, ids: list[int]) -> None:
+        """Delete the vectors with these ids."""
         self._call("POST", f"/{self._ids[kind]}/delete", {"ids": list(map(str, ids))})
 
     def nearest(self, kind: str, vector: Vectors, count: int) -> list[int]:
+        """Return the ids of the `count` nearest vectors, nearest first."""
         body = {"query_embeddings": [vector.tolist()], "n_results": count}
         return self._found(kind, "query", body, _QUERY_SECONDS)
 
     def close(self, *, broken: bool = False) -> None:
+        """Close the connection. The server's collections stay, even if they are broken."""
         self._http.close()

@@ -25,7 +25,7 @@ _REVISION = "1"  # raise it when stored vectors change meaning, and every store 
 
 
 def _passages(text: str) -> list[str]:
-    """One vector for a long text blurs its subjects together."""
+    """Split a long text into passages, as one vector would blur its subjects together."""
     if len(text) <= 2 * _PASSAGE:
         return []
     passages = [""]
@@ -37,7 +37,10 @@ def _passages(text: str) -> list[str]:
 
 
 class Space:
+    """A model's vectors, centred on a bank of everyday prompts."""
+
     def __init__(self, embedder: Embedder, model: str, prompts: Prompts = NO_PROMPTS) -> None:
+        """Embed the bank of everyday prompts, which runs the model once for each."""
         self.embedder, self._prompts = embedder, prompts
         listed = Path(__file__).with_name("everyday.txt").read_text(encoding="utf-8")
         lines = [line for line in listed.splitlines() if line and not line.startswith("#")]
@@ -51,15 +54,20 @@ class Space:
         return unit(self.embedder.embed(text, max_tokens) - self._centre)
 
     def query(self, text: str) -> Vectors:
+        """Return the vector of a query. Recent ones are cached."""
         return self._recent(self._prompts["query"] + text, QUERY_TOKENS)
 
     def document(self, text: str, max_tokens: int) -> Vectors:
+        """Return the vector of a text that is to be stored."""
         # A short text is the same under every bound, so a prompt is not embedded again when stored.
         bound = QUERY_TOKENS if len(text) <= _SHORT else max_tokens
         return self._recent(self._prompts["document"] + text, bound)
 
     def memory_rows(self, text: str, cues: list[str], *, own_cues: bool) -> Vectors:
-        """The vector for the index, then the text's own, then each cue's and each passage's."""
+        """Return a memory's vectors: the index's, the text's, then cues' and passages'.
+
+        A short memory without cues has a single row, which serves as both of the first two.
+        """
         own = self.document(text, MAX_TOKENS)
         passages = [self.document(passage, INTERACTION_TOKENS) for passage in _passages(text)]
         if not cues:
@@ -71,27 +79,30 @@ class Space:
         return np.vstack([whole, own, *(parts if own_cues else ()), *passages])
 
     def pack(self, rows: Vectors) -> bytes:
+        """Return vectors as the 16-bit floats that are stored."""
         return rows.astype("<f2").tobytes()
 
     def unpack(self, blobs: list[bytes]) -> tuple[Vectors, list[int]]:
-        """All their rows, and where each one's begin."""
+        """Return all the rows of these blobs, and the row at which each blob begins."""
         width = len(self._centre)
         rows = np.frombuffer(b"".join(blobs), "<f2").astype(np.float32).reshape(-1, width)
         return rows, np.cumsum([0, *(len(blob) // (2 * width) for blob in blobs[:-1])]).tolist()
 
     def first_rows(self, blobs: list[bytes]) -> Vectors:
+        """Return the vector of each blob that goes into the index."""
         return self.unpack([blob[: 2 * len(self._centre)] for blob in blobs])[0]
 
     def own_rows(self, blobs: list[bytes]) -> Vectors:
+        """Return the vector of each blob's own text, without its cues."""
         size = 2 * len(self._centre)
         return self.unpack([blob[size : 2 * size] or blob for blob in blobs])[0]
 
     def closeness(self, query: Vectors, blobs: list[bytes]) -> list[float]:
-        """The plain cosine with each item's own text."""
+        """Return the cosine between a query and each item's own text."""
         return list((self.own_rows(blobs) @ query).tolist())
 
     def relevance(self, query: Vectors, blobs: list[bytes]) -> list[float]:
-        """How much each memory bears on a request, near 0 for an unrelated one."""
+        """Return how much each memory bears on a request, near 0 for an unrelated one."""
         rows, starts = self.unpack(blobs)
         cosines = rows @ query
         scores = (1 - _BEST_PART) * cosines[starts] + _BEST_PART * np.maximum.reduceat(
@@ -102,7 +113,10 @@ class Space:
 
 
 def load_space(folder: Path) -> Space:
-    """Its name holds the weights' revision, so that vectors of two never mix."""
+    """Load the space of a converted model.
+
+    Its name includes the weights' revision, so that vectors of two revisions never mix.
+    """
     embedder, manifest = load_embedder(folder), read_manifest(folder)
     assert manifest  # or the embedder would not have loaded
     name = "+".join(filter(None, [manifest["model"], manifest.get("revision")]))

@@ -15,6 +15,10 @@ from . import schema, snapshots
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
+    """Turn SQLite's failures in a block into errors that name the cause and the remedy.
+
+    Integrity and programming errors pass through, as they are faults in our own code.
+    """
     try:
         yield
     except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
@@ -33,16 +37,21 @@ def explained(path: Path) -> Iterator[None]:
 
 
 def is_ours(path: Path) -> bool:
-    """Tell by the file's header, without opening it as a database."""
+    """Return whether a file's header is a Jamwai database's, without connecting to it."""
     with path.open("rb") as file:
         return int.from_bytes(file.read(72)[68:]) == schema.APPLICATION_ID
 
 
 def damaged(path: Path, cause: str) -> StoreError:
+    """Return the error to raise for a damaged database."""
     return StoreError("store.damaged", path=str(path), cause=cause)
 
 
 def connect(path: Path, home: Path, timeout: float) -> sqlite3.Connection:
+    """Open a database, creating or migrating it if need be.
+
+    An empty file counts as damaged if there are snapshots, so that they are not replaced.
+    """
     try:
         private_folder(home)
         private_folder(path.parent)

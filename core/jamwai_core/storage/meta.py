@@ -19,14 +19,17 @@ RULES = TableRules(
 
 
 def text(store: Store, key: str) -> str:
+    """Return the text that is stored under a key, or an empty string."""
     return store.text(_VALUE, key) or ""
 
 
 def number(store: Store, key: str) -> int:
+    """Return the number that is stored under a key, or 0."""
     return store.number(_VALUE, key)
 
 
 def put(store: Store, key: str, value: str | int) -> None:
+    """Store a value under a key, replacing any that it had."""
     store.run("REPLACE INTO meta VALUES (?, ?)", key, value)
 
 

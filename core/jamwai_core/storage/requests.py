@@ -18,10 +18,12 @@ RULES = TableRules(
 
 
 def reply_to(store: Store, key: str) -> str | None:
+    """Return the stored reply to a request, or None if it has not been carried out."""
     return store.text("SELECT reply FROM requests WHERE id = ?", key)
 
 
 def keep(store: Store, key: str, reply: str) -> None:
+    """Record that a request has been carried out, with its reply."""
     store.run("REPLACE INTO requests VALUES (?, ?, ?)", key, store.now(), reply)
 
 
@@ -42,4 +44,5 @@ def first_sender(store: Store, event: str, sender: str) -> str:
 
 
 def prune(store: Store) -> None:
+    """Delete the records of requests that are over a week old."""
     store.run("DELETE FROM requests WHERE time < ?", store.ago(_KEPT_DAYS))

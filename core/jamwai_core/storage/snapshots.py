@@ -16,7 +16,7 @@ _ID_BLOCKS = {"memories": 100, "interactions": 10_000}
 
 
 def existing(home: Path) -> list[Path]:
-    """Newest first."""
+    """Return the paths of the snapshots, newest first."""
     return sorted((home / "snapshots").glob("memory-*.db"), reverse=True)
 
 
@@ -25,7 +25,7 @@ def _stamp() -> str:
 
 
 def take(db: sqlite3.Connection, home: Path, reason: str, keep: int = KEPT) -> Path:
-    """The older ones are dropped only once the new one is whole."""
+    """Write a snapshot and return its path. Older ones go only once the new one is whole."""
     private_folder(home / "snapshots")
     path = home / "snapshots" / f"memory-{_stamp()}-{reason}.db"
     partial = path.with_suffix(".partial")
@@ -51,7 +51,7 @@ def reserve_id(home: Path, table: str, row: int) -> None:
 
 
 def restore(home: Path, database: Path, name: str) -> Path | None:
-    """Put a snapshot in the database's place. Returns where the database was moved to."""
+    """Put a snapshot in the database's place, and return where the database was moved."""
     snapshot = next(
         (path for path in (home / "snapshots" / name, Path(name)) if path.is_file()), None
     )

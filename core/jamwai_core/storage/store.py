@@ -27,6 +27,7 @@ LIKE = "LIKE ? ESCAPE '\\'"
 
 
 def each(values: Iterable[int | str]) -> str:
+    """Return the argument for `IN {EACH}`, which takes any number of values."""
     return json.dumps(list(values))
 
 
@@ -44,11 +45,15 @@ class Batch:
 
 
 class Store:
-    """Used by one thread at a time. Only core gives it SQL."""
+    """A connection to the database, with its settings and clock.
+
+    Only one thread may use it at a time, and only core gives it SQL.
+    """
 
     def __init__(
         self, settings: Settings, *, clock: Clock = time.time, timeout: float = 30
     ) -> None:
+        """Open the database, creating or migrating it if need be."""
         self.settings = settings
         self.clock = clock
         self.db = connect(settings.database, settings.home, timeout)
@@ -71,34 +76,44 @@ class Store:
         return view
 
     def __enter__(self) -> Self:
+        """Return the store, which is closed when the block ends."""
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Close the store."""
         self.close()
 
     def close(self) -> None:
+        """Close the connection, which views from `seen_from` and `in_batch` share."""
         self.db.close()
 
     @cached_property
     def analyser(self) -> Analyser:
+        """Return the text analyser, with the user's glossary as it was at first use."""
         return analyser_for(self.settings.home)
 
     def now(self) -> str:
+        """Return the clock's time in the form in which times are stored."""
         return times.iso(self.clock())
 
     def ago(self, days: float) -> str:
+        """Return the time some days ago in the form in which times are stored."""
         return times.iso(self.clock() - days * times.DAY)
 
     def run(self, sql: str, *arguments: Value) -> sqlite3.Cursor:
+        """Execute a statement. `:checkout` in it stands for the checkout of this view."""
         return self.db.execute(sql.replace(CHECKOUT, self._checkout), arguments)
 
     def rows(self, sql: str, *arguments: Value) -> list[sqlite3.Row]:
+        """Return all the rows of a query."""
         return self.run(sql, *arguments).fetchall()
 
     def numbers(self, sql: str, *arguments: Value) -> list[int]:
+        """Return the first column of a query, which holds integers."""
         return [row[0] for row in self.rows(sql, *arguments)]
 
     def texts(self, sql: str, *arguments: Value) -> list[str]:
+        """Return the first column of a query, which holds text."""
         return [row[0] for row in self.rows(sql, *arguments)]
 
     def number(self, sql: str, *arguments: Value) -> int:
@@ -106,22 +121,26 @@ class Store:
         return next(iter(self.numbers(sql, *arguments)), 0) or 0
 
     def text(self, sql: str, *arguments: Value) -> str | None:
+        """Return the first value of a query, or None if there is none."""
         return next(iter(self.texts(sql, *arguments)), None)
 
     def exists(self, sql: str, *arguments: Value) -> bool:
+        """Return whether a query has any row. All are fetched, so limit a large one."""
         return bool(self.rows(sql, *arguments))
 
     def counts(self, sql: str, *arguments: Value) -> dict[str, int]:
+        """Return a query's second column, keyed by its first."""
         return {row[0]: row[1] for row in self.rows(sql, *arguments)}
 
     def insert(self, table: str, **values: Value) -> int:
+        """Insert one row and return its id. Table and column names are not escaped."""
         marks = ", ".join("?" * len(values))
         sql = f"INSERT INTO {table}({', '.join(values)}) VALUES ({marks})"
         return self.run(sql, *values.values()).lastrowid or 0
 
     @contextmanager
     def write(self, *, keep: bool = True) -> Iterator[None]:
-        """All or nothing. Blocks nest, and `keep=False` is a dry run."""
+        """Run a block as one transaction. Blocks nest, and `keep=False` rolls it back."""
         outer = not self.db.in_transaction
         self.db.execute("BEGIN IMMEDIATE" if outer else "SAVEPOINT block")
         done = False
@@ -138,7 +157,10 @@ class Store:
 
     @contextmanager
     def write_durably(self) -> Iterator[None]:
-        """A write that outlasts a power cut. Inside another block, the outermost one decides."""
+        """Run a block as a transaction that outlasts a power cut.
+
+        Inside another block, the outermost one decides how durable it is.
+        """
         outer = not self.db.in_transaction
         if outer:
             self.db.execute("PRAGMA synchronous = FULL")

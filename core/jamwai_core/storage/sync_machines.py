@@ -15,6 +15,8 @@ RULES = TableRules(
 
 
 class SyncMachine(TypedDict):
+    """Another machine's file in the sync folder, and any problem with reading it."""
+
     name: str  # of its file
     machine: str | None
     heard_at: str | None  # by our clock
@@ -22,5 +24,5 @@ class SyncMachine(TypedDict):
 
 
 def read_again(store: Store) -> None:
-    """Have the next sync merge every file, as after a project that it passed by is turned on."""
+    """Make the next sync merge every file, as is needed when a project is turned back on."""
     store.run("UPDATE peers SET signature = ''")

@@ -1,4 +1,7 @@
-"""What the module that owns a table has to say about it. `owners.py` lists them all."""
+"""What happens to a table's rows when a memory or a project is erased or merged.
+
+Each module declares the rules of its own tables, and `table_registry` lists them all.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +11,10 @@ from .store import Store
 
 
 class Rule(Protocol):
-    def __call__(self, store: Store, /, *ids: int) -> None: ...
+    """A step that updates a table for an erasure or a merge."""
+
+    def __call__(self, store: Store, /, *ids: int) -> None:
+        """Apply the step to the id that goes and, in a merge, the id that stays."""
 
 
 def sql(*statements: str) -> Rule:
@@ -27,7 +33,10 @@ CASCADES = sql()  # the rows go with the memories, interactions or sessions that
 
 @dataclass(frozen=True, kw_only=True)
 class TableRules:
-    """No rule has a default, so that a new table cannot be left out of one by accident."""
+    """How some tables follow each kind of erasure and merge.
+
+    No rule has a default, so that a new table cannot be left out of one by accident.
+    """
 
     tables: tuple[str, ...]
     erase_memory: Callable[[Store, int], None]

@@ -40,7 +40,10 @@ def _unaccented(letter: re.Match[str]) -> str:
 
 
 class Analyser:
+    """The splitter of Thai, English and code into words and search terms."""
+
     def __init__(self, own_glossary: str = "") -> None:
+        """Read the shipped word lists, and the user's glossary on top of them."""
         sources = [shipped("glossary.txt"), shipped("default_cues.txt"), own_glossary]
         self.glossary = Glossary()
         for source in sources:
@@ -60,6 +63,7 @@ class Analyser:
 
     @cached_property
     def dictionary(self) -> Dictionary:
+        """Return the Thai dictionary, which is slow to load and so waits for first use."""
         return Dictionary(
             word for word in (*self.glossary.meanings, *self.stop_words) if not word.isascii()
         )
@@ -91,7 +95,7 @@ class Analyser:
         return THAI_RUN.sub(lambda run: "".join(map(spelt, self.dictionary.segment(run[0]))), text)
 
     def default_cues(self, text: str) -> list[str]:
-        """Requests that the tools and subjects named in a text bear on."""
+        """Return up to six requests that the tools and subjects in a text bear on."""
         terms = f" {' '.join(self.terms(text))} "
         cues = [cue for name, requests in self._cue_terms if name in terms for cue in requests]
         return list(dict.fromkeys(cues))[:6]
@@ -152,6 +156,7 @@ def _plain(word: str) -> str:
 
 
 def analyser_for(home: Path) -> Analyser:
+    """Return the analyser for a data folder, with its `glossary.txt` if it has one."""
     own = home / "glossary.txt"
     return _analyser(read_text(own) if own.exists() else "")
 

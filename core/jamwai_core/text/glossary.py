@@ -8,12 +8,15 @@ from .normal import normalise
 
 @dataclass
 class Glossary:
+    """The English meanings of developers' terms, and the default cues of tools."""
+
     meanings: dict[str, str] = field(
         default_factory=dict
     )  # a spelling -> the English that it stands for
     cues: dict[str, list[str]] = field(default_factory=dict)  # a name -> requests that it bears on
 
     def read(self, text: str) -> None:
+        """Add the entries of a glossary file. A later meaning replaces an earlier one."""
         for line in normalise(text).splitlines():
             line = line.strip()
             if line.startswith("#"):
@@ -33,4 +36,5 @@ def _items(text: str, separator: str) -> list[str]:
 
 
 def shipped(name: str) -> str:
+    """Return the text of a word list that is shipped in this package."""
     return Path(__file__).with_name(name).read_text(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Spellings that mean the same, made the same."""
+"""Normalising text, so that different ways of typing the same thing compare equal."""
 
 import hashlib
 import re
@@ -35,24 +35,29 @@ def normalise(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """The form in which two texts count as the same text."""
+    """Return a text without differences of case, spacing, typing or final punctuation."""
     return " ".join(normalise(text).casefold().split()).rstrip(".!。 ")
 
 
 def digest(*parts: str) -> str:
+    """Return a hash of some texts, as 32 hexadecimal digits."""
     return hashlib.sha256("\0".join(parts).encode("utf-8", "replace")).hexdigest()[:32]
 
 
 def language(text: str) -> str:
-    """`th` or `en`. Thai developers mix in English terms, so a little Thai makes a text Thai."""
+    """Return `th` or `en` for a text.
+
+    Thai developers mix in English terms, so a little Thai makes a text Thai.
+    """
     return "th" if len(_HAS_THAI.findall(text)) * 8 > len(text) else "en"
 
 
 def printable(text: str) -> str:
-    """Without the characters that a terminal acts on, or that hide or reorder text."""
+    """Remove the characters that a terminal acts on, or that hide or reorder text."""
     return _CONTROL.sub("", text)
 
 
 def one_line(text: str, limit: int | None = None) -> str:
+    """Return a text as one printable line, cut with an ellipsis if it is over the limit."""
     line = " ".join(printable(" ".join(text.split())).split())
     return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"

@@ -9,9 +9,13 @@ _LONGEST_RUN = 300  # newmm slows down on long ambiguous runs; real ones end wel
 
 
 class Dictionary:
-    """What newmm asks of a trie, from a sorted list: ten times faster to load, and 70 MB less."""
+    """A sorted list of Thai words that stands in for the trie which newmm expects.
+
+    It is ten times faster to load, and takes 70 MB less.
+    """
 
     def __init__(self, extra: Iterable[str]) -> None:
+        """Load PyThaiNLP's words, and add the extra ones."""
         from pythainlp.corpus import thai_words
 
         self.added = frozenset(extra) - thai_words()
@@ -19,6 +23,7 @@ class Dictionary:
         self.words = sorted(self.known)
 
     def prefixes(self, text: str, start: int = 0) -> list[str]:
+        """Return the known words that begin at a position in a text, shortest first."""
         found, low = [], 0
         for end in range(start + 1, len(text) + 1):
             prefix = text[start:end]
@@ -44,6 +49,7 @@ class Dictionary:
         return [prefix for prefix in self.prefixes(word) if 1 < len(prefix) < len(word)]
 
     def segment(self, run: str) -> list[str]:
+        """Split a run of Thai letters into words."""
         from pythainlp.tokenize.newmm import segment
 
         pieces = (run[start : start + _LONGEST_RUN] for start in range(0, len(run), _LONGEST_RUN))
@@ -51,6 +57,7 @@ class Dictionary:
 
 
 def number(words: str) -> int:
+    """Return the value of a number that is written in Thai words."""
     from pythainlp.util import thaiword_to_num
 
     return int(thaiword_to_num(words))
