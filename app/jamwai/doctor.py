@@ -108,7 +108,7 @@ def _project(settings: Settings) -> Iterator[Check]:
         place = locate(Path.cwd())
         before = place and place.remote and projects.by_alias(store, f"path:{place.root}")
         unmerged = [projects.name_of(store, before)] if before and here == projects.UNKNOWN else []
-        for name in (*projects.left_behind(store, here), *unmerged):
+        for name in (*project_identity.left_behind(store, here), *unmerged):
             found = f"this folder's remote has changed, and its memories are under {name}"
             yield _check("project", "note", found, f"Run `jamwai project merge {name}`.")
 

@@ -4,9 +4,9 @@ import time
 from collections import Counter
 from typing import TypedDict
 
-from jamwai_core.history import interactions, sources
+from jamwai_core.history import interactions
 from jamwai_core.history.interactions import InteractionKind, StoredInteraction
-from jamwai_core.memories import lookup, profile
+from jamwai_core.memories import lookup, profile, withdrawn
 from jamwai_core.memories.profile import Counted
 from jamwai_core.storage import meta
 from jamwai_core.storage.store import Store
@@ -63,7 +63,7 @@ def _read(store: Store, rows: list[StoredInteraction]) -> tuple[Counter[Counted]
     """Return what the rows add to the profile, and the standing rule of each that has one."""
     tally: Counter[Counted] = Counter()
     found = {}
-    hidden = sources.of_binned_memories(store, [row.id for row in rows])
+    hidden = withdrawn.stating_binned_among(store, [row.id for row in rows])
     for row in rows:
         counted: list[counts.Count] = []
         if row.kind == InteractionKind.PROMPT and row.id not in hidden and not row.binned_at:

@@ -18,6 +18,7 @@ from .request_context import RequestContext
 class ProjectRow(projects.ProjectJson):
     """Describes a project in a list, and says whether the caller is in it."""
 
+    memories: int  # its own active ones
     current: bool
     left_behind: list[str]  # what its folder was before the remote changed
 
@@ -62,8 +63,9 @@ def listing(request: RequestContext, *, with_this_folder: bool = False) -> Proje
         "results": [
             {
                 **row,
+                "memories": lookup.count_active_of(request.store, row["id"]),
                 "current": row["id"] == request.here,
-                "left_behind": projects.left_behind(request.store, row["id"]),
+                "left_behind": project_identity.left_behind(request.store, row["id"]),
             }
             for row in rows
         ]

@@ -85,7 +85,7 @@ def _of_prose(words: list[str]) -> Iterator[str]:
 
 def files(text: str) -> list[str]:
     found = (_glob(name.removeprefix("./").rstrip(".")) for name in _PATH.findall(text[:_READ]))
-    return [one for one in dict.fromkeys(found) if one and not globs.fault(one)][:_MOST]
+    return [glob for glob in dict.fromkeys(found) if glob and not globs.fault(glob)][:_MOST]
 
 
 def _glob(name: str) -> str | None:

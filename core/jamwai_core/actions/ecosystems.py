@@ -28,10 +28,10 @@ def used_in(root: Path) -> set[str]:
     """Look at the root and the folders in it."""
     names: set[str] = set()
     with suppress(OSError):
-        entries = sorted(one for one in root.iterdir() if not one.name.startswith("."))
-        names.update(one.name for one in entries)
-        for folder in [one for one in entries if one.is_dir()][:_MOST_FOLDERS]:
-            names.update(one.name for one in folder.iterdir())
+        entries = sorted(entry for entry in root.iterdir() if not entry.name.startswith("."))
+        names.update(entry.name for entry in entries)
+        for folder in [entry for entry in entries if entry.is_dir()][:_MOST_FOLDERS]:
+            names.update(entry.name for entry in folder.iterdir())
     listing = "\n".join(names)
     return {name for name, (files, _) in _KNOWN.items() if re.search(f"(?m)^(?:{files})$", listing)}
 

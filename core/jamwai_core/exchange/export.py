@@ -15,7 +15,7 @@ from ..errors import InvalidInput
 from ..files import Replacement
 from ..history import reading
 from ..memories import links, lookup, profile, record, tombstones
-from ..memories.memory import ACTION_LISTS, SHARED, Kind, Memory
+from ..memories.memory import ACTION_LISTS, Kind, Memory
 from ..projects import projects
 from ..projects.projects import within
 from ..storage import meta
@@ -51,19 +51,9 @@ def write(
         with store.read(), Replacement(path) as file:
             for piece in pieces(store, scopes, history=history):
                 file.write(piece)
-            return store.number(f"SELECT count(*) FROM memories m WHERE {_exported(scopes, 'm')}")
+            return len(lookup.exported(store, scopes))
     except OSError as error:
         raise InvalidInput("files.cannot_write", path=str(path), cause=error.strerror) from error
-
-
-def _exported(scopes: list[int] | None, table: str) -> str:
-    unforgotten = f"{table}.state NOT IN ('binned', 'rejected')"
-    own = f"ifnull({table}.source_key, '') NOT LIKE '{SHARED}%'"  # shared files travel by git
-    return (
-        own
-        if scopes is None
-        else f"{own} AND {within(scopes, f'{table}.project')} AND {unforgotten}"
-    )
 
 
 def _json(store: Store, scopes: list[int] | None, *, history: bool) -> Iterator[str]:
@@ -72,8 +62,8 @@ def _json(store: Store, scopes: list[int] | None, *, history: bool) -> Iterator[
         for project, uuid in projects.uuids(store).items()
         if scopes is None or project in scopes
     }
-    exported = f"FROM memories m WHERE {_exported(scopes, 'm')} ORDER BY id"
-    ids, names = store.numbers(f"SELECT id {exported}"), set(store.texts(f"SELECT uuid {exported}"))
+    exported = lookup.exported(store, scopes)
+    ids, names = list(exported), set(exported.values())
     tables: dict[str, Iterable[BaseModel]] = {
         "projects": [
             PortableProject.model_validate(row)
@@ -128,8 +118,7 @@ def _history(
     rows = store.run(
         "SELECT i.id, i.key, host, s.name AS session, attended, p.uuid AS project, i.kind, time,"
         " content, tool, tool_kind, target, outcome, i.id <= ? AS distilled,"
-        " (SELECT group_concat(m.uuid, ' ') FROM sources JOIN memories m ON m.id = memory"
-        " WHERE interaction = i.id) AS source_of FROM interactions i"
+        f" {lookup.UUIDS_STATED} AS source_of FROM interactions i"
         " JOIN sessions s ON s.id = i.session JOIN projects p ON p.id = i.project"
         f" WHERE binned_at IS NULL"
         f" AND {within(scopes and scopes[:1], '+i.project')}"

@@ -22,8 +22,7 @@ from ..files import write_private
 from ..lifecycle import erasure
 from ..memories import former_uuids, links, lookup, stamps, tombstones
 from ..memories.erased_text import ErasedText
-from ..memories.memory import SHARED, Origin, with_key
-from ..memories.stamps import BINNED_FROM
+from ..memories.memory import Origin, with_key
 from ..projects import projects
 from ..storage import meta
 from ..storage.store import Store
@@ -33,12 +32,6 @@ from .export import FORMAT, VERSION
 from .merge import Merge, checked_uuids
 from .portable import PortableLink, PortableMemory, PortableProject, PortableTombstone, portable
 
-# What the distiller has only proposed quotes prompts, and shared files travel by git.
-_SYNCED = (
-    f"state NOT IN ('candidate', 'rejected') AND ifnull(source_key, '') NOT LIKE '{SHARED}%'"
-    f" AND NOT instr(stamps, '{BINNED_FROM}candidate')"
-    f" AND NOT instr(stamps, '{BINNED_FROM}rejected')"
-)
 _PAGE = 500
 _SILENT_DAYS = 7  # after which a machine may have been retired
 Row = dict[str, object]
@@ -263,8 +256,11 @@ def _read(path: Path) -> _File:
 
 def _states(store: Store) -> dict[str, tuple[int, str]]:
     """Return each synced memory's id and a signature of its version, by uuid."""
-    rows = store.rows(f"SELECT uuid, id, version, stamps FROM memories WHERE {_SYNCED} ORDER BY id")
-    return {row[0]: (row[1], _state(row[2], json.loads(row[3]))) for row in rows}
+    rows = lookup.synced(store)
+    return {
+        uuid: (number, _state(version, json.loads(stamped)))
+        for uuid, number, version, stamped in rows
+    }
 
 
 def _state(version: object, stamped: object) -> str:

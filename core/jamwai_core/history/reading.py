@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from typing import NotRequired, TypedDict
 
-from ..memories.memory import State, is_telling
+from ..memories import withdrawn
+from ..memories.memory import State
 from ..projects import projects as project_table
-from ..projects.projects import GLOBAL, in_scope, within
+from ..projects.projects import within
 from ..storage.store import EACH, Store, each
 from ..text.normal import fold
 from .interactions import InteractionKind
 
-_WITHDRAWN = 500  # with how many of the latest replaced memories history is compared
 _SPARE = 50  # rows read beyond a limit, since some may be hidden
 
 
@@ -39,18 +39,17 @@ def shown(store: Store, projects: list[int] | None, ids: list[int]) -> list[Inte
     """
     rows = store.rows(
         "SELECT i.*, s.name, s.host, nullif(p.name, 'global') AS project_name,"
-        " (SELECT group_concat(state) FROM sources JOIN memories m ON m.id = memory"
-        " WHERE interaction = i.id) AS stated FROM interactions i"
+        f" {withdrawn.STATES_STATED} AS stated FROM interactions i"
         " JOIN sessions s ON s.id = i.session JOIN projects p ON p.id = i.project"
         f" WHERE i.id IN {EACH} AND {within(projects, '+i.project')} AND binned_at IS NULL",
         each(ids),
     )
-    withdrawn = _withdrawn(store, projects) if rows else []
+    outdated = withdrawn.texts(store, projects) if rows else []
     found: dict[int, InteractionJson] = {}
     for row in rows:
-        text = fold(row["content"]) if withdrawn else ""
+        text = fold(row["content"]) if outdated else ""
         states = set((row["stated"] or "").split(","))
-        states.update(state for state, said in withdrawn if said in text)
+        states.update(state for state, said in outdated if said in text)
         if State.BINNED not in states:
             found[row["id"]] = {
                 "id": row["id"],
@@ -70,38 +69,14 @@ def shown(store: Store, projects: list[int] | None, ids: list[int]) -> list[Inte
 
 def forgotten_in(store: Store, projects: list[int] | None) -> Callable[[int, str], bool]:
     """Return a test of whether an interaction (an id and a text) is hidden with the bin."""
-    stating = set(
-        store.numbers(
-            "SELECT interaction FROM sources JOIN memories ON id = memory WHERE state = 'binned'"
-        )
-    )
-    binned = [said for state, said in _withdrawn(store, projects) if state == State.BINNED]
+    stating = withdrawn.stating_binned(store)
+    binned = [said for state, said in withdrawn.texts(store, projects) if state == State.BINNED]
 
     def is_forgotten(interaction: int, content: str) -> bool:
         text = fold(content) if binned else ""
         return interaction in stating or any(said in text for said in binned)
 
     return is_forgotten
-
-
-def _withdrawn(store: Store, projects: list[int] | None) -> list[tuple[str, str]]:
-    """Return the state and folded text of memories and wordings that no longer hold."""
-    scope = within(projects and [GLOBAL, *projects], "m.project")
-    twin_scope = in_scope(projects[0] if projects else None, "+twin.project")
-    rows = store.rows(
-        "SELECT state, content FROM memories m WHERE state IN ('binned', 'superseded', 'retired')"
-        f" AND {scope} AND (key IS NULL OR state = 'binned')"
-        " AND NOT EXISTS (SELECT 1 FROM memories twin WHERE twin.digest = m.digest"
-        f" AND +twin.state = 'active' AND {twin_scope})"
-        " ORDER BY state = 'binned' DESC, state_at DESC"
-        f" LIMIT {_WITHDRAWN} + (SELECT count(*) FROM memories WHERE state = 'binned')"
-    )
-    rows += store.rows(
-        "SELECT 'superseded', v.content FROM versions v CROSS JOIN memories m ON m.id = v.memory"
-        f" WHERE m.key IS NULL AND {scope} AND NOT instr(lower(m.content), lower(v.content))"
-        f" ORDER BY v.rowid DESC LIMIT {_WITHDRAWN}"
-    )
-    return [(state, fold(content)) for state, content in rows if is_telling(content)]
 
 
 def latest(

@@ -31,12 +31,3 @@ def stated_in(store: Store, interactions: list[int]) -> list[Memory]:
     """Return the memories, in any state, that these interactions stated."""
     where = f"m.id IN (SELECT memory FROM sources WHERE interaction IN {EACH})"
     return record.select(store, where, each(interactions))
-
-
-def of_binned_memories(store: Store, interactions: list[int]) -> set[int]:
-    """Return those of the interactions that stated a memory which is now in the bin."""
-    binned = (
-        "SELECT interaction FROM sources JOIN memories ON id = memory"
-        f" WHERE state = 'binned' AND interaction IN {EACH}"
-    )
-    return set(store.numbers(binned, each(interactions)))

@@ -1,6 +1,7 @@
 """The database as a file: its size, its soundness, and compacting it."""
 
 from ..indexes import keywords
+from ..memories import lookup
 from ..storage import meta, snapshots
 from ..storage.clock import LEAP_DAYS
 from ..storage.database import damaged
@@ -55,13 +56,14 @@ def is_clock_doubtful(store: Store) -> bool:
 
     Then nothing is destroyed for its age until the new date has held for two days.
     """
+    settled = store.ago(_SETTLED_DAYS)
     last = store.text(
         "SELECT max(time) FROM (SELECT max(stored_at) AS time FROM"
-        " interactions WHERE stored_at < ?1"
-        " UNION ALL SELECT max(state_at) FROM memories WHERE state_at < ?1"
+        " interactions WHERE stored_at < ?1 UNION ALL SELECT ?2"
         " UNION ALL SELECT value FROM meta WHERE key IN"
         " ('maintained_at', 'leapt_at') AND value < ?1)",
-        store.ago(_SETTLED_DAYS),
+        settled,
+        lookup.last_change_of_state(store, before=settled),
     )
     return bool(last and last < store.ago(LEAP_DAYS))
 

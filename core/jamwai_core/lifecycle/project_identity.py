@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from ..memories import lookup
 from ..projects import projects, repository
 from ..projects.projects import GLOBAL, UNKNOWN
 from ..projects.repository import Place, locate
@@ -173,3 +174,12 @@ def _main_checkout(gone: Path) -> Path | None:
             if is_branch or (main / ".git/worktrees" / gone.name).exists():
                 return main
     return None
+
+
+def left_behind(store: Store, project: int) -> list[str]:
+    """Name the projects that this folder was before its remote changed.
+
+    Only those that still have active memories are named.
+    """
+    earlier = projects.before_remote_changed(store, project)
+    return [name for old, name in earlier.items() if lookup.count_active_of(store, old)]

@@ -1,11 +1,9 @@
 """The few memories that a project is likely to need next, whatever the prompt."""
 
 from .. import times
-from ..projects.projects import in_scope
 from ..storage.store import Store
-from . import record, uses
+from . import pool, record, uses
 from .memory import Memory
-from .uses import WARM_SINCE
 
 _RECENT, _RECENT_DAYS = 4, 3
 _PREDICTED, _SEEN_AT_LEAST, _SHARE = 3, 2, 0.3
@@ -14,21 +12,12 @@ _LONGEST_DAYS = 36_500  # beyond this a date cannot be written
 
 def pinned(store: Store, project: int | None) -> list[Memory]:
     """Return the pinned memories that are served in a project, its own before global ones."""
-    where = f"pinned AND {in_scope(project)} ORDER BY project = 0, id"
-    return record.served_among(
-        store, project, store.numbers(f"SELECT id FROM memories m WHERE {where}")
-    )
+    return record.served_among(store, project, pool.pinned(store, project))
 
 
 def promoted(store: Store, project: int | None, warm_since: str = "") -> list[Memory]:
     """Return the promoted memories that are served in a project, the most used first."""
-    ids = store.numbers(
-        f"SELECT id FROM memories m WHERE promoted_at IS NOT NULL AND {in_scope(project)}"
-        f" AND {WARM_SINCE} >= ?"
-        f" ORDER BY confidence * (1 + min(streak, 10)) DESC, {WARM_SINCE} DESC",
-        warm_since,
-    )
-    return record.served_among(store, project, ids)
+    return record.served_among(store, project, uses.promoted(store, project, warm_since))
 
 
 def items(store: Store, project: int | None) -> list[tuple[Memory, str]]:

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ..projects.projects import in_scope
+from ..projects.projects import in_scope, within
 from ..storage.store import EACH, LIKE, Store, Value, anywhere, each
 from . import record
-from .memory import SHARED, Kind, Memory, State
+from .memory import SHARED, Draft, Kind, Memory, State, text_digest
+from .stamps import BINNED_FROM
 
 _PAGE = 500
 _NOT_SHARED = f"ifnull(m.source_key, '') NOT LIKE '{SHARED}%'"
@@ -19,6 +20,17 @@ _ABSENT = (
 _STALE = (
     "SELECT id FROM memories WHERE outdated UNION"
     f" SELECT memory FROM stale JOIN memories m ON m.id = memory WHERE +tree = {record.TREE}"
+)
+# What the distiller has only proposed quotes prompts, and shared files travel by git.
+_SYNCED = (
+    f"state NOT IN ('candidate', 'rejected') AND ifnull(source_key, '') NOT LIKE '{SHARED}%'"
+    f" AND NOT instr(stamps, '{BINNED_FROM}candidate')"
+    f" AND NOT instr(stamps, '{BINNED_FROM}rejected')"
+)
+# SQL for the uuids, joined by spaces, of the memories that the interaction `i` stated.
+UUIDS_STATED = (
+    "(SELECT group_concat(m.uuid, ' ') FROM sources JOIN memories m ON m.id = memory"
+    " WHERE interaction = i.id)"
 )
 
 
@@ -98,6 +110,12 @@ def of_project(store: Store, project: int) -> list[Memory]:
 def count_of_project(store: Store, project: int) -> int:
     """Return how many memories of its own a project has."""
     return store.number("SELECT count(*) FROM memories WHERE project = ?", project)
+
+
+def count_active_of(store: Store, project: int) -> int:
+    """Return how many active memories of its own a project has."""
+    counted = "SELECT count(*) FROM memories WHERE state = 'active' AND project = ?"
+    return store.number(counted, project)
 
 
 def count(store: Store, project: int | None, state: State) -> int:
@@ -183,3 +201,67 @@ def count_for_opening(store: Store, project: int | None) -> int:
     weighed = f"SELECT count(*) FROM weights m WHERE {in_scope(project)}"
     absent = f"SELECT count(*) FROM weights m WHERE memory IN ({_ABSENT})"
     return store.number(weighed) - store.number(f"{absent} AND {in_scope(project, '+m.project')}")
+
+
+def replaced_by(store: Store, memory_id: int) -> list[Memory]:
+    """Return the memories that one memory replaced, directly or not, oldest first."""
+    earlier = (
+        "WITH RECURSIVE chain(id) AS (SELECT ?1 UNION SELECT memories.id FROM memories, chain"
+        " WHERE superseded_by = chain.id) SELECT id FROM chain"
+    )
+    where = f"m.id IN ({earlier}) AND m.id != ?1 ORDER BY m.state_at, m.id"
+    return record.select(store, where, memory_id)
+
+
+def has_other(store: Store, memory: Memory, text: str) -> bool:
+    """Return whether another memory in the same scope has a text.
+
+    A shared file's memory counts only while it is active.
+    """
+    held = (
+        "SELECT 1 FROM memories WHERE digest = ? AND +project = ? AND id != ?"
+        f" AND (+state = 'active' OR ifnull(source_key, '') NOT LIKE '{SHARED}%')"
+    )
+    return store.exists(held, text_digest(text), memory.project, memory.id)
+
+
+def has_had(store: Store, draft: Draft) -> bool:
+    """Return whether a memory that a draft's project sees has its text, or once had it."""
+    same = (
+        f"{in_scope(draft.project, '+m.project')} AND (?2 IS NULL OR m.key IS NULL OR m.key = ?2)"
+    )
+    return store.exists(
+        f"SELECT 1 FROM memories m WHERE digest = ?1 AND {same} UNION ALL SELECT 1"
+        f" FROM versions v JOIN memories m ON m.id = v.memory WHERE v.digest = ?1 AND {same}",
+        text_digest(draft.content),
+        draft.key,
+    )
+
+
+def digests(store: Store, ids: Iterable[int]) -> dict[int, str]:
+    """Return the digest of each memory's present text, by id."""
+    rows = store.rows(f"SELECT id, digest FROM memories WHERE id IN {EACH}", each(ids))
+    return {row[0]: row[1] for row in rows}
+
+
+def last_change_of_state(store: Store, *, before: str) -> str | None:
+    """Return the latest time before another at which a memory entered its present state."""
+    return store.text("SELECT max(state_at) FROM memories WHERE state_at < ?", before)
+
+
+def exported(store: Store, scopes: list[int] | None) -> dict[int, str]:
+    """Return the uuid of each memory that an export holds, in the order of their ids.
+
+    Shared files travel by git and are left out. An export of some scopes has no forgotten ones.
+    """
+    where = _NOT_SHARED
+    if scopes is not None:
+        where += f" AND {within(scopes, 'm.project')} AND m.state NOT IN ('binned', 'rejected')"
+    rows = store.rows(f"SELECT id, uuid FROM memories m WHERE {where} ORDER BY id")
+    return {row[0]: row[1] for row in rows}
+
+
+def synced(store: Store) -> list[tuple[str, int, str, str]]:
+    """Return the uuid, id, version and JSON stamps of each memory that other machines get."""
+    rows = store.rows(f"SELECT uuid, id, version, stamps FROM memories WHERE {_SYNCED} ORDER BY id")
+    return [(row[0], row[1], row[2], row[3]) for row in rows]

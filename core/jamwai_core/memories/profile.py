@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..projects import projects
-from ..projects.projects import GLOBAL, in_scope
-from ..storage.store import EACH, Store, each
+from ..projects.projects import in_scope
+from ..storage.store import Store
 from ..storage.table_rules import UNAFFECTED, TableRules, sql
 from ..text.normal import fold
-from . import hot_cache, lookup, record, states
+from . import hot_cache, lookup, pool, record, states
 from .memory import Kind, Memory, Origin
 
 Sections = dict[str, dict[str, int]]
@@ -69,27 +69,7 @@ def of(store: Store, project: int | None) -> StoredProfile:
 
 
 def _first(store: Store, project: int | None, kind: Kind, order: str, count: int) -> list[Memory]:
-    """Return the first memories of a kind in an order.
-
-    Only the latest and the most trusted are compared, so a large store is no slower.
-    """
-    latest = (
-        "SELECT id FROM memories WHERE state = 'active' AND project = ? AND kind = ?"
-        " ORDER BY updated_at DESC LIMIT 300"
-    )
-    scopes = projects.all_ids(store) if project is None else {GLOBAL, project}
-    ids = [memory_id for scope in scopes for memory_id in store.numbers(latest, scope, kind)]
-    ids += store.numbers(
-        "SELECT id FROM memories m WHERE confidence > 0.5 AND kind = ? AND state = 'active'"
-        f" AND {in_scope(project)} ORDER BY confidence DESC LIMIT 50",
-        kind,
-    )
-    chosen = store.numbers(
-        f"SELECT id FROM memories WHERE id IN {EACH} AND origin != 'file' AND NOT pinned"
-        f" ORDER BY {order}, id DESC LIMIT {count}",
-        each(ids),
-    )
-    return record.served_among(store, project, chosen)
+    return record.served_among(store, project, pool.leading(store, project, kind, order, count))
 
 
 def sections(store: Store, project: int | None) -> Sections:

@@ -9,6 +9,7 @@ from ..messages import Message, message, render
 from ..storage import meta
 from ..storage.store import Store
 from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules
+from . import lookup
 
 RULES = TableRules(
     tables=("stale", "confirmed_names"),
@@ -39,11 +40,13 @@ def put(
 ) -> None:
     """Replace a checkout's marks. A memory that was reworded meanwhile gets none."""
     store.run("DELETE FROM stale WHERE tree = ?", tree)
+    current = lookup.digests(store, marks)
     store.db.executemany(
-        "INSERT INTO stale SELECT id, ?, ?, ?, ? FROM memories WHERE id = ? AND digest = ?",
+        "INSERT INTO stale VALUES (?, ?, ?, ?, ?)",
         (
-            (tree, _reason(losses), mended, json.dumps(losses), memory, digests[memory])
+            (memory, tree, _reason(losses), mended, json.dumps(losses))
             for memory, (losses, mended) in marks.items()
+            if current.get(memory) == digests[memory]
         ),
     )
 

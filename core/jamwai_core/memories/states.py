@@ -9,7 +9,7 @@ from .. import times
 from ..errors import InvalidInput
 from ..messages import message
 from ..storage.store import Store
-from . import batches, record, stamps, tombstones
+from . import batches, lookup, record, stamps, tombstones
 from .memory import Draft, Memory, State, text_digest
 from .record import Provenance
 
@@ -73,12 +73,7 @@ def successors(store: Store, memory: Memory) -> list[Memory]:
 
 def predecessors(store: Store, memory: Memory) -> list[Memory]:
     """Return the memories that this one replaced, directly or not, oldest first."""
-    earlier = (
-        "WITH RECURSIVE chain(id) AS (SELECT ?1 UNION SELECT memories.id FROM memories, chain"
-        " WHERE superseded_by = chain.id) SELECT id FROM chain"
-    )
-    where = f"m.id IN ({earlier}) AND m.id != ?1 ORDER BY m.state_at, m.id"
-    return record.select(store, where, memory.id)
+    return lookup.replaced_by(store, memory.id)
 
 
 def _step_aside(store: Store, old: Memory, successor: int | None) -> None:

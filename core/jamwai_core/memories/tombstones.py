@@ -13,8 +13,8 @@ from ..storage import clock, meta
 from ..storage.store import Store
 from ..storage.table_rules import UNAFFECTED, TableRules, sql
 from ..text.normal import digest, fold
-from . import former_uuids, record, stamps
-from .memory import SHARED, Draft, Memory, Origin, is_telling, text_digest, with_key
+from . import former_uuids, lookup, record, stamps
+from .memory import Draft, Memory, Origin, is_telling, with_key
 
 WORD = re.compile(r"(?:(?<=ว่า)|(?<!\S))(?:(?!ว่า)\S)+(?:ว่า)?|\S+")
 EDGES = "\"'`“”‘’()[]*,;:?"
@@ -86,16 +86,8 @@ def raise_for(store: Store, memory: Memory, wordings: list[str], *, expired: boo
         time = max(stamps.of(memory, "state")[0], stamps.asserted_at(memory))
     else:
         time = max(clock.steady(store), stamps.latest_time(memory))
-    held = (
-        "SELECT 1 FROM memories WHERE digest = ? AND +project = ? AND id != ?"
-        f" AND (+state = 'active' OR ifnull(source_key, '') NOT LIKE '{SHARED}%')"
-    )
     # A wording that another memory shares gets no tombstone, or a merge would erase that one too.
-    free = [
-        text
-        for text in wordings
-        if not store.exists(held, text_digest(text), memory.project, memory.id)
-    ]
+    free = [text for text in wordings if not lookup.has_other(store, memory, text)]
     raise_at(store, memory, time, [*forms(memory.key, free), *filter(None, [memory.source_key])])
 
 
@@ -166,16 +158,7 @@ def erased_at(store: Store, content: str, project: int | None, uuid: str = "") -
 
 def is_known(store: Store, draft: Draft) -> bool:
     """Return whether the store has this text, once had it, or was told to drop it."""
-    same = (
-        f"{in_scope(draft.project, '+m.project')} AND (?2 IS NULL OR m.key IS NULL OR m.key = ?2)"
-    )
-    held = store.exists(
-        f"SELECT 1 FROM memories m WHERE digest = ?1 AND {same} UNION ALL SELECT 1"
-        f" FROM versions v JOIN memories m ON m.id = v.memory WHERE v.digest = ?1 AND {same}",
-        text_digest(draft.content),
-        draft.key,
-    )
-    return held or is_erased(store, draft)
+    return lookup.has_had(store, draft) or is_erased(store, draft)
 
 
 def is_erased(store: Store, draft: Draft) -> bool:

@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from ..projects.projects import within
+from ..projects.projects import in_scope, within
 from ..storage.store import Store
 from ..storage.table_rules import CASCADES, TableRules, sql
 from . import record
@@ -11,7 +11,7 @@ from .memory import Memory
 _MOST_PROMOTED = 20  # in a scope
 _SUCCESSIVE_DAYS = 1 / 24  # two uses further apart than this are unrelated
 _LATEST = 20  # uses that are looked back on
-WARM_SINCE = "max(promoted_at, ifnull(last_used_at, ''))"
+_WARM_SINCE = "max(promoted_at, ifnull(last_used_at, ''))"
 
 RULES = TableRules(
     tables=("uses", "transitions"),
@@ -107,7 +107,7 @@ def promote(store: Store, memory: Memory) -> None:
     store.run("UPDATE memories SET promoted_at = ? WHERE id = ?", store.now(), memory.id)
     others = (
         "m.promoted_at IS NOT NULL AND m.project = ? AND m.id != ?"
-        f" ORDER BY m.pinned DESC, {WARM_SINCE} DESC"
+        f" ORDER BY m.pinned DESC, {_WARM_SINCE} DESC"
     )
     for coldest in record.select(store, others, memory.project, memory.id)[_MOST_PROMOTED - 1 :]:
         if not coldest.pinned:
@@ -121,8 +121,18 @@ def demote(store: Store, memory: Memory) -> None:
 
 def demote_unused(store: Store) -> int:
     """Demote the unpinned memories that have long gone unused, and return how many."""
-    unused = f"m.promoted_at IS NOT NULL AND NOT m.pinned AND {WARM_SINCE} < ?"
+    unused = f"m.promoted_at IS NOT NULL AND NOT m.pinned AND {_WARM_SINCE} < ?"
     found = record.select(store, unused, store.ago(store.settings.demote_after_days))
     for memory in found:
         demote(store, memory)
     return len(found)
+
+
+def promoted(store: Store, project: int | None, warm_since: str) -> list[int]:
+    """Return the promoted memories that were promoted or used since a time, most used first."""
+    return store.numbers(
+        f"SELECT id FROM memories m WHERE promoted_at IS NOT NULL AND {in_scope(project)}"
+        f" AND {_WARM_SINCE} >= ?"
+        f" ORDER BY confidence * (1 + min(streak, 10)) DESC, {_WARM_SINCE} DESC",
+        warm_since,
+    )

@@ -33,14 +33,13 @@ RULES = TableRules(
 
 
 class ProjectJson(TypedDict):
-    """A project as it is listed, with its number of active memories."""
+    """A project as it is listed."""
 
     id: int
     uuid: str
     name: str
     path: str | None
     enabled: bool
-    memories: int
     aliases: list[str]
 
 
@@ -257,11 +256,7 @@ def switch(store: Store, project: int, *, enabled: bool) -> None:
 
 def listing(store: Store) -> list[ProjectJson]:
     """Return every project but the global scope, by name."""
-    rows = store.rows(
-        "SELECT id, uuid, name, path, enabled,"
-        " (SELECT count(*) FROM memories WHERE state = 'active' AND project = p.id) AS memories"
-        " FROM projects p WHERE id > 0 ORDER BY name"
-    )
+    rows = store.rows("SELECT id, uuid, name, path FROM projects WHERE id > 0 ORDER BY name")
     return [
         {
             "id": row["id"],
@@ -269,7 +264,6 @@ def listing(store: Store) -> list[ProjectJson]:
             "name": row["name"],
             "path": row["path"],
             "enabled": is_enabled(store, row["id"]),
-            "memories": row["memories"],
             "aliases": aliases_of(store, row["id"]),
         }
         for row in rows
@@ -302,17 +296,14 @@ def set_last_commit(store: Store, project: int, commit: str) -> None:
     store.run("UPDATE projects SET last_commit = ? WHERE id = ?", commit, project)
 
 
-def left_behind(store: Store, project: int) -> list[str]:
-    """Name the projects that this folder was before its remote changed.
-
-    Only those that still have active memories are named.
-    """
-    return store.texts(
-        "SELECT old.name FROM projects old JOIN projects new USING (path, root_commit)"
-        " WHERE new.id = ? AND old.id != new.id"
-        " AND EXISTS (SELECT 1 FROM memories WHERE state = 'active' AND project = old.id)",
+def before_remote_changed(store: Store, project: int) -> dict[int, str]:
+    """Return the names, by id, of the projects that this folder was before its remote changed."""
+    rows = store.rows(
+        "SELECT old.id, old.name FROM projects old JOIN projects new USING (path, root_commit)"
+        " WHERE new.id = ? AND old.id != new.id",
         project,
     )
+    return {row[0]: row[1] for row in rows}
 
 
 def by_uuid(store: Store, uuid: str) -> int | None:

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Literal
 from ..indexes import Indexed, keywords
 from ..memories import lookup
 from ..memories.memory import Kind
-from ..projects.projects import GLOBAL, in_scope
-from ..storage.store import Store, each
+from ..memories.pool import COUNTED, Pool
+from ..projects.projects import GLOBAL
 from .searcher import Searcher
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..semantic.engine import Engine
 
 Way = Literal["keywords", "meaning", "both"]
-_PROPOSED, _POSTINGS, _COUNTED = 32, 200, 2000
+_PROPOSED, _POSTINGS = 32, 200
 
 
 @dataclass
@@ -41,36 +41,6 @@ class Proposal:
         return dict(zip(self.blobs, measure(self.vector, list(self.blobs.values())), strict=True))
 
 
-class _Pool:
-    """The memories that a search may return."""
-
-    def __init__(
-        self, store: Store, project: int | None, kind: Kind | None, tag: str | None
-    ) -> None:
-        self.store = store
-        self.where = f"state = 'active' AND {in_scope(project)}"
-        self.arguments: list[str] = []
-        if kind:
-            self.where += " AND m.kind = ?"
-            self.arguments.append(kind)
-        if tag:
-            self.where += " AND EXISTS (SELECT 1 FROM json_each(m.tags) WHERE value = ?)"
-            self.arguments.append(tag)
-        some = f"SELECT 1 FROM memories m WHERE {self.where} LIMIT {_COUNTED}"
-        self.count = store.number(f"SELECT count(*) FROM ({some})", *self.arguments)
-
-    def everything(self) -> list[int]:
-        return self.store.numbers(f"SELECT id FROM memories m WHERE {self.where}", *self.arguments)
-
-    def among(self, ids: list[int], most: int) -> list[int]:
-        return self.store.numbers(
-            "SELECT m.id FROM json_each(?) j CROSS JOIN memories m ON m.id = j.value"
-            f" WHERE {self.where} ORDER BY j.key",
-            each(ids),
-            *self.arguments,
-        )[:most]
-
-
 def propose(
     searcher: Searcher,
     project: int | None,
@@ -87,11 +57,11 @@ def propose(
     `like` is the id of a memory with this same text, whose vector saves running the model.
     """
     store, breadth = searcher.store, max(_PROPOSED, breadth)
-    pool = _Pool(store, project, kind, tag)
+    pool = Pool(store, project, kind, tag)
     if not pool.count:
         return Proposal()
     stored = lookup.last_id(store)
-    found = Proposal(pool.count if pool.count < _COUNTED else stored)
+    found = Proposal(pool.count if pool.count < COUNTED else stored)
     engine = None if by == "keywords" else searcher.ready_engine
     query = keywords.look_up(
         store,
@@ -103,7 +73,7 @@ def propose(
         limit=_POSTINGS // 5 if like else max(_POSTINGS, breadth),
     )
     # The indexes hold what is not in the pool too.
-    widened = min(breadth * max(1, stored // found.among), _COUNTED)
+    widened = min(breadth * max(1, stored // found.among), COUNTED)
     ids = pool.among(query.likeliest(widened), breadth)
     if engine:
         engine.catch_up(store, Indexed.MEMORY)
@@ -121,7 +91,7 @@ def propose(
 
 
 def _nearest(
-    engine: Engine, pool: _Pool, vector: Vectors, breadth: int, widened: int
+    engine: Engine, pool: Pool, vector: Vectors, breadth: int, widened: int
 ) -> list[int] | None:
     """Return the pool's memories that are near a vector, or None while the index is down."""
     few = pool.count <= 2 * breadth  # a small scope would be lost among other projects' vectors
@@ -133,4 +103,4 @@ def _nearest(
     allowed = pool.among(near, breadth + 50)
     if len(allowed) >= breadth // 4:
         return allowed
-    return pool.among(engine.nearest(pool.store, Indexed.MEMORY, vector, _COUNTED) or [], breadth)
+    return pool.among(engine.nearest(pool.store, Indexed.MEMORY, vector, COUNTED) or [], breadth)

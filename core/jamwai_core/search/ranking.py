@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import final
 
 from ..indexes import Indexed, keywords
-from ..memories import record
+from ..memories import pool, record
 from ..memories.memory import Kind, Memory, MemoryJson
 from ..projects.projects import GLOBAL
-from ..storage.store import EACH, Store, each
+from ..storage.store import Store
 from .proposal import Proposal, Way, propose
 from .query_extraction import LONGEST, extract_query
 from .searcher import Searcher
@@ -106,9 +106,8 @@ def search(
     store, engine, text = searcher.store, searcher.engine, extract_query(text)
     found = propose(searcher, project, text, kind=kind, tag=tag, breadth=limit)
     meaning = found.meaning(engine.space.relevance) if engine else {}
-    traits = f"SELECT id, confidence, cues = '[]' FROM memories WHERE id IN {EACH}"
     scores = {}
-    for memory, confidence, uncued in store.rows(traits, each(found.words)):
+    for memory, confidence, uncued in pool.traits(store, found.words):
         words = found.words[memory]
         if memory in meaning:
             score = meaning[memory] + words * (_KEYWORD_WEIGHT + words * _FULL_MATCH_WEIGHT)

@@ -6,9 +6,9 @@ from pathlib import Path
 from jamwai_core import messages
 from jamwai_core.history import notices
 from jamwai_core.history.notices import Notice
+from jamwai_core.lifecycle import project_identity
 from jamwai_core.memories import batches, lookup
 from jamwai_core.memories.memory import State
-from jamwai_core.projects import projects
 from jamwai_core.sharing import loading
 from jamwai_core.storage import meta, requests
 from jamwai_core.text.normal import one_line
@@ -33,7 +33,7 @@ def due(context: EventContext, event: Event) -> Iterator[str]:
             yield messages.text("notice.keywords", request.language, cause=request.problem)
     elif event["kind"] == "start" and context.session.attended and not request.context.agent:
         yield from _waiting_candidates(request)
-        for old in projects.left_behind(request.store, request.project):
+        for old in project_identity.left_behind(request.store, request.project):
             if requests.is_first(request.store, f"renamed:{request.project}"):
                 yield messages.text("notice.renamed", request.language, old=one_line(old))
 
