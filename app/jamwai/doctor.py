@@ -44,6 +44,8 @@ Status = Literal["ok", "note", "FAIL"]
 
 
 class Check(TypedDict):
+    """Says what one check found, and the remedy if there is something to do."""
+
     name: str
     status: Status
     detail: str
@@ -51,6 +53,8 @@ class Check(TypedDict):
 
 
 class Examined(TypedDict):
+    """Holds all checks and repairs. `ok` is true unless a check failed."""
+
     ok: bool
     done: list[str]
     checks: list[Check]
@@ -64,6 +68,7 @@ def _check(name: str, status: Status, detail: str, remedy: str | None = None) ->
 def examine(
     *, fix: bool = False, restore: str | None = None, progress: Callable[[str], None] | None = None
 ) -> Examined:
+    """Check the installation, after restoring a snapshot and repairing if that is asked for."""
     home, done = data_folder(), []
     try:
         settings = load_settings()

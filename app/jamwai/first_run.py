@@ -26,6 +26,7 @@ def backend() -> str:
 
 
 def fetch_model() -> None:
+    """Download and convert the chosen model, printing its progress."""
     settings = load_settings()
     if settings.keywords_only:
         print("    No model: search is by keywords.")
@@ -36,12 +37,12 @@ def fetch_model() -> None:
 
 
 def demonstrate() -> None:
+    """Save an English memory in a scratch store, and show a Thai prompt recalling it."""
     settings = load_settings()
     ready = not settings.keywords_only and model.read_manifest(model.model_folder(settings))
     for name in [name for name in os.environ if name.startswith("JAMWAI_")]:
-        del os.environ[
-            name
-        ]  # none may point the scratch store at the real database or Chroma server
+        # None may point the scratch store at the real database or Chroma server.
+        del os.environ[name]
     os.environ.update(
         JAMWAI_MODEL=settings.model if ready else "none", JAMWAI_CACHE_DIR=str(settings.cache_dir)
     )

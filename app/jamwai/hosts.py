@@ -19,11 +19,13 @@ PACKAGES = {
 
 
 def adapter(name: str) -> Adapter:
+    """Import and return a host's adapter, and nothing else of its package."""
     found: Adapter = __import__(f"{PACKAGES[name]}.adapter").adapter
     return found
 
 
 def declared() -> dict[str, Host]:
+    """Import every host's package, and return their declarations by name."""
     return {
         name: __import__(f"{package}.declaration").declaration.HOST
         for name, package in PACKAGES.items()

@@ -36,22 +36,29 @@ _DATABASE_SUFFIXES = ("", "-wal", "-shm", "-journal", ".restoring", ".damaged-*"
 
 
 class Server(TypedDict):
+    """Gives the command of the MCP server, as a client's configuration lists it."""
+
     command: str
     args: list[str]
 
 
 class ClientSetup(TypedDict):
+    """Holds what any MCP client needs: the server's entry and the agent's instructions."""
+
     mcpServers: dict[str, Server]
     instructions: str
 
 
 class Uninstalled(TypedDict):
+    """Lists the files that uninstalling changed, and what remains on the machine."""
+
     changes: list[FileChange]
     erased: bool
     remains: list[str]
 
 
 def for_other_clients(language: str | None) -> ClientSetup:
+    """Return the configuration for an MCP client that is none of the hosts."""
     command, *arguments = Launcher(Path(data_folder())).cli("mcp")
     text = instructions.text(choice("language", language or "en", instructions.LANGUAGES))
     return {"mcpServers": {"jamwai": {"command": command, "args": arguments}}, "instructions": text}

@@ -11,10 +11,11 @@ from jamwai_core.history.reading import InteractionJson
 from jamwai_core.lifecycle import maintenance
 from jamwai_core.log import log
 from jamwai_core.memories import hot_cache as hot
-from jamwai_core.memories import links, lookup, record, states, uses, versions
+from jamwai_core.memories import links, lookup, record, staleness, states, uses, versions
 from jamwai_core.memories import profile as profiles
 from jamwai_core.memories.links import Edge
 from jamwai_core.memories.memory import Kind, Memory, MemoryJson, State
+from jamwai_core.messages import Message
 from jamwai_core.privacy.redact import redact
 from jamwai_core.projects import projects
 from jamwai_core.search import history as history_search
@@ -70,6 +71,7 @@ class Shown(MemoryJson):
     recent_uses: list[uses.Use]
     said_in: list[InteractionJson]
     redacted: bool
+    stale_reasons: list[Message]  # `stale`, for any language
     files_left_behind: list[str]  # shared files that say something else
 
 
@@ -219,6 +221,7 @@ def show(request: RequestContext, *, id: int) -> Shown:
         **memory.json(),
         "chain": [version.json() for version in chain] if len(chain) > 1 else [],
         "versions": versions.of(store, id),
+        "stale_reasons": staleness.reasons(store, id, memory.stale),
         "redacted": memory.is_redacted,
         "files_left_behind": [
             path for own in chain for path in sharing.files_left_behind(request, own)

@@ -391,6 +391,7 @@ def test_errors_and_chips_are_thai_in_the_thai_interface(world, days, page, refu
     days.say("a prompt")
     days.do("distill")
     days.do("edit", id=days.save("ห้ามดีพลอยวันศุกร์"), feedback="outdated")
+    days.save("another")
     page.get_by_label("Language").select_option("th")
     expect(page.locator("h1")).to_have_text("ภาพรวม")
     for path in ("/", "/memories/1", "/review"):
@@ -399,10 +400,9 @@ def test_errors_and_chips_are_thai_in_the_thai_interface(world, days, page, refu
         assert "อาจล้าสมัย" in chips or path == "/"
         assert not {"prompts", "stale", "fact"} & set(" ".join(chips).split())
     expect(page.locator("main")).to_contain_text("ถูกทำเครื่องหมายว่าล้าสมัย")
-    for name, value, cause in (("forbids", "*", "เกือบทุกคำสั่ง"), ("content", " ", "ข้อความว่าง")):
-        page.goto("/memories/1")
-        page.locator(f"textarea[name={name}]").first.fill(value)
-        press(page, "บันทึก")
-        expect(page.get_by_role("alert")).to_contain_text(cause)
-        assert not re.search("[a-z]", page.locator("main").inner_text())
+    page.goto("/memories/1")
+    page.locator("[name=other] option").evaluate("option => (option.value = 1)")
+    press(page, "เชื่อม")
+    expect(page.get_by_role("alert")).to_contain_text("เชื่อมกับตัวเองไม่ได้")
+    assert not re.search("[a-z]", page.locator("main").inner_text())
     refusals += ["Bad Request"]

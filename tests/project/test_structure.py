@@ -3,11 +3,12 @@
 import ast
 import re
 import sys
+from string import Formatter
 
 import grimp
 
 from jamwai import hosts
-from jamwai.dashboard.translation import MESSAGES
+from jamwai_core import errors, messages
 from jamwai_core.lifecycle.table_registry import TABLE_RULES
 from testing.world import ROOT
 
@@ -89,11 +90,36 @@ def test_no_module_needs_a_posix_only_import():
     assert not imported & {"fcntl", "pwd", "grp", "resource", "termios", "pty", "syslog"}
 
 
-def test_each_message_that_the_dashboard_translates_is_one_that_the_code_gives():
-    def template(node):
-        parts = node.values if isinstance(node, ast.JoinedStr) else [node]
-        return "".join(str(one.value) if isinstance(one, ast.Constant) else "{}" for one in parts)
+def placeholders(words):
+    return {name for _, name, _, _ in Formatter().parse(words) if name}
 
-    texts = (one for path in SOURCES for one in nodes(path))
-    given = {template(one) for one in texts if isinstance(one, ast.JoinedStr | ast.Constant)}
-    assert MESSAGES.keys() - given == set()
+
+def test_every_message_has_both_languages_with_the_same_placeholders():
+    for section_name, section in messages.sections().items():
+        for name, (english, thai) in section.entries.items():
+            key = f"{section_name}.{name}"
+            assert english and thai, key
+            assert placeholders(english) == placeholders(thai), key
+
+
+def test_every_key_that_the_source_uses_is_in_the_catalogue():
+    catalogue = {
+        f"{section_name}.{name}": placeholders(words[0])
+        for section_name, section in messages.sections().items()
+        for name, words in section.entries.items()
+    }
+    takes_a_key = {"message", "messages.message", "messages.text", *errors.BY_NAME}
+    checked = 0
+    for path in SOURCES:
+        for call in (node for node in nodes(path) if isinstance(node, ast.Call) and node.args):
+            key, given = call.args[0], {keyword.arg for keyword in call.keywords}
+            if ast.unparse(call.func) not in takes_a_key or not isinstance(key, ast.Constant):
+                continue
+            if re.fullmatch(r"\w+\.\w+", key.value):
+                checked += 1
+                assert key.value in catalogue, path
+                assert None in given or catalogue[key.value] <= given, (path, key.value)
+    assert checked > 50
+    for path in (ROOT / "app/jamwai/dashboard/templates").iterdir():
+        for name in re.findall(r"\b(?:t|empty)\('(\w+)'[,)]", path.read_text("utf-8")):
+            assert f"dashboard.{name}" in catalogue, path

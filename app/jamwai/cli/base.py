@@ -30,6 +30,7 @@ app = typer.Typer(
 
 
 def memory_id(text: str) -> int:
+    """Parse a memory's id, with or without its `#`."""
     if not re.fullmatch(r"#?\d{1,18}", text):
         raise typer.BadParameter("an id is a number, such as 12")
     return int(text.lstrip("#"))
@@ -75,20 +76,20 @@ def emit(result: Mapping[str, object], lines: Iterable[str], *, as_json: bool) -
         print(printable(line))
     if warning := result.get("warning"):
         print(one_line(str(warning)), file=sys.stderr)
-    if "results" in result and (why := result.get("why_keywords")):
-        print(one_line(f"Searched by keywords only. {why}"), file=sys.stderr)
+    if "results" in result and (cause := result.get("why_keywords")):
+        print(one_line(f"Searched by keywords only. {cause}"), file=sys.stderr)
 
 
 def confirm(question: str, *, yes: bool) -> None:
-    """For what cannot be undone. An answer may be piped in; with none, nothing happens."""
+    """Ask before what cannot be undone, and raise without a yes. The answer may be piped in."""
     if not yes:
         print(f"{one_line(question)} [y/N] ", end="", file=sys.stderr, flush=True)
         if (sys.stdin.readline() if sys.stdin else "").strip().lower() not in ("y", "yes"):
-            raise InvalidInput("Nothing was changed. Answer y, or pass --yes.")
+            raise InvalidInput("cli.not_confirmed")
 
 
 def offer(question: str) -> bool:
-    """False when there is no terminal to ask at."""
+    """Ask a question whose default is yes. Without a terminal, the answer is no."""
     return bool(sys.stdin and sys.stdin.isatty()) and typer.confirm(
         one_line(question), default=True, err=True
     )
@@ -96,7 +97,7 @@ def offer(question: str) -> bool:
 
 @contextmanager
 def progress(title: str) -> Iterator[Callable[[str], None]]:
-    """A spinner at a terminal, and otherwise a line now and then."""
+    """Show progress on stderr: a spinner at a terminal, and otherwise a line now and then."""
     if sys.stderr.isatty():
         from rich.console import Console
         from rich.text import Text
@@ -117,10 +118,12 @@ def progress(title: str) -> Iterator[Callable[[str], None]]:
 
 
 def place_of(memory: MemoryJson) -> str:
+    """Return the name of a memory's project, or "global"."""
     return one_line(memory["project"] or "global")
 
 
 def memory_line(memory: MemoryJson, limit: int | None = 300) -> str:
+    """Return a memory on one line, with its id first and its labels last."""
     marks = [memory["kind"], place_of(memory)]
     if memory["pinned"]:
         marks.append("pinned")
@@ -138,10 +141,12 @@ def memory_line(memory: MemoryJson, limit: int | None = 300) -> str:
 
 
 def memory_lines(memories: Sequence[MemoryJson], empty: str) -> list[str]:
+    """Return a line for each memory, or the line `empty` if there are none."""
     return [memory_line(memory) for memory in memories] or [empty]
 
 
 def conflict_lines(pairs: list[Pair]) -> Iterator[str]:
+    """Yield each likely conflict, with the commands that settle it."""
     for pair in pairs:
         newer, older = pair["newer"], pair["older"]
         yield from (
@@ -157,6 +162,7 @@ def conflict_lines(pairs: list[Pair]) -> Iterator[str]:
 
 
 def stale_lines(memories: Sequence[MemoryJson]) -> list[str]:
+    """Return a line for each stale memory, and the command that mends it if there is one."""
     lines = []
     for memory in memories:
         lines.append(memory_line(memory))

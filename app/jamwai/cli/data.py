@@ -47,7 +47,7 @@ def _inherited_retention() -> float | str | None:
     try:
         return parse_retention(value)
     except ValueError as error:
-        raise InvalidInput(f"RETENTION_DAYS {error}. Correct or unset it.") from None
+        raise InvalidInput("cli.bad_retention_variable", cause=str(error)) from None
 
 
 @app.command()
@@ -89,7 +89,7 @@ def bootstrap(
     lines += [f"Not read: {entry['cause']}" for entry in result["unread"]]
     if dry_run:
         lines = [
-            *(memory_line(one, 160) for one in result["results"]),
+            *(memory_line(memory, 160) for memory in result["results"]),
             *lines,
             "Nothing was changed.",
         ]
@@ -110,8 +110,8 @@ def undo(
     """Take back a bootstrap, an import, a project merge or a bulk action, by default the newest."""
     if listed:
         found = Jamwai().undo(list=True)
-        row = "{id:<4} {time:.16} {name}: {added} added, {changed} changed"
-        lines = [row.format(**one) + " (undone)" * one["undone"] for one in found["results"]]
+        layout = "{id:<4} {time:.16} {name}: {added} added, {changed} changed"
+        lines = [layout.format(**row) + " (undone)" * row["undone"] for row in found["results"]]
         emit(found, lines or ["No batches."], as_json=as_json)
         return
     done = Jamwai().undo(batch)
@@ -122,13 +122,12 @@ def undo(
     )
     lines = [f"Batch {done['batch']} {counts.format(**done)}."]
     if done["left"]:
-        lines.append(
-            f"Changed since, and left alone: {', '.join(f'#{one}' for one in done['left'])}"
-        )
+        lines.append(f"Changed since, and left alone: {', '.join(f'#{id}' for id in done['left'])}")
     emit(done, lines, as_json=as_json)
 
 
 def import_lines(result: "Imported") -> Iterator[str]:
+    """Yield the report of an import: its counts, its notes, and how to undo it."""
     yield (
         f"{'Would import' if result['dry_run'] else 'Imported'} from {result['source']}:"
         f" {result['memories']:,} memories and {result['interactions']:,} interactions."
@@ -145,6 +144,7 @@ def import_lines(result: "Imported") -> Iterator[str]:
 
 
 def run_import(path: str | Path, *, dry_run: bool = False) -> "Imported":
+    """Import a path while showing progress."""
     with progress("Importing") as report:
         return Jamwai().import_from(path, dry_run=dry_run, progress=report)
 
@@ -165,15 +165,20 @@ def import_(
     from ..importing import discover
 
     found = discover()
-    wanted = (one for one in found if yes or offer(f"Import {one['source']} from {one['path']}?"))
-    done = [run_import(one["path"], dry_run=dry_run) for one in wanted]
+    wanted = (
+        place for place in found if yes or offer(f"Import {place['source']} from {place['path']}?")
+    )
+    done = [run_import(place["path"], dry_run=dry_run) for place in wanted]
     lines = [line for result in done for line in import_lines(result)]
     if not found:
         lines.append("Found nothing to import. Name a file or folder: jamwai import PATH")
     elif not done and not sys.stdin.isatty():
-        lines += [f"Found {one['source']}: {one['path']}" for one in found]
+        lines += [f"Found {place['source']}: {place['path']}" for place in found]
         lines.append("Import one with `jamwai import PATH`, or all with `jamwai import --yes`.")
-    added, skipped = sum(one["added"] for one in done), sum(one["skipped"] for one in done)
+    added, skipped = (
+        sum(result["added"] for result in done),
+        sum(result["skipped"] for result in done),
+    )
     emit(
         {"found": found, "imported": done, "added": added, "skipped": skipped},
         lines,
@@ -200,7 +205,7 @@ def export(
 ) -> None:
     """Write the memories of all projects to a file."""
     if str(output) == "-":
-        raise InvalidInput("An export goes to a file. Give its name.")
+        raise InvalidInput("cli.export_needs_a_file")
     format = format or ("markdown" if output and output.suffix == ".md" else "json")
     memory = Jamwai(project=None if all_projects else project)
     done = memory.export(output, interactions=interactions, format=format)

@@ -30,7 +30,7 @@ _HOSTS = f"{', '.join(hosts.PACKAGES)}; those found by default. Repeatable."
 
 
 def _change_lines(changes: list["FileChange"], bundles: Sequence[Path] = ()) -> Iterator[str]:
-    """A plugin is many small files, so those are counted."""
+    """Yield a line for each changed file. A plugin's many small files are only counted."""
     for change in changes:
         if not any(Path(change["path"]).is_relative_to(bundle) for bundle in bundles):
             yield f"  {change['action']:<7}{change['path']}"
@@ -124,7 +124,7 @@ def uninstall(
 
     everything = "every memory, with all history, snapshots and settings"
     if erase and not yes and not (sys.stdin and sys.stdin.isatty()):
-        raise InvalidInput("Nothing was changed. Without a terminal, --erase needs --yes.")
+        raise InvalidInput("cli.erase_needs_yes")
     if erase:
         confirm(f"Erase {everything}?", yes=yes)
     result = installer.uninstall(erase=erase)

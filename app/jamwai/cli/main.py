@@ -45,6 +45,7 @@ def _fail(message: str, status: int) -> int:
 
 
 def main() -> None:
+    """Run a command and exit. Every failure becomes one line on stderr, never a traceback."""
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -45,7 +45,7 @@ def sync(
     done = "Synced with {folder}: {added} added, {updated} updated, {erased} erased."
     lines = ["Sync is off." if off else done.format(**result)]
     lines += [
-        f"Skipped {one['name']}. {one['problem']}" for one in result["peers"] if one["problem"]
+        f"Skipped {peer['name']}. {peer['problem']}" for peer in result["peers"] if peer["problem"]
     ]
     for theirs, ours in result.get("namesakes", []):
         lines.append(

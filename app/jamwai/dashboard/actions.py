@@ -31,6 +31,8 @@ _ON_AN_ID = {
 
 
 class Texts(TypedDict, total=False):
+    """Holds the texts of a memory that a form has sent."""
+
     content: str
     cues: list[str]
     tags: list[str]
@@ -43,7 +45,7 @@ async def _form(request: Request) -> Form:
 
 
 def _back(form: Form, default: str) -> Response:
-    """Only to a page of our own."""
+    """Redirect to the page that the form names, if it is one of ours, or else to the default."""
     wanted = form.get("back", "")
     return RedirectResponse(wanted if re.fullmatch(r"/(?![/\\])[!-~]*", wanted) else default, 303)
 
@@ -64,7 +66,7 @@ def _place(form: Form) -> tuple[str, str]:
 
 def _other(form: Form) -> int:
     if not (found := re.fullmatch(r"#?(\d{1,18})", form.get("other", "").strip())):
-        raise InvalidInput("An id is a number, such as 12.")
+        raise InvalidInput("dashboard.bad_id")
     return int(found[1])
 
 
@@ -133,7 +135,7 @@ def _edit(view: View, memory: int, form: Form) -> None:
         project, scope = _place(form)
         view.runner(project).run(catalogue.EDIT, id=memory, scope=scope)
     else:
-        raise InvalidInput("That is not an action on a memory.")
+        raise InvalidInput("dashboard.bad_action")
 
 
 def _replace(view: View, memory: int, content: str) -> int:
@@ -169,11 +171,11 @@ async def _add(request: Request) -> Response:
 def _on_many(view: View, form: Form) -> str:
     """Return the list as it was left, with a word on what was done."""
     query, action = form.get("list", "").partition("?")[2], form.get("action", "")
-    ids = [int(one) for one in re.findall(r"\d{1,18}", form["ids"])]
+    ids = [int(id) for id in re.findall(r"\d{1,18}", form["ids"])]
     if "all" in form:
         ids = [
-            one["id"]
-            for one in filters.matching(
+            memory["id"]
+            for memory in filters.matching(
                 view.runner(), dict(parse_qsl(query)), _EVERY, ranked=False
             )[0]
         ]

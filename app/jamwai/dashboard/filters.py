@@ -57,5 +57,5 @@ def matching(
     holding = runner.run(catalogue.LISTING, holding=query, limit=wanted, **narrowing)["results"]
     exact = {memory["id"] for memory in holding}
     both = [memory for memory in close["results"] if memory["id"] in exact]
-    every = {one["id"]: one for one in (*both, *holding, *close["results"])}
+    every = {memory["id"]: memory for memory in (*both, *holding, *close["results"])}
     return list(every.values())[offset:wanted], None

@@ -67,6 +67,7 @@ def _one_project(view: View, projects: list[ProjectRow]) -> str:
 
 @_page("/")
 def overview(view: View, _: list[ProjectRow]) -> Values:
+    """Gather the counts, the activity and the health of the store."""
     runner = view.runner()
     daily = runner.run(catalogue.DAILY)
     return {
@@ -80,6 +81,7 @@ def overview(view: View, _: list[ProjectRow]) -> Values:
 
 @_page("/memories")
 def memories(view: View, _: list[ProjectRow]) -> Values:
+    """Gather a page of the memories that match the filters."""
     runner = view.runner()
     results, total = filters.matching(runner, view.request.query_params, _PAGE + 1, _offset(view))
     return {
@@ -94,6 +96,7 @@ def memories(view: View, _: list[ProjectRow]) -> Values:
 
 @_page("/memories/{id:int}", "memories")
 def memory(view: View, _: list[ProjectRow]) -> Values:
+    """Gather one memory, where it was given, and the memories that it could be linked to."""
     runner, query = view.runner(), view.parameter("q")
     shown = runner.run(catalogue.SHOW, id=view.request.path_params["id"])
     others = filters.matching(view.runner(shown["project"]), {"q": query}, _LINKABLE)[0]
@@ -102,13 +105,14 @@ def memory(view: View, _: list[ProjectRow]) -> Values:
         "relations": list(map(str, Relation)),
         "kinds": _KINDS,
         "lists": ACTION_LISTS,
-        "others": [one for one in others if one["id"] != shown["id"]],
+        "others": [other for other in others if other["id"] != shown["id"]],
         "given": runner.run(catalogue.INJECTIONS, limit=8, memory=shown["id"])["results"],
     }
 
 
 @_page("/opening")
 def opening(view: View, projects: list[ProjectRow]) -> Values:
+    """Gather what a new session would be given, and what would be left out."""
     project = _one_project(view, projects)
     found = view.runner(project).run(catalogue.OPENING, most_left_out=_PAGE)
     return {"found": found, "project": project}
@@ -116,6 +120,7 @@ def opening(view: View, projects: list[ProjectRow]) -> Values:
 
 @_page("/guards")
 def guards(view: View, _: list[ProjectRow]) -> Values:
+    """Gather the guards, and the calls that they stopped."""
     runner = view.runner()
     denials = runner.run(
         catalogue.INJECTIONS, limit=_PAGE + 1, offset=_offset(view), moment=Moment.GUARD
@@ -125,6 +130,7 @@ def guards(view: View, _: list[ProjectRow]) -> Values:
 
 @_page("/batches")
 def batches(view: View, projects: list[ProjectRow]) -> Values:
+    """Gather the batches, and a preview of a bootstrap if one is asked for."""
     project = _one_project(view, projects)
     folder = next((row["path"] for row in projects if row["name"] == project), None)
     wanted = folder and view.parameter("preview")
@@ -137,22 +143,29 @@ def batches(view: View, projects: list[ProjectRow]) -> Values:
 
 @_page("/hot-cache")
 def hot_cache(view: View, projects: list[ProjectRow]) -> Values:
+    """Gather the hot cache, and the memories that will soon leave it."""
     project = _one_project(view, projects)
     found = view.runner(project).run(catalogue.HOT_CACHE)
     soon = times.iso(time.time() + _SOON_DAYS * times.DAY)
-    cooling = [one for one in found["promoted"] if one["demotes_at"] and one["demotes_at"] < soon]
+    cooling = [
+        memory
+        for memory in found["promoted"]
+        if memory["demotes_at"] and memory["demotes_at"] < soon
+    ]
     given = view.runner(project).run(catalogue.OPENING, most_left_out=0)
     return {"found": found, "project": project, "cooling": cooling, "opening": given}
 
 
 @_page("/injections")
 def injections(view: View, _: list[ProjectRow]) -> Values:
+    """Gather a page of what was sent to agents."""
     found = view.runner().run(catalogue.INJECTIONS, limit=_PAGE + 1, offset=_offset(view))
     return {"found": _paged(found["results"])}
 
 
 @_page("/try")
 def trial(view: View, projects: list[ProjectRow]) -> Values:
+    """Gather what a prompt, a command or a file would bring about. Nothing is changed."""
     text, project, way = view.parameter("q"), _one_project(view, projects), view.parameter("as")
     name = (
         view.parameter("host")
@@ -172,11 +185,13 @@ def trial(view: View, projects: list[ProjectRow]) -> Values:
 
 @_page("/review")
 def review(view: View, _: list[ProjectRow]) -> Values:
+    """Gather the candidates, conflicts and stale memories."""
     return {"found": view.runner().run(catalogue.REVIEW, limit=50, at_once=True)}
 
 
 @_page("/sessions")
 def sessions(view: View, _: list[ProjectRow]) -> Values:
+    """Gather a page of sessions."""
     host = view.parameter("host") or None
     found = view.runner().run(catalogue.SESSIONS, host=host, limit=_PAGE + 1, offset=_offset(view))
     return {"found": {**_paged(found["results"]), "hosts": found["hosts"]}}
@@ -184,6 +199,7 @@ def sessions(view: View, _: list[ProjectRow]) -> Values:
 
 @_page("/sessions/{id:int}", "sessions")
 def session(view: View, _: list[ProjectRow]) -> Values:
+    """Gather one session's timeline and its hand-off."""
     wanted, offset = min(view.request.path_params["id"], 2**62), (view.page - 1) * _TIMELINE
     found = view.runner().run(catalogue.TIMELINE, id=wanted, limit=_TIMELINE, offset=offset)
     try:
@@ -198,12 +214,15 @@ def session(view: View, _: list[ProjectRow]) -> Values:
 
 @_page("/graph")
 def graph(view: View, _: list[ProjectRow]) -> Values:
+    """Gather the links to draw."""
     runner, query = view.runner(), view.parameter("q")
     if by_id := re.fullmatch(r"#(\d{1,15})", query):
         around = [int(by_id[1])]
     else:
         around = (
-            [one["id"] for one in filters.matching(runner, {"q": query}, 2)[0]] if query else []
+            [memory["id"] for memory in filters.matching(runner, {"q": query}, 2)[0]]
+            if query
+            else []
         )
     found = runner.run(catalogue.GRAPH, limit=_EDGES, around=around if query else None)
     nodes = [
@@ -224,5 +243,5 @@ def graph(view: View, _: list[ProjectRow]) -> Values:
         }
         for edge in found["edges"]
     ]
-    elements = [{"data": one} for one in (*nodes, *edges)]
+    elements = [{"data": element} for element in (*nodes, *edges)]
     return {"found": found, "elements": elements}

@@ -39,6 +39,7 @@ _HEADERS = {
 
 
 def application(token: str, port: int) -> Starlette:
+    """Build the web application. It refuses any request without the token or its cookie."""
     cookie = f"jamwai-{port}"
 
     def matches(given: str | None) -> bool:
@@ -80,13 +81,12 @@ def application(token: str, port: int) -> Starlette:
 
 
 def serve(port: int, announce: Callable[[str], None], *, open_browser: bool) -> None:
+    """Serve the dashboard on loopback until it is interrupted. `announce` gets its link."""
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        cause = (
-            "is in use" if error.errno == errno.EADDRINUSE else f"cannot be used ({error.strerror})"
-        )
-        raise InvalidInput(f"Port {port} {cause}. Choose another with --port.") from error
+        problem = "cli.port_in_use" if error.errno == errno.EADDRINUSE else "cli.port_unusable"
+        raise InvalidInput(problem, port=port, cause=error.strerror) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     runner = Runner(data_folder(), {"directory": os.getcwd()}, starts_service=False)
     runner.run(

@@ -1,7 +1,6 @@
 """What every page shares: the chosen project, language and theme, and the way to operations."""
 
 import os
-import tomllib
 from datetime import datetime
 from pathlib import Path
 from urllib.parse import unquote, urlencode
@@ -10,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
+from jamwai_core import messages
 from jamwai_core.errors import ChangedMeanwhile, InvalidInput, JamwaiError, NotFound
 from jamwai_core.files import data_folder
 from jamwai_core.log import describe, log
@@ -18,12 +18,9 @@ from jamwai_operations import catalogue
 from jamwai_operations.projects import ProjectRow
 from jamwai_protocols.transport.runner import Runner
 
-from .translation import in_thai
-
 _ONCE = ("token", "done", "count", "erased")  # parameters that a page's own links leave out
 _LONGEST_NUMBER = 7  # digits
 _HERE = Path(__file__).parent
-_STRINGS = tomllib.loads((_HERE / "strings.toml").read_text(encoding="utf-8"))
 _TEMPLATES = Environment(
     loader=FileSystemLoader(_HERE / "templates"),
     autoescape=True,
@@ -41,7 +38,10 @@ _TEMPLATES.filters.update(
 
 
 class View:
+    """Gives a page its request, the user's choices, its words and the operations."""
+
     def __init__(self, request: Request) -> None:
+        """Read the chosen language, theme and project from the address and the cookies."""
         self.request = request
         thai = request.headers.get("accept-language", "").startswith("th")
         self.language = self._chosen("lang", ("en", "th")) or ("th" if thai else "en")
@@ -53,7 +53,7 @@ class View:
         return value if value in allowed else None
 
     def runner(self, project: str | None = None) -> Runner:
-        """For the chosen project unless another is named, and with none chosen, for all."""
+        """Return a runner for the named project, or the chosen one, or else for all projects."""
         chosen = project or self.project or None
         return Runner(
             data_folder(),
@@ -62,10 +62,11 @@ class View:
         )
 
     def runner_in(self, folder: str) -> Runner:
+        """Return a runner that works as a command in this folder would."""
         return Runner(data_folder(), {"directory": folder}, starts_service=False)
 
     def projects(self) -> list[ProjectRow]:
-        """Also follows a chosen project that has since been merged into another."""
+        """List the projects. If the chosen one was merged into another, choose that one."""
         chosen, self.project = self.project, ""
         found = self.runner().run(catalogue.PROJECT_LIST)["results"]
         names = [row["name"] for row in found if row["name"] == chosen]
@@ -74,14 +75,17 @@ class View:
         return found
 
     def parameter(self, name: str, default: str = "") -> str:
+        """Return a parameter of the address, without surrounding spaces."""
         return self.request.query_params.get(name, default).strip()
 
     @property
     def page(self) -> int:
+        """The number of the page of a list, counted from 1."""
         text = self.parameter("page")
         return max(1, int(text)) if text.isdecimal() and len(text) <= _LONGEST_NUMBER else 1
 
     def url(self, **changes: object) -> str:
+        """Return this page's address with some parameters changed."""
         kept = {
             name: value for name, value in self.request.query_params.items() if name not in _ONCE
         }
@@ -89,13 +93,17 @@ class View:
         return f"{self.request.url.path}?{query}" if query else self.request.url.path
 
     def text(self, key: str, **values: object) -> str:
-        return (
-            str(_STRINGS[key][self.language == "th"].format(**values)) if key in _STRINGS else key
-        )
+        """Return the dashboard's words for a key, or the key itself if it has none."""
+        return messages.text(f"dashboard.{key}", self.language, **values).removeprefix("dashboard.")
 
-    def translated(self, message: str) -> str:
-        """Return a message of the operations, which speak English, in the chosen language."""
-        return in_thai(message) if self.language == "th" else message
+    def say(self, said: messages.Message) -> str:
+        """Return a message of the catalogue in the page's language."""
+        return messages.render(said, self.language)
+
+    def why_stale(self, memory_id: int) -> str:
+        """Return the reasons why a memory is stale, in the page's language."""
+        shown = self.runner().run(catalogue.SHOW, id=memory_id)
+        return "; ".join(map(self.say, shown["stale_reasons"]))
 
     def flash(self, message: str) -> None:
         """Show a message on the next page. It stays out of the address, which browsers keep."""
@@ -104,10 +112,11 @@ class View:
     def flashed(self) -> list[str]:
         """Return the messages that wait to be shown, and drop them."""
         state = self.request.app.state
-        messages, state.flashed = state.flashed, []
-        return list(messages)
+        waiting, state.flashed = state.flashed, []
+        return list(waiting)
 
     def render(self, template: str, status: int = 200, **values: object) -> Response:
+        """Render a template, with this view as `view` and `text` as `t`."""
         return HTMLResponse(
             _TEMPLATES.get_template(f"{template}.html").render(view=self, t=self.text, **values),
             status,
@@ -115,11 +124,14 @@ class View:
 
 
 def failure(request: Request, error: Exception) -> Response:
+    """Show an error as a page. One that was not expected is also logged."""
     if not isinstance(error, JamwaiError):
         log(data_folder(), "dashboard", error)
     status = 404 if isinstance(error, NotFound) else 400 if isinstance(error, InvalidInput) else 500
     summary = "changed_meanwhile" if isinstance(error, ChangedMeanwhile) else f"failed_{status}"
     # Only then is it sure that nothing was changed: a page may fail after its form has worked.
     refused = request.method == "POST" and isinstance(error, InvalidInput)
-    values = {"summary": summary, "message": describe(error), "refused": refused}
-    return View(request).render("failure", status, name="failure", projects=[], **values)
+    view = View(request)
+    cause = view.say(error.message) if isinstance(error, JamwaiError) else describe(error)
+    values = {"summary": summary, "cause": cause, "refused": refused}
+    return view.render("failure", status, name="failure", projects=[], **values)

@@ -16,6 +16,7 @@ from jamwai_core.exchange import export
 from jamwai_core.lifecycle import erasure
 from jamwai_core.memories import batches as batches
 from jamwai_core.memories.memory import Draft, Scope
+from jamwai_core.messages import Message, message
 from jamwai_core.projects import projects
 from jamwai_core.search import learning
 from jamwai_core.search.searcher import Searcher
@@ -47,6 +48,8 @@ _TH_EXPORT = {"interactions": "interactions.rows", "memory_links": "memoryLinks"
 
 
 class Discovered(TypedDict):
+    """Names a program whose data was found on this machine, and the path to it."""
+
     source: str
     path: str
 
@@ -68,10 +71,10 @@ def import_path(
     runner: Runner, path: Path, progress: Callable[[str], None] | None, *, dry_run: bool
 ) -> Imported:
     """Import a file or a folder as one batch. The result's notes name all that was left out."""
-    message, batch = client.request("import", {}, runner.caller), Batch("import")
+    asked, batch = client.request("import", {}, runner.caller), Batch("import")
     with (
         dispatch.opened(runner.home) as store,
-        dispatch.entered(Searcher(store), message) as request,
+        dispatch.entered(Searcher(store), asked) as request,
     ):
         intake = Intake(request.in_batch(batch), progress, dry_run=dry_run)
         result = intake.result
@@ -101,7 +104,9 @@ def _explained(intake: Intake, path: Path) -> str:
     try:
         return _read(intake, path)
     except OSError as error:
-        raise InvalidInput(f"Cannot read {error.filename or path}: {error.strerror}.") from error
+        raise InvalidInput(
+            "importing.cannot_read", path=str(error.filename or path), cause=error.strerror
+        ) from error
     except (
         LookupError,
         TypeError,
@@ -110,15 +115,13 @@ def _explained(intake: Intake, path: Path) -> str:
         OverflowError,
         RecursionError,
     ) as error:
-        cause = "a field has the wrong type"
+        cause: Message | str = message("importing.wrong_type")
         if isinstance(error, KeyError):
-            cause = f"the field {error} is missing"
+            cause = message("importing.missing_field", name=str(error))
         elif isinstance(error, ValidationError):
             first = error.errors()[0]
             cause = f"{'.'.join(map(str, first['loc'])) or 'a row'}: {first['msg']}"
-        raise InvalidInput(
-            f"{path} is not laid out as expected ({cause}). Export it again."
-        ) from error
+        raise InvalidInput("importing.bad_layout", path=str(path), cause=cause) from error
 
 
 def _read(intake: Intake, path: Path) -> str:
@@ -129,23 +132,19 @@ def _read(intake: Intake, path: Path) -> str:
             _history(intake, host, path)
             return name
     if path.is_dir():
-        raise InvalidInput(f"{path} holds no host's transcripts or memory. Name a file instead.")
+        raise InvalidInput("importing.nothing_in_folder", path=str(path))
     if is_database(path):
         return _database(intake, path)
     if path.suffix in (".db", ".sqlite", ".sqlite3"):
-        raise InvalidInput(
-            f"{path} is not an SQLite database. If it is encrypted, import an export of it instead."
-        )
+        raise InvalidInput("importing.not_sqlite", path=str(path))
     if path.suffix in _PACKED:
-        raise InvalidInput(
-            f"{path} is compressed, and is no whole rollout of Codex. Unpack it first."
-        )
+        raise InvalidInput("importing.compressed", path=str(path))
     with open_json(path) as file:
         head = file.read(2**20).lstrip()
     if not head:
-        raise InvalidInput(f"{path} is empty.")
+        raise InvalidInput("importing.empty", path=str(path))
     if path.suffix == ".jsonl":
-        raise InvalidInput(f"{path} holds no rows of a host's transcript.")
+        raise InvalidInput("importing.no_rows", path=str(path))
     if re.match(r'\{\s*["}]', head) or path.suffix == ".json":
         return _export(intake, path)
     return _notes(intake, path)
@@ -156,7 +155,7 @@ def _history(intake: Intake, host: Host, path: Path) -> None:
     intake.take(host.history.read(path, known))
     if not path.is_dir():
         if error := intake.files_read.get(path):
-            raise InvalidInput(error)
+            raise error
         return
     for file in files_in(path, *(f"*.jsonl{suffix}" for suffix in ("", *_PACKED))):
         if file not in intake.files_read:
@@ -165,7 +164,7 @@ def _history(intake: Intake, host: Host, path: Path) -> None:
 
 def _notes(intake: Intake, path: Path) -> str:
     if path.stat().st_size > _LARGEST_NOTES:
-        raise InvalidInput(f"{path} is over 20 MB, too large for a list of notes. Split it first.")
+        raise InvalidInput("importing.notes_too_large", path=str(path))
     with intake.store.write():
         for note in filter(None, markdown.notes(read_text(path))):
             personal = statements.scope_of(note) is Scope.GLOBAL
@@ -176,9 +175,7 @@ def _notes(intake: Intake, path: Path) -> str:
 
 def _database(intake: Intake, path: Path) -> str:
     if is_ours(path):
-        raise InvalidInput(
-            f"{path} is a Jamwai database. Run `jamwai export` on it, and import that file."
-        )
+        raise InvalidInput("importing.own_database", path=str(path))
     with foreign_database(path) as db:
         names = tables_of(db)
         unread = filled_tables(db)
@@ -194,9 +191,7 @@ def _database(intake: Intake, path: Path) -> str:
             source = th_memory.NAME
             th_memory.read(intake, rows)
         else:
-            raise InvalidInput(
-                f"{path} is not a database of a host, th-memory-mcp or hot-memory-mcp."
-            )
+            raise InvalidInput("importing.unknown_database", path=str(path))
     _note_unread(intake, unread)
     return source
 
@@ -210,14 +205,12 @@ def _export(intake: Intake, path: Path) -> str:
     top = json_file.outline(path)
     if top.get("format") == export.FORMAT:
         if top["version"] > export.VERSION:
-            raise InvalidInput(
-                f"{path} was written by a newer version of Jamwai. Upgrade, then import it."
-            )
+            raise InvalidInput("importing.newer_export", path=str(path))
         own_export.read(intake, path)
         return "jamwai"
     named = str(top.get("format")).startswith(th_memory.NAME)
     if not (named or {"preferences", "lessons"} & top.keys()):
-        raise InvalidInput(f"{path} is JSON, but not an export of Jamwai or th-memory-mcp.")
+        raise InvalidInput("importing.unknown_export", path=str(path))
     unread = dict.fromkeys(name for name, value in top.items() if value is None)
 
     def rows(table: str) -> Iterator[Json]:

@@ -1,4 +1,4 @@
-"""Where every importer's rows go in: each once, through the write gate, and never if erased."""
+"""Where every importer's rows go in: each once, validated, and never if it was erased."""
 
 import os
 from collections import Counter
@@ -33,6 +33,8 @@ _LONGEST = 64_000  # characters of an entry: a batch of whole pastes would not f
 
 
 class Imported(TypedDict):
+    """Counts what an import did, and holds its notes for the user."""
+
     source: str
     added: int
     skipped: int
@@ -48,9 +50,12 @@ class Imported(TypedDict):
 
 
 class Intake:
+    """Stores the rows of one import, and counts what became of each."""
+
     def __init__(
         self, request: RequestContext, progress: Callable[[str], None] | None, *, dry_run: bool
     ) -> None:
+        """Begin with every count at zero. The caller rolls back a dry run."""
         self.request, self.store = request, request.store
         self.result = Imported(
             source="",
@@ -67,7 +72,7 @@ class Intake:
             dry_run=dry_run,
         )
         self.omissions = Omissions()
-        self.files_read: dict[Path, str | None] = {}  # each with its error, if it had one
+        self.files_read: dict[Path, InvalidInput | None] = {}  # each with its error, if it had one
         self._progress = progress
         self._alike: Counter[str] = Counter()
         self._erased = ErasedText(self.store)
@@ -75,6 +80,7 @@ class Intake:
         self._session: Session | None = None
 
     def count(self, table: Literal["memories", "interactions"], *, added: bool) -> None:
+        """Count one row as added or as skipped."""
         if added:
             self.result["added"] += 1
             self.result[table] += 1
@@ -98,15 +104,17 @@ class Intake:
     def _end_file(self, end: FileRead) -> None:
         self.files_read[end.file] = end.error
         if end.error:
-            self.unreadable(end.error, unit="file")
+            self.unreadable(str(end.error), unit="file")
         elif end.is_empty:
             self.omissions.add("file", "nothing in it to import", end.file)
 
     def report(self) -> None:
+        """Pass the counts so far to the progress callback, if there is one."""
         if self._progress:
             self._progress(f"{self.result['added']:,} added, {self.result['skipped']:,} skipped")
 
     def project(self, directory: str | None) -> int:
+        """Return the project of a folder or a name, creating it. Without one, the caller's."""
         if not directory:
             return self.request.project
         if directory not in self._projects:
@@ -129,7 +137,10 @@ class Intake:
         return True
 
     def memory(self, draft: Draft) -> Memory | None:
-        """Return the memory only if it is new. Of two values for a key, the later is active."""
+        """Store a memory, and return it only if it is new.
+
+        Of two values for a key, the later is active.
+        """
         store = self.store
         try:
             draft = validation.checked(
@@ -210,7 +221,7 @@ class Intake:
         return not session.muted and capture(self.store, session, entry.item) is not None
 
     def _is_unwanted(self, prompt: str) -> bool:
-        """A turn about forgetting is not kept, and nor is one that stated what was erased."""
+        """Return whether a turn must not be kept: it forgets, or states what was erased."""
         phrase = phrases.recognise(prompt, self.store.analyser)
         if phrase.intent is Intent.FORGET:
             return True

@@ -34,9 +34,7 @@ def outline(path: Path) -> Json:
                     top[key] = value
                 depth += event.startswith("start_") - event.startswith("end_")
                 if depth > _DEEPEST:
-                    raise InvalidInput(
-                        f"{path} is nested over {_DEEPEST} levels deep, as no export is."
-                    )
+                    raise InvalidInput("importing.too_deep", path=str(path), levels=_DEEPEST)
     except (ijson.JSONError, OverflowError) as error:
         said = error.args[0]  # bytes, when the parser's excerpt ends inside a character
         cause = (
@@ -44,12 +42,11 @@ def outline(path: Path) -> Json:
             .splitlines()[0]
             .rstrip(".")
         )
-        raise InvalidInput(
-            f"{path} is not whole JSON ({cause}), so nothing was imported."
-        ) from None
+        raise InvalidInput("importing.torn_json", path=str(path), cause=cause) from None
     return top
 
 
 def rows(path: Path, table: str) -> Iterator[Json]:
+    """Yield the items of the list at a dotted path, without loading the whole file."""
     with open_json(path) as file:
         yield from ijson.items(_Utf8(file), f"{table}.item", use_float=True)

@@ -12,6 +12,7 @@ class Omissions:
     """The rows and files that were left out, with their causes and places."""
 
     def __init__(self) -> None:
+        """Begin with nothing left out."""
         self._counts: Counter[tuple[Unit, str]] = Counter()
         self._files: defaultdict[tuple[Unit, str], set[Path]] = defaultdict(set)
         self._remarks: list[str] = []

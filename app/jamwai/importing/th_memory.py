@@ -60,7 +60,7 @@ def read(intake: Intake, table: Tables) -> None:
 
 
 def _state(intake: Intake, row: Json) -> State:
-    """What that program would no longer show is not shown here."""
+    """Return a row's state here. What that program would no longer show is retired."""
     state, scope = _STATES.get(row.get("status", ""), State.ACTIVE), row.get("scope")
     until = times.parse(row.get("valid_until") or row.get("validUntil"))
     if scope == "USER":

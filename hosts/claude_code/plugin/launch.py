@@ -12,6 +12,7 @@ HINT = (
 
 
 def recorded(role: str) -> "list[str]":
+    """Return the command that set-up recorded for a role, or an empty one if it cannot run."""
     folder = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     try:
         with open(os.path.join(folder, "jamwai", "launcher.json"), encoding="utf-8") as file:
@@ -40,6 +41,7 @@ def serve_nothing() -> None:
 
 
 def main() -> None:
+    """Run the hook or the MCP server. If Jamwai is not installed, say how to install it."""
     role = sys.argv[1]
     command = recorded(role)
     if command and os.name == "posix":

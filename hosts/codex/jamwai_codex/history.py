@@ -123,7 +123,7 @@ class _Rollout:
 def _rollout(file: Path) -> Iterator[Found]:
     meta = Payload(transcript.first_row(file)).part("payload")
     if not meta.first("session_id", "id"):
-        raise InvalidInput(f"{file} does not begin as a rollout of Codex does.")
+        raise InvalidInput("importing.not_a_rollout", path=str(file))
     if meta.text("thread_source") != "subagent" and "subagent" not in meta.part("source"):
         rollout = _Rollout(meta)
         yield from transcript.read_rows(transcript.json_rows(file), rollout.read)

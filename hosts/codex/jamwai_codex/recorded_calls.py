@@ -32,6 +32,7 @@ class RecordedCalls:
     """Takes a rollout's rows about calls in order, and gives each call when it has ended."""
 
     def __init__(self, folder: str) -> None:
+        """Begin with no calls. Relative paths are taken from the session's `folder`."""
         self._folder = folder
         self._begun: dict[str, Payload] = {}  # the model's raw calls, by id
         self._running: dict[str, str] = {}  # the id of the call that started each process

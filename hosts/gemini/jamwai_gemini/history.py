@@ -59,7 +59,7 @@ def _rows(file: Path) -> list[Json | Unreadable]:
         with open_json(file) as text:
             return [dict(json.load(text))]
     except (ValueError, TypeError, RecursionError) as error:
-        raise InvalidInput(f"{file} is not a whole JSON object.") from error
+        raise InvalidInput("importing.not_a_whole_object", path=str(file)) from error
 
 
 def _directory(file: Path, hashed: str, known: list[str]) -> str | None:
@@ -111,7 +111,7 @@ class _Messages:
                 self.by_id[ref] = message
 
     def _drop_copies(self) -> None:
-        """A compression has just written its summary and some messages again, under new ids."""
+        """Drop the summary and the messages that a compression has just written again."""
         moments = [(ref, str(row.get("timestamp"))[:21]) for ref, row in self.by_id.items()]
         for ref, moment in reversed(moments):
             if moment != moments[-1][1]:

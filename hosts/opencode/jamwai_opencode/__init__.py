@@ -1,0 +1,1 @@
+"""Jamwai in OpenCode."""

@@ -13,24 +13,31 @@ from .transcript import Found
 
 
 class Adapter(Protocol):
-    """Its `adapter.py`: all that the hook imports, so it uses only the standard library."""
+    """Describes a host's `adapter.py`. The hook imports it, so it needs to stay light."""
 
     HOST: str
     CAPABILITIES: HostCapabilities
     LOADS: Loads
     PROJECT_VARIABLE: str  # names the launch directory to the programs that the host starts
 
-    def envelope_of(self, payload: Payload) -> Envelope | None: ...
-    def output_of(self, payload: Payload, reply: Reply) -> Json: ...
+    def envelope_of(self, payload: Payload) -> Envelope | None:
+        """Translate a hook's payload into events, or return None if it is of no interest."""
+
+    def output_of(self, payload: Payload, reply: Reply) -> Json:
+        """Translate Jamwai's reply into the JSON that the host expects for this payload."""
 
 
 class HistoryReader(Protocol):
-    """Its `history.py`, which reads the sessions that the host has stored."""
+    """Describes a host's `history.py`, which reads the sessions that the host has stored."""
 
-    def default_paths(self) -> list[Path]: ...
-    def recognises(self, path: Path) -> bool: ...
+    def default_paths(self) -> list[Path]:
+        """Return the places on this machine where the host has history."""
+
+    def recognises(self, path: Path) -> bool:
+        """Return whether a file or folder holds this host's history."""
+
     def read(self, path: Path, known: list[str]) -> Iterator[Found]:
-        """`known` are the folders of the projects that Jamwai has seen."""
+        """Yield what a path holds. `known` are the folders of projects that Jamwai has seen."""
 
 
 @dataclass(frozen=True)

@@ -51,13 +51,12 @@ def json_text(value: Json) -> str:
 
 def parse_object(text: str, path: Path) -> Json:
     """Parse the text of a file that has to hold an object. A blank one counts as empty."""
-    advice = "so nothing was changed. Correct it first."
     try:
         found = json.loads(text if text.strip() else "{}")
     except ValueError as error:
-        raise InvalidInput(f"{path} is not valid JSON ({error}), {advice}") from error
+        raise InvalidInput("setup.not_json", path=str(path), cause=str(error)) from error
     if not isinstance(found, dict):
-        raise InvalidInput(f"{path} does not hold a JSON object, {advice}")
+        raise InvalidInput("setup.not_a_json_object", path=str(path))
     return found
 
 
@@ -92,12 +91,10 @@ def trail(text: str, steps: Sequence[Step], path: Path) -> list[JsonSpan]:
     start = text.index("{")
     spans = [JsonSpan(None, start, start, len(text.rstrip()))]
     for step in steps:
-        opening, kind = ("{", "an object") if isinstance(step, str) else ("[", "a list")
-        if text[spans[-1].value] != opening:
-            raise InvalidInput(
-                f"{spans[-1].key} in {path} is not {kind}, so nothing was changed."
-                " Correct it first."
-            )
+        is_key = isinstance(step, str)
+        if text[spans[-1].value] != ("{" if is_key else "["):
+            problem = "setup.not_an_object" if is_key else "setup.not_a_list"
+            raise InvalidInput(problem, name=spans[-1].key, path=str(path))
         matches = [
             span
             for span in children(text, spans[-1])

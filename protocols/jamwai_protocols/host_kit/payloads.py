@@ -26,6 +26,7 @@ class Payload:
     """Another program's JSON object. A field that is absent or of another type reads as empty."""
 
     def __init__(self, parsed: object) -> None:
+        """Wrap a parsed value. Anything but an object counts as an empty one."""
         self.fields: dict[str, object] = parsed if isinstance(parsed, dict) else {}
 
     @classmethod
@@ -39,12 +40,15 @@ class Payload:
             return cls(None)
 
     def __contains__(self, name: str) -> bool:
+        """Return whether the field is present, even if it is null."""
         return name in self.fields
 
     def is_set(self, name: str) -> bool:
+        """Return whether the field is present, and neither false nor empty."""
         return bool(self.fields.get(name))
 
     def text(self, name: str, limit: int = _LONGEST_TEXT) -> str:
+        """Return a text field, cut to `limit` characters."""
         return cut(self.fields.get(name), limit)
 
     def shown(self, name: str) -> str | None:
@@ -52,17 +56,20 @@ class Payload:
         return None if self.fields.get(name) is None else str(self.fields[name])
 
     def part(self, name: str) -> Payload:
+        """Return the object in a field."""
         return Payload(self.fields.get(name))
 
     def parts(self, name: str) -> list[Payload]:
+        """Return the objects of the list in a field."""
         listed = self.fields.get(name)
         return [Payload(item) for item in listed] if isinstance(listed, list) else []
 
     def first(self, *names: str, limit: int = _LONGEST_FIELD) -> str:
+        """Return the first of these text fields that is not empty."""
         return next(filter(None, (self.text(name, limit) for name in names)), "")
 
     def command(self) -> str:
-        """Whole, as a command may follow a long here-document."""
+        """Return the shell command. Its limit is high, as it may hold a long here-document."""
         return self.text("command", LONGEST_COMMAND)
 
 
@@ -91,7 +98,7 @@ def tool_call(
     error: str | None = None,
     folder: str = "",
 ) -> ToolCall:
-    """Only the command or the paths are kept: a call's other arguments may be a whole file."""
+    """Build a tool call. It keeps no other arguments, as they may hold a whole file."""
     return {
         "kind": kind,
         "name": name or "tool",

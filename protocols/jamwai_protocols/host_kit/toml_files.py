@@ -21,7 +21,7 @@ def parse_toml(text: str, path: Path) -> tomlkit.TOMLDocument:
     try:
         return tomlkit.parse(text)
     except TOMLKitError as error:
-        raise InvalidInput(f"{path} is not valid TOML ({error}). Correct it first.") from error
+        raise InvalidInput("setup.not_toml", path=str(path), cause=str(error)) from error
 
 
 def _comments(table: object) -> str:
@@ -58,7 +58,7 @@ class TomlTable(Edit):
         document = parse_toml(text, self.path)
         tables = document.get(self.parent, {})
         if not isinstance(tables, dict) or not isinstance(tables.get(self.name, {}), dict):
-            raise InvalidInput(f"{self.parent} in {self.path} is not a table. Correct it first.")
+            raise InvalidInput("setup.not_a_table", name=self.parent, path=str(self.path))
         return text, document, tables.get(self.name, {})
 
     def _split(self, text: str) -> tuple[Json | None, Json, Json]:
@@ -77,8 +77,7 @@ class TomlTable(Edit):
             except TOMLKitError:
                 continue
         raise InvalidInput(
-            f"{self.parent}.{self.name} cannot be edited safely in {self.path}, so nothing was"
-            f" changed. Write each of its {self.parent} as a [{self.parent}.NAME] table first."
+            "setup.table_not_editable", parent=self.parent, name=self.name, path=str(self.path)
         )
 
     def apply(self, plan: Plan, record: SetupRecord) -> None:
@@ -88,7 +87,7 @@ class TomlTable(Edit):
             record.keep(self.path.name)
         if table.keys() & self.conflicts:
             raise InvalidInput(
-                f"{self.path} has another {self.parent}.{self.name}. Rename it first."
+                "setup.table_taken", path=str(self.path), parent=self.parent, name=self.name
             )
         stale = {key: value for key, value in self.values.items() if table.get(key) != value}
         if table:

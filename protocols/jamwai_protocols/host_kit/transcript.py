@@ -21,6 +21,8 @@ _LONGEST_TYPE = 60
 
 @dataclass
 class Entry:
+    """Holds one interaction of a host's history, with the session that it belongs to."""
+
     host: str
     session: str
     directory: str | None  # where the session was launched
@@ -30,7 +32,7 @@ class Entry:
 
 @dataclass
 class Note:
-    """Something from a host's built-in memory."""
+    """Holds a note from a host's built-in memory."""
 
     draft: Draft
     directory: str | None  # of its project
@@ -39,7 +41,7 @@ class Note:
 
 @dataclass
 class Unreadable:
-    """A row that is torn or unknown. The user is told how many there were, why, and where."""
+    """Stands for a torn or unknown row. The user is told how many there were, why, and where."""
 
     cause: str = "not laid out as expected"
     file: Path | None = None
@@ -47,11 +49,11 @@ class Unreadable:
 
 @dataclass
 class FileRead:
-    """The end of one file of a history."""
+    """Marks the end of one file of a history, and says how reading it went."""
 
     file: Path
     is_empty: bool = False  # it gave nothing to import
-    error: str | None = None  # a sentence that names the file, if it could not be read to its end
+    error: InvalidInput | None = None  # names the file, if it could not be read to its end
 
 
 Found = Entry | Note | Unreadable | FileRead
@@ -61,6 +63,7 @@ class UnknownRow(ValueError):
     """A reader raises this for a row of a type that it neither reads nor knows to be of no use."""
 
     def __init__(self, kind: object) -> None:
+        """Name the row's type in the message, cut short if it is long."""
         super().__init__(f"unknown type {str(kind)[:_LONGEST_TYPE]!r}")
 
 
@@ -77,7 +80,9 @@ def _opened(path: Path) -> Iterator[TextIO]:
             stream = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
             yield io.TextIOWrapper(stream, encoding="utf-8", errors="replace")
     except (zstandard.ZstdError, OSError) as error:
-        raise InvalidInput(f"Cannot decompress {path} ({error}).") from error
+        raise InvalidInput(
+            "importing.cannot_decompress", path=str(path), cause=str(error)
+        ) from error
 
 
 def json_rows(path: Path) -> Iterator[Json | Unreadable]:
@@ -120,7 +125,7 @@ def read_files(files: Iterable[Path], read: Callable[[Path], Iterable[Found]]) -
                     end.is_empty = False
                     yield found
         except InvalidInput as error:
-            end.error = str(error)
+            end.error = error
         yield end
 
 
@@ -140,6 +145,7 @@ def read_rows(
 
 
 def is_database(path: Path) -> bool:
+    """Return whether a path is a file that begins as an SQLite database does."""
     if path.is_dir():
         return False
     with path.open("rb") as file:
@@ -147,11 +153,12 @@ def is_database(path: Path) -> bool:
 
 
 def rows_of(db: sqlite3.Connection, table: str) -> Iterator[Json]:
-    """Yield no rows for a table that is absent."""
+    """Yield a table's rows as dictionaries, or none if the table is absent."""
     return map(dict, db.execute(f"SELECT * FROM {table}") if table in tables_of(db) else ())
 
 
 def tables_of(db: sqlite3.Connection) -> set[str]:
+    """Return the names of a database's tables."""
     return {row[0] for row in db.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
 
@@ -192,4 +199,6 @@ def foreign_database(path: Path) -> Iterator[sqlite3.Connection]:
             ("SQLITE_FULL", "SQLITE_BUSY", "SQLITE_IOERR_WRITE")
         ):
             raise  # it is our own database that cannot be written
-        raise InvalidInput(f"Cannot read the database {path}: {error}.") from error
+        raise InvalidInput(
+            "importing.unreadable_database", path=str(path), cause=str(error)
+        ) from error

@@ -26,7 +26,7 @@ _SECONDS = 20
 
 
 def _hold(home: str) -> None:
-    """Keep the service for as long as a host is open. One that was stopped is left stopped."""
+    """Keep the service running while the host is open. One that was stopped is not restarted."""
     first = True
     while True:
         try:
@@ -64,6 +64,7 @@ def _annotations(tool: type[schemas.Tool]) -> types.ToolAnnotations | None:
 
 
 def serve(directory: str, *, with_instructions: bool = True) -> None:
+    """Serve the tools on stdio until the host leaves. With JAMWAI_DISABLE it lists none."""
     home, enabled = data_folder(), not switch("JAMWAI_DISABLE")
     tools = [
         types.Tool(
@@ -82,7 +83,7 @@ def serve(directory: str, *, with_instructions: bool = True) -> None:
         failed = False
         try:
             if not enabled:
-                raise JamwaiError("JAMWAI_DISABLE is set, so memory is off in this run.")
+                raise JamwaiError("service.disabled")
             given = params.arguments or {}
             text = await anyio.to_thread.run_sync(_call, home, directory, params.name, given)
         except Exception as error:  # noqa: BLE001  (entry point)

@@ -18,6 +18,8 @@ _LONGEST_START = 8  # seconds
 
 
 class Status(TypedDict):
+    """Says whether the service runs, with which model, and how much work is waiting."""
+
     running: bool
     pid: int | None
     version: str | None
@@ -37,6 +39,7 @@ def _ask(home: str) -> Status | None:
 
 
 def status(home: str) -> Status:
+    """Return the service's status. If it is not running, the store is read, and it stays down."""
     if running := _ask(home):
         return running
     from jamwai_core.indexes import vectors
@@ -56,6 +59,7 @@ def status(home: str) -> Status:
 
 
 def start(home: str, *, wait: bool) -> Status:
+    """Start the service if need be. `wait` waits for the model to load and the queue to empty."""
     state = _ask(home)
     if state is None:
         status(home)  # a bad setting or database is reported here, where the user can see it
@@ -65,19 +69,22 @@ def start(home: str, *, wait: bool) -> Status:
             if time.monotonic() > deadline or (
                 child and child.poll() is not None and not is_locked(home)
             ):
-                raise Unavailable("The service did not start. `jamwai doctor` shows its error.")
+                raise Unavailable("service.did_not_start")
             time.sleep(0.05)
     while wait and (state["loading"] or (state["pending"] and not state["problem"])):
         time.sleep(0.1)
         if fresh := _ask(home):
             state = fresh
         elif not is_locked(home):
-            raise Unavailable("The service stopped while loading. `jamwai doctor` shows its error.")
+            raise Unavailable("service.stopped_loading")
     return state
 
 
 def stop(home: str) -> bool:
-    """Return whether there was one. One that is starting is waited for, or it would outlive us."""
+    """Stop the service, and return whether there was one.
+
+    A service that is still starting is waited for first. One that hangs is killed.
+    """
     claim = os.path.join(home, launch.CLAIM)
     with suppress(OSError):
         while time.time() - os.stat(claim).st_mtime < _LONGEST_START and not os.stat(claim).st_size:
@@ -99,6 +106,4 @@ def stop(home: str) -> bool:
             os.kill(client.endpoint(home)["pid"], getattr(signal, "SIGKILL", signal.SIGTERM))
             with FileLock(os.path.join(home, LOCK), timeout=6, mode=0o600):
                 return True
-    raise Unavailable(
-        "The service does not stop. End the process that holds service.lock in the data folder."
-    )
+    raise Unavailable("service.does_not_stop")

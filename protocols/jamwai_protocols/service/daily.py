@@ -13,6 +13,7 @@ from ..transport import launch
 
 
 def main() -> int:
+    """Run the daily job at low priority, and return the exit status. A failure is logged."""
     only_sync = sys.argv[1:] == ["--sync"]
     home = sys.argv[1] if sys.argv[1:] and not only_sync else data_folder()
     if not os.path.isdir(home):

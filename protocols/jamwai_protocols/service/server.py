@@ -54,6 +54,12 @@ def _signature(path: Path, *, content: bool) -> tuple[int, ...]:
     return (status.st_mtime_ns, status.st_size) if content else (status.st_ino,)
 
 
+def _failure(error: JamwaiError) -> str:
+    """Return the reply from which the client raises the same error again."""
+    reply = {"error": type(error).__name__, "message": str(error), **error.message}
+    return json.dumps(reply, default=str)
+
+
 class _Server(socketserver.ThreadingTCPServer):
     """Serves each connection in a thread of its own, on a Unix socket or on loopback."""
 
@@ -67,7 +73,10 @@ class _Server(socketserver.ThreadingTCPServer):
 
 
 class Service:
+    """Answers requests for one data folder until it is idle, stopped or out of date."""
+
     def __init__(self, settings: Settings) -> None:
+        """Prepare the worker and a token that callers must present. Nothing listens yet."""
         self.settings = settings
         self.worker = Worker(settings)
         self.token = secrets.token_hex(16)
@@ -75,10 +84,13 @@ class Service:
         self._stores: list[Store] = []
         self._open: set[socket.socket] = set()
         self._last_request = time.monotonic()
-        self._footing = self._stand()
+        self._signatures_at_start = self._file_signatures()
 
-    def _stand(self) -> list[tuple[int, ...]]:
-        """Return what this service stands on. When it changes, the service makes way."""
+    def _file_signatures(self) -> list[tuple[int, ...]]:
+        """Return signatures of the database, lock and configuration files.
+
+        The service exits when one changes.
+        """
         home = self.settings.home
         files = [_signature(path, content=False) for path in (self.settings.database, home / LOCK)]
         return files + [
@@ -86,6 +98,7 @@ class Service:
         ]
 
     def run(self) -> None:
+        """Listen, publish the address in the data folder, and block until it is time to exit."""
         home = self.settings.home
         with ExitStack() as cleanup:
             cleanup.callback(self.worker.close)
@@ -133,7 +146,7 @@ class Service:
             )
             if (
                 idle
-                or self._stand() != self._footing
+                or self._file_signatures() != self._signatures_at_start
                 or not (self.settings.home / client.ENDPOINT).exists()
             ):
                 return
@@ -156,14 +169,13 @@ class Service:
                 message = json.loads(stream.readline(_LONGEST_REQUEST))
                 if not hmac.compare_digest(str(message["token"]).encode(), self.token.encode()):
                     return
-                if (
-                    message["operation"] == "hold"
-                ):  # a host is open for as long as this connection is
+                # A host keeps this connection for as long as it is open.
+                if message["operation"] == "hold":
                     connection.settimeout(None)
                     stream.read()
                 elif (
                     _numbers(message["version"]) > _numbers(__version__)
-                    or self._stand() != self._footing
+                    or self._file_signatures() != self._signatures_at_start
                 ):
                     self._withdraw()
                     self.stopping.set()
@@ -180,12 +192,10 @@ class Service:
         try:
             return json.dumps({"result": self._result(message)})
         except JamwaiError as error:
-            failure = {"error": type(error).__name__, "message": str(error), **error.message}
-            return json.dumps(failure, default=str)
+            return _failure(error)
         except Exception as error:  # noqa: BLE001  (a request's entry point)
             log(self.settings.home, "service", error)
-            cause = f"The service failed ({describe(error)}). Run `jamwai doctor`."
-            return json.dumps({"error": "JamwaiError", "message": cause})
+            return _failure(JamwaiError("service.failed", cause=describe(error)))
 
     def _result(self, message: Request) -> object:
         if message["operation"] == "stop":
@@ -237,7 +247,7 @@ class Service:
 
 
 def _take_lock(home: str) -> FileLock | None:
-    """Waits for a service that is leaving, but not for one that answers."""
+    """Take the service's lock, waiting for a service that is exiting but not one that answers."""
     lock = FileLock(os.path.join(home, LOCK), timeout=0.2, mode=0o600)
     for _ in range(40):
         if not os.path.isdir(home):
@@ -253,6 +263,7 @@ def _take_lock(home: str) -> FileLock | None:
 
 
 def main() -> None:
+    """Run the service, unless another already serves the data folder. This never returns."""
     os.umask(0o077)
     sys.setswitchinterval(0.0005)  # or each query of a request waits 5 ms for background work
     home, status = data_folder(), 0

@@ -54,7 +54,10 @@ def _warm_up(analyser: Analyser) -> None:
 
 
 class Worker:
+    """Does the service's background work in threads of its own."""
+
     def __init__(self, settings: Settings) -> None:
+        """Open the worker's connections to the store. No thread runs until `start`."""
         self.settings = settings
         self.engine: Engine | None = None
         self.loading = True  # the rules and the Thai dictionary, and then any model
@@ -66,16 +69,18 @@ class Worker:
         self._daily_at = time.monotonic() + _SETTLING_IN
         self._trouble: str | None = None
         self._learn_at, self._learning_waits = 0.0, False
-        self.hook_at = 0.0  # when one last asked
+        self.hook_at = 0.0  # when a hook last made a request
         self._watcher = Store(settings)  # for `tick`, which runs in another thread
         self._heads: dict[str, tuple[str | None, str | None]] = {}
         self._sync_at = 0.0
 
     @property
     def problem(self) -> str | None:
+        """What keeps the model, the index or the background work from working, if anything."""
         return self.model_problem or (self.engine and self.engine.problem) or self._trouble
 
     def start(self) -> None:
+        """Start loading the model, and working through whatever is queued."""
         for target in (self._load, self._loop):
             threading.Thread(target=target, daemon=True).start()
 
@@ -135,7 +140,7 @@ class Worker:
         return more
 
     def _learn(self) -> None:
-        """It takes a tenth of the time at most, and waits for a pause between hooks if it can."""
+        """Learn from new history, in at most a tenth of the time and if possible between hooks."""
         started = time.monotonic()
         is_busy = started < min(self.hook_at + _PAUSE, self._learn_at + _LONGEST_WAIT)
         self._learning_waits = is_busy or started < self._learn_at
@@ -145,7 +150,7 @@ class Worker:
             self._learn_at = started + 10 * (time.monotonic() - started)
 
     def settle(self) -> None:
-        """Returns once the index holds no vector of an erased text."""
+        """Do one step of work now, and return once the index holds no vector of erased text."""
         with self._lock:
             if self.engine is None and meta.text(self._store, "index"):
                 shutil.rmtree(self.settings.home / "index", ignore_errors=True)
@@ -187,6 +192,7 @@ class Worker:
             )
 
     def close(self) -> None:
+        """Kill a running daily job, and close the index unless a step is still using it."""
         if self._daily:
             self._daily.kill()
             self._daily.wait()

@@ -26,6 +26,7 @@ class NoAnswer(Exception):
     """The service is not there, or not in time."""
 
     def __init__(self, cause: str, *, running: bool = False) -> None:
+        """Keep the cause, and whether a service seems to be running but slow."""
         super().__init__(cause)
         self.running = running
 
@@ -46,6 +47,7 @@ def request(
 
 
 def endpoint(home: str) -> Endpoint:
+    """Read the service's address and token. Without them, raise `NoAnswer`."""
     try:
         with open(os.path.join(home, ENDPOINT), "rb") as file:
             found = quick_json.loads(file.read())
@@ -55,6 +57,7 @@ def endpoint(home: str) -> Endpoint:
 
 
 def connect(home: str, message: Request, timeout: float | None) -> _socket.socket:
+    """Send a request, and return the open connection without reading the answer."""
     place = endpoint(home)
     address = place["address"]
     connection = _socket.socket(_socket.AF_INET if isinstance(address, int) else _socket.AF_UNIX)
@@ -72,7 +75,7 @@ def connect(home: str, message: Request, timeout: float | None) -> _socket.socke
 
 
 def send(home: str, message: Request, timeout: float | None) -> Any:
-    """Return the operation's result, as it was parsed."""
+    """Send a request and return its result, or raise the error that the service reports."""
     started = time.monotonic()
     connection = connect(home, message, timeout)
     received = [b""]

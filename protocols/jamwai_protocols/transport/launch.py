@@ -28,7 +28,7 @@ _OWN_TO_A_PROCESS = [f"JAMWAI_{name.upper()}" for name in (*SWITCHES, "disable")
 
 
 def environment(home: str) -> dict[str, str]:
-    """A host's environment holds its API keys, and a service outlives the host."""
+    """Return the service's environment, which leaves out the host's API keys and the like."""
     passed = {
         name: value
         for name, value in os.environ.items()
@@ -45,6 +45,7 @@ def environment(home: str) -> dict[str, str]:
 
 
 def note_failure(home: str) -> None:
+    """Count a failed start, which doubles the wait before the next attempt."""
     with open(os.path.join(home, CLAIM), "ab", opener=private_opener) as file:
         file.write(b"x")
 
@@ -66,7 +67,7 @@ def _claim(home: str) -> bool:
 
 
 def start(home: str, *, force: bool = False) -> subprocess.Popen[bytes] | None:
-    """Returns at once. Does nothing if a start is under way, or has lately failed."""
+    """Start the service without waiting, unless a start is under way or has lately failed."""
     private_folder(home)
     if not (_claim(home) or force):
         return None

@@ -18,6 +18,7 @@ class _Reading:
 
 
 def loads(data: bytes) -> Any:
+    """Parse UTF-8 JSON. Invalid bytes are replaced, and invalid JSON raises `ValueError`."""
     text = data.decode("utf-8-sig", "replace").strip()
     try:
         value, end = _json.make_scanner(_Reading)(text, 0)  # type: ignore[arg-type]
@@ -33,6 +34,7 @@ def _refuse(value: object) -> None:
 
 
 def dumps(value: object, *, only_ascii: bool = True) -> str:
+    """Return a value as JSON on one line."""
     strings = _json.encode_basestring_ascii if only_ascii else _json.encode_basestring
     sort_keys, skip_keys, allow_nan = False, False, True
     encode = _json.make_encoder(

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Runner:
+    """Runs operations for one caller on one data folder."""
+
     home: str
     caller: Caller
     timeout: float = 120
@@ -27,6 +29,7 @@ class Runner:
         *_: Arguments.args,
         **arguments: Arguments.kwargs,
     ) -> Result:
+        """Run an operation and return its result. Its arguments must be given by name."""
         message = client.request(operation.name, arguments, self.caller)
         start = self.starts_service and operation.needs_model
         wait = 0 if operation.outside else self.timeout
