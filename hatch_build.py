@@ -9,13 +9,18 @@ from packaging import tags
 
 
 class BuildData(TypedDict):
+    """The part of Hatch's build data that the hook changes."""
+
     force_include: dict[str, str]
     force_include_editable: dict[str, str]
     tag: str
 
 
 class Wheel(BuildHookInterface):
+    """The build hook that completes the wheel."""
+
     def initialize(self, version: str, build_data: BuildData) -> None:
+        """Add the hosts' packages, and leave out the dependencies that musl lacks."""
         self._add_hosts(version, build_data)
         self._fit_musl(build_data)
 
@@ -35,5 +40,5 @@ class Wheel(BuildHookInterface):
         musl = [name for name in tags.platform_tags() if name.startswith("musllinux")]
         if musl:
             needed = self.metadata.core.dependencies
-            needed[:] = [one for one in needed if ";" not in one]
+            needed[:] = [requirement for requirement in needed if ";" not in requirement]
             build_data["tag"] = f"py3-none-{musl[0]}"

@@ -20,11 +20,16 @@ def guards(data: Path) -> None:
                     host.save(content=row["content"], scope="project", forbids=row["forbids"])
             turns = [*rows(project / "past.jsonl"), *rows(project / "turns.jsonl")]
             commands = [
-                one["command"] for turn in turns for one in turn["actions"] if "command" in one
+                action["command"]
+                for turn in turns
+                for action in turn["actions"]
+                if "command" in action
             ]
             assert host.days
-            tried = [(one, host.days.do("try_call", command=one)) for one in commands]
-            denied = [(one, result["results"][0]) for one, result in tried if result["decision"]]
+            tried = [(command, host.days.do("try_call", command=command)) for command in commands]
+            denied = [
+                (command, result["results"][0]) for command, result in tried if result["decision"]
+            ]
             show(f"{project.name}: commands denied", f"{len(denied)} of {len(commands)}")
             for command, guard in sorted(denied, key=lambda pair: pair[1]["id"]):
                 print(f"    #{guard['id']} {guard['reason']}: {one_line(command, 200)}")
@@ -41,9 +46,9 @@ def reminders(data: Path) -> None:
             for turns in sessions(project / "past.jsonl"):
                 host.send("SessionStart", turns[0]["session"], source="startup")
                 for order, turn in enumerate(turns):
-                    given = sum(any(one in text for one in _NUDGES) for text in host.play(turn))
+                    given = sum(any(nudge in text for nudge in _NUDGES) for text in host.play(turn))
                     prompts, count = prompts + 1, count + given
-                    covered.update(one["id"] for one in turns[: order + 1] if given)
+                    covered.update(earlier["id"] for earlier in turns[: order + 1] if given)
         covers.append(len(taught & covered) / len(taught))
         rates.append(count / prompts)
         show(project.name, f"{covers[-1]:.2f} of {len(taught)} covered, {rates[-1]:.2f} a prompt")

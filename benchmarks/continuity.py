@@ -28,10 +28,10 @@ def handoffs(data: Path, sample: Path | None) -> None:
                 text = host.days.do("handoff")["text"]
                 lengths.append(len(text))
                 if changed := {
-                    one["path"]
+                    action["path"]
                     for turn in turns
-                    for one in turn["actions"]
-                    if one["tool"] == "edit"
+                    for action in turn["actions"]
+                    if action["tool"] == "edit"
                 }:
                     named.append(any(path in text for path in changed))
     show("longest hand-off, characters", max(lengths))

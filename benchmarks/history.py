@@ -57,7 +57,7 @@ def locomo(data: Path) -> None:
         chosen = [outcome for outcome in outcomes if outcome[0] <= last]
         show(
             title,
-            f"first {share(one[1] for one in chosen)}, top 5 {share(one[2] for one in chosen)}",
+            f"first {share(row[1] for row in chosen)}, top 5 {share(row[2] for row in chosen)}",
         )
 
 

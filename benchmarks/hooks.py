@@ -37,7 +37,9 @@ def costs(data: Path, sizes: tuple[int, ...] = (1000, 10_000)) -> None:
                     "after a call": ("PostToolBatch", {"tool_calls": [call]}),
                 }
                 for name, (event, fields) in events.items():
-                    taken = timed(lambda one, e=event, f=fields: world.hook(e, f"s{one}", **f), [n])
+                    taken = timed(
+                        lambda number, e=event, f=fields: world.hook(e, f"s{number}", **f), [n]
+                    )
                     times.setdefault(name, Times()).extend(taken)
                 bare = timed(
                     lambda _: subprocess.run([sys.executable, "-c", "pass"], check=True), [0], 0

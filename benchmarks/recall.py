@@ -34,8 +34,8 @@ def in_turn(memories: list[Row]) -> list[str]:
 
 def _report(title: str, ask: Ask, memories: list[Row], ids: list[int], silence: list[Row]) -> None:
     right = [
-        one in ask(row[f"prompt_{tongue}"])
-        for (row, one), tongue in product(zip(memories, ids, strict=True), LANGUAGES)
+        memory_id in ask(row[f"prompt_{tongue}"])
+        for (row, memory_id), tongue in product(zip(memories, ids, strict=True), LANGUAGES)
     ]
     show(
         title,
@@ -92,8 +92,8 @@ def sizes(data: Path) -> None:
                 few = memories[start : start + 5]
                 ids, ask = _save(store, few, cued), asker(store)
                 right += [
-                    one in ask(row[f"prompt_{lang}"])
-                    for row, one in zip(few, ids, strict=True)
+                    memory_id in ask(row[f"prompt_{lang}"])
+                    for row, memory_id in zip(few, ids, strict=True)
                     for lang in LANGUAGES
                 ]
                 spoke += [ask(row["prompt"]) for row in silence[start // 5 % 4 :: 4]]
@@ -132,7 +132,10 @@ def injections(data: Path, sample: Path | None) -> None:
         answers = [(prompt, ask(prompt)) for prompt in prompts]
     show("spoke on dev_prompts, with cues", share(ids for _, ids in answers))
     spoken = [
-        {"prompt": prompt, "given": [texts[one]["memory_en"] for one in ids if one in texts]}
+        {
+            "prompt": prompt,
+            "given": [texts[memory_id]["memory_en"] for memory_id in ids if memory_id in texts],
+        }
         for prompt, ids in answers
         if ids
     ]
@@ -158,8 +161,8 @@ def prefeval(data: Path) -> None:
         show(
             "with cues, top 3",
             share(
-                one in _recalled(store, pair["question"], 3)
-                for pair, one in zip(pairs, ids, strict=True)
+                memory_id in _recalled(store, pair["question"], 3)
+                for pair, memory_id in zip(pairs, ids, strict=True)
             ),
         )
 
@@ -176,8 +179,8 @@ def xquad(data: Path) -> None:
             store.settle()
             questions = zip(_paragraphs(data, asked), ids, strict=True)
             found = (
-                one in _recalled(store, qa["question"], top)
-                for paragraph, one in questions
+                memory_id in _recalled(store, qa["question"], top)
+                for paragraph, memory_id in questions
                 for qa in paragraph["qas"]
             )
             show(f"{asked} question, {stored} paragraph, top {top}", share(found))

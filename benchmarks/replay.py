@@ -157,10 +157,10 @@ def _import_past(host: Claude, project: Path) -> None:
 
 def _save(host: Claude, project: Path, variant: str) -> dict[int, str]:
     """Return the project's own memories, by their ids here."""
-    memories = [(True, one) for one in rows(project / "memories.jsonl")]
+    memories = [(True, row) for row in rows(project / "memories.jsonl")]
     if variant == "crowded":
-        others = [one for one in projects(project.parent.parent) if one != project]
-        memories += [(False, row) for one in others for row in rows(one / "memories.jsonl")]
+        others = [other for other in projects(project.parent.parent) if other != project]
+        memories += [(False, row) for other in others for row in rows(other / "memories.jsonl")]
         random.Random(1).shuffle(memories)
     names = {}
     for is_own, row in memories:
@@ -208,7 +208,9 @@ def _score(host: Claude, project: Path, names: dict[int, str]) -> Score:
         if not (label := labels.get(turns[0]["session"])):
             continue
         given = [
-            (when, names.get(int(one))) for when, text in texts for one in _GIVEN.findall(text)
+            (when, names.get(int(memory_id)))
+            for when, text in texts
+            for memory_id in _GIVEN.findall(text)
         ]
         first = {name: when for when, name in reversed(given)}
         orders = {turn["id"]: order for order, turn in enumerate(turns)}
@@ -222,25 +224,27 @@ def _score(host: Claude, project: Path, names: dict[int, str]) -> Score:
         wanted = {*label["related"], *(need["memory"] for need in label["needed"])}
         score.useful += [name in wanted for when, name in given if when[0] >= 0]
         score.characters.append(sum(len(text) for _, text in texts))
-    active = {one["id"] for one in host.world.api().list()["results"]}
+    active = {memory["id"] for memory in host.world.api().list()["results"]}
     score.lost = len(names.keys() - active)
     return score
 
 
 def _line(scores: list[Score]) -> str:
     in_time, characters = (
-        mean(mean(getattr(one, name)) for one in scores) for name in ("in_time", "characters")
+        mean(mean(getattr(scored, name)) for scored in scores) for name in ("in_time", "characters")
     )
-    useful = mean(mean(one.useful or [1]) for one in scores)
-    lost = sum(one.lost for one in scores)
+    useful = mean(mean(scored.useful or [1]) for scored in scores)
+    lost = sum(scored.lost for scored in scores)
     return f"{in_time:.3f} in time, {characters:,.0f} characters, {useful:.2f} useful, {lost} lost"
 
 
 def run(
     data: Path, *, quick: bool, misses: Path | None, variants: list[str], only: list[str] | None
 ) -> None:
-    chosen, listed = [one for one in projects(data) if not only or one.name in only], []
-    sizes = [sum(len(row["content"]) + 3 for row in rows(one / "memories.jsonl")) for one in chosen]
+    chosen, listed = [folder for folder in projects(data) if not only or folder.name in only], []
+    sizes = [
+        sum(len(row["content"]) + 3 for row in rows(folder / "memories.jsonl")) for folder in chosen
+    ]
     show("every memory in a rule file", f"1.000 in time, {mean(sizes):,.0f} characters")
     for variant in variants:
         scores = []
@@ -256,10 +260,10 @@ def run(
                 waited = f"{len(host.waits) / count:.0f} hooks, {sum(host.waits) / count:.1f} s"
                 show("  a session waited for", waited)
             listed += [
-                {"variant": variant, "project": project.name, **one} for one in scores[-1].misses
+                {"variant": variant, "project": project.name, **miss} for miss in scores[-1].misses
             ]
         show(f"{variant}: mean", _line(scores))
     if misses:
-        misses.write_text("".join(f"{json.dumps(one)}\n" for one in listed), encoding="utf-8")
-        for cause, count in Counter(one["cause"] for one in listed).most_common():
+        misses.write_text("".join(f"{json.dumps(miss)}\n" for miss in listed), encoding="utf-8")
+        for cause, count in Counter(miss["cause"] for miss in listed).most_common():
             show(f"missed: {cause}", count)

@@ -96,4 +96,4 @@ def redaction(data: Path, *, listed: bool) -> None:
     )
     show("places redacted in real prompts and commands", f"{len(hidden)} in {len(real):,} texts")
     if listed:
-        print(*(f"    {one}" for one in hidden), sep="\n")
+        print(*(f"    {entry}" for entry in hidden), sep="\n")

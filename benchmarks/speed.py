@@ -139,7 +139,7 @@ def _over_mcp(
             firsts += timed(sessions[-1].recall, [next(prompts)])
         figures["first recall after the handshake"] = firsts
         figures["resident with four sessions, MB"] = settle() + sum(
-            resident(one.process.pid) for one in sessions
+            resident(session.process.pid) for session in sessions
         )
     return figures
 

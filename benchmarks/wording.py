@@ -75,7 +75,7 @@ def changes(data: Path) -> None:
             if (pair["relation"], pair["lang"]) == ("replaces", tongue)
         ]
         named = (
-            old in [*saved["replaced"], *(one["id"] for one in saved["similar"][:3])]
+            old in [*saved["replaced"], *(memory["id"] for memory in saved["similar"][:3])]
             for old, saved in replacing
         )
         at_once = share(old in saved["replaced"] for old, saved in replacing)
@@ -89,9 +89,9 @@ def changes(data: Path) -> None:
         "new statement stored", share(saved["outcome"] != "reinforced" for _, _, saved in distinct)
     )
     wrongly = (
-        one
+        replaced_id
         for pair, old, saved in distinct
-        for one in saved["replaced"]
-        if one != old or pair["relation"] != "replaces"
+        for replaced_id in saved["replaced"]
+        if replaced_id != old or pair["relation"] != "replaces"
     )
     show("memories hidden that still hold", len(list(wrongly)))

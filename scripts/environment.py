@@ -16,15 +16,18 @@ if sys.version_info < (3, 11):  # noqa: UP036
 
 
 def program(folder: Path, name: str) -> Path:
+    """Return the path of a program in a virtual environment."""
     return folder / "Scripts" / f"{name}.exe" if os.name == "nt" else folder / "bin" / name
 
 
 def run(*command: object, **options: object) -> None:
+    """Run a command, and exit with a message if it fails."""
     if subprocess.run([str(word) for word in command], **options).returncode:
         sys.exit(f"This step failed: {' '.join(map(str, command))}")
 
 
 def succeeds(*command: object) -> bool:
+    """Run a command quietly, and return whether it succeeded."""
     try:
         return not subprocess.run([str(word) for word in command], capture_output=True).returncode
     except OSError:
@@ -32,6 +35,7 @@ def succeeds(*command: object) -> bool:
 
 
 def create(folder: Path) -> Path:
+    """Make a virtual environment unless a working one is there, and return its Python."""
     python = program(folder, "python")
     if not succeeds(python, "-m", "pip", "--version") and not succeeds(
         sys.executable, "-m", "venv", "--clear", folder
@@ -52,10 +56,12 @@ def _pip(python: Path, *requirements: object) -> list[str]:
 
 
 def install(python: Path, *requirements: object) -> None:
+    """Install requirements with pip, and exit if that fails."""
     run(*_pip(python, *requirements), cwd=ROOT)
 
 
 def installs(python: Path, *requirements: object) -> bool:
+    """Install requirements with pip, and return whether that succeeded."""
     return not subprocess.run(_pip(python, *requirements), cwd=ROOT).returncode
 
 
@@ -64,13 +70,18 @@ def requirements() -> tuple[list[str], list[str], list[str]]:
     import tomllib
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    plain = [one for one in project["dependencies"] if ";" not in one]
-    marked = [one for one in project["dependencies"] if ";" in one]
-    converter = [one for one in marked if one.startswith(("onnx>", "sentence-transformers"))]
-    return plain, [one for one in marked if one not in converter], converter
+    plain = [requirement for requirement in project["dependencies"] if ";" not in requirement]
+    marked = [requirement for requirement in project["dependencies"] if ";" in requirement]
+    converter = [
+        requirement
+        for requirement in marked
+        if requirement.startswith(("onnx>", "sentence-transformers"))
+    ]
+    return plain, [requirement for requirement in marked if requirement not in converter], converter
 
 
 def output(python: Path, code: str) -> str:
+    """Run Python code, and return what it printed."""
     done = subprocess.run([str(python), "-P", "-c", code], capture_output=True, encoding="utf-8")
     return done.stdout.strip()
 

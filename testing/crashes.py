@@ -135,7 +135,7 @@ class Storm:
         assert in_files.keys() >= set(self.shared)
         for folder, batch in self.batches.items():  # each is whole, or has not happened
             found = world.api(folder).list(state="all")["results"]
-            states = Counter(one["state"] for one in found if one["origin"] == "file")
+            states = Counter(memory["state"] for memory in found if memory["origin"] == "file")
             possible = [{"binned": _RULES}]
             if folder not in self.undone:
                 possible += [{"active": _RULES}, *[{}] * (not batch)]
@@ -144,7 +144,7 @@ class Storm:
         for machine in (world.api(), laptop):
             machine.sync(world.home / "carried")
         there = laptop.list(state="all", limit=10**6)["results"]
-        arrived = Counter(one["content"] for one in there if one["origin"] != "file")
+        arrived = Counter(memory["content"] for memory in there if memory["origin"] != "file")
         assert arrived == stored, (arrived - stored, stored - arrived)
 
     def write(self, way):

@@ -68,7 +68,9 @@ def commands(group=None, prefix=""):
 
 def _flags():
     for name, parameters in commands():
-        flags = [flag for one in parameters for flag in one.opts + one.secondary_opts]
+        flags = [
+            flag for parameter in parameters for flag in parameter.opts + parameter.secondary_opts
+        ]
         yield from (f"command: {name} {flag}" for flag in flags if flag.startswith("-"))
 
 
@@ -90,12 +92,12 @@ def _python():
     for name, method in inspect.getmembers(jamwai.Jamwai, inspect.isfunction):
         if name.startswith("_") and name != "__init__":
             continue
-        for place, one in enumerate(inspect.signature(method).parameters.values()):
-            yield f"python: {name}({one.name})"
-            if one.default is not one.empty:
-                yield f"python: {name}({one.name}={one.default!r})"
-            if one.kind is one.POSITIONAL_OR_KEYWORD:
-                yield f"python: {name}({one.name} at {place})"
+        for place, argument in enumerate(inspect.signature(method).parameters.values()):
+            yield f"python: {name}({argument.name})"
+            if argument.default is not argument.empty:
+                yield f"python: {name}({argument.name}={argument.default!r})"
+            if argument.kind is argument.POSITIONAL_OR_KEYWORD:
+                yield f"python: {name}({argument.name} at {place})"
 
 
 def facts(world):

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 
     from .importing.intake import Imported
 
-    class Distilled(Maintained):
+    class DistillResult(Maintained):
         """What `distill` did, and what now awaits a judgement."""
 
         waiting: int
@@ -50,7 +50,9 @@ def _texts(values: Sequence[str] | None) -> list[str] | None:
 
 
 def _numbers(given: Sequence[int | Sequence[int]]) -> list[int]:
-    return [one for part in given for one in ([part] if isinstance(part, int) else part)]
+    return [
+        memory_id for part in given for memory_id in ([part] if isinstance(part, int) else part)
+    ]
 
 
 class Jamwai:
@@ -248,7 +250,7 @@ class Jamwai:
         edit: bool = False,
     ) -> Explained | previews.Tried:
         """Show what a prompt, a command or a file would bring or stop. It runs nothing."""
-        if sum(one is not None for one in (prompt, command, file)) != 1:
+        if sum(value is not None for value in (prompt, command, file)) != 1:
             raise InvalidInput("Give one of a prompt, a command and a file.")
         if prompt is not None:
             return self._runner.run(
@@ -306,7 +308,7 @@ class Jamwai:
 
     def distill(
         self, *, dry_run: bool = False, retention_days: float | str | None = None
-    ) -> Distilled:
+    ) -> DistillResult:
         """Learn from new interactions, then prune and erase what is past its time."""
         done = self._runner.run(catalogue.DISTILL, dry_run=dry_run, retention_days=retention_days)
         waiting = self._runner.run(catalogue.REVIEW)

@@ -136,6 +136,7 @@ def _await_turn(host: str) -> bool:
 
 
 def main() -> None:
+    """Answer the event on standard input. A failure is logged, and never reaches the host."""
     arguments = sys.argv[1:]
     if "--ahead" in arguments and not _await_turn(arguments[0]):
         return

@@ -39,6 +39,8 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Operation(Generic[Arguments, Result]):
+    """An operation's name and needs. Its module is imported when it is first run."""
+
     name: str
     load: Callable[[], Callable[Concatenate[RequestContext, Arguments], Result]]
     _: KW_ONLY
@@ -103,4 +105,4 @@ GRAPH = Operation("graph", lambda: activity.graph)
 EVENT = Operation("event", lambda: handler.handle, needs_model=True)
 TOOL = Operation("tool", lambda: actions.run, needs_model=True)
 
-BY_NAME = {one.name: one for one in list(globals().values()) if isinstance(one, Operation)}
+BY_NAME = {value.name: value for value in list(globals().values()) if isinstance(value, Operation)}

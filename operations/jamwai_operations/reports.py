@@ -13,6 +13,7 @@ from .writing import Saved
 
 
 def titled(title: str, lines: Sequence[str]) -> list[str]:
+    """Return the lines under a title, or nothing if there are none."""
     return [title, *lines] if lines else []
 
 
@@ -22,12 +23,15 @@ def _keywords_only(result: Searched | History) -> list[str]:
 
 
 def saved(result: Saved) -> list[str]:
+    """Describe a save: what was stored, what it replaced and what resembles it."""
     marks = [result["kind"], "global" if result["scope"] == Scope.GLOBAL else "this project"]
     if result["pinned"]:
         marks.append("pinned")
     verb = "Reinforced" if result["outcome"] == SaveOutcome.REINFORCED else "Saved"
     head = f"{verb} #{result['id']} ({', '.join(marks)}, confidence {result['confidence']})."
-    head += "".join(f" It replaces #{one}, which no longer holds." for one in result["replaced"])
+    head += "".join(
+        f" It replaces #{old_id}, which no longer holds." for old_id in result["replaced"]
+    )
     advice = (
         f"Close to these. If it replaces one, call update_memory(id={result['id']},"
         " replaces=that id):"
@@ -42,15 +46,18 @@ def saved(result: Saved) -> list[str]:
 
 
 def guarding(memory: MemoryJson) -> list[str]:
+    """Say what a memory's guards will stop, if it has any."""
     what = guard_wording.stopped_by(memory)
     return [f"It will stop {safe(what)}. Tell the user."] if what else []
 
 
 def memories(found: Sequence[MemoryJson], limit: int) -> list[str]:
+    """Return a line for each memory, cut to `limit` characters."""
     return [memory_line(memory, limit) for memory in found] or ["No memories."]
 
 
 def recalled(result: Recalled, limit: int = 400) -> list[str]:
+    """List the results of a search, and say so if they are weak or by keywords only."""
     lines = memories(result["results"], limit)
     for place, memory in enumerate(result["results"]):
         if "via" in memory:
@@ -62,11 +69,13 @@ def recalled(result: Recalled, limit: int = 400) -> list[str]:
 
 
 def history(result: History, limit: int = 200) -> list[str]:
+    """List the interactions found, each cut to `limit` characters."""
     lines: list[str] = [interaction_line(item, limit) for item in result["results"]]
     return [*(lines or ["No interactions."]), *_keywords_only(result)]
 
 
 def profile(result: Profile) -> list[str]:
+    """List the profile's pinned memories, preferences, lessons and topics."""
     groups = {
         "Pinned:": result["pinned"],
         "Preferences:": result["preferences"],
@@ -81,6 +90,8 @@ def profile(result: Profile) -> list[str]:
 
 
 def stats(result: Stats) -> list[str]:
+    """Describe what the store holds and how it is searched."""
+
     def counts(table: dict[str, int]) -> str:
         return ", ".join(f"{count} {name}" for name, count in table.items() if count) or "none"
 
@@ -116,14 +127,16 @@ def distilled(result: SmartDistill, *, brief: bool = False) -> list[str]:
         lines.append("More candidates are waiting: call the distill tool.")
     pairs = []
     for pair in result["conflicts"][: 1 if brief else 15]:
-        newer, older = (memory_line(one, width // 2) for one in (pair["newer"], pair["older"]))
+        newer, older = (
+            memory_line(memory, width // 2) for memory in (pair["newer"], pair["older"])
+        )
         pairs.append(StoredText(f"{pair['kind']}? {newer} / {older}"))
     return [
         *lines,
         *titled("Possibly the same, or in conflict:", pairs),
         *titled(
             "Stale. Mend each with update_memory, or ask:",
-            [_stale(one, width) for one in result["stale"][:most]],
+            [_stale(memory, width) for memory in result["stale"][:most]],
         ),
         *titled(
             "These have no cues. Add cues, and commands and files as triggers, with update_memory:",

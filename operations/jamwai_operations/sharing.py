@@ -16,6 +16,8 @@ from .request_context import RequestContext
 
 
 class Shared(TypedDict):
+    """The files that were written or removed."""
+
     paths: list[str]
 
 
@@ -60,7 +62,8 @@ def _write(request: RequestContext, memory: Memory, path: Path) -> None:
 
 
 def share(request: RequestContext, *, ids: Sequence[int], also_global: bool = False) -> Shared:
-    tree, memories, paths = _tree(request), [request.memory(one) for one in ids], []
+    """Write memories as files in the repository. If any cannot be shared, none is."""
+    tree, memories, paths = _tree(request), [request.memory(memory_id) for memory_id in ids], []
     for memory in memories:
         _check(request, memory, also_global=also_global)
     for memory in memories:
@@ -154,6 +157,7 @@ def files_left_behind(request: RequestContext, memory: Memory) -> list[str]:
 
 
 def sync(request: RequestContext, *, path: str | None = None, off: bool = False) -> syncing.Synced:
+    """Sync with the folder. A `path` names the folder first, and `off` stops syncing."""
     if off:
         syncing.name_folder(request.store, None)
         return {"folder": None, "added": 0, "updated": 0, "erased": 0, "peers": []}

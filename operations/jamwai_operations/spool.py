@@ -40,6 +40,7 @@ def put(home: str, message: Request) -> None:
 
 
 def waiting(home: str | os.PathLike[str]) -> list[str]:
+    """Return the paths of the spooled requests, oldest first."""
     folder = os.path.join(home, "spool")
     names = os.listdir(folder) if os.path.isdir(folder) else []
     return [os.path.join(folder, name) for name in sorted(names) if name.endswith(".json")]
@@ -52,6 +53,7 @@ def _read(path: str) -> Request:
 
 
 def drain(home: str | os.PathLike[str], run: Callable[[Request], object]) -> None:
+    """Run and remove the spooled requests. If the store fails, the rest stay for later."""
     for path in waiting(home):
         try:
             run(_read(path))

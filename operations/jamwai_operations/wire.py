@@ -24,6 +24,8 @@ class HostCapabilities(TypedDict):
 
 
 class SessionName(TypedDict):
+    """A host's name for a session, and for the subagent in it that is acting."""
+
     host: str
     name: str
     agent: NotRequired[str]  # a sub-agent's id
@@ -32,6 +34,8 @@ class SessionName(TypedDict):
 
 
 class Caller(TypedDict, total=False):
+    """Who makes a request, from which folder, and how long they will wait."""
+
     directory: str
     project: str | None  # another than the directory's, for a person
     all_projects: bool
@@ -42,6 +46,8 @@ class Caller(TypedDict, total=False):
 
 
 class Request(Caller):
+    """A call of an operation, with its caller. The id lets a repeat be recognised."""
+
     id: str  # lets it be sent again, or run in process, without writing twice
     version: str
     operation: str
@@ -49,12 +55,16 @@ class Request(Caller):
 
 
 class Endpoint(TypedDict):
+    """Where a running service listens, and the token that it requires."""
+
     address: str | int  # a socket's path, or a loopback port
     token: str
     pid: int
 
 
 class ToolCall(TypedDict):
+    """A call of one of the host's tools, in a form that is the same for every host."""
+
     kind: ToolKind
     name: str  # the host's own
     command: str | None
@@ -78,6 +88,8 @@ class _Event(TypedDict, total=False):
 
 
 class Start(_Event):
+    """A session has started, resumed or been compacted."""
+
     kind: Literal["start"]
     # new, compact, resume, or continue: a resume whose opening the host did not keep
     source: NotRequired[str]
@@ -86,6 +98,8 @@ class Start(_Event):
 
 
 class Prompt(_Event):
+    """The user has sent a prompt."""
+
     kind: Literal["prompt"]
     compactions: NotRequired[int]  # so far, from a host that has no event for them
     text: str
@@ -102,11 +116,15 @@ class SlashCommand(_Event):
 
 
 class BeforeTool(_Event):
+    """The agent is about to make a tool call."""
+
     kind: Literal["before_tool"]
     call: ToolCall
 
 
 class AfterTools(_Event):
+    """Tool calls have ended."""
+
     kind: Literal["tools"]
     calls: list[ToolCall]
     loads: NotRequired[Loads]
@@ -128,6 +146,8 @@ class End(_Event):
 
 
 class HotCacheWanted(_Event):
+    """A host asks for the hot cache."""
+
     kind: Literal["hot_cache"]
     force: NotRequired[bool]
 
@@ -159,17 +179,23 @@ Event = (
 
 
 class Envelope(TypedDict):
+    """An event, with the folder and the session in which it happened."""
+
     event: Event
     directory: str  # where the host was launched
     session: SessionName
 
 
 class Decision(TypedDict):
+    """A guard's answer to a tool call: refuse it, or put it to the user."""
+
     verdict: Literal["deny", "ask"]
     reason: str
 
 
 class Reply(TypedDict, total=False):
+    """The answer to an event: context for the agent, a notice for the user, and a decision."""
+
     context: str  # for the model
     notice: str  # for the user
     decision: Decision

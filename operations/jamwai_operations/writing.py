@@ -40,16 +40,22 @@ _LEAST_SHARED = 1 / 3  # of a memory's terms, for a prompt to count as its sourc
 
 
 class Changed(MemoryJson):
+    """A memory after a change, with the ids of those that it replaced."""
+
     replaced: list[int]
     warning: NotRequired[str]
 
 
 class Saved(Changed):
+    """A memory after a save, with the outcome and the memories that resemble it."""
+
     outcome: str
     similar: list[HitJson]
 
 
 class Judged(TypedDict):
+    """The candidates that were approved and rejected."""
+
     approved: list[Changed]
     rejected: list[Changed]
 
@@ -79,6 +85,7 @@ def remember(
     lesson: Lesson | None = None,
     actions: Actions | None = None,
 ) -> Saved:
+    """Save a memory or a lesson. Saving the same words again reinforces the memory."""
     draft = (
         validation.lesson(**lesson)
         if lesson
@@ -285,7 +292,7 @@ def edit(
 ) -> Changed:
     """With a `version`, only that one is changed."""
     if not actions and all(
-        one is None for one in (content, cues, tags, scope, replaces, feedback, kind)
+        value is None for value in (content, cues, tags, scope, replaces, feedback, kind)
     ):
         raise InvalidInput(
             "There is nothing to change. Give new content, cues, tags, triggers, a guard, a scope"
@@ -360,6 +367,8 @@ def _judge(request: RequestContext, memory: Memory, feedback: Feedback) -> Memor
 
 
 def forget(request: RequestContext, *, id: int) -> Changed:
+    """Move a memory to the bin. The agent can only forget approved memories."""
+
     def action(memory: Memory) -> None:
         if request.by_agent:  # or it could bin what the user rejected, and then restore it
             _require(memory, "forget", *_APPROVED)
@@ -369,6 +378,8 @@ def forget(request: RequestContext, *, id: int) -> Changed:
 
 
 def forget_interaction(request: RequestContext, *, id: int) -> None:
+    """Move an interaction of the history to the bin."""
+
     def write() -> None:
         interactions.move_to_bin(request.store, id, request.history)
         request.announce("forgotten_interaction", None, id)
@@ -377,6 +388,7 @@ def forget_interaction(request: RequestContext, *, id: int) -> None:
 
 
 def restore(request: RequestContext, *, id: int) -> Changed:
+    """Make a memory active again. Only the user can restore a rejected one."""
     allowed = _APPROVED if request.by_agent else (*_APPROVED, State.REJECTED)
 
     def action(memory: Memory) -> list[Memory]:
@@ -386,6 +398,8 @@ def restore(request: RequestContext, *, id: int) -> Changed:
 
 
 def approve(request: RequestContext, *, id: int) -> Changed:
+    """Make a candidate an active memory."""
+
     def action(memory: Memory) -> list[Memory]:
         return rules.approve(request.store, _require(memory, "approve", State.CANDIDATE))
 
@@ -393,6 +407,8 @@ def approve(request: RequestContext, *, id: int) -> Changed:
 
 
 def reject(request: RequestContext, *, id: int) -> Changed:
+    """Turn a candidate down."""
+
     def action(memory: Memory) -> None:
         states.leave(request.store, _require(memory, "reject", State.CANDIDATE), State.REJECTED)
 
@@ -418,12 +434,14 @@ def judge_candidates(
         if version == candidate.version or (content or "").strip() not in earlier:
             edit(request, id=candidate.id, content=content, version=version)
     return {
-        "approved": [approve(request, id=one) for one in approved],
-        "rejected": [reject(request, id=one) for one in rejected],
+        "approved": [approve(request, id=memory_id) for memory_id in approved],
+        "rejected": [reject(request, id=memory_id) for memory_id in rejected],
     }
 
 
 def promote(request: RequestContext, *, id: int) -> Changed:
+    """Put an active memory in the hot cache."""
+
     def action(memory: Memory) -> None:
         uses.promote(request.store, _require(memory, "promote", State.ACTIVE))
 
@@ -431,10 +449,13 @@ def promote(request: RequestContext, *, id: int) -> Changed:
 
 
 def demote(request: RequestContext, *, id: int) -> Changed:
+    """Take a memory out of the hot cache."""
     return _change(request, id, "demote", lambda memory: uses.demote(request.store, memory))
 
 
 def pin(request: RequestContext, *, id: int) -> Changed:
+    """Have an active memory given at the start of every session."""
+
     def action(memory: Memory) -> None:
         record.update(
             request.store, _require(_own(memory, "pin"), "pin", State.ACTIVE), pinned=True
@@ -444,6 +465,8 @@ def pin(request: RequestContext, *, id: int) -> Changed:
 
 
 def unpin(request: RequestContext, *, id: int) -> Changed:
+    """Stop giving a memory at the start of every session."""
+
     def action(memory: Memory) -> None:
         record.update(request.store, memory, pinned=False)
 
@@ -451,6 +474,8 @@ def unpin(request: RequestContext, *, id: int) -> Changed:
 
 
 def link(request: RequestContext, *, source: int, target: int, relation: str) -> Edge:
+    """Link two memories. With the relation `supersedes`, the source replaces the target."""
+
     def write() -> Edge:
         chosen = choice("relation", relation, Relation)
         if chosen is Relation.SUPERSEDES:
@@ -465,6 +490,8 @@ def link(request: RequestContext, *, source: int, target: int, relation: str) ->
 def unlink(
     request: RequestContext, *, source: int, target: int, relation: str | None = None
 ) -> Unlinked:
+    """Remove the link of one relation between two memories, or all their links."""
+
     def write() -> Unlinked:
         chosen = optional_choice("relation", relation, Relation)
         removed = links.unlink(

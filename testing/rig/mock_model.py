@@ -127,8 +127,9 @@ class Handler(BaseHTTPRequestHandler):
         if api == "generateContent" or (api == "messages" and not body.get("stream")):
             whole = _message(step, body) if api == "messages" else events[0]
             return self.reply("application/json", json.dumps(whole))
-        named = (f"event: {one['type']}\n" if "type" in one else "" for one in events)
+        named = (f"event: {event['type']}\n" if "type" in event else "" for event in events)
         stream = "".join(
-            f"{name}data: {json.dumps(one)}\n\n" for name, one in zip(named, events, strict=True)
+            f"{name}data: {json.dumps(event)}\n\n"
+            for name, event in zip(named, events, strict=True)
         )
         return self.reply("text/event-stream", stream + "data: [DONE]\n\n" * (api == "completions"))

@@ -74,7 +74,7 @@ def page(link, monkeypatch, refusals):
         page.goto(link)
         yield page
         browser.close()
-    assert [text for text in problems if not any(one in text for one in refusals)] == []
+    assert [text for text in problems if not any(refusal in text for refusal in refusals)] == []
 
 
 def test_search_in_thai_edit_approve_forget_and_the_graph(world, days, page):
@@ -200,7 +200,7 @@ def test_a_first_memory_goes_into_this_project_and_a_stale_page_overwrites_nothi
     page.get_by_label("Forbids").fill("npm install")
     press(page, "Save")
     expect(page.get_by_role("status")).to_have_text("Saved.")
-    assert [(one["project"], one["forbids"]) for one in world.api().guards()["results"]] == [
+    assert [(guard["project"], guard["forbids"]) for guard in world.api().guards()["results"]] == [
         ("shop", ["npm install"])
     ]
     press(page, "Outdated")
@@ -245,7 +245,7 @@ def test_an_action_on_a_mixed_selection_takes_those_that_it_fits(world, days, pa
     page.get_by_label("All that match").check()
     press(page, "Pin")
     expect(page.get_by_role("status")).to_have_text("Done, for 2 memories.")
-    assert [days.show(one)["pinned"] for one in ids] == [False, True, True]
+    assert [days.show(memory_id)["pinned"] for memory_id in ids] == [False, True, True]
 
 
 def test_review_keeps_edits_and_focus_and_warns_before_replacing_everywhere(world, days, page):

@@ -153,9 +153,9 @@ def test_a_locked_database_queues_the_write(world, days, served):
             "queued"
             in survives(world, prompt(world, "remember that the queue is sqs"))["systemMessage"]
         )
-    assert [(one["content"], one["confidence"]) for one in world.api().list()["results"]] == [
-        ("the queue is sqs", 0.5)
-    ]
+    assert [
+        (memory["content"], memory["confidence"]) for memory in world.api().list()["results"]
+    ] == [("the queue is sqs", 0.5)]
 
 
 @pytest.mark.linux
@@ -167,7 +167,7 @@ def test_a_hung_service_is_passed_over_and_its_late_write_does_not_double(world)
     finally:
         os.kill(pid, signal.SIGCONT)
     assert "did not answer" in world.log()
-    assert [one["confidence"] for one in world.api().list()["results"]] == [0.5]
+    assert [memory["confidence"] for memory in world.api().list()["results"]] == [0.5]
     assert world.api().stats()["interactions"] == 1
 
 

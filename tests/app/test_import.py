@@ -43,9 +43,9 @@ def test_bootstrap_reads_updates_and_retires(world):
     readme.write_text(README, "utf-8")
     assert api.bootstrap()["added"] == 3
     assert contents(api.list())[-1] == "Testing: Run the suite with:\nmake test"
-    assert {(one["origin"], one["source"], one["kind"]) for one in api.list()["results"]} == {
-        ("file", "README.md", "fact")
-    }
+    assert {
+        (memory["origin"], memory["source"], memory["kind"]) for memory in api.list()["results"]
+    } == {("file", "README.md", "fact")}
     api.forget(1, erase=True)
     readme.write_text(
         README.replace("5433", "6000").replace("- Snapshots", "<!-- x -->\n## Licence\n"), "utf-8"

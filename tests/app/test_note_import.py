@@ -11,7 +11,10 @@ def test_a_memory_folder_goes_by_its_transcripts_full_path(days, world):
     first, second = (world.repository(name) for name in ("ร้าน", "บ้าน"))
     for folder in (first, second):
         days.start("one", folder)
-    slug = "".join(one if one.isascii() and one.isalnum() else "-" for one in str(second))
+    slug = "".join(
+        character if character.isascii() and character.isalnum() else "-"
+        for character in str(second)
+    )
     memory = world.home / "projects" / slug / "memory"
     (memory / "more").mkdir(parents=True)
     (memory / "MEMORY.md").write_text("## Staging database\n- Port 6543\n- [Deploys](deploy.md)\n")

@@ -137,7 +137,7 @@ def test_doctor_names_a_misspelt_setting_and_waits_for_a_service_that_is_leaving
     world.serve()
     (world.data / "config.toml").write_text("retention_day = 90", "utf-8")
     checks = json.loads(world.run("jamwai", "doctor", "--json").stdout)["checks"]
-    assert [one["detail"] for one in checks if one["status"] == "FAIL"] == [
+    assert [check["detail"] for check in checks if check["status"] == "FAIL"] == [
         "config.toml has no setting retention_day"
     ]
 

@@ -67,7 +67,7 @@ def test_a_tombstone_beats_only_older_versions_and_the_loser_is_history(world, d
             "edited later",
             "the later edit",
         ]
-        assert [one["content"] for one in machine.show(3)["versions"]] == [
+        assert [version["content"] for version in machine.show(3)["versions"]] == [
             "edited twice",
             "the earlier edit",
         ]
@@ -123,10 +123,10 @@ def test_two_machines_converge_whatever_each_did(world):
             [Days(world, tempfile.mkdtemp(dir=world.home)) for _ in range(2)],
             world.home / "x.json",
         )
-        earlier = [Path(one.do("export")["path"]) for one in pair]
+        earlier = [Path(side.do("export")["path"]) for side in pair]
         for side, action, memory, word in steps:
             ours = pair[side]
-            ours.time = max(one.time for one in pair)
+            ours.time = max(side.time for side in pair)
             operation, arguments = {
                 "save": ("remember", {"content": f"text {word}"}),
                 "key": ("remember", {"content": f"value {word}", "key": "k"}),
@@ -136,10 +136,12 @@ def test_two_machines_converge_whatever_each_did(world):
             }.get(action, (action, {"id": memory}))
             with suppress(InvalidInput):
                 if action == "cross":  # each imports what the other exported at the last crossing
-                    for one, file in zip(pair, earlier[::-1], strict=True):
-                        Jamwai(one.store.settings.home, world.shop, service=False).import_from(file)
-                    for one, file in zip(pair, earlier, strict=True):
-                        one.do("export", output=str(file))
+                    for importer, file in zip(pair, earlier[::-1], strict=True):
+                        Jamwai(importer.store.settings.home, world.shop, service=False).import_from(
+                            file
+                        )
+                    for importer, file in zip(pair, earlier, strict=True):
+                        importer.do("export", output=str(file))
                 else:
                     send(ours, pair[not side], path) if action == "send" else ours.do(
                         operation, **arguments
@@ -149,8 +151,8 @@ def test_two_machines_converge_whatever_each_did(world):
             send(pair[1], pair[0], path)
         held = [
             sorted(
-                (one["uuid"], one["content"], one["state"])
-                for one in side.do("listing", state="all")["results"]
+                (memory["uuid"], memory["content"], memory["state"])
+                for memory in side.do("listing", state="all")["results"]
             )
             for side in pair
         ]

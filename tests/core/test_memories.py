@@ -11,15 +11,15 @@ def test_the_same_text_reinforces_up_to_one(world):
     first = api.remember("Prices are stored in satang")
     again = [api.remember("prices are  stored in satang.") for _ in range(7)]
     assert (first["outcome"], first["confidence"]) == ("created", 0.5)
-    assert {(one["id"], one["outcome"]) for one in again} == {(first["id"], "reinforced")}
-    assert [one["confidence"] for one in again] == [0.6, 0.7, 0.8, 0.9, 1.0, 1.0, 1.0]
+    assert {(saved["id"], saved["outcome"]) for saved in again} == {(first["id"], "reinforced")}
+    assert [saved["confidence"] for saved in again] == [0.6, 0.7, 0.8, 0.9, 1.0, 1.0, 1.0]
 
 
 def test_a_similar_text_is_named_but_never_merged(world):
     api = world.api()
     api.remember("The auth service listens on port 4001")
     second = api.remember("The billing service listens on port 4002")
-    assert (second["outcome"], [one["id"] for one in second["similar"]]) == ("created", [1])
+    assert (second["outcome"], [memory["id"] for memory in second["similar"]]) == ("created", [1])
     assert len(api.list()["results"]) == 2
 
 
@@ -29,7 +29,7 @@ def test_a_new_value_for_a_key_supersedes_and_restore_undoes_it(world):
     new = api.remember("spaces", key="indent")
     assert new["outcome"] == "superseded"
     assert contents(api.recall("indent")) == ["spaces"]
-    assert [one["content"] for one in api.show(old)["chain"]] == ["tabs", "spaces"]
+    assert [version["content"] for version in api.show(old)["chain"]] == ["tabs", "spaces"]
     api.restore(old)
     assert contents(api.recall("indent")) == ["tabs"]
     assert api.show(new["id"])["state"] == "superseded"

@@ -308,7 +308,9 @@ def test_a_forgotten_interaction_is_shown_to_the_user(days):
 
 def test_the_record_of_what_was_given_keeps_nothing_erased_or_forgotten(world, days):
     def record():
-        return "\n".join(one["text"] or "" for one in days.do("injections", limit=50)["results"])
+        return "\n".join(
+            injection["text"] or "" for injection in days.do("injections", limit=50)["results"]
+        )
 
     long = days.save("The wombat ledger " + "is reconciled by hand, line by line, " * 30)
     days.save("Orders are kept for a year")

@@ -165,9 +165,9 @@ def test_remotes_are_compared_by_what_they_mean(days, world):
         "gl:1001/app",
         "git@gitlab.example:2002/app.git",
     ]
-    folders = [world.repository(f"r{place}", one) for place, one in enumerate(spellings)]
+    folders = [world.repository(f"r{place}", remote) for place, remote in enumerate(spellings)]
     git(folders[2], "config", "url.https://gitlab.example/.insteadOf", "gl:")
-    assert [days.do("listing", one)["total"] for one in folders] == [1, 1, 1, 0]
+    assert [days.do("listing", folder)["total"] for folder in folders] == [1, 1, 1, 0]
 
 
 def test_off_holds_until_on(days, world):

@@ -91,9 +91,9 @@ def test_only_active_memories_in_scope_are_served(world):  # noqa: C901  (it cou
             )["results"]
             for name, folder in folders.items():
                 allowed = [
-                    one
-                    for one in everything
-                    if one["state"] == "active" and one["project"] in (None, name)
+                    memory
+                    for memory in everything
+                    if memory["state"] == "active" and memory["project"] in (None, name)
                 ]
                 recalled = self.days.tool(
                     "recall", folder, query="widget", limit=99, include_related=True
@@ -106,10 +106,10 @@ def test_only_active_memories_in_scope_are_served(world):  # noqa: C901  (it cou
                 outputs.append(
                     self.days.say("widget", f"s{next(serial)}", folder, capture=False)[0]
                 )
-                words = {one["content"].split()[1] for one in allowed}
+                words = {memory["content"].split()[1] for memory in allowed}
                 assert set(re.findall(r"word\d+x", "".join(outputs))) == words
-                assert not self.binned & {one["id"] for one in allowed}
-                keys = [one["project"] for one in allowed if one["key"]]
+                assert not self.binned & {memory["id"] for memory in allowed}
+                keys = [memory["project"] for memory in allowed if memory["key"]]
                 assert len(keys) == len(set(keys))
 
     run_state_machine_as_test(Memories, settings=settings(max_examples=25, stateful_step_count=20))

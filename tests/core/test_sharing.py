@@ -64,7 +64,7 @@ def test_the_files_are_the_truth_in_each_worktree(days, world):
     assert contents(days.do("listing", old)) == ["Orders ship on Monday"]
     days.do("edit", id=2, content="Orders ship on Sunday")
     assert "owner: ops" in path.read_text("utf-8") and "Sunday" in path.read_text("utf-8")
-    assert [one["id"] for one in days.do("listing")["results"]] == [2]
+    assert [memory["id"] for memory in days.do("listing")["results"]] == [2]
     path.unlink()
     assert contents(days.do("listing")) == ["Orders ship on Monday"]
 
@@ -109,7 +109,7 @@ def test_a_synced_memory_stays_personal_where_its_file_came_first(days, other, s
     assert other.start("two").count("Use pnpm") == 1
     days.do("unshare", ids=[1])
     sync()
-    assert [one["origin"] for one in other.do("listing")["results"]] == ["user"]
+    assert [memory["origin"] for memory in other.do("listing")["results"]] == ["user"]
 
 
 def test_an_undo_bins_no_original_and_bans_no_text_on_another_machine(days, other, sync, world):
@@ -138,7 +138,7 @@ def test_an_erased_wording_leaves_a_machine_that_has_reworded_it(days, other, sy
     sync()
     assert contents(days.do("listing")) == ["A customer owes us money"]
     assert not other.show(1)["versions"]
-    assert not any(b"Zorblax" in one.read_bytes() for one in world.home.glob("sync/*"))
+    assert not any(b"Zorblax" in path.read_bytes() for path in world.home.glob("sync/*"))
 
 
 def test_a_project_that_is_turned_on_gets_what_it_missed(days, other, sync):
@@ -171,7 +171,10 @@ def test_files_as_people_leave_them(days, world):
         all(name in notice for name in ("torn.md", "broken.md", "link.md"))
         and not days.event("start", "b")[1]
     )
-    found = [(one["content"], one["pinned"], one["scope"]) for one in days.do("listing")["results"]]
+    found = [
+        (memory["content"], memory["pinned"], memory["scope"])
+        for memory in days.do("listing")["results"]
+    ]
     assert found == [
         ("ห้ามดีพลอยวันศุกร์", False, "project"),
         ("Plain text is a memory too", False, "project"),
@@ -221,7 +224,7 @@ def test_sync_matches_projects_by_identity_and_holds_no_history(days, other, wor
     if not has_commit:
         other.do("project_merge", there, source="shop-2")
     assert contents(other.do("listing", there)) == ["Orders ship daily"]
-    assert not any(b"okapi" in one.read_bytes() for one in folder.iterdir())
+    assert not any(b"okapi" in path.read_bytes() for path in folder.iterdir())
     (folder / "jamwai-new.json").write_text('{"format": "jamwai", "version": 99}')
     assert "newer" in str(days.do("sync")["peers"])
     assert "last heard from 20" in world.run("jamwai", "doctor").stdout

@@ -122,7 +122,10 @@ def project(world):
 
 def stale(days, folder=None):
     days.do("distill")
-    return {one["id"]: one["stale"] for one in days.do("listing", folder, stale=True)["results"]}
+    return {
+        memory["id"]: memory["stale"]
+        for memory in days.do("listing", folder, stale=True)["results"]
+    }
 
 
 def test_a_memory_follows_a_rename_in_each_worktree_and_recovers(days, project, world):

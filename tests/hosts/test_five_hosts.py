@@ -35,7 +35,9 @@ def test_the_scenario(host, world):
     api.remember("Folders are named after okapis", commands=["mkdir"])
     api.remember("No empty files, for the quagga", forbids=["touch"])
     api.remember("frobnicate: command not found means sourcing tapir.env", kind="lesson")
-    steps = [host.shell(one) for one in ("touch forbidden", "mkdir allowed", "frobnicate --all")]
+    steps = [
+        host.shell(command) for command in ("touch forbidden", "mkdir allowed", "frobnicate --all")
+    ]
     steps.append(host.shell("sleep 3"))  # Codex does not wait for a server to start
     steps.append(host.tool("remember", content="Coupons expire through quokkacron"))
     received = host.say("how are invoices rendered?", steps=steps).received
@@ -69,8 +71,8 @@ def test_the_scenario(host, world):
     assert world.cli("import", history, **elsewhere)["added"] == 0
     assert contents(world.cli("history", "--kind", "prompt", **elsewhere)) == said
     assert any(
-        "frobnicate" in one
-        for one in contents(world.cli("history", "--kind", "error", **elsewhere))
+        "frobnicate" in error
+        for error in contents(world.cli("history", "--kind", "error", **elsewhere))
     )
     assert world.log() == ""
 
@@ -139,8 +141,8 @@ def test_a_memory_and_the_hand_off_cross_hosts(world):
     for host in others:
         received = host.say("where were we?").received[0]
         assert all(
-            one in received
-            for one in ("quokkacron", "make coupons expire", "coupon.py", "test_expiry")
+            words in received
+            for words in ("quokkacron", "make coupons expire", "coupon.py", "test_expiry")
         ), host.name
 
 
@@ -149,7 +151,7 @@ def test_a_host_works_once_jamwai_has_gone(host, world, way):
     if way == "uninstalled":
         world.cli("uninstall")
     else:
-        for path in (one for one in world.home.glob(".*/**/*") if one.is_file()):
+        for path in (path for path in world.home.glob(".*/**/*") if path.is_file()):
             path.write_bytes(path.read_bytes().replace(bytes(BIN), b"/gone"))
     host.say("hello", steps=[host.shell("mkdir allowed")])
     assert (world.shop / "allowed").exists()
@@ -170,8 +172,8 @@ def test_setup_is_repeatable_and_leaves_other_settings_as_they_were(world):
     assert {"codex", "gemini", "copilot"} <= set(world.cli("setup")["hosts"])
     assert world.cli("setup")["changes"] == []
     checks = json.loads(world.run("jamwai", "doctor", "--json").stdout)["checks"]
-    failing = [one for one in checks if one["status"] == "FAIL"]
-    assert [one["name"] for one in failing] == ["codex"] and "trust" in str(failing)
+    failing = [check for check in checks if check["status"] == "FAIL"]
+    assert [check["name"] for check in failing] == ["codex"] and "trust" in str(failing)
     world.cli("uninstall")
     left = (
         path for name in ("codex", "gemini", "copilot") for path in world.home.glob(f".{name}/**/*")
@@ -217,20 +219,24 @@ def test_codexs_cap_is_in_bytes_and_a_sub_agents_task_is_no_prompt(world):
 def test_the_table_of_hosts_is_true():
     page = (ROOT / "docs/hosts.md").read_text("utf-8")
     cells = (
-        [one.strip() for one in line.split("|")[1:-1]] for line in re.findall(r"(?m)^\|.*", page)
+        [cell.strip() for cell in line.split("|")[1:-1]] for line in re.findall(r"(?m)^\|.*", page)
     )
     table = {row[0]: row[1:] for row in cells}
     declared = list(hosts.declared().values())
-    traits = [one.adapter.CAPABILITIES for one in declared]
+    traits = [host.adapter.CAPABILITIES for host in declared]
     units = {"utf-8": "bytes", "utf-16": "UTF-16 units"}
-    assert table["Host"] == [one.title for one in declared]
+    assert table["Host"] == [host.title for host in declared]
     assert table["Most that one hook adds"] == [
-        f"{one['context_limit']:,} {units[one['counts_in']]}" if one["context_limit"] else "no cap"
-        for one in traits
+        f"{able['context_limit']:,} {units[able['counts_in']]}"
+        if able["context_limit"]
+        else "no cap"
+        for able in traits
     ]
-    assert table["Asks you before a call"] == ["yes" if one["can_ask"] else "no" for one in traits]
+    assert table["Asks you before a call"] == [
+        "yes" if able["can_ask"] else "no" for able in traits
+    ]
     assert table["Shows you Jamwai's lines"] == [
-        "through the agent" if one.get("mute") else "yes" for one in traits
+        "through the agent" if able.get("mute") else "yes" for able in traits
     ]
     for path in ROOT.glob("hosts/*/tested-with.txt"):
         assert path.read_text("utf-8").strip().rpartition("@")[2] in table["Tested with"]

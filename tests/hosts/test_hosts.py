@@ -239,9 +239,9 @@ def test_a_trigger_arrives_after_a_read_or_a_command_and_only_once(host, install
     steps = [host.read(file), host.read(file), host.shell("ls"), host.shell("true", tokens=large)]
     steps += [{"text": "<summary>So far</summary>"}] * (host.name == "claude") + [host.shell("ls")]
     received = host.say("hello", steps=steps).received
-    assert [one.count("in okapis") for one in received[:4]] == [0, 1, 1, 1]
-    assert [one.count("by quagga") for one in received[:4]] == [0, 0, 0, 1]
-    assert [one.count("by quagga") for one in received[-2:]] == [0, 1]
+    assert [request.count("in okapis") for request in received[:4]] == [0, 1, 1, 1]
+    assert [request.count("by quagga") for request in received[:4]] == [0, 0, 0, 1]
+    assert [request.count("by quagga") for request in received[-2:]] == [0, 1]
 
 
 def test_guards_stop_a_call_and_the_next_one_runs(host, installed):

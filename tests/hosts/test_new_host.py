@@ -16,9 +16,9 @@ def test_a_toy_host_reaches_the_hook_setup_doctor_and_import(world, monkeypatch)
     world.serve()
 
     assert "toy" in world.cli("setup")["hosts"]
-    [check] = [one for one in world.cli("doctor")["checks"] if one["name"] == "toy"]
+    [check] = [check for check in world.cli("doctor")["checks"] if check["name"] == "toy"]
     assert "hook answered" in check["detail"]
-    assert [one["source"] for one in world.cli("import", "--yes")["imported"]] == ["toy"]
+    assert [imported["source"] for imported in world.cli("import", "--yes")["imported"]] == ["toy"]
 
     for name in "กขค":
         world.api().remember(f"ใบแจ้งหนี้สร้างด้วยเครื่องมือชื่อ {name}")

@@ -103,7 +103,9 @@ def test_sixty_days_in_two_projects(days, world):
     others = [days.save(f"{word} gadget") for word in ("aardvark", "badger", "camel", "dingo")]
 
     def hot(folder=None):
-        return {one["id"]: one["reason"] for one in days.do("hot_cache", folder)["results"]}
+        return {
+            memory["id"]: memory["reason"] for memory in days.do("hot_cache", folder)["results"]
+        }
 
     promoted = {}
     for day in range(60):
@@ -121,11 +123,11 @@ def test_sixty_days_in_two_projects(days, world):
             days.do("recall", query="alembic")
             assert hot() == {migrate: "recent", seed: "predicted"}
         days.say("compile the hugo themes", f"blog{day}", blog)
-        promoted[day] = [days.show(one)["promoted"] for one in (migrate, theme)]
+        promoted[day] = [days.show(memory_id)["promoted"] for memory_id in (migrate, theme)]
     assert [day for day, (shop, _) in promoted.items() if shop] == list(range(2, 23))
     assert [day for day, (_, other) in promoted.items() if other] == list(range(2, 60))
     assert (hot(), hot(blog)) == ({}, {theme: "recent"})
-    assert not any(days.show(one)["uses"] for one in others)
+    assert not any(days.show(memory_id)["uses"] for memory_id in others)
 
 
 def test_promotion_is_capped_and_pins_stay(days):
@@ -137,7 +139,7 @@ def test_promotion_is_capped_and_pins_stay(days):
     assert len(days.do("hot_cache")["results"]) == 10
     days.wait(15)
     days.start("later")
-    assert [one["id"] for one in days.do("hot_cache")["results"]] == [saved[0]]
+    assert [memory["id"] for memory in days.do("hot_cache")["results"]] == [saved[0]]
 
 
 @pytest.mark.parametrize(
@@ -226,7 +228,9 @@ def test_what_a_prompt_replaces(days, world, old, said, replaced):
     days.save(old, kind="preference")
     days.say(f"remember that {said}" if replaced else said)
     elsewhere = days.do("listing", world.repository("blog"))["results"]
-    assert [(one["id"], one["kind"]) for one in elsewhere] == [(2 if replaced else 1, "preference")]
+    assert [(memory["id"], memory["kind"]) for memory in elsewhere] == [
+        (2 if replaced else 1, "preference")
+    ]
 
 
 @EITHER_WAY
@@ -318,7 +322,7 @@ def test_explain_and_the_hook_agree_in_a_new_context(days):
         told = days.say(prompt, f"s{next(sessions)}")[0]
         assert told == explained["context"]
         relevant = told.partition("apply if relevant:")[2].partition("Often needed:")[0]
-        assert ids(relevant) == [one["id"] for one in explained["results"]]
+        assert ids(relevant) == [memory["id"] for memory in explained["results"]]
 
     check()
 
@@ -327,14 +331,14 @@ def test_explain_and_the_hook_agree_in_a_new_context(days):
 def test_explain_gives_the_hooks_memories_for_a_phrase_and_then_a_task(days):
     days.save("Invoices are rendered by zephyrpdf")
     prompt = "Remember that the queue is sqs. Now fix how the invoices are rendered, please"
-    assert [one["id"] for one in days.do("explain", prompt=prompt)["results"]] == [1]
+    assert [memory["id"] for memory in days.do("explain", prompt=prompt)["results"]] == [1]
     assert ids(days.say(prompt)[0]) == [2, 1]
 
 
 def test_a_decision_is_found_by_why_and_by_what_it_turned_down(days):
     days.say("remember that we decided on Postgres over MongoDB, because orders need transactions")
     days.say("จำไว้ว่าตกลงว่าใช้ Celery แทน Temporal เพราะทีมคุ้นเคยกว่า")
-    assert [one["kind"] for one in days.do("listing")["results"]] == ["decision"] * 2
+    assert [memory["kind"] for memory in days.do("listing")["results"]] == ["decision"] * 2
     assert "#1 " in days.say("why do we use Postgres?", "a")[0]
     assert (
         "#2 "

@@ -109,9 +109,9 @@ def guarded(days):
 def test_spellings(guarded, world):
     (world.shop / "db/migrations").mkdir(parents=True)
     (world.shop / "db/migrations/1.sql").touch()
-    assert [one for one in STOPPED if before(guarded, one) != "deny"] == []
-    assert [one for one in PASSED if before(guarded, one.replace("⏎", "\n"))] == []
-    assert sum(one["denials"] for one in guarded.do("guards")["results"]) == len(STOPPED)
+    assert [command for command in STOPPED if before(guarded, command) != "deny"] == []
+    assert [command for command in PASSED if before(guarded, command.replace("⏎", "\n"))] == []
+    assert sum(guard["denials"] for guard in guarded.do("guards")["results"]) == len(STOPPED)
 
 
 def test_no_shell_structure_hides_a_command_or_makes_one_of_text(guarded):
@@ -138,7 +138,10 @@ def test_no_shell_structure_hides_a_command_or_makes_one_of_text(guarded):
 
 def test_the_advised_way_to_start_a_tool_is_not_stopped(days):
     days.save("Always use uv run pytest", forbids=["pytest"])
-    assert [before(days, one) for one in ("pytest -x", "uv run pytest -x")] == ["deny", None]
+    assert [before(days, command) for command in ("pytest -x", "uv run pytest -x")] == [
+        "deny",
+        None,
+    ]
 
 
 def test_a_required_command_must_have_passed_since_the_last_edit(days):
@@ -170,8 +173,8 @@ def test_a_required_command_must_have_passed_since_the_last_edit(days):
 )
 def test_only_a_pass_that_is_shown_and_still_holds_counts(days, calls, verdict):
     days.save("Lint before a commit", commands=["git commit"], requires=["make lint"])
-    for one in calls:
-        days.shell(one, error="Exit code 1" if "fails" in one else None)
+    for call in calls:
+        days.shell(call, error="Exit code 1" if "fails" in call else None)
     assert before(days, "git commit -m a") == verdict
     assert before(days, "sed -i s/a/b/ a.py && git commit -am b") == "deny"
 
@@ -280,14 +283,14 @@ def test_our_own_failure_denies_nothing_and_warns(world, trouble):
 
 def test_reminders_come_at_natural_points_and_never_twice_running(days):
     said = ["no, don't use mocks for that", "no, I said the other one", "go on", "go on"]
-    assert [REMINDER in days.say(one)[0] for one in said] == [True, False, False, False]
+    assert [REMINDER in days.say(prompt)[0] for prompt in said] == [True, False, False, False]
     assert REMINDER in days.shell("git commit -m x")
     assert sum(REMINDER in days.say("go on")[0] for _ in range(12)) in (2, 3, 4)
     days.tool("remember", session="one", content="Mocks are out")
     assert REMINDER not in days.say("ไม่ใช่ อย่าทำแบบนั้น")[0]
     assert REMINDER in days.say("ไม่ใช่ เอาอีกแบบ", "thai")[0]
     for quiet in ({"attended": False}, {"reminders": False}):
-        assert not any(REMINDER in days.say(one, str(quiet), **quiet)[0] for one in said * 3)
+        assert not any(REMINDER in days.say(prompt, str(quiet), **quiet)[0] for prompt in said * 3)
 
 
 def test_a_phrase_asks_for_its_guard(days):
@@ -308,4 +311,6 @@ def test_a_phrase_that_only_points_goes_to_the_agent(world, words, tool):
     with days.store:
         days.save("Use pnpm")
         assert f"{tool} tool" in days.say(words)[0]
-        assert [one["state"] for one in days.do("listing", state="all")["results"]] == ["active"]
+        assert [memory["state"] for memory in days.do("listing", state="all")["results"]] == [
+            "active"
+        ]

@@ -104,12 +104,12 @@ def test_unfinished_work_outlasts_a_narrower_pass_a_question_and_a_continuation(
     days.shell("pytest tests/test_other.py", session="old")
     days.say("what time zone is UTC+7?", "aside")
     text = days.do("handoff")["text"]
-    assert all(one in text for one in ("UTC+7", "add coupons", "src/coupon.py", "test_expiry"))
+    assert all(words in text for words in ("UTC+7", "add coupons", "src/coupon.py", "test_expiry"))
     work(days, "later")
     days.say("continue", "next")
     days.call("Edit", "next", paths=["src/expiry.py"])
     text = days.do("handoff")["text"]
-    assert all(one in text for one in ("src/expiry.py", "src/coupon.py", "test_expiry"))
+    assert all(words in text for words in ("src/expiry.py", "src/coupon.py", "test_expiry"))
     days.shell("pytest -q", session="next")
     assert "test_expiry" not in days.do("handoff")["text"]
 

@@ -30,7 +30,7 @@ def test_all_that_fits_is_given_and_the_same_each_time(days):
     kinds = ("preference", "lesson", "decision", "fact")
     ids = [days.save(f"Something worth knowing as a {kind}", kind=kind) for kind in kinds]
     opening = days.start("one")
-    assert all(f"#{one} " in opening for one in ids) and "left out" not in opening
+    assert all(f"#{memory_id} " in opening for memory_id in ids) and "left out" not in opening
     assert days.start("two") == opening == days.do("opening")["text"]
     assert days.say("something worth knowing", "one")[0] == ""
 
@@ -77,7 +77,7 @@ def test_documents_and_other_languages_tools_stay_out(days, world):
         days.save(text, kind="preference")
     shown = days.do("opening")
     assert sorted(contents(shown)) == ["Answer briefly please", "Prefer uv to pip"]
-    assert [one["reason"] for one in shown["left_out"]] == [
+    assert [memory["reason"] for memory in shown["left_out"]] == [
         "about tools that this project does not use"
     ]
 
@@ -145,8 +145,8 @@ def test_three_a_call_and_the_most_specific_first(days):
 
 @pytest.mark.parametrize(
     "lists",
-    [{"files": [one]} for one in ("**", "src/[a", "", "**/*")]
-    + [{"commands": [one]} for one in ("*", "echo 'open", " ")],
+    [{"files": [glob]} for glob in ("**", "src/[a", "", "**/*")]
+    + [{"commands": [pattern]} for pattern in ("*", "echo 'open", " ")],
 )
 def test_a_useless_trigger_is_refused(days, lists):
     with pytest.raises(InvalidInput, match="pattern"):

@@ -21,7 +21,9 @@ from testing.world import contents
 def test_in_doubt_nothing_changes_and_the_agent_is_shown_the_memory(days, memory, prompt):
     number = days.save(memory)
     context = days.say(prompt)[0]
-    assert [(one["id"], one["state"]) for one in days.do("listing")["results"]] == [(1, "active")]
+    assert [(memory["id"], memory["state"]) for memory in days.do("listing")["results"]] == [
+        (1, "active")
+    ]
     assert f"#{number} " in context or "Their blog" in prompt
 
 

@@ -26,18 +26,23 @@ def quoted(cell):
 
 def commands():
     for name, parameters in interface.commands():
-        shown = (one for one in parameters if not getattr(one, "hidden", False))
+        shown = (parameter for parameter in parameters if not getattr(parameter, "hidden", False))
         yield (
             name,
-            {flag for one in shown for flag in one.opts + one.secondary_opts if flag[:2] == "--"},
+            {
+                flag
+                for parameter in shown
+                for flag in parameter.opts + parameter.secondary_opts
+                if flag[:2] == "--"
+            },
         )
 
 
 def test_every_command_and_flag():
     usages = [usage for row in table("commands.md", "Commands") for usage in quoted(row[0])]
     documented = {
-        re.match(r"[a-z -]*[a-z]", one)[0]: {"--json", *re.findall(r"--[a-z-]+", one)}
-        for one in usages
+        re.match(r"[a-z -]*[a-z]", usage)[0]: {"--json", *re.findall(r"--[a-z-]+", usage)}
+        for usage in usages
     }
     assert documented == dict(commands())
 

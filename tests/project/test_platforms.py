@@ -47,7 +47,9 @@ def test_meaning_is_installed_only_where_it_has_wheels(system, machine, python, 
     listed = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
     there = {"sys_platform": system, "platform_machine": machine, "python_version": python}
     names = {
-        one.name for one in map(Requirement, listed) if not one.marker or one.marker.evaluate(there)
+        requirement.name
+        for requirement in map(Requirement, listed)
+        if not requirement.marker or requirement.marker.evaluate(there)
     }
     assert ("chromadb" in names, "sentence-transformers" in names) == (has_meaning, has_meaning)
 
@@ -65,8 +67,10 @@ def test_a_wheel_built_on_musl_leaves_meaning_out(
     monkeypatch.setattr("packaging.tags.platform_tags", lambda: ["linux_x86_64", platform])
     monkeypatch.chdir(ROOT)
     name = build_wheel(str(tmp_path))
-    [info] = (one for one in zipfile.Path(tmp_path / name).iterdir() if "dist-info" in one.name)
-    needed = {Requirement(one).name for one in PathDistribution(info).requires}
+    [info] = (
+        entry for entry in zipfile.Path(tmp_path / name).iterdir() if "dist-info" in entry.name
+    )
+    needed = {Requirement(line).name for line in PathDistribution(info).requires}
     assert name.endswith(f"-py3-none-{tag}.whl")
     assert ("pythainlp" in needed, "chromadb" in needed) == (True, has_meaning)
 

@@ -3,6 +3,7 @@
 import ast
 import re
 import sys
+from collections import Counter
 from string import Formatter
 
 import grimp
@@ -74,9 +75,24 @@ def test_hosts_stand_apart_and_only_the_table_of_hosts_leads_to_them():
             )
 
 
+def test_no_public_class_name_is_defined_twice():
+    names = Counter(
+        node.name
+        for path in SOURCES
+        for node in nodes(path)
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_core_has_few_loose_modules():
+    assert 0 < len(list(ROOT.glob("core/jamwai_core/[!_]*.py"))) <= 8
+
+
 def test_loose_types_stay_few():
     assert (
-        sum(len(re.findall(r"\b(?:Json|Any)\b", one.read_text("utf-8"))) for one in SOURCES) <= 120
+        sum(len(re.findall(r"\b(?:Json|Any)\b", path.read_text("utf-8"))) for path in SOURCES)
+        <= 120
     )
 
 

@@ -59,6 +59,8 @@ Second = Annotated[int, typer.Argument(parser=memory_id, metavar="B")]
 
 
 class Clearable(StrEnum):
+    """The lists of a memory that `edit --clear` can empty."""
+
     CUES = "cues"
     TAGS = "tags"
     COMMANDS = "commands"
@@ -69,7 +71,9 @@ class Clearable(StrEnum):
 
 
 def _replaced(result: "Changed") -> list[str]:
-    lines = [f"It replaces #{one}. To undo: jamwai restore {one}" for one in result["replaced"]]
+    lines = [
+        f"It replaces #{old_id}. To undo: jamwai restore {old_id}" for old_id in result["replaced"]
+    ]
     stops = stopped_by(result) if result["state"] == "active" else ""
     return [*lines, f"It will stop {stops}."] if stops else lines
 

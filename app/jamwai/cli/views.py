@@ -114,8 +114,10 @@ def show(id: Id, *, as_json: AsJson = False) -> None:
         "forbids": memory["forbids"],
         "protects": memory["protects"],
         "requires": memory["requires"],
-        "chain": [memory_line(one, 120) for one in memory["chain"]],
-        "earlier": [f"{one['time'][:10]} {one['content']}" for one in memory["versions"]],
+        "chain": [memory_line(version, 120) for version in memory["chain"]],
+        "earlier": [
+            f"{version['time'][:10]} {version['content']}" for version in memory["versions"]
+        ],
         "links": [_EDGE.format(**edge) for edge in memory["links"]],
         "said in": [_interaction_line(item) for item in memory["said_in"]],
     }
@@ -137,7 +139,9 @@ def opening(*, project: Project = None, as_json: AsJson = False) -> None:
     )
     if left_out:
         lines.append(f"Left out: {len(left_out):,}. The next in line:")
-        lines += [f"  {memory_line(one, 80)} [{one['reason']}]" for one in left_out[:10]]
+        lines += [
+            f"  {memory_line(omitted, 80)} [{omitted['reason']}]" for omitted in left_out[:10]
+        ]
     emit(result, lines, as_json=as_json)
 
 
@@ -147,8 +151,11 @@ def guards(
 ) -> None:
     """List the guards, with how often each has stopped a call."""
     result, lines = Jamwai(project=project, all_projects=all_projects).guards(), []
-    for one in result["results"]:
-        lines += [memory_line(one, 120), f"      stops {one['stops']}; denials: {one['denials']}"]
+    for guard in result["results"]:
+        lines += [
+            memory_line(guard, 120),
+            f"      stops {guard['stops']}; denials: {guard['denials']}",
+        ]
     if not result["enforced"]:
         lines.append("Guards are turned off here.")
     empty = "No guards. Add one: jamwai remember 'Use pnpm' --forbid 'npm install'"
@@ -181,12 +188,13 @@ def _tried_lines(result: "Tried") -> Iterator[str]:
         yield "The call would be denied:"
     else:
         yield "No guard stops it. " + ("Would give:" if result["results"] else "No trigger fires.")
-    yield from (f"  {memory_line(one, 120)} [{one['reason']}]" for one in result["results"])
+    yield from (f"  {memory_line(given, 120)} [{given['reason']}]" for given in result["results"])
     yield from _withheld_lines(result["withheld"])
     if result["left_out"]:
         yield "Not given:"
         yield from (
-            f"  {memory_line(one, 120)} [{one['reason']}]" for one in result["left_out"][:10]
+            f"  {memory_line(omitted, 120)} [{omitted['reason']}]"
+            for omitted in result["left_out"][:10]
         )
 
 
@@ -203,7 +211,7 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Show what a prompt, a command or a file would bring or stop, and why. It changes nothing."""
-    if sum(one is not None for one in (prompt, command, file)) != 1 or (edit and file is None):
+    if sum(value is not None for value in (prompt, command, file)) != 1 or (edit and file is None):
         raise typer.BadParameter("give one of a prompt, --command and --file [--edit]")
     if prompt is None:
         tried = Jamwai(project=project).explain(command=command, file=file, edit=edit)
@@ -225,7 +233,8 @@ def explain(
         if title and memories:
             lines.append(title)
         lines += [
-            f"  {one['score']:5.2f} {memory_line(one, 120)} [{one['reason']}]" for one in memories
+            f"  {ranked['score']:5.2f} {memory_line(ranked, 120)} [{ranked['reason']}]"
+            for ranked in memories
         ]
     emit(result, [*lines, *_withheld_lines(result["withheld"])], as_json=as_json)
 

@@ -48,7 +48,7 @@ def _shown(value: object, language: str) -> object:
     return value
 
 
-class Section:
+class CatalogueFile:
     """One file of the catalogue. It is read when it is first needed, as a hook is in a hurry."""
 
     def __init__(self, path: Path) -> None:
@@ -62,6 +62,6 @@ class Section:
 
 
 @cache
-def sections() -> dict[str, Section]:
+def sections() -> dict[str, CatalogueFile]:
     """Return the catalogue's files by name."""
-    return {path.stem: Section(path) for path in Path(__file__).parent.glob("*.toml")}
+    return {path.stem: CatalogueFile(path) for path in Path(__file__).parent.glob("*.toml")}

@@ -104,7 +104,7 @@ def _export(reference: TorchEmbedder, folder: Path) -> None:
     first, *rest = reference.model
     table = first.auto_model.get_input_embeddings().weight.detach()
 
-    class Graph(torch.nn.Module):  # type: ignore[misc]
+    class ExportedModel(torch.nn.Module):  # type: ignore[misc]
         """The model less its token table, with which conversion takes four times the memory."""
 
         def __init__(self) -> None:
@@ -126,7 +126,7 @@ def _export(reference: TorchEmbedder, folder: Path) -> None:
     example = table[torch.tensor([tokenizer.encode(PROBES[-1]).ids])]
     with torch.no_grad():
         torch.onnx.export(
-            Graph().eval(),
+            ExportedModel().eval(),
             (example,),
             str(full),
             input_names=["inputs"],

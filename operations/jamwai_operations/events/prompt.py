@@ -50,12 +50,14 @@ class Reading:
 
 
 def read(request: RequestContext, prompt: str) -> Reading:
+    """Clean a prompt, and recognise the phrases in it that are addressed to Jamwai."""
     text = clean(prompt, _READ)
     said = Utterance(text)
     return Reading(text, said, phrases.recognise(said, request.store.analyser))
 
 
 def search(request: RequestContext, text: str) -> ranking.Ranking:
+    """Rank memories for a prompt, and mark the decisions that it puts in question."""
     found = ranking.search(request.searcher, request.here, text, limit=_CONSIDERED)
     for hit in found.hits:
         if hit.memory.kind is Kind.DECISION and hit.words:
@@ -66,6 +68,7 @@ def search(request: RequestContext, text: str) -> ranking.Ranking:
 def occasion_of(
     request: RequestContext, reading: Reading, outcome: CommandResult
 ) -> SelectionRequest:
+    """Return what to select for a prompt, given what its phrases have done."""
     searches = [search(request, reading.task)] if reading.task else []
     for found in searches:
         hits = {hit.memory.id: hit for hit in found.hits}
@@ -77,7 +80,7 @@ def occasion_of(
         request.here,
         searches=searches,
         notes=outcome.lines,
-        known=[request.memory(one) for one in outcome.known],
+        known=[request.memory(known_id) for known_id in outcome.known],
         forgetting=reading.phrase.intent is Intent.FORGET,
         quoted=outcome.quoted,
     )
@@ -122,11 +125,12 @@ def act_on(context: EventContext, reading: Reading, ref: str) -> tuple[CommandRe
 
 
 def on_command(context: EventContext, event: SlashCommand) -> Reply:
+    """Carry out a slash command, and return what the agent and the user are told."""
     request, text = context.request, clean(event["text"], _READ)
     forgetting = event["name"] == Intent.FORGET
     _set_language(context, text, muted=forgetting)
     outcome = commands.carry_out(request, UserCommand(event["name"], text))
-    known = [request.memory(one) for one in outcome.known]
+    known = [request.memory(known_id) for known_id in outcome.known]
     occasion = SelectionRequest(
         Moment.PROMPT, request.project, (), outcome.lines, known, forgetting, outcome.quoted
     )

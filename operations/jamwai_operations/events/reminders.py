@@ -34,10 +34,12 @@ def _due(context: EventContext, *, prompted: bool) -> list[str]:
 
 
 def at_prompt(context: EventContext, *, corrects: bool) -> list[str]:
+    """Return the reminder to save, if it is due at this prompt."""
     return _due(context, prompted=corrects)
 
 
 def after_calls(context: EventContext, steps: Sequence[tuple[ToolCall, Action]]) -> list[str]:
+    """Return the reminder to save, if it is due and a call was a commit or was rejected."""
     natural = any(
         call.get("rejected")
         or (not call["error"] and patterns.matching("git commit", action.words))

@@ -16,6 +16,7 @@ from .event_context import EventContext
 
 
 def on_start(context: EventContext, event: Start) -> Reply:
+    """Return the opening of a session that starts, resumes or was compacted."""
     request, store, source = context.request, context.request.store, event.get("source", "new")
     if event.get("deferred"):
         sessions.owe_opening(store, context.session, owes=True)
@@ -66,11 +67,14 @@ def _opening(context: EventContext, seen: Seen) -> Selection:
         request.store, context.session.id, Moment.START, whole.text
     ):
         return whole
-    lacking = [one for one in whole.given if one.memory and one.memory.id not in seen.held]
+    lacking = [
+        choice for choice in whole.given if choice.memory and choice.memory.id not in seen.held
+    ]
     return Selection(replace(occasion, moment=Moment.RESUME), lacking, [])
 
 
 def on_hot_cache(context: EventContext, event: HotCacheWanted) -> Reply:
+    """Return the hot cache. With `force`, what was given before is given again."""
     request = context.request
     if event.get("force"):
         given.clear(request.store, request.context)

@@ -31,6 +31,7 @@ _MOST_DOUBTED, _CLOSE = 2, 0.5
 
 
 def notice(context: EventContext, said: Utterance, said_in: int | None) -> CommandResult:
+    """Act on a rule or a correction in a prompt that holds no phrase."""
     request = context.request
     if pointed := statements.pointed_at(said):
         return CommandResult([_POINTED[pointed]])
@@ -57,7 +58,7 @@ def doubt_about(request: RequestContext, said: Utterance) -> CommandResult:
         line = _DOUBT.format(f"#{change.old.id}")
         return CommandResult([line, short_line(change.old.json(), 300)], [change.old.id])
     close = _close(request, said)
-    ids = " or ".join(f"#{one.id}" for one in close)
+    ids = " or ".join(f"#{similar.id}" for similar in close)
     return CommandResult([_DOUBT.format(ids)] if close else [], close=close)
 
 

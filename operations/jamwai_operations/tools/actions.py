@@ -39,10 +39,13 @@ _ACTIONS = {
 
 
 class ToolReply(TypedDict):
+    """The text that a tool returns to the agent."""
+
     text: str
 
 
 def run(request: RequestContext, *, name: str, arguments: Mapping[str, object]) -> ToolReply:
+    """Check a tool's arguments, run it, and return its reply."""
     if request.store.settings.disable or not projects.is_enabled(
         request.store, request.here, request.directory
     ):
@@ -134,7 +137,7 @@ def _recall(tool: schemas.Recall, request: RequestContext) -> list[str]:
     if not tool.kind:
         said = reading.history(request, query=query, limit=min(tool.limit, 3))["results"]
         lines += reports.titled(
-            "Recent interactions:", [interaction_line(one, 150) for one in said]
+            "Recent interactions:", [interaction_line(interaction, 150) for interaction in said]
         )
     return lines
 
@@ -208,7 +211,9 @@ def _update(tool: schemas.UpdateMemory, request: RequestContext) -> list[str]:
         marks.append("pinned")
     if memory["promoted"]:
         marks.append("promoted")
-    replaced = "".join(f" It replaces #{one}." for result in results for one in result["replaced"])
+    replaced = "".join(
+        f" It replaces #{old_id}." for result in results for old_id in result["replaced"]
+    )
     lines = [
         f"Updated #{tool.id}: {', '.join(marks)}, confidence {memory['confidence']}.{replaced}"
     ]

@@ -72,15 +72,19 @@ class Tool(BaseModel):
 
     @classmethod
     def description(cls) -> str:
+        """Return the tool's docstring on one line, as the agent reads it."""
         return " ".join((cls.__doc__ or "").split())
 
     @classmethod
     def input_schema(cls) -> Json:
+        """Return a compact JSON schema of the arguments, with the tool's own first."""
         schema = cls.model_json_schema()
         defined = schema.get("$defs", {})
-        properties = {name: _plain(one, defined) for name, one in schema["properties"].items()}
+        properties = {name: _plain(field, defined) for name, field in schema["properties"].items()}
         own = cls.__annotations__
-        properties = dict(sorted(properties.items(), key=lambda one: [*own, one[0]].index(one[0])))
+        properties = dict(
+            sorted(properties.items(), key=lambda entry: [*own, entry[0]].index(entry[0]))
+        )
         required = {"required": schema["required"]} if "required" in schema else {}
         return {"type": "object", "properties": properties, **required}
 
@@ -211,6 +215,8 @@ class ExportMemory(Tool):
 
 
 class MemoryAction(StrEnum):
+    """A change of standing that the agent can ask for."""
+
     PIN = "pin"
     UNPIN = "unpin"
     PROMOTE = "promote"
@@ -271,4 +277,5 @@ def checked(name: str, given: Mapping[str, object]) -> Tool:
 
 
 def unused(tool: Tool, given: Mapping[str, object]) -> list[str]:
+    """Return the names of the given arguments that the tool does not take."""
     return [name for name in given if name not in type(tool).model_fields and name != SESSION]

@@ -46,6 +46,7 @@ class Endings:
         stopped: tuple[str, ...],
         feedback: str = "",
     ) -> None:
+        """Keep the words by which a host reports each way that a call did not run."""
         self.denied = denied  # by a hook or a policy
         self.rejected = rejected  # by the user
         self.stopped = stopped  # while it ran

@@ -21,6 +21,7 @@ COMMANDS = {
 
 
 def text(language: str = "en") -> str:
+    """Return the instructions for the agent in a language."""
     name = FILE if language == "en" else FILE.replace(".md", f".{language}.md")
     return Path(__file__).with_name(name).read_text(encoding="utf-8")
 

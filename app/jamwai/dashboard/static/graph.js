@@ -42,7 +42,7 @@ graph.resize();
 graph.fit(undefined, 16);
 
 // Back finds the view as it was left.
-const key = `graph ${graph.elements().map((one) => one.data("label")).join().length} ${location.search}`;
+const key = `graph ${graph.elements().map((element) => element.data("label")).join().length} ${location.search}`;
 const kept = JSON.parse(sessionStorage[key] ?? "null");
 if (kept && graph.nodes().every((node) => node.id() in kept.places)) {
   graph.nodes().positions((node) => kept.places[node.id()]);
