@@ -17,7 +17,7 @@ from jamwai_core.search.searcher import Searcher
 from jamwai_core.settings import load_settings
 from jamwai_core.storage.store import Store
 from jamwai_operations import SWITCHES, dispatch
-from jamwai_protocols.host_kit import payloads
+from jamwai_protocols.host_kit import payloads, tool_calls
 from jamwai_protocols.transport import client
 
 ROOT = Path(__file__).parent.parent
@@ -199,11 +199,12 @@ class Days:
     def start(self, session, folder=None):
         return self.event("start", session, folder)[0]
 
-    def shell(self, command, error=None, session="one"):
-        return self.call("Bash", session, command=command, error=error)
+    def shell(self, command, error=None, session="one", output=""):
+        return self.call("Bash", session, output, command=command, error=error)
 
-    def call(self, name, session="one", **details):
+    def call(self, name, session="one", output="", **details):
         call = payloads.tool_call(kind_by_name(name), name, **details)
+        call = tool_calls.with_output(call, output)
         return self.event("tools", session, calls=[call])[0]
 
     def tool(self, name, folder=None, session=None, **arguments):
@@ -211,7 +212,7 @@ class Days:
         return self.do("tool", folder, caller, name=name, arguments=arguments)["text"]
 
     def save(self, content, folder=None, **options):
-        actions = {name: options.pop(name) for name in ACTION_LISTS if name in options}
+        actions = {name: options.pop(name) for name in (*ACTION_LISTS, "guards") if name in options}
         return self.do("remember", folder, content=content, actions=actions, **options)["id"]
 
     def show(self, memory):

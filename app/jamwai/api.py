@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, overload
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from jamwai_operations import bulk, handoffs, projects, reading, sharing, upkeep, writing
     from jamwai_operations.events import previews
     from jamwai_operations.events.trial import Explained
+    from jamwai_operations.guards import Guards
 
     from .importing.intake import Imported
 
@@ -108,11 +109,13 @@ class Jamwai:
         forbids: Sequence[str] | None = None,
         protects: Sequence[str] | None = None,
         requires: Sequence[str] | None = None,
+        guards: Sequence[Mapping[str, object]] | None = None,
     ) -> writing.Saved:
         """Save a memory, and name close ones under `similar`.
 
         The same text again reinforces it, and a new value for a `key` supersedes the old one.
-        `commands` and `files` are its triggers; `forbids`, `protects` and `requires` make a guard.
+        `commands` and `files` are its triggers; `forbids`, `protects` and `requires` are the
+        short way to write plain `guards`.
         """
         return self._runner.run(
             catalogue.REMEMBER,
@@ -126,6 +129,7 @@ class Jamwai:
             replaces=replaces,
             pin=pin,
             actions=stated(
+                guards,
                 commands=commands,
                 files=files,
                 forbids=forbids,
@@ -179,6 +183,7 @@ class Jamwai:
         forbids: Sequence[str] | None = None,
         protects: Sequence[str] | None = None,
         requires: Sequence[str] | None = None,
+        guards: Sequence[Mapping[str, object]] | None = None,
     ) -> writing.Changed:
         """Change what is given. A list replaces the one that the memory had."""
         return self._runner.run(
@@ -191,6 +196,7 @@ class Jamwai:
             feedback=feedback,
             kind=kind,
             actions=stated(
+                guards,
                 commands=commands,
                 files=files,
                 forbids=forbids,
@@ -284,9 +290,31 @@ class Jamwai:
         path = str(Path(folder).expanduser().resolve()) if folder else None
         return self._runner.run(catalogue.SYNC, path=path, off=off)
 
-    def guards(self) -> previews.Guards:
-        """List the guards, each with how often it has stopped a call."""
+    def guards(self) -> Guards:
+        """List the guards, each with how often it has stopped the agent, and its latest stops."""
         return self._runner.run(catalogue.GUARDS)
+
+    def guard(
+        self,
+        id: int,
+        rule: str,
+        patterns: Sequence[str] = (),
+        *more: str,
+        at: Sequence[str] | None = None,
+        files: Sequence[str] | None = None,
+        branches: Sequence[str] | None = None,
+        only: str | None = None,
+        ask: bool = False,
+    ) -> writing.Changed:
+        """Add a guard to a memory. `past` says what it would have stopped."""
+        lists = {"at": _texts(at), "files": _texts(files), "branches": _texts(branches)}
+        every = [*(_texts(patterns) or ()), *more]
+        guard = {"rule": rule, "patterns": every, **lists, "only": only, "ask": ask}
+        return self._runner.run(catalogue.GUARD, id=id, guard=guard)
+
+    def unguard(self, id: int, number: int | None = None) -> writing.Changed:
+        """Remove a memory's guard by its number, counted from 1, or all of its guards."""
+        return self._runner.run(catalogue.UNGUARD, id=id, number=number)
 
     def profile(self) -> reading.Profile:
         """Return the pinned rules, top preferences, latest lessons and the distiller's counts."""
@@ -315,7 +343,7 @@ class Jamwai:
         return {**done, "waiting": len(waiting["results"]), "conflicts": waiting["conflicts"]}
 
     def review(self, *, approve: Sequence[int] = (), reject: Sequence[int] = ()) -> Reviewed:
-        """Judge candidates, and return those still waiting, with likely conflicts."""
+        """Judge candidates and proposed guards, and return what still waits, with conflicts."""
         judged: writing.Judged = {"approved": [], "rejected": []}
         if approve or reject:
             judged = self._runner.run(

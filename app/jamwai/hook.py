@@ -1,4 +1,4 @@
-"""`jamwai-hook`: a payload on stdin, an answer on stdout. It always exits 0, within 3 seconds."""
+"""`jamwai-hook`: a payload on stdin, an answer on stdout. It always exits 0, within 5 seconds."""
 
 from __future__ import annotations
 
@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from jamwai_operations.wire import Caller, Envelope, Reply
 _SERVICE_SECONDS, _ALL_SECONDS, _LAST_MOMENT = 1.0, 1.75, 2.6
 # Guards get more time: a check cannot be retried later, and a time-out lets the tool call run.
-_GUARD_SECONDS = 2.45
+# Hosts wait 5 seconds.
+_GUARD_SECONDS, _LAST_MOMENT_OF_GUARDS, _GUARDED = 4.1, 4.3, ("before_tool", "reply")
+_last_moment = [_LAST_MOMENT]  # seconds after its start at which this hook gives up
 
 
 def _read_input(seconds: float) -> bytes:
@@ -64,7 +66,9 @@ def deliver(home: str, envelope: Envelope, started: float) -> Reply:
         "deadline": time.time() + _SERVICE_SECONDS - 0.05,
     }
     message = client.request("event", {"event": envelope["event"]}, caller)
-    deadline = started + (_GUARD_SECONDS if kind == "before_tool" else _ALL_SECONDS)
+    deadline = started + _ALL_SECONDS
+    if kind in _GUARDED:
+        deadline, _last_moment[0] = started + _GUARD_SECONDS, _LAST_MOMENT_OF_GUARDS
 
     def failed(error: Exception) -> Reply:
         from . import hook_failures
@@ -120,6 +124,7 @@ def _log(home: str, problem: str | BaseException) -> None:
 
 def _give_up(home: str) -> None:
     time.sleep(_LAST_MOMENT)
+    time.sleep(_last_moment[0] - _LAST_MOMENT)
     try:
         # In a thread, as the disk may be what hangs.
         _thread.start_new_thread(_log, (home, "The hook hung, and gave up."))

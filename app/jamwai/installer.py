@@ -28,6 +28,7 @@ _NOT_RECORDED = ("home", "capture", "disable", "guards", "handoff", "reminders")
 # Exports, and copies that the user has made beside the database or its snapshots, are not.
 _OWN_FILES = (
     "config.toml glossary.txt index logs spool snapshots/memory-*.db snapshots/*.last-id"
+    " spellings.toml"
     " snapshots/*.partial* service.json service.lock service.sock service.starting"
     " migration.lock distill.lock sync.lock"
 ).split()

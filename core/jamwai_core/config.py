@@ -7,6 +7,8 @@ from typing import Any
 
 from .errors import InvalidInput
 
+FILE = "config.toml"
+
 
 def _setting_name(key: str) -> str:
     return key.lower().removeprefix("jamwai_")
@@ -14,7 +16,7 @@ def _setting_name(key: str) -> str:
 
 def read_config(home: Path) -> dict[str, Any]:
     """Return the file's settings by their names in lower case. It may be in any UTF."""
-    path = home / "config.toml"
+    path = home / FILE
     if not path.exists():
         return {}
     try:

@@ -30,6 +30,7 @@ class Intent(StrEnum):
     FORGET = "forget"
     RESTORE = "restore"
     ALLOW = "allow"
+    APPROVE = "approve"
     HANDOFF = "handoff"
     DISTILL = "distill"
     STATUS = "status"

@@ -4,6 +4,7 @@ from typing import NotRequired
 
 from filelock import FileLock, Timeout
 
+from jamwai_core.enforcement import stops, tracking
 from jamwai_core.errors import StoreBusy
 from jamwai_core.history import injections, interactions, sessions
 from jamwai_core.lifecycle import erasure, maintenance
@@ -20,6 +21,7 @@ _LEAP = (
     "The clock is months ahead of anything in the store, so nothing was pruned or erased."
     " If the date is right, that resumes in two days."
 )
+_TRACKED_DAYS = 14  # for which an idle session's changes on disk are still known to be its own
 _LOG_DAYS = 90  # injections and uses, when interactions are kept for ever
 
 
@@ -110,6 +112,8 @@ def _prune(store: Store, old: list[int], cutoff: str) -> None:
     long_ago = min(cutoff, store.ago(_LOG_DAYS))
     with store.write():
         injections.prune(store, cutoff)
+        stops.prune(store, cutoff)
+        tracking.prune(store, store.ago(_TRACKED_DAYS))
         uses.prune(store, long_ago)
         requests.prune(store)
         sessions.prune(store, long_ago)

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from jamwai_core.memories import lookup, staleness
-from jamwai_core.memories.memory import ACTION_LISTS, Memory
+from jamwai_core.memories.memory import Memory
 from jamwai_core.memories.staleness import Loss, StaleMark
 from jamwai_core.projects import projects, repository
 from jamwai_core.projects.repository import Place
@@ -174,8 +174,7 @@ def _losses(checkout: _Checkout, text: str) -> Iterator[Loss]:
 
 def _moved_patterns(checkout: _Checkout, memory: Memory) -> Iterator[Loss]:
     """A guard on a file that has moved guards nothing, but one on a deleted file keeps it away."""
-    patterns = (pattern for name in ACTION_LISTS for pattern in getattr(memory, name))
-    for word in dict.fromkeys(word for pattern in patterns for word in pattern.split()):
+    for word in dict.fromkeys(word for pattern in memory.patterns for word in pattern.split()):
         name = _WILD_PART.sub("", word).lstrip("!").removeprefix("./").strip("/")
         if ("/" in word or "." in name) and name and (new := checkout.fate_of_path(name)[1]):
             yield Loss(name, new)

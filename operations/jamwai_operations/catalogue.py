@@ -11,7 +11,18 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, TypeVar
 
 if TYPE_CHECKING:
-    from . import activity, bulk, handoffs, projects, reading, sharing, upkeep, writing
+    from . import (
+        activity,
+        bulk,
+        guard_editing,
+        guards,
+        handoffs,
+        projects,
+        reading,
+        sharing,
+        upkeep,
+        writing,
+    )
     from .events import handler, previews, trial
     from .request_context import RequestContext
     from .tools import actions
@@ -28,6 +39,7 @@ else:
 
     handler, trial = _Module(".events.handler"), _Module(".events.trial")
     previews, handoffs = _Module(".events.previews"), _Module(".handoffs")
+    guards, guard_editing = _Module(".guards"), _Module(".guard_editing")
     bulk, sharing = _Module(".bulk"), _Module(".sharing")
     activity, projects = _Module(".activity"), _Module(".projects")
     reading, upkeep = _Module(".reading"), _Module(".upkeep")
@@ -72,7 +84,11 @@ EXPLAIN = Operation("explain", lambda: trial.explain, needs_model=True)
 
 TRY_CALL = Operation("try_call", lambda: previews.try_call)
 OPENING = Operation("opening", lambda: previews.opening)
-GUARDS = Operation("guards", lambda: previews.guards)
+
+GUARDS = Operation("guards", lambda: guards.listing)
+TRY_GUARDS = Operation("try_guards", lambda: guards.preview)
+GUARD = Operation("guard", lambda: guard_editing.add, writes=True)
+UNGUARD = Operation("unguard", lambda: guard_editing.remove, writes=True)
 
 HANDOFF = Operation("handoff", lambda: handoffs.handoff)
 

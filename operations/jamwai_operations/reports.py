@@ -9,7 +9,7 @@ from . import guard_wording
 from .reading import History, Profile, Recalled, Searched, Stats
 from .rendering import StoredText, interaction_line, memory_line, safe, sections_line
 from .upkeep import SmartDistill
-from .writing import Saved
+from .writing import Changed, Saved
 
 
 def titled(title: str, lines: Sequence[str]) -> list[str]:
@@ -45,10 +45,13 @@ def saved(result: Saved) -> list[str]:
     ]
 
 
-def guarding(memory: MemoryJson) -> list[str]:
-    """Say what a memory's guards will stop, if it has any."""
-    what = guard_wording.stopped_by(memory)
-    return [f"It will stop {safe(what)}. Tell the user."] if what else []
+def guarding(memory: Changed) -> list[str]:
+    """Say what a memory's guards will stop, and what its new ones would have stopped."""
+    trial = memory.get("past")
+    if not (lines := guard_wording.outlook(memory, trial)):
+        return []
+    line = f"{safe(' '.join(lines))} Tell the user."
+    return [StoredText(line) if trial and trial["examples"] else line]
 
 
 def memories(found: Sequence[MemoryJson], limit: int) -> list[str]:

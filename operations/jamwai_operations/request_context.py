@@ -49,6 +49,11 @@ class RequestContext:
         """Return the same request, with its changes to memories going into a batch."""
         return replace(self, base=Searcher(self.base.store.in_batch(batch), self.base.engine))
 
+    def in_folder(self, folder: str) -> "RequestContext":
+        """Return the same request as if it came from another folder, and from no session."""
+        moved: Caller = {**self.caller, "directory": folder, "project": None, "session": None}
+        return replace(self, caller=moved)
+
     @property
     def store(self) -> Store:
         """The store, as seen from the caller's checkout."""

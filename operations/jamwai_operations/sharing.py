@@ -7,7 +7,7 @@ from typing import TypedDict
 from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange import sync as syncing
 from jamwai_core.memories import record
-from jamwai_core.memories.memory import ACTION_LISTS, Memory, Origin
+from jamwai_core.memories.memory import Memory, Origin
 from jamwai_core.privacy.redact import redact
 from jamwai_core.projects import projects
 from jamwai_core.sharing import form, loading
@@ -42,7 +42,7 @@ def _check(request: RequestContext, memory: Memory, *, also_global: bool) -> Non
 
 
 def _holds_a_secret(memory: Memory) -> bool:
-    lists = (text for name in ("cues", "tags", *ACTION_LISTS) for text in getattr(memory, name))
+    lists = (*memory.cues, *memory.tags, *memory.commands, *memory.files)
     return memory.is_redacted or any(redact(text) != text for text in (memory.text, *lists))
 
 

@@ -24,7 +24,7 @@ _LONGEST = 20_000
 
 def _redacted(value: Any, name: str = "") -> Any:
     if isinstance(value, dict):
-        return {key: _redacted(item, key) for key, item in value.items()}
+        return {key: _redacted(item, key) for key, item in value.items() if key != "output"}
     if isinstance(value, list):
         return [_redacted(item, name) for item in value]
     if not isinstance(value, str) or name in _NAMES:

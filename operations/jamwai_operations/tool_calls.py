@@ -1,5 +1,6 @@
 """A tool call as history keeps it, whether a hook reports it or a transcript shows it."""
 
+from jamwai_core.actions import outcomes
 from jamwai_core.history.capture import Interaction, of_tool
 from jamwai_core.history.interactions import InteractionKind
 
@@ -16,11 +17,17 @@ def is_denied(call: ToolCall) -> bool:
     return is_ours or call.get("denied", False)
 
 
+def shows_failure(call: ToolCall) -> bool | None:
+    """Return whether the output of a piped command shows a failure, or None without any."""
+    return outcomes.shows_failure(call["output"]) if "output" in call else None
+
+
 def interaction_of(call: ToolCall, time: str | None = None) -> Interaction:
     """Return a call as it is stored. One that was rejected or has not ended is no error."""
     target = call["command"] or "\n".join(call["paths"]) or call["subject"]
     error = None if call.get("rejected") else call["error"]
     item = of_tool(call["ref"], call["name"], call["kind"], target, error, time)
+    item.shows_failure = shows_failure(call)
     if call.get("rejected"):
         item.outcome = "rejected"
     elif call.get("unfinished") and error is None:

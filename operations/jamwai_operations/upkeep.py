@@ -22,7 +22,7 @@ from jamwai_distill import retention, stale
 from jamwai_distill import review as reviews
 from jamwai_distill.distiller import Distilled, distil
 
-from . import reading, sharing
+from . import guards, reading, sharing
 from .request_context import RequestContext
 
 _LARGE = 1000  # memories
@@ -32,11 +32,12 @@ _FILE_NAME = re.compile(
 
 
 class Review(TypedDict):
-    """Holds what waits for a person's judgement: candidates, conflicts and stale memories."""
+    """Holds what waits for a person's judgement: candidates, conflicts, stale memories, guards."""
 
     results: list[MemoryJson]
     conflicts: list[reviews.Pair]
     stale: list[MemoryJson]
+    proposed: list[guards.ProposedGuards]
 
 
 class SmartDistill(Review):
@@ -102,6 +103,7 @@ def review(
         ],
         "conflicts": reviews.conflicts(request.searcher, request.view, seconds),
         "stale": reading.listing(request, stale=True, limit=limit)["results"],
+        "proposed": [] if request.by_agent else guards.proposed(request),
     }
 
 

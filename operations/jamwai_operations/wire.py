@@ -6,6 +6,7 @@ The hook imports this only for type checking. The names are those in spool files
 from collections.abc import Mapping
 from typing import Any, Literal, NotRequired, TypedDict
 
+from jamwai_core.actions.action import TextEdit
 from jamwai_core.history.capture import ToolKind
 
 Json = dict[str, Any]  # another program's, and not yet checked
@@ -20,6 +21,7 @@ class HostCapabilities(TypedDict):
     context_before_tool: bool
     follows_includes: bool  # an instruction file's `@path`
     mute: NotRequired[bool]  # it shows the user nothing of a hook's
+    cannot_refuse: NotRequired[bool]  # the end of a turn
     relays_stop_hooks: NotRequired[bool]  # a stop hook's reason arrives as an unmarked prompt
 
 
@@ -77,6 +79,10 @@ class ToolCall(TypedDict):
     denied: NotRequired[bool]  # by a hook or a policy, so it never ran
     unfinished: NotRequired[bool]  # it is in the background, timed out or is still running
     folder: NotRequired[str]  # where it runs, if that is not the launch directory
+    # Only guards see these, and they are never stored.
+    texts: NotRequired[list[TextEdit]]  # that an edit is about to write
+    output: NotRequired[str]  # both ends of it, if a pipe may have hidden a failure
+    is_typed: NotRequired[bool]  # the command is text for a program that is running
 
 
 # Groups of instruction files. Of each group, the host loads the first that exists.
@@ -187,7 +193,7 @@ class Envelope(TypedDict):
 
 
 class Decision(TypedDict):
-    """A guard's answer to a tool call: refuse it, or put it to the user."""
+    """A guard's answer: refuse a call or the end of a turn, or put a call to the user."""
 
     verdict: Literal["deny", "ask"]
     reason: str
@@ -199,4 +205,4 @@ class Reply(TypedDict, total=False):
     context: str  # for the model
     notice: str  # for the user
     decision: Decision
-    unguarded: bool  # no guard is in force, so a resident host need not ask before a call
+    unguarded: bool  # guards are turned off, so a resident host need not ask before a call

@@ -6,6 +6,8 @@ from typing import NotRequired, TypedDict
 
 from jamwai_core.choices import choice, optional_choice
 from jamwai_core.errors import ChangedMeanwhile, InvalidInput
+from jamwai_core.guards.comparing import in_force
+from jamwai_core.guards.guard import Guard
 from jamwai_core.history import given, interactions, sessions, sources
 from jamwai_core.lifecycle import project_identity
 from jamwai_core.memories import links, lookup, record, saving, states, uses, validation, versions
@@ -31,8 +33,9 @@ from jamwai_core.search.ranking import HitJson
 from jamwai_distill import changes, rules, statements
 from jamwai_distill.changes import Replacing
 
-from . import sharing
+from . import guards, sharing
 from .context import selection
+from .guards import PastTrial
 from .request_context import RequestContext
 
 _APPROVED = (State.ACTIVE, State.SUPERSEDED, State.RETIRED, State.BINNED)
@@ -44,6 +47,7 @@ class Changed(MemoryJson):
 
     replaced: list[int]
     warning: NotRequired[str]
+    past: NotRequired[PastTrial]  # of the guards that it has just been given
 
 
 class Saved(Changed):
@@ -92,7 +96,8 @@ def remember(
         else Draft(content, choice("kind", kind, Kind), category, key)
     )
     origin = Origin.AGENT if request.by_agent else Origin.USER
-    draft = replace(draft, cues=cues, tags=tags, pinned=pin, origin=origin, **(actions or {}))
+    draft = replace(draft, cues=cues, tags=tags, pinned=pin, origin=origin)
+    draft = validation.with_actions(draft, actions or {})
     default = GLOBAL if draft.kind is Kind.PREFERENCE else request.project
     return save(request, draft, optional_choice("scope", scope, Scope), default, replaces)
 
@@ -116,6 +121,7 @@ def save(
     draft = validation.checked(draft)
     draft = replace(
         draft,
+        guards=guards.admitted(request, (), draft.guards, draft.content),
         saved_from=request.project,
         source=request.session.host if request.session else None,
         pinned=draft.pinned or statements.applies_to_every_reply(draft.content),
@@ -140,7 +146,7 @@ def save(
     for doubted in record.served_among(request.store, request.project, [done.get("doubted", 0)]):
         similar = [ranking.Hit(doubted, 1), *(hit for hit in similar if hit.memory != doubted)]
     return {
-        **_changed(request, memory, done["replaced"]),
+        **_with_past(request, _changed(request, memory, done["replaced"]), draft.guards),
         "outcome": done["outcome"],
         "similar": [hit.json() for hit in similar],
     }
@@ -230,6 +236,13 @@ def _changed(request: RequestContext, memory: Memory, replaced: list[int]) -> Ch
     return result
 
 
+def _with_past(request: RequestContext, result: Changed, new: Sequence[Guard]) -> Changed:
+    """Add what new guards would have stopped. A batch's are tried when they are reviewed."""
+    if new and not request.store.batch:
+        result["past"] = guards.tried(request, new, result["content"])
+    return result
+
+
 def _warnings(request: RequestContext, memory: Memory, replaced: list[int]) -> Iterator[str]:
     if memory.is_active and memory.is_redacted:
         yield f"Part of #{memory.id} looked like a secret, and was saved as {MARK}."
@@ -306,6 +319,7 @@ def edit(
             _require(before, "change", State.ACTIVE, State.CANDIDATE)
         new_kind = optional_choice("kind", kind, Kind)
         memory = saving.edit(request.store, before, content, cues, tags, actions or {}, new_kind)
+        memory = _with_admitted_guards(request, before, memory)
         sharing.follow_edit(request, before, memory)
         if scope:
             memory = _move(request, memory, choice("scope", scope, Scope))
@@ -324,7 +338,16 @@ def edit(
         _replace(request, memory, old)
         return [old]
 
-    return _change(request, id, "edit", action)
+    earlier = request.memory(id).guards
+    result = _change(request, id, "edit", action)
+    return _with_past(request, result, guards.added(earlier, [*map(Guard.of, result["guards"])]))
+
+
+def _with_admitted_guards(request: RequestContext, before: Memory, after: Memory) -> Memory:
+    admitted = guards.admitted(request, before.guards, after.guards, after.content)
+    return (
+        after if admitted == after.guards else record.update(request.store, after, guards=admitted)
+    )
 
 
 def _replace(request: RequestContext, new: Memory, old: Memory) -> None:
@@ -398,7 +421,11 @@ def restore(request: RequestContext, *, id: int) -> Changed:
 
 
 def approve(request: RequestContext, *, id: int) -> Changed:
-    """Make a candidate an active memory."""
+    """Make a candidate an active memory, or put an active memory's proposed guards in force."""
+    if _has_proposal(request.memory(id)):
+        if request.by_agent:
+            raise InvalidInput("guards.user_approves", id=id)
+        return approve_guards(request, id)
 
     def action(memory: Memory) -> list[Memory]:
         return rules.approve(request.store, _require(memory, "approve", State.CANDIDATE))
@@ -407,12 +434,33 @@ def approve(request: RequestContext, *, id: int) -> Changed:
 
 
 def reject(request: RequestContext, *, id: int) -> Changed:
-    """Turn a candidate down."""
+    """Turn a candidate down, or drop an active memory's proposed guards."""
+    if _has_proposal(request.memory(id)):
+        return _set_guards(request, id, in_force(request.memory(id).guards), None)
 
     def action(memory: Memory) -> None:
         states.leave(request.store, _require(memory, "reject", State.CANDIDATE), State.REJECTED)
 
     return _change(request, id, "reject", action)
+
+
+def _has_proposal(memory: Memory) -> bool:
+    return memory.is_active and any(guard.proposed for guard in memory.guards)
+
+
+def approve_guards(request: RequestContext, id: int) -> Changed:
+    """Put a memory's proposed guards in force. Call it only for what the user has asked."""
+    approved = dict.fromkeys(guard.approved for guard in request.memory(id).guards)
+    return _set_guards(request, id, [*approved], "guards_approved")
+
+
+def _set_guards(request: RequestContext, id: int, new: list[Guard], event: str | None) -> Changed:
+    def action(before: Memory) -> None:
+        after = record.update(request.store, before, guards=new)
+        if not before.is_repositorys:  # a teammate's file does not follow this user's choice
+            sharing.follow_edit(request, before, after)
+
+    return _change(request, id, "guards", action, event)
 
 
 def judge_candidates(

@@ -133,6 +133,8 @@ def test_rows_of_version_0_2_keep_their_guards_against_a_later_bare_copy(days, r
 
 def test_the_shared_files_of_version_0_2_open_whole(days, world):
     shutil.copytree(STORED / "shared-1", world.shop / ".jamwai/memories")
+    [waiting] = days.do("review")["proposed"]  # it has the agent run a command
+    days.do("judge_candidates", approved=[waiting["id"]])
     fields = (
         "content",
         "kind",

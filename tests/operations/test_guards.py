@@ -146,11 +146,11 @@ def test_the_advised_way_to_start_a_tool_is_not_stopped(days):
 
 def test_a_required_command_must_have_passed_since_the_last_edit(days):
     days.save("Lint before a commit", commands=["git commit"], requires=["make lint"])
-    assert [before(days, "git commit -m a") for _ in range(2)] == ["deny", None]
     assert before(days, "make lint && git add . && git commit -m b") is None
-    assert before(days, "make lint; git commit -m c") == "deny"
-    days.shell("make lint", error="Exit code 2")
-    assert before(days, "git commit -m d") == "deny"
+    assert [before(days, f"git commit -m {name}") for name in "ab"] == ["deny", None]
+    assert before(days, "make lint; git commit -m c", "two") == "deny"
+    days.shell("make lint", error="Exit code 2", session="three")
+    assert before(days, "git commit -m d", "three") == "deny"
     days.shell("make lint")
     assert before(days, "git commit -m e") is None
     days.call("Edit", paths=["a.py"])
@@ -294,7 +294,7 @@ def test_reminders_come_at_natural_points_and_never_twice_running(days):
 
 
 def test_a_phrase_asks_for_its_guard(days):
-    assert "forbids" in days.say("remember never to use npm here")[0]
+    assert "guards" in days.say("remember never to use npm here")[0]
 
 
 @pytest.mark.parametrize(

@@ -57,7 +57,9 @@ def test_every_table_has_one_owner(days):
 
 def test_only_the_row_reader_builds_a_memory():
     builders = [
-        path.name for path in SOURCES if re.search(r"(?<!\w)Memory\(", path.read_text("utf-8"))
+        path.name
+        for path in SOURCES
+        if re.search(r"(?<!\w)(?<!class )Memory\(", path.read_text("utf-8"))
     ]
     assert builders == ["record.py"]
 

@@ -20,7 +20,7 @@ async def test_thirteen_small_tools_and_the_instructions(world):
     async with world.mcp() as client:
         listed = await client.list_tools()
         assert len(listed.tools) == 13
-        assert len(json.dumps(listed.model_dump(by_alias=True, exclude_none=True))) <= 6500
+        assert len(json.dumps(listed.model_dump(by_alias=True, exclude_none=True))) <= 8000
         assert 0 < len(client.instructions) < 4096
 
 

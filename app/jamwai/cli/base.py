@@ -127,8 +127,10 @@ def memory_line(memory: MemoryJson, limit: int | None = 300) -> str:
     marks = [memory["kind"], place_of(memory)]
     if memory["pinned"]:
         marks.append("pinned")
-    if memory["forbids"] or memory["protects"] or memory["requires"]:
-        marks.append("guard")
+    if memory["guards"]:
+        marks.append(
+            "proposed guard" if all(own["proposed"] for own in memory["guards"]) else "guard"
+        )
     marks += ["shared"] * memory["shared"] + [f"stale: {memory['stale']}"] * bool(memory["stale"])
     if memory["promoted"]:
         marks.append("promoted")

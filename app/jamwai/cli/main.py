@@ -23,7 +23,7 @@ def _run(arguments: list[str]) -> int:
         return 0
     import typer
 
-    from . import data, machine, memories, sharing, views  # noqa: F401  (they register commands)
+    from . import data, guards, machine, memories, sharing, views  # noqa: F401  (for commands)
     from .base import app
 
     try:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from jamwai_operations.guard_wording import stopped_by
+from jamwai_operations import guard_wording
 
 from ..api import Jamwai
 from .base import (
@@ -68,14 +68,14 @@ class Clearable(StrEnum):
     FORBIDS = "forbids"
     PROTECTS = "protects"
     REQUIRES = "requires"
+    GUARDS = "guards"
 
 
 def _replaced(result: "Changed") -> list[str]:
     lines = [
         f"It replaces #{old_id}. To undo: jamwai restore {old_id}" for old_id in result["replaced"]
     ]
-    stops = stopped_by(result) if result["state"] == "active" else ""
-    return [*lines, f"It will stop {stops}."] if stops else lines
+    return [*lines, *guard_wording.outlook(result, result.get("past"))]
 
 
 def _show_changed(result: "Changed", *, as_json: bool) -> None:
@@ -175,6 +175,7 @@ def edit(
         forbids=listed(Clearable.FORBIDS, forbid),
         protects=listed(Clearable.PROTECTS, protect),
         requires=listed(Clearable.REQUIRES, require),
+        guards=[] if Clearable.GUARDS in (clear or ()) else None,
     )
     _show_changed(edited, as_json=as_json)
 
@@ -247,16 +248,24 @@ def unlink(source: First, target: Second, *, as_json: AsJson = False) -> None:
 def review(
     *,
     approve: Annotated[
-        list[int] | None, typer.Option(metavar="ID", help="Make a candidate a memory. Repeatable.")
+        list[int] | None,
+        typer.Option(
+            parser=memory_id,
+            metavar="ID",
+            help="Approve a candidate or a proposed guard. Repeatable.",
+        ),
     ] = None,
     reject: Annotated[
-        list[int] | None, typer.Option(metavar="ID", help="Drop a candidate for good. Repeatable.")
+        list[int] | None,
+        typer.Option(
+            parser=memory_id, metavar="ID", help="Drop a candidate or a proposed guard. Repeatable."
+        ),
     ] = None,
     project: Project = None,
     all_projects: AllProjects = False,
     as_json: AsJson = False,
 ) -> None:
-    """Judge what the distiller found."""
+    """Judge what the distiller found, and the guards that were proposed."""
     jamwai = Jamwai(project=project, all_projects=all_projects)
     result = jamwai.review(approve=approve or (), reject=reject or ())
     lines = [f"Approved #{memory['id']}." for memory in result["approved"]]
@@ -265,7 +274,10 @@ def review(
         lines.append(memory_line(memory))
         if memory["source"] and memory["source"] != memory["content"]:
             lines.append(f"      from: {' '.join(memory['source'].split())}")
-    if result["results"]:
+    for waiting in result["proposed"]:
+        lines += [memory_line(waiting), f"      It would stop {waiting['would_stop']}."]
+        lines.append(f"      {guard_wording.of_past(waiting['past'])}")
+    if result["results"] or result["proposed"]:
         lines.append("Judge them with --approve ID or --reject ID.")
     else:
         lines.append("No candidates are waiting.")

@@ -21,6 +21,7 @@ from .base import (
     memory_lines,
     stale_lines,
 )
+from .guards import guard_lines
 
 if TYPE_CHECKING:
     from jamwai_core.history.reading import InteractionJson
@@ -111,9 +112,7 @@ def show(id: Id, *, as_json: AsJson = False) -> None:
         "tags": memory["tags"],
         "commands": memory["commands"],
         "files": memory["files"] or memory["source_files"],
-        "forbids": memory["forbids"],
-        "protects": memory["protects"],
-        "requires": memory["requires"],
+        "guards": guard_lines(memory),
         "chain": [memory_line(version, 120) for version in memory["chain"]],
         "earlier": [
             f"{version['time'][:10]} {version['content']}" for version in memory["versions"]
@@ -146,23 +145,6 @@ def opening(*, project: Project = None, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def guards(
-    *, project: Project = None, all_projects: AllProjects = False, as_json: AsJson = False
-) -> None:
-    """List the guards, with how often each has stopped a call."""
-    result, lines = Jamwai(project=project, all_projects=all_projects).guards(), []
-    for guard in result["results"]:
-        lines += [
-            memory_line(guard, 120),
-            f"      stops {guard['stops']}; denials: {guard['denials']}",
-        ]
-    if not result["enforced"]:
-        lines.append("Guards are turned off here.")
-    empty = "No guards. Add one: jamwai remember 'Use pnpm' --forbid 'npm install'"
-    emit(result, lines or [empty], as_json=as_json)
-
-
-@app.command()
 def handoff(
     *,
     session: Annotated[
@@ -184,6 +166,9 @@ def _withheld_lines(withheld: Sequence["Withheld"]) -> Iterator[str]:
 def _tried_lines(result: "Tried") -> Iterator[str]:
     if not result["enabled"]:
         yield "Memory is off for this project, so nothing would happen."
+    elif result["decision"] == "ask":
+        yield "The call would be put to you, or denied in a host that cannot ask:"
+        yield from () if result["results"] else ["  It could lift or weaken a guard."]
     elif result["decision"]:
         yield "The call would be denied:"
     else:

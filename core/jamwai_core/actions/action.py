@@ -8,83 +8,196 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
+from typing import NotRequired, TypedDict
 
 import bracex
 
-from ..projects.repository import locate
-from . import programs, shell
-from .patterns import Words
+from ..projects.repository import Place, locate
+from . import finding, programs, shell, spellings
 from .shell import Command
+from .spellings import Words
 
 _LIKE_A_PATH = re.compile(r"(?!\w+://)[^\s$`|;<>=]{0,250}[./][^\s$`|;<>=]{0,250}")
 _WILD = re.compile(r"[*?[]")
-_MOST_PATHS = 200
+_MOST_NAMED = 200  # paths that a call only mentions, which fire triggers
+_MOST_EXPANDED = 5000  # paths that one word with a wildcard or braces stands for
 _LONGEST_PATH = 1000
 
 
-class Checkout:
-    """Spells paths from the root, in whichever worktree of the project they lie."""
+class TextEdit(TypedDict):
+    """The text that a call puts into a file."""
 
-    def __init__(self, directory: str) -> None:
+    path: str
+    new: str
+    old: NotRequired[str]  # what it replaces; without it, the new text is the whole file
+
+
+class Checkout:
+    """Spells paths from the root of a working tree.
+
+    By default that is the tree around `directory`, and the project's other worktrees count as it.
+    `only` names one tree, and everything else lies outside.
+    """
+
+    def __init__(self, directory: str, only: Place | None = None) -> None:
         self.directory = directory
-        self._place = locate(directory)
-        self._folders: dict[str, str] = {}
+        self.place = only or locate(directory)
+        self.others: dict[Path, Place] = {}  # the other repositories that a path has led to
+        self._is_strict = only is not None
+        self._folders: dict[str, tuple[str, Place | None]] = {}
 
     def path(self, written: str, folder: str = "") -> str:
-        """A path outside the project stays absolute, and the root itself is `.`."""
+        """Spell a path. One outside the project stays absolute, and the root itself is `.`."""
+        whole = self.absolute(written, folder)
+        parent, name = (whole, "") if os.path.isdir(whole) else os.path.split(whole)
+        return posixpath.normpath(posixpath.join(self._folder(parent)[0], name))
+
+    def absolute(self, written: str, folder: str = "") -> str:
+        """Return the whole path of what was written in a folder."""
         parts = (self.directory, folder, written[:_LONGEST_PATH])
         spelt = (os.path.expanduser(part.replace("\0", "").replace("\\", "/")) for part in parts)
-        whole = os.path.normpath(os.path.join(*spelt))
-        parent, name = (whole, "") if os.path.isdir(whole) else os.path.split(whole)
-        if parent not in self._folders:
-            self._folders[parent] = self._from_root(parent)
-        return posixpath.normpath(posixpath.join(self._folders[parent], name))
+        return os.path.normpath(os.path.join(*spelt))
 
-    def _from_root(self, folder: str) -> str:
-        real, ours, theirs = Path(os.path.realpath(folder)), self._place, locate(folder)
-        if ours and theirs and theirs.git and theirs.root == ours.root:
-            ours = theirs
-        if ours and real.is_relative_to(ours.tree):
-            return real.relative_to(ours.tree).as_posix()
-        return "/" + real.as_posix().lstrip("/")
+    def runs_here(self, folder: str) -> bool:
+        """Return whether a command in this folder is this tree's business.
+
+        One outside every repository counts for the tree in which the session began.
+        """
+        spelt, other = self._folder(self.absolute(".", folder))
+        if not self._is_strict or self.place is None:
+            return True
+        is_inside = not spelt.startswith("/")
+        if other is None:
+            return is_inside or self.place == locate(self.directory)
+        return is_inside and not self.place.git
+
+    def _folder(self, folder: str) -> tuple[str, Place | None]:
+        """Return a folder as it is spelt from the root, and the other repository that holds it."""
+        if folder not in self._folders:
+            real, ours, theirs = Path(os.path.realpath(folder)), self.place, locate(folder)
+            other = theirs if theirs and theirs.git and theirs != ours else None
+            if other:
+                self.others[other.tree] = other
+                if ours and other.root == ours.root:  # another worktree, perhaps inside this one
+                    ours = None if self._is_strict else other
+            if ours and real.is_relative_to(ours.tree):
+                self._folders[folder] = real.relative_to(ours.tree).as_posix(), other
+            else:
+                self._folders[folder] = "/" + real.as_posix().lstrip("/"), other
+        return self._folders[folder]
+
+
+@dataclass
+class Step:
+    """A command of a call, with what it does to the checkout."""
+
+    command: Command
+    place: int  # in the line
+    folder: str  # where it works, as a whole path
+    written: list[str] = field(default_factory=list)  # what it takes away too
+    removed: list[str] = field(default_factory=list)  # with all that is in them, if folders
 
 
 @dataclass
 class Action:
-    commands: list[Command] = field(default_factory=list)
+    """What a call does in one working tree."""
+
+    checkout: Checkout
+    line: str = ""  # a shell call's, whole
+    steps: list[Step] = field(default_factory=list)
     paths: list[str] = field(default_factory=list)  # all that it touches or names
     written: list[str] = field(default_factory=list)
-    removed: list[str] = field(default_factory=list)  # with all that is in them, if folders
-    edits: list[int] = field(default_factory=list)  # the places of commands that change the project
+    removed: list[str] = field(default_factory=list)
+    texts: list[TextEdit] = field(default_factory=list)
 
     @property
     def words(self) -> list[Words]:
-        return [Words.of(one.words) for one in self.commands if one.words]
+        """Its commands, read by the shipped spellings."""
+        read = spellings.shipped().read
+        return [read(step.command.words) for step in self.steps if step.command.words]
 
 
 def action_of(
-    checkout: Checkout, kind: str, command: str | None, paths: Sequence[str], folder: str = ""
+    checkout: Checkout,
+    kind: str,
+    command: str | None,
+    paths: Sequence[str],
+    folder: str = "",
+    texts: Sequence[TextEdit] = (),
 ) -> Action:
-    """`kind` is a `ToolKind`, and `folder` is where the call runs."""
+    """Work out what a call does. `kind` is a `ToolKind`, and `folder` is where the call runs."""
     if kind in ("read", "edit"):
-        found = [checkout.path(one, folder) for one in paths[:_MOST_PATHS]]
-        return Action(paths=found, written=found if kind == "edit" else [])
-    action = Action(shell.commands_in(command) if kind == "shell" and command else [])
-    for place, one in enumerate(action.commands):
-        here = posixpath.join(folder, one.folder, programs.folder_of(one.words))
-        written, removed = programs.files_changed(one.words)
-        changed = _spelt(
-            checkout, (*one.written, *written), here, _MOST_PATHS - len(action.written)
-        )
-        gone = _spelt(checkout, removed, here, _MOST_PATHS - len(action.removed))
-        action.written += [*changed, *gone]
-        action.removed += gone
-        named = (*one.read, *_named(one))[: max(0, _MOST_PATHS - len(action.paths))]
+        found = [checkout.path(path, folder) for path in paths]
+        placed: list[TextEdit] = [
+            {**text, "path": checkout.path(text["path"], folder)} for text in texts
+        ]
+        return Action(checkout, paths=found, written=found if kind == "edit" else [], texts=placed)
+    action = Action(checkout, command or "" if kind == "shell" else "")
+    for place, own in enumerate(shell.commands_in(action.line) if action.line else ()):
+        here = posixpath.join(folder, own.folder, shell.anchored(programs.folder_of(own.words)))
+        step = _step(checkout, own, place, here)
+        action.written += step.written
+        action.removed += step.removed
+        action.texts += _texts(step)
+        named = (*own.read, *_named(own))[: max(0, _MOST_NAMED - len(action.paths))]
         action.paths += [checkout.path(name, here) for name in named]
-        if any(map(is_edit, (*changed, *gone))):
-            action.edits.append(place)
-    action.paths = [one for one in dict.fromkeys([*action.paths, *action.written]) if one != "."]
+        if not checkout.runs_here(here):
+            step.command = Command(())  # only what it writes here counts
+        action.steps.append(step)
+    every = dict.fromkeys([*action.paths, *action.written[:_MOST_NAMED]])
+    action.paths = [path for path in every if path != "."]
     return action
+
+
+def actions_of(
+    directory: str,
+    kind: str,
+    command: str | None,
+    paths: Sequence[str],
+    folder: str = "",
+    texts: Sequence[TextEdit] = (),
+) -> list[Action]:
+    """Return what a call does in each working tree that it touches, the session's own first."""
+    home = Checkout(directory, locate(directory))
+    first = action_of(home, kind, command, paths, folder, texts)
+    others = (Checkout(directory, place) for place in home.others.values())
+    return [first, *(action_of(other, kind, command, paths, folder, texts) for other in others)]
+
+
+def _step(checkout: Checkout, command: Command, place: int, folder: str) -> Step:
+    words, absolute = command.words, checkout.absolute(".", folder)
+    if command.fed_by[:1] == ("find",) and words[:1] != ("xargs",):
+        written, removed = programs.files_changed((*words, "{}"))
+        finder = command.fed_by
+    elif words[:1] == ("find",):
+        inner = [word for word in programs.started_by(words)[0] if word not in (";", "+")]
+        written, removed = programs.files_changed(inner)
+        written, removed = (
+            (["{}"] if "{}" in written else []),
+            (["{}"] if "{}" in removed or "-delete" in words else []),
+        )
+        finder = words
+    else:
+        written, removed, finder = *programs.files_changed(words), ()
+
+    def spelt(names: Sequence[str]) -> list[str]:
+        every = (path for name in names for path in _expanded(name, absolute, finder))
+        return [checkout.path(path, absolute) for path in every]
+
+    gone = spelt(removed)
+    # The folders that `find` looks in count as changed, as a guard may cover them whole.
+    searched = finding.roots(finder) if finder and "{}" in (*written, *removed) else ()
+    changed = spelt([*command.written, *written, *(root for root in searched if root != ".")])
+    return Step(command, place, absolute, [*changed, *gone], gone)
+
+
+def _texts(step: Step) -> Iterator[TextEdit]:
+    command = step.command
+    if command.stdin is not None and command.words[:1] in ((), ("tee",)):
+        appends = command.appends or "-a" in command.words or "--append" in command.words
+        for path in step.written:
+            text: TextEdit = {"path": path, "new": command.stdin}
+            yield {**text, "old": ""} if appends else text
 
 
 def is_edit(path: str) -> bool:
@@ -92,24 +205,24 @@ def is_edit(path: str) -> bool:
     return not (path.startswith("/") or path.endswith((".log", ".out")))
 
 
-def _spelt(checkout: Checkout, names: Sequence[str], folder: str, most: int) -> list[str]:
-    """Return the paths that the shell would make of these words."""
-    every = (one for name in names for one in _expanded(checkout, shell.anchored(name), folder))
-    return [checkout.path(one, folder) for one in islice(every, max(0, most))]
-
-
-def _expanded(checkout: Checkout, word: str, folder: str) -> Iterator[str]:
+def _expanded(word: str, folder: str, finder: Sequence[str]) -> Iterator[str]:
+    """Yield the paths that the shell, or `find`, would make of a word."""
+    if word == "{}":
+        yield from finding.found(finder, folder) if finder else ()
+        return
+    word = shell.anchored(word)
     try:
-        alternatives = (
-            bracex.expand(word, keep_escapes=True, limit=_MOST_PATHS) if "{" in word else [word]
+        spelt = (
+            bracex.expand(word, keep_escapes=True, limit=_MOST_EXPANDED) if "{" in word else [word]
         )
     except bracex.ExpansionLimitException:
-        alternatives = [word]
-    for one in alternatives:
-        yield one
-        if _WILD.search(one) and not one.startswith("/") and "\0" not in one + folder:
-            yield from glob.iglob(one, root_dir=os.path.join(checkout.directory, folder))
+        spelt = [word]
+    for alternative in spelt:
+        yield alternative
+        if _WILD.search(alternative) and "\0" not in alternative and not word.startswith("/$"):
+            yield from islice(glob.iglob(alternative, root_dir=folder), _MOST_EXPANDED)
 
 
 def _named(command: Command) -> Iterator[str]:
-    return filter(_LIKE_A_PATH.fullmatch, (w for w in command.words[1:] if not programs.is_flag(w)))
+    arguments = (word for word in command.words[1:] if not spellings.is_flag(word))
+    return filter(_LIKE_A_PATH.fullmatch, arguments)

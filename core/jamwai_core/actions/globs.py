@@ -1,27 +1,34 @@
 """File patterns, which read as in `.gitignore`, with `{a,b}` for alternatives.
 
 One with a slash starts at the project's root, one without matches at any depth, and a folder
-covers all that is in it.
+covers all that is in it. In a list, `!` leaves files out, and the last match decides.
 """
 
+import os
 import re
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase, translate
 from functools import lru_cache
 
 import bracex
 
+from ..messages import Message, message
+
 ANY_FILE = "*"
 _WILD = re.compile(r"[*?[]")
-_MOST_ALTERNATIVES = 64
+_PIECE = re.compile(r"(?P<stars>\*+)(?P<next>[^*]*)|\[!?\]?[^\]]*\]|.", re.S)
+_END = translate("x").removeprefix("(?s:x)")  # what `translate` closes an expression with
+_MOST_ALTERNATIVES, _MOST_DOUBLE_STARS = 64, 4
 Segments = tuple[str, ...]
 
 
 @lru_cache(maxsize=20_000)
 def _alternatives(pattern: str) -> tuple[Segments, ...]:
     found = []
-    for one in bracex.expand(pattern.replace("\\", "/"), limit=_MOST_ALTERNATIVES):
-        segments = tuple(part for part in one.split("/") if part not in ("", "."))
-        found.append(segments if "/" in one.rstrip("/") else ("**", *segments))
+    for spelt in bracex.expand(pattern.replace("\\", "/"), limit=_MOST_ALTERNATIVES):
+        whole = os.path.expanduser(spelt).replace("\\", "/")
+        segments = tuple(part for part in whole.split("/") if part not in ("", "."))
+        found.append(segments if "/" in whole.rstrip("/") else ("**", *segments))
     return tuple(found)
 
 
@@ -29,33 +36,68 @@ def _fits(pattern: str, name: str) -> bool:
     return pattern == name or fnmatchcase(name, pattern)  # `[id]` may be a folder's real name
 
 
-def _reached(pattern: Segments, path: list[str]) -> list[set[int]]:
-    """Return how far into the pattern one can be, before the path and after each of its parts."""
+def _expression(part: str) -> str:
+    """Return the regular expression for one part of a pattern, with the slash that ends it."""
+    if part == "**":
+        return "(?:[^/]+/)*"
+    return f"(?:{re.escape(part)}|{_PIECE.sub(_piece, part)})/"  # `[id]` may be a folder's name
 
-    def past_stars(places: set[int]) -> set[int]:
-        for place, part in enumerate(pattern):
-            if part == "**" and place in places:
-                places.add(place + 1)
-        return places
 
-    steps = [past_stars({0})]
-    for name in path:
-        open_places = [place for place in steps[-1] if place < len(pattern)]
-        staying = {place for place in open_places if pattern[place] == "**"}
-        moving = {place + 1 for place in open_places if _fits(pattern[place], name)}
-        steps.append(past_stars(staying | moving))
-    return steps
+def _piece(found: re.Match[str]) -> str:
+    piece = found[0]
+    if found["stars"]:  # taking the nearest match for good keeps the time linear
+        following = _PIECE.sub(_piece, found["next"])
+        return f"[^/]*{following}" if found.end() == len(found.string) else f"(?>[^/]*?{following})"
+    if piece.startswith("[") and piece != "[":
+        return f"(?!/){translate(piece).removesuffix(_END)}"
+    return "[^/]" if piece == "?" else re.escape(piece)
+
+
+@lru_cache(maxsize=20_000)
+def _compiled(pattern: str) -> re.Pattern[str]:
+    spelt = ("".join(map(_expression, segments)) for segments in _alternatives(pattern))
+    return re.compile("|".join(spelt))
 
 
 def matches(pattern: str, path: str) -> bool:
-    """`path` is from the project's root, with forward slashes, or absolute if it lies outside."""
-    names = path.strip("/").split("/")
-    for segments in _alternatives(pattern):
-        if path.startswith(("/", "~")) and not pattern.startswith(("/", "~")):
-            continue
-        if any(len(segments) in places for places in _reached(segments, names)[1:]):
-            return True
-    return False
+    """Return whether one pattern covers a path.
+
+    `path` is from the project's root, with forward slashes, or absolute if it lies outside.
+    """
+    if path.startswith(("/", "~")) and not pattern.startswith(("/", "~")):
+        return False
+    return bool(_compiled(pattern).match(f"{path.strip('/')}/"))
+
+
+def positive(patterns: Sequence[str]) -> list[str]:
+    """Return the patterns of a list that take files in."""
+    return [pattern for pattern in patterns if not pattern.startswith("!")]
+
+
+def covers(patterns: Sequence[str], path: str) -> bool:
+    """Return whether a list covers a path. One that takes nothing in starts from every file."""
+    for pattern in reversed(patterns):
+        if matches(pattern.removeprefix("!"), path):
+            return not pattern.startswith("!")
+    return not positive(patterns) and not path.startswith("/")
+
+
+class PathIndex:
+    """Paths, arranged so that a pattern is tried only on those that could match it."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths: dict[str, list[str]] = {}
+        for path in paths:
+            for anchor in anchors_of_path(path):
+                self._paths.setdefault(anchor, []).append(path)
+
+    def covered_by(self, patterns: Sequence[str]) -> list[str]:
+        """Return the paths that a list of patterns covers, in order of name."""
+        if not self._paths:
+            return []
+        wanted = {own for pattern in positive(patterns) for own in anchors(pattern)} or {ANY_FILE}
+        near = {path for anchor in wanted for path in self._paths.get(anchor, ())}
+        return sorted(path for path in near if covers(patterns, path))
 
 
 def lies_under(pattern: str, folder: str) -> bool:
@@ -72,6 +114,7 @@ def lies_under(pattern: str, folder: str) -> bool:
     )
 
 
+@lru_cache(maxsize=20_000)
 def anchors(pattern: str) -> set[str]:
     """Return what a pattern is looked up by: each path that matches has one of these."""
 
@@ -84,6 +127,7 @@ def anchors(pattern: str) -> set[str]:
 
 
 def anchors_of_path(path: str) -> set[str]:
+    """Return the `anchors` of every pattern that could match a path."""
     names = path.split("/")
     return {*names, *(f"*.{name.rpartition('.')[2]}" for name in names if "." in name), ANY_FILE}
 
@@ -97,14 +141,16 @@ def specificity(pattern: str) -> int:
     )
 
 
-def fault(pattern: str) -> str | None:
+def fault(pattern: str) -> Message | None:
     """Return why a pattern cannot be used."""
     if pattern.count("[") != pattern.count("]") or pattern.count("{") != pattern.count("}"):
-        return "a bracket or a brace is not closed"
+        return message("patterns.unclosed")
     try:
-        alternatives = _alternatives(pattern)
+        alternatives = _alternatives(pattern.removeprefix("!"))
     except bracex.ExpansionLimitException:
-        return f"it has over {_MOST_ALTERNATIVES} alternatives"
+        return message("patterns.alternatives", most=_MOST_ALTERNATIVES)
+    if any(segments.count("**") > _MOST_DOUBLE_STARS for segments in alternatives):
+        return message("patterns.double_stars", most=_MOST_DOUBLE_STARS)
     if any(not "".join(segments).strip("*?.") for segments in alternatives):
-        return "it would match nearly every file"
+        return message("patterns.every_file")
     return None

@@ -1,120 +1,151 @@
 """Command patterns, such as `git push --force`.
 
-A pattern's leading words must be the command's, its flags may stand anywhere, and a word may be a
-glob. One with several commands, such as `curl | sh`, asks for all of them.
+A pattern's leading words must be the command's, its options may stand anywhere, and a word may be
+a glob or have `{a,b}` in it. One with several commands, such as `curl | sh`, asks for all of them.
 """
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from . import programs, shell
+import bracex
+
+from ..messages import Message, message
+from . import programs, shell, spellings
+from .spellings import Operand, Spellings, Words
 
 ANY_PROGRAM = "*"
-_WILD = re.compile(r"[*?[]")
+_WILD = re.compile(r"[*?[{]")
 _PLAIN = re.compile(r"[\w./-]*\w(?: [\w./:@*=-]+)*")  # so it needs no parser
+_MOST_ALTERNATIVES = 64
 
 
-@dataclass(frozen=True)
-class Words:
-    """A simple command, or the pattern for one."""
+def anchors(words: Words) -> list[str]:
+    """Return what a pattern for a command is looked up by, the most exact first."""
+    firsts = (
+        operand.text for operands in (words.usual, words.operands) for operand in operands[:1]
+    )
+    exact = dict.fromkeys(f"{words.program} {first}" for first in firsts)
+    return [*exact, words.program, ANY_PROGRAM]
 
-    program: str
-    operands: tuple[str, ...]
-    flags: frozenset[str]
 
-    @classmethod
-    def of(cls, words: Sequence[str]) -> "Words":
-        options = words[1 : words.index("--")] if "--" in words[1:] else words[1:]
-        flags: set[str] = set()
-        for word in filter(programs.is_flag, options):
-            if re.fullmatch(r"-[A-Za-z]{2,4}", word):  # `-rf` is `-r -f`
-                flags.update(f"-{letter}" for letter in word[1:])
-            else:
-                flags.add(word)
-        return cls(
-            words[0], tuple(words[one] for one in programs.operands(words)), frozenset(flags)
+def is_match(pattern: Words, command: Words) -> bool:
+    """Return whether a simple command is one that a simple pattern means, in any spelling."""
+    if not (
+        _fits(pattern.program, command.program)
+        and all(
+            any(_fits(wanted, flag) for flag in command.flags) for wanted in pattern.flags - {"--"}
         )
-
-    @property
-    def anchors(self) -> list[str]:
-        """What a pattern is looked up by, the most exact first."""
-        return [*(f"{self.program} {one}" for one in self.operands[:1]), self.program, ANY_PROGRAM]
-
-    def matches(self, command: "Words") -> bool:
-        return (
-            _fits(self.program, command.program)
-            and all(any(_fits_flag(flag, one) for one in command.flags) for flag in self.flags)
-            and self._leads(command.operands)
+    ):
+        return False
+    # A word after an unknown option is either that option's value, or an operand.
+    guessed = {(operand.after, operand.text) for operand in pattern.operands}
+    unmet = [
+        (option, wanted)
+        for option, wanted in pattern.values
+        if not any(own == option and _fits(wanted, value) for own, value in command.values)
+    ]
+    if not guessed.issuperset(unmet):
+        return False
+    forms = ((pattern.usual, command.usual), (pattern.operands, command.operands))
+    return any(
+        _leads(
+            [own.text for own in ours if not own.after or (own.after, own.text) in unmet],
+            theirs,
+            command,
         )
+        for ours, theirs in forms
+    )
 
-    def _leads(self, operands: Sequence[str]) -> bool:
-        rest = iter(operands)
-        for word in self.operands:
-            # A file can be any of the arguments: `cat *.env` covers `cat a.txt prod.env`.
-            if not (
-                any(_fits(word, one) for one in rest)
-                if _names_files(word)
-                else next(rest, None) == word
-            ):
-                return False
-        return True
+
+def _leads(wanted: Sequence[str], operands: Sequence[Operand], command: Words) -> bool:
+    """Return whether the operands begin with the wanted words.
+
+    A file can be any of the arguments, so `cat *.env` covers `cat a.txt prod.env`. So can any word
+    after a sub-command that takes a list.
+    """
+    rest = iter(operands)
+    list_starts = command.command.count(" ") if command.about.get("many") else len(wanted)
+    for place, word in enumerate(wanted):
+        anywhere = place >= list_starts or _names_files(word)
+        found = next(
+            (own for own in rest if _fits(word, own.text) or not (anywhere or own.after)), None
+        )
+        if found is None or not _fits(word, found.text):
+            return False
+    return True
 
 
 def _names_files(word: str) -> bool:
-    return bool(_WILD.search(word)) or "/" in word or "." in word
+    return bool(re.search(r"[*?[/.]", word))
 
 
 def _fits(pattern: str, word: str) -> bool:
-    pattern, word = pattern.removeprefix("./"), word.removeprefix("./")
-    is_folder = pattern.endswith("/") and pattern != "/"
-    return word == pattern or fnmatchcase(word, f"{pattern}*" if is_folder else pattern)
-
-
-def _fits_flag(pattern: str, flag: str) -> bool:
-    return _fits(pattern, flag) or flag.startswith(f"{pattern}=")
+    if pattern == word:
+        return True
+    word = word.removeprefix("./")
+    return any(word == own or fnmatchcase(word, own) for own in _alternatives(pattern))
 
 
 @lru_cache(maxsize=20_000)
-def parts(pattern: str) -> tuple[Words, ...]:
+def _alternatives(pattern: str) -> list[str]:
+    """A folder stands for all that is in it."""
+    spelt = bracex.expand(pattern, limit=_MOST_ALTERNATIVES) if "{" in pattern else [pattern]
+    bare = (own.removeprefix("./") for own in spelt)
+    return [f"{own}*" if own.endswith("/") and own != "/" else own for own in bare]
+
+
+@lru_cache(maxsize=20_000)
+def parts(pattern: str, table: Spellings | None = None) -> tuple[Words, ...]:
+    """Return the simple commands that a pattern asks for."""
+    read = (table or spellings.shipped()).read
     if _PLAIN.fullmatch(pattern):
         program, *arguments = pattern.split()
-        return (Words.of((programs.name_of(program), *arguments)),)
+        words = (programs.name_of(program), *arguments)
+        return (read(programs.without_interpreter(words)),)
     found = shell.commands_in(pattern, as_written=True)
-    return tuple(Words.of(command.words) for command in found if command.words)
+    return tuple(read(programs.without_interpreter(own.words)) for own in found if own.words)
 
 
 def anchor(pattern: str) -> str:
     """Return one of the `anchors` that every matching command has."""
     if not parts(pattern):
         return ANY_PROGRAM
-    last = parts(pattern)[-1]
     plain = (
-        one
-        for one in last.anchors
-        if not _WILD.search(one) and not _names_files(one.partition(" ")[2])
+        own
+        for own in anchors(parts(pattern)[-1])
+        if not _WILD.search(own) and not _names_files(own.partition(" ")[2])
     )
     return next(plain, ANY_PROGRAM)
 
 
 def specificity(pattern: str) -> int:
+    """Count a pattern's programs, operands and options."""
     return sum(1 + len(part.operands) + len(part.flags) for part in parts(pattern))
 
 
-def matching(pattern: str, commands: Sequence[Words]) -> bool:
-    wanted = parts(pattern)
-    return bool(wanted) and all(any(map(part.matches, commands)) for part in wanted)
+def matching(pattern: str, commands: Sequence[Words], table: Spellings | None = None) -> bool:
+    """Return whether each part of a pattern matches one of the commands."""
+    wanted = parts(pattern, table)
+    return bool(wanted) and all(
+        any(is_match(part, command) for command in commands) for part in wanted
+    )
 
 
-def fault(pattern: str) -> str | None:
+def fault(pattern: str) -> Message | None:
     """Return why a pattern cannot be used."""
     if not (_PLAIN.fullmatch(pattern) or shell.is_well_formed(pattern)):
-        return "it is not a well-formed command"
-    found = parts(pattern)
-    if found and not any(
-        re.search(r"\w", "".join((one.program, *one.operands, *one.flags))) for one in found
-    ):
-        return "it would match nearly every command"
+        return message("patterns.malformed")
+    try:
+        _alternatives(pattern)
+    except bracex.ExpansionLimitException:
+        return message("patterns.alternatives", most=_MOST_ALTERNATIVES)
+    texts = (
+        text
+        for part in parts(pattern)
+        for text in (part.program, *(operand.text for operand in part.operands), *part.flags)
+    )
+    if parts(pattern) and not re.search(r"\w", "".join(texts)):
+        return message("patterns.every_command")
     return None

@@ -11,31 +11,42 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from ..errors import Unavailable
-from . import programs
+from . import heredocs, programs
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-_DEEPEST, _MOST_COMMANDS, _LONGEST_LINE = 60, 2000, 20_000
+LONGEST_LINE = 100_000  # characters, here-documents aside; of a longer one, both ends are read
+_DEEPEST, _MOST_COMMANDS = 60, 2000
 _WRITING = {">", ">>", ">|", "&>", "&>>", ">&"}
 _SEQUENCES = ("program", "subshell", "compound_statement")  # whose status is their last part's
 _OWN_FOLDER = ("subshell", "command_substitution", "process_substitution")
-_HERE_DOCUMENT = re.compile(r"(?<!<)<<-?[ \t]*[\"'\\]?([\w.-]{1,60})[^\n]{0,1000}\n")
+_VARIABLES = ("simple_expansion", "expansion")
+_DOCUMENT = "jamwai-here-document-"  # with its number, the file that stands in for one
 _HERE = re.compile(
     r"^\$(?:\{?(?:PWD|\w+_PROJECT_DIR)\b\}?|\(pwd\)|\(git rev-parse --show-toplevel\))"
 )
 _HOME = re.compile(r"^\$\{?HOME\b\}?")
 _LOCK = threading.Lock()  # a parser serves one thread at a time
 
+Needed = frozenset[int]  # the places of the commands that must have succeeded
+
 
 @dataclass(frozen=True)
 class Command:
+    """One simple command, or with no words, one redirection."""
+
     words: tuple[str, ...]  # the program without its folder, then its arguments
     folder: str = ""  # where `cd` has led, from where the line began
     written: tuple[str, ...] = ()  # by redirection
     read: tuple[str, ...] = ()  # by redirection, and the program's own file
-    chain: tuple[tuple[str, ...], ...] = ()  # the words of what has to succeed first, by `&&`
+    needs: Needed = frozenset()  # it runs only if these succeed, as after `&&`
+    stdin: str | None = None  # the text that it is fed, if the line shows that
+    appends: bool = False  # a redirection adds to its file
+    fed_by: tuple[str, ...] = ()  # the words of the command before it in a pipe
     indirect: bool = False  # a runner such as `npx` or `uv run` starts it
+    computed: bool = False  # an argument holds an expansion whose value is not known
+    piped: bool = False  # a pipe hides its status
     decisive: bool = False  # the line's success shows that it succeeded, a pipe after it aside
 
 
@@ -45,34 +56,19 @@ def _parser() -> Parser:
         import tree_sitter_bash
         from tree_sitter import Language, Parser
     except ImportError as error:
-        raise Unavailable(
-            f"The shell parser cannot be loaded ({error}). Install Jamwai again."
-        ) from error
+        raise Unavailable("guards.no_parser", cause=str(error)) from error
     return Parser(Language(tree_sitter_bash.language()))
 
 
 def _tree(line: str) -> Node:
-    if len(line) > _LONGEST_LINE:
-        line = _without_documents(line)
-    if len(line) > _LONGEST_LINE:  # both ends are where a long line's commands are
-        line = f"{line[: _LONGEST_LINE // 2]} {line[-_LONGEST_LINE // 2 :]}"
+    if len(line) > LONGEST_LINE:  # both ends are where a long line's commands are
+        line = f"{line[: LONGEST_LINE // 2]} {line[-LONGEST_LINE // 2 :]}"
     with _LOCK:
         return _parser().parse(line.encode(errors="replace")).root_node
 
 
-def _without_documents(line: str) -> str:
-    """Empty the here-documents, which can be whole files and would be slow to parse."""
-    kept, position = [], 0
-    while opening := _HERE_DOCUMENT.search(line, position):
-        closing = re.compile(rf"^\t*{re.escape(opening[1])}\r?$", re.M).search(line, opening.end())
-        if closing is None:
-            break
-        kept.append(line[position : opening.end()])
-        position = closing.start()
-    return "".join([*kept, line[position:]])
-
-
 def is_well_formed(line: str) -> bool:
+    """Return whether Bash could parse a line."""
     return not _tree(line).has_error
 
 
@@ -83,12 +79,15 @@ def commands_in(line: str, *, as_written: bool = False) -> list[Command]:
     after it, unless the commands are wanted `as_written`.
     """
     reader = _Reader(as_written=as_written)
-    needed = set(reader.read(_tree(line), (), 0))
-    return [replace(one, decisive=one.words in needed) for one in reader.commands]
+    needed = reader.script(line, frozenset(), 0)
+    return [
+        replace(command, decisive=True) if place in needed else command
+        for place, command in enumerate(reader.commands)
+    ]
 
 
 def anchored(path: str) -> str:
-    """One that begins with an expansion could lead anywhere, so it counts as outside."""
+    """Resolve a path's leading expansion. An unknown one could lead anywhere, so it is outside."""
     path = _HOME.sub("~", _HERE.sub(".", path))
     return f"/{path}" if path.startswith(("$", "`")) else path
 
@@ -97,19 +96,11 @@ def _text(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
 
-def _word(node: Node) -> str:
-    """Return a word without its quoting. An expansion stays as it was written."""
-    if node.type in ("concatenation", "command_name"):
-        return "".join(map(_word, node.children))
-    text = _text(node)
-    if node.type in ("raw_string", "ansi_c_string"):
-        return text.removeprefix("$")[1:-1]
-    if node.type == "string":
-        return re.sub(r'\\([$`"\\])', r"\1", text[1:-1])
-    return re.sub(r"\\(.)", r"\1", text)
-
-
-Chain = tuple[tuple[str, ...], ...]
+def _last_command(node: Node | None) -> Node | None:
+    """Return the command that a redirection after this node belongs to."""
+    while node and node.type in ("list", "pipeline"):
+        node = node.named_children[-1]
+    return node
 
 
 class _Reader:
@@ -120,87 +111,204 @@ class _Reader:
         self._as_written = as_written
         self._folder = ""
         self._left: list[str] = []  # the folders that `cd -` and `popd` go back to
-        self._trailing: dict[int, list[str]] = {}  # arguments that stand after a redirection
+        self._documents: dict[str, str] = {}
+        self._redirections: dict[int, list[Node]] = {}  # that follow a command, by its node
+        self._values: dict[int | str, str] = {}  # of substitutions by node, and of variables
+        self._options: set[str] = set()  # of `set`
+        self._fed: Command | None = None  # the command before this one in a pipe
+        self._computed = False
 
-    def read(self, node: Node, chain: Chain, depth: int) -> Chain:
+    def script(self, line: str, needs: Needed, depth: int) -> Needed:
+        kept, position = [], 0
+        for span, text in sorted(
+            self._without_documents(line, needs, depth), key=lambda cut: cut[0].start
+        ):
+            kept += [line[position : span.start], text]
+            position = span.stop
+        return self._read(_tree("".join([*kept, line[position:]])), needs, depth)
+
+    def _without_documents(
+        self, line: str, needs: Needed, depth: int
+    ) -> Iterator[tuple[slice, str]]:
+        """Yield the replacements that turn each here-document into a plain redirection."""
+        for document in heredocs.find(line):
+            name, body = f"{_DOCUMENT}{len(self._documents)}", line[document.body]
+            self._documents[name] = body
+            if document.expands and ("$(" in body or "`" in body):  # these run as it is read
+                quoted = re.sub(r'(\\.)|"', lambda found: found[1] or "", body)
+                self._read(_tree(f'"{quoted}"').named_children[0].children[0], needs, depth + 1)
+            yield document.operator, f"< {name} "
+            yield slice(document.body.start, document.end), ""
+
+    def _read(self, node: Node, needs: Needed, depth: int) -> Needed:
         if depth > _DEEPEST or len(self.commands) > _MOST_COMMANDS:
-            return chain
+            return needs
         if node.type == "list":
-            return self._list(node, chain, depth + 1)
+            return self._list(node, needs, depth + 1)
+        if node.type == "pipeline":
+            return self._pipeline(node, needs, depth + 1)
         if node.type == "command":
-            return self._command(node, chain, depth + 1)
-        if node.type == "redirected_statement":
-            self._note_trailing(node)
-        folder, done = self._folder, chain
-        for child in node.named_children:
-            after = self.read(child, chain, depth + 1)
-            is_sequel = node.type in _SEQUENCES and child.type != "comment"
-            done = after if is_sequel else (*done, *after[len(chain) :])
-        if node.type == "file_redirect":
-            self._redirection(node, chain)
-        elif node.type in _OWN_FOLDER:
+            return self._command(node, needs, depth + 1)
+        if node.type == "redirected_statement" and (
+            body := _last_command(node.child_by_field_name("body"))
+        ):
+            self._redirections[body.id] = node.children_by_field_name("redirect")
+        folder, count = self._folder, len(self.commands)
+        done = self._children(node, needs, depth + 1)
+        self._note(node, needs, count)
+        if node.type in _OWN_FOLDER:
             self._folder = folder
-        return chain if node.type == "negated_command" else done
+        return needs if node.type == "negated_command" else done
 
-    def _list(self, node: Node, chain: Chain, depth: int) -> Chain:
-        rest = []
-        while node.type == "list":  # it nests to the left, once for each operator
-            rest.append((any(one.type == "&&" for one in node.children), node.named_children[-1]))
-            node = node.named_children[0]
-        done = self.read(node, chain, depth)
-        for needs_success, part in reversed(rest):
-            after = self.read(part, done if needs_success else chain, depth)
-            done = after if needs_success else chain
+    def _children(self, node: Node, needs: Needed, depth: int) -> Needed:
+        done = needs
+        for child in node.named_children:
+            stops_at_failure = "e" in self._options
+            after = self._read(child, done if stops_at_failure else needs, depth)
+            if child.next_sibling and child.next_sibling.type == "&":
+                after = needs  # it goes to the background, where nobody sees its status
+            is_sequel = node.type in _SEQUENCES and child.type != "comment"
+            done = after if is_sequel and not stops_at_failure else done | after
         return done
 
-    def _note_trailing(self, statement: Node) -> None:
-        """The grammar gives `--force` in `git push >log --force` to the redirection."""
-        body = statement.child_by_field_name("body")
-        while body and body.type in ("list", "pipeline"):
-            body = body.named_children[-1]
-        for redirection in statement.children_by_field_name("redirect") if body else ():
-            later = redirection.children_by_field_name("destination")[1:]
-            later += redirection.children_by_field_name("argument")
-            self._trailing.setdefault(body.id if body else 0, []).extend(map(_word, later))
+    def _note(self, node: Node, needs: Needed, count: int) -> None:
+        """Keep what a node leaves behind. `count` commands came before it."""
+        if node.type == "file_redirect":
+            self._redirection(node, needs)
+        elif node.type == "command_substitution":
+            if self.commands[count:] and (printed := self._printed()) is not None:
+                self._values[node.id] = printed.rstrip("\n")
+        elif node.type == "variable_assignment" and (name := node.child_by_field_name("name")):
+            value, self._computed = node.child_by_field_name("value"), False
+            self._values[_text(name)] = self._word(value) if value else ""
+            if self._computed:
+                del self._values[_text(name)]
 
-    def _redirection(self, node: Node, chain: Chain) -> None:
+    def _printed(self) -> str | None:
+        last = next((command for command in reversed(self.commands) if command.words), None)
+        return programs.printed_by(last.words, last.stdin) if last and not last.computed else None
+
+    def _list(self, node: Node, needs: Needed, depth: int) -> Needed:
+        rest = []
+        while node.type == "list":  # it nests to the left, once for each operator
+            needs_success = any(child.type == "&&" for child in node.children)
+            rest.append((needs_success, node.named_children[-1]))
+            node = node.named_children[0]
+        done = self._read(node, needs, depth)
+        for needs_success, part in reversed(rest):
+            after = self._read(part, done if needs_success else needs, depth)
+            leaves = any(own.words[:1] == ("exit",) for own in self.commands[-1:])
+            done = after if needs_success else done if leaves else needs
+        return done
+
+    def _pipeline(self, node: Node, needs: Needed, depth: int) -> Needed:
+        done, start = needs, len(self.commands)
+        for place, part in enumerate(node.named_children):
+            if place:
+                earlier = self.commands[start:]
+                self._fed = next((own for own in reversed(earlier) if own.words), None)
+                if "pipefail" not in self._options:
+                    self.commands[start:] = [replace(own, piped=True) for own in earlier]
+            done |= self._read(part, needs, depth)
+        self._fed = None
+        return done
+
+    def _redirection(self, node: Node, needs: Needed) -> None:
         target = node.child_by_field_name("destination")
         if target is None or target.type in ("number", "process_substitution"):
             return
-        command = Command((), self._folder, chain=chain)
-        if any(child.type in _WRITING for child in node.children):
-            self.commands.append(replace(command, written=(_word(target),)))
-        else:
-            self.commands.append(replace(command, read=(_word(target),)))
+        command, name = Command((), self._folder, needs=needs), self._word(target)
+        operators = {child.type for child in node.children}
+        if operators & _WRITING:
+            text = None if node.child_by_field_name("descriptor") else self._printed()
+            appends = bool(operators & {">>", "&>>"})
+            self.commands.append(replace(command, written=(name,), stdin=text, appends=appends))
+        elif name not in self._documents:
+            self.commands.append(replace(command, read=(name,)))
 
-    def _command(self, node: Node, chain: Chain, depth: int) -> Chain:
+    def _word(self, node: Node) -> str:
+        """Return a word without its quoting. An unknown expansion stays as it was written."""
+        text = _text(node).lstrip()
+        if node.type in ("concatenation", "command_name"):
+            return "".join(map(self._word, node.children))
+        if node.type in ("raw_string", "ansi_c_string"):
+            return text[1:-1] if text[0] == "'" else text[2:-1].replace("\\n", "\n")
+        if node.type == "string":
+            return self._string(node)
+        if node.type in (*_VARIABLES, "command_substitution"):
+            key = node.id if node.type == "command_substitution" else text.strip("${}")
+            self._computed |= key not in self._values
+            return self._values.get(key, text)
+        return re.sub(r"\\(.)", r"\1", text)
+
+    def _string(self, node: Node) -> str:
+        source, pieces, position = node.text or b"", [], 1
+
+        def literal(end: int) -> str:
+            text = source[position:end].decode(errors="replace")
+            return re.sub(r'\\([$`"\\])', r"\1", text)
+
+        for child in node.named_children:
+            if child.type != "string_content":
+                # The parser may count the space before an expansion as part of it.
+                start = child.end_byte - len((child.text or b"").lstrip())
+                pieces += [literal(start - node.start_byte), self._word(child)]
+                position = child.end_byte - node.start_byte
+        return "".join([*pieces, literal(-1)])
+
+    def _command(self, node: Node, needs: Needed, depth: int) -> Needed:
+        fed, self._fed = self._fed, None
         for child in node.named_children:  # substitutions run first
-            self.read(child, chain, depth)
+            self._read(child, needs, depth)
+        redirections = node.children_by_field_name("redirect") + self._redirections.get(node.id, [])
         parts = [*node.children_by_field_name("name"), *node.children_by_field_name("argument")]
-        words = [*map(_word, parts), *self._trailing.get(node.id, ())]
-        started = list(self._started(words, chain, depth))
+        # The grammar gives `--force` in `git push >log --force` to the redirection.
+        parts += [
+            word for own in redirections for word in own.children_by_field_name("destination")[1:]
+        ]
+        self._computed = False
+        words = [*map(self._word, parts)]
+        stdin = self._stdin(redirections, fed)
+        first = Command((), self._folder, needs=needs, stdin=stdin, computed=self._computed)
+        started = list(self._started(words, replace(first, fed_by=fed.words if fed else ()), depth))
+        done = needs.union(range(len(self.commands), len(self.commands) + len(started)))
         self.commands += started
+        self._follow(words)
+        scripts = programs.scripts_in((command.words for command in started), stdin)
+        for script in () if self._as_written else scripts:
+            folder = self._folder
+            done |= self.script(script, needs, depth + _DEEPEST // 6)
+            self._folder = folder
+        return done
+
+    def _stdin(self, redirections: list[Node], fed: Command | None) -> str | None:
+        for redirection in redirections:
+            if redirection.type == "herestring_redirect" and redirection.named_children:
+                return self._word(redirection.named_children[-1])
+            target = redirection.child_by_field_name("destination")
+            if target and _text(target) in self._documents:
+                return self._documents[_text(target)]
+        return programs.printed_by(fed.words, fed.stdin) if fed and not fed.computed else None
+
+    def _follow(self, words: list[str]) -> None:
+        """Follow what a command changes in the shell itself."""
         match words:
             case ["cd", "-"] | ["popd"]:
                 self._folder = self._left.pop() if self._left else ""
             case ["cd" | "pushd", *_, folder]:
                 self._left.append(self._folder)
                 self._folder = posixpath.join(self._folder, anchored(folder))
-        done = (*chain, *(command.words for command in started))
-        for script in () if self._as_written else programs.scripts_in(one.words for one in started):
-            folder = self._folder
-            done += self.read(_tree(script), chain, depth + _DEEPEST // 6)[len(chain) :]
-            self._folder = folder
-        return done
+            case ["set", *options]:
+                letters = (letter for word in options if word[:1] == "-" for letter in word)
+                self._options.update(options, letters)
 
-    def _started(self, words: list[str], chain: Chain, depth: int) -> Iterator[Command]:
+    def _started(self, words: list[str], first: Command, depth: int) -> Iterator[Command]:
         """Yield a command, then the one that it starts, and so on."""
         indirect = False
         for _ in range(_DEEPEST - depth if words else 0):
             path, arguments = words[0], words[1:]
             own = (programs.name_of(path), *arguments)
-            file = (path,) if "/" in path else ()
-            yield Command(own, self._folder, read=file, chain=chain, indirect=indirect)
+            yield replace(first, words=own, read=(path,) if "/" in path else (), indirect=indirect)
             words, by_runner = programs.started_by(own)
             indirect = indirect or by_runner
             if self._as_written or not words:

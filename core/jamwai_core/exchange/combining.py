@@ -8,13 +8,18 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .. import times
+from ..guards.reading import MAX_GUARDS, MAX_PATTERNS
 from ..memories import stamps, validation
 from ..memories.memory import State, text_digest
 from ..memories.stamps import ASSERTED, NEVER, Stamp
 from ..text.normal import digest
 from .portable import PortableMemory
 
-_MOST_ITEMS = {"cues": validation.MAX_CUES, "tags": validation.MAX_TAGS}
+_MOST_ITEMS = {
+    "cues": validation.MAX_CUES,
+    "tags": validation.MAX_TAGS,
+    "other_guards": MAX_GUARDS - MAX_PATTERNS - 2,
+}
 
 
 class _Part(NamedTuple):
@@ -49,7 +54,9 @@ def combined(ours: PortableMemory, theirs: PortableMemory) -> PortableMemory:
     }
     for chosen in parts.values():
         values.update(chosen.values)
-    return max(ours, theirs, key=age).model_copy(update=values)
+    earlier, later = sorted((theirs, ours), key=age)
+    values["guards"] = later.guards or earlier.guards  # for their order; the parts decide the rest
+    return later.model_copy(update=values)
 
 
 def age(row: stamps.Stamped) -> tuple[str, str]:
@@ -102,7 +109,7 @@ def _list(ours: PortableMemory, theirs: PortableMemory, part: str) -> _Part:
     is_replaced = not stamps.is_joined(won) or lost[0] < stamps.replaced_at(won)
     if won == NEVER or (is_replaced and not _are_strangers(ours, theirs) and lost != NEVER):
         return _part(winner, part)
-    items = _union(getattr(loser, part), later, _MOST_ITEMS.get(part, validation.MAX_PATTERNS))
+    items = _union(getattr(loser, part), later, _MOST_ITEMS.get(part, MAX_PATTERNS))
     since = max(stamps.replaced_at(lost), stamps.replaced_at(won))
     time = max(won[0], stamps.of(loser, part)[0])  # as in `_later`
     if (items, since, time) == (later, stamps.replaced_at(won), won[0]):

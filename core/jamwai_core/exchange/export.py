@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from .. import __version__
 from ..errors import InvalidInput
 from ..files import Replacement
+from ..guards.comparing import stopped_by
 from ..history import reading
 from ..memories import links, lookup, profile, record, tombstones
 from ..memories.memory import ACTION_LISTS, Kind, Memory
@@ -117,7 +118,8 @@ def _history(
     is_forgotten = reading.forgotten_in(store, scopes and scopes[:1])
     rows = store.run(
         "SELECT i.id, i.key, host, s.name AS session, attended, p.uuid AS project, i.kind, time,"
-        " content, tool, tool_kind, target, outcome, i.id <= ? AS distilled,"
+        " content, tool, tool_kind, target, outcome, i.branch, shows_failure,"
+        " i.id <= ? AS distilled,"
         f" {lookup.UUIDS_STATED} AS source_of FROM interactions i"
         " JOIN sessions s ON s.id = i.session JOIN projects p ON p.id = i.project"
         f" WHERE binned_at IS NULL"
@@ -139,6 +141,8 @@ def _described(memory: Memory) -> str:
     if memory.pinned:
         notes.append("pinned")
     notes += [f"{name} `{pattern}`" for name in ACTION_LISTS for pattern in getattr(memory, name)]
+    for guard in memory.other_guards:
+        notes.append(f"{'would stop' if guard.proposed else 'stops'} {stopped_by([guard])}")
     return f"{memory.text} ({', '.join([*notes, *memory.tags])})"
 
 

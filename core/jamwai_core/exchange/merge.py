@@ -9,6 +9,7 @@ The work is done in short transactions. If it is cut short, merging the same row
 
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import cast
 
 from ..history import sessions, sources
 from ..history.capture import Interaction, capture
@@ -27,8 +28,7 @@ from ..memories import (
     versions,
 )
 from ..memories.erased_text import ErasedText
-from ..memories.memory import Draft, Memory, State
-from ..memories.record import Changes
+from ..memories.memory import Draft, Memory, State, Updates
 from ..privacy.redact import redact
 from ..projects import projects
 from ..projects.projects import GLOBAL
@@ -82,7 +82,7 @@ class Merge:
         self._projects = {"global": GLOBAL}
         self._successors: dict[str, str] = {}
         self._waiting: list[PortableMemory] = []
-        self._off = {one for one in projects.all_ids(store) if not projects.is_enabled(store, one)}
+        self._off = {own for own in projects.all_ids(store) if not projects.is_enabled(store, own)}
         self._profiled = {*profile.projects_with_any(store), *tombstones.projects_with_any(store)}
 
     def projects(self, rows: Iterable[PortableProject]) -> None:
@@ -269,12 +269,12 @@ class Merge:
 
         Those that it has seen, it keeps apart on purpose.
         """
-        return [one for one in self._twins(theirs) if self._theirs.isdisjoint(self._uuids(one))]
+        return [twin for twin in self._twins(theirs) if self._theirs.isdisjoint(self._uuids(twin))]
 
     def _twins(self, said: Draft | Memory) -> list[Memory]:
         """A shared file's memory is none: it travels by git, and goes when its file does."""
         same = states.twins(self.store, said, said.project)
-        return [one for one in same if not one.is_repositorys]
+        return [twin for twin in same if not twin.is_repositorys]
 
     def _follow_replacement(
         self, new: Memory, strangers: list[Memory], successor: str | None
@@ -365,6 +365,8 @@ class Merge:
             target=row.target and self._erased.blank(row.target),
             outcome=row.outcome,
             key=row.key,
+            branch=row.branch,
+            shows_failure=row.shows_failure,
         )
         added = capture(store, session, item)
         for memory in filter(None, stated):
@@ -380,32 +382,15 @@ def _aliases(row: PortableProject) -> list[str]:
     return [redact(alias) for alias in own if not alias.startswith("was:")]
 
 
-def _version(theirs: Draft, row: PortableMemory) -> Changes:
+def _version(theirs: Draft, row: PortableMemory) -> Updates:
+    """Return every field that merges, with the value that their version has."""
+    parts = {name for names in stamps.PARTS.values() for name in names} | {"guards"}
+    values = {name: value for name, value in vars(theirs).items() if name in parts}
     return {
-        "content": theirs.content,
-        "kind": theirs.kind,
-        "category": theirs.category,
-        "key": theirs.key,
-        "cues": theirs.cues,
-        "tags": theirs.tags,
-        "lesson": theirs.lesson,
-        "origin": theirs.origin,
-        "source": theirs.source,
-        "source_key": theirs.source_key,
-        "state": theirs.state,
+        **cast(Updates, values),
         "superseded_by": None,
-        "confidence": theirs.confidence,
-        "pinned": theirs.pinned,
-        "project": theirs.project,
-        "commands": theirs.commands,
-        "files": theirs.files,
-        "forbids": theirs.forbids,
-        "protects": theirs.protects,
-        "requires": theirs.requires,
-        "source_files": theirs.source_files,
         "version": row.version,
         "stamps": row.stamps,
-        "outdated": theirs.outdated,
         "created_at": row.created_at,
         "updated_at": row.updated_at,
         "state_at": row.state_at,

@@ -1,10 +1,21 @@
 """The rows of an export. They name each other by uuid, and hold no id of any one store."""
 
-from typing import Annotated
+from dataclasses import fields, replace
+from typing import Annotated, Self
 
-from pydantic import AfterValidator, BaseModel, Field
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    model_validator,
+)
 
 from .. import times
+from ..errors import InvalidInput
+from ..guards import reading, shorthand
+from ..guards.guard import Guard
 from ..history.capture import ToolKind
 from ..history.interactions import InteractionKind
 from ..memories import former_uuids, record, versions
@@ -25,10 +36,27 @@ def _stamp(value: list[str]) -> list[str]:
     return [_time(time), version]
 
 
+def _guard(value: object) -> Guard:
+    """Read a guard. One that this version cannot read is refused, and never widened."""
+    try:
+        guard = reading.read(value)
+    except InvalidInput as error:
+        raise ValueError(str(error)) from error
+    is_unplaced = isinstance(value, dict) and value.get("at") == []  # a merge can leave it so
+    return replace(guard, at=()) if is_unplaced and guard.rule == "require" else guard
+
+
 Time = Annotated[str, AfterValidator(_time)]
+PortableGuard = Annotated[
+    Guard,
+    PlainValidator(lambda value: value if isinstance(value, Guard) else _guard(value)),
+    PlainSerializer(Guard.json, return_type=dict),
+]
 
 
 class PortableProject(BaseModel):
+    """A project."""
+
     uuid: str
     name: str
     aliases: list[str]
@@ -48,21 +76,28 @@ class PortableTombstone(BaseModel):
 
 
 class PortableWording(BaseModel):
+    """An earlier wording of a memory."""
+
     uuid: str
     time: Time
     content: str
 
 
 class PortableLesson(BaseModel):
+    """The parts of a lesson."""
+
     situation: str
     mistake: str
     correction: str
 
     def parts(self) -> Lesson:
+        """Return the lesson as it is stored."""
         return {"situation": self.situation, "mistake": self.mistake, "correction": self.correction}
 
 
 class PortableMemory(BaseModel):
+    """A memory. A field with a default is one that older exports lack."""
+
     uuid: str
     version: str
     kind: Kind
@@ -95,42 +130,46 @@ class PortableMemory(BaseModel):
     forbids: list[str] = []
     protects: list[str] = []
     requires: list[str] = []
+    guards: list[PortableGuard] = []  # all of them, the plain ones too
+    other_guards: list[PortableGuard] = Field(default=[], exclude=True)
     source_files: list[str] = []
     outdated: bool = False
     stamps: dict[str, Annotated[list[str], AfterValidator(_stamp)]] = {}
 
+    @model_validator(mode="after")
+    def _with_other_guards(self) -> Self:
+        """Version 0.2 drops `guards` but passes on their stamp, which then counts for nothing."""
+        if "guards" in self.model_fields_set:
+            self.other_guards = shorthand.others(self.guards, self.commands)
+        else:
+            self.stamps.pop("other_guards", None)
+        return self
+
     @property
     def uuids(self) -> list[str]:
+        """Its uuid, and those of the memories that were folded into it."""
         return [self.uuid, *self.former_uuids]
 
     def draft(self, project: int, saved_from: int) -> Draft:
-        return Draft(
-            content=self.content,
-            kind=self.kind,
-            category=self.category,
-            key=self.key,
-            cues=self.cues,
-            tags=self.tags,
+        """Return what the row says, placed in this store's projects."""
+        lists = {name: getattr(self, name) for name in shorthand.SHORT_LISTS}
+        kept = [
+            guard
+            for guard in self.guards
+            if guard in self.other_guards or shorthand.list_of(guard, self.commands)
+        ]
+        guards = [*shorthand.with_lists(kept, self.commands, lists), *self.other_guards]
+        values = {field.name: getattr(self, field.name) for field in fields(Draft)}
+        values.update(
             lesson=self.lesson.parts() if self.lesson else None,
-            origin=self.origin,
-            source=self.source,
-            source_key=self.source_key,
-            state=self.state,
-            confidence=self.confidence,
-            pinned=self.pinned,
             project=project,
             saved_from=saved_from,
-            created_at=self.created_at,
-            commands=self.commands,
-            files=self.files,
-            forbids=self.forbids,
-            protects=self.protects,
-            requires=self.requires,
-            source_files=self.source_files,
-            outdated=self.outdated,
+            guards=list(dict.fromkeys(guards)),
         )
+        return Draft(**values)
 
     def past(self) -> Provenance:
+        """Return what the memory has been through in its store."""
         return Provenance(
             uuid=self.uuid,
             version=self.version,
@@ -144,7 +183,7 @@ class PortableMemory(BaseModel):
 
 
 def portable(store: Store, memory: Memory, projects: dict[int, str]) -> PortableMemory:
-    """`projects` gives each project's uuid."""
+    """Return a memory as a row of an export. `projects` gives each project's uuid."""
     successor = record.get(store, memory.superseded_by) if memory.superseded_by else None
     own = {name: getattr(memory, name, None) for name in PortableMemory.model_fields}
     own.update(
@@ -158,6 +197,8 @@ def portable(store: Store, memory: Memory, projects: dict[int, str]) -> Portable
 
 
 class PortableLink(BaseModel):
+    """A link between two memories, or its removal."""
+
     source: str
     target: str
     relation: Relation
@@ -166,6 +207,8 @@ class PortableLink(BaseModel):
 
 
 class PortableCount(BaseModel):
+    """One count of a project's profile."""
+
     project: str
     section: str
     item: str
@@ -173,6 +216,8 @@ class PortableCount(BaseModel):
 
 
 class PortableInteraction(BaseModel):
+    """A prompt, a reply or a call."""
+
     key: str | None
     host: str
     session: str
@@ -185,5 +230,7 @@ class PortableInteraction(BaseModel):
     tool_kind: ToolKind | None = None
     target: str | None
     outcome: str | None
+    branch: str | None = None
+    shows_failure: bool | None = None
     distilled: int
     source_of: str | None  # the uuids of the memories that it stated, between spaces

@@ -16,7 +16,7 @@ from .sessions import Session
 ToolKind = Literal["shell", "read", "edit", "search", "web", "mcp", "other"]
 FENCE = "jamwai-memory"
 _OURS = re.compile(f"<{FENCE}>.*?(?:</{FENCE}>|\\Z)", re.S)
-_LONGEST_TEXT, _LONGEST_CALL, _LONGEST_TARGET, _LONGEST_TOOL = 4000, 500, 300, 100
+_LONGEST_TEXT, _LONGEST_CALL, LONGEST_TARGET, _LONGEST_TOOL = 4000, 500, 300, 100
 _READ_AHEAD = 8000  # a secret that straddles the cut must still be seen whole
 # For data from before a host's adapter said the kind: older exports, spool files and other tools'.
 _KINDS_BY_NAME: dict[ToolKind, tuple[str, ...]] = {
@@ -30,6 +30,8 @@ _KINDS_BY_NAME: dict[ToolKind, tuple[str, ...]] = {
 
 @dataclass
 class Interaction:
+    """A prompt, a reply or a call, before it is redacted and stored."""
+
     kind: InteractionKind
     content: str
     ref: str = ""  # the host's id for the turn or the call
@@ -39,9 +41,12 @@ class Interaction:
     target: str | None = None  # the command, or the paths, one a line
     outcome: str | None = None  # ok, failed, rejected (by the user) or unknown (it had not ended)
     key: str | None = None
+    branch: str | None = None  # on which a call began
+    shows_failure: bool | None = None  # in the output of a command whose status a pipe hid
 
 
 def kind_by_name(tool: str) -> ToolKind:
+    """Guess a tool's kind from its name."""
     if tool.startswith("mcp__"):
         return "mcp"
     return next((kind for kind, names in _KINDS_BY_NAME.items() if tool.lower() in names), "other")
@@ -55,7 +60,8 @@ def clean(text: str, limit: int) -> str:
 def of_tool(
     ref: str, tool: str, kind: ToolKind, target: str, error: str | None, time: str | None = None
 ) -> Interaction:
-    target = clean(without_contents(target) if kind == "shell" else target, _LONGEST_TARGET)
+    """Return the interaction for a tool call. Of its output, only an error is kept."""
+    target = clean(without_contents(target) if kind == "shell" else target, LONGEST_TARGET)
     line = f"{tool}: {one_line(target, 160 if error else None)}" if target else tool
     item = Interaction(InteractionKind.TOOL_CALL, line, ref, time, tool, kind, target or None, "ok")
     if error is not None:
@@ -84,17 +90,19 @@ def _content(item: Interaction) -> str:
 
 
 def nth_key(session: Session, item: Interaction, number: int) -> str:
-    """For a host with no ids: an interaction is known by how often its like came before."""
+    """Return a key for a host with no ids, made of how often the like came before."""
     said = f"{item.tool} {item.target}" if item.tool else f"{item.kind} {fold(_content(item))}"
     return digest(session.host, session.name, said, str(number))
 
 
 def next_key(store: Store, session: Session, item: Interaction) -> str:
+    """Return the first key for this interaction that is not yet taken."""
     keys = (nth_key(session, item, number) for number in count())
     return next(key for key in keys if not interactions.is_known(store, key))
 
 
 def key_of(host: str, item: Interaction) -> str:
+    """Return the key under which an interaction would be stored."""
     return _key(host, item, _content(item))
 
 
@@ -113,9 +121,10 @@ def capture(store: Store, session: Session, item: Interaction) -> int | None:
         content=content,
         tool=item.tool and clean(item.tool, _LONGEST_TOOL),
         tool_kind=item.tool_kind or (kind_by_name(item.tool) if item.tool else None),
-        target=item.target and clean(item.target, _LONGEST_TARGET),
+        target=item.target and clean(item.target, LONGEST_TARGET),
         outcome=item.outcome,
         binned_at=None,
     )
     sessions.touch(store, session, row.time)
-    return interactions.insert(store, key, row)
+    branch = item.branch and redact(item.branch)
+    return interactions.insert(store, key, row, branch=branch, shows_failure=item.shows_failure)

@@ -18,6 +18,8 @@ _PAGE = 500
 
 
 class InteractionKind(StrEnum):
+    """What an interaction is."""
+
     PROMPT = "prompt"
     REPLY = "reply"
     SUMMARY = "summary"
@@ -45,7 +47,7 @@ class StoredInteraction(NamedTuple):
 
 
 def select(store: Store, where: str, *arguments: Value) -> list[StoredInteraction]:
-    """For core's own named queries."""
+    """Return the interactions that a condition selects. Only core writes such conditions."""
     query = f"SELECT {', '.join(StoredInteraction._fields)} FROM interactions i WHERE {where}"
     return [StoredInteraction(*row) for row in store.rows(query, *arguments)]
 
@@ -56,10 +58,18 @@ def is_known(store: Store, key: str) -> bool:
     return store.exists(known, key)
 
 
-def insert(store: Store, key: str, row: StoredInteraction) -> int:
+def insert(
+    store: Store,
+    key: str,
+    row: StoredInteraction,
+    *,
+    branch: str | None = None,
+    shows_failure: bool | None = None,
+) -> int:
     """Store a row under a new id, and return that."""
     terms = store.analyser.terms(row.content)
     values = row._asdict() | {"id": None, "key": key, "length": len(terms)}
+    values.update(branch=branch, shows_failure=shows_failure)
     new = store.insert("interactions", **values, stored_at=store.now())
     reserve_id(store.settings.home, "interactions", new)
     _index(store, row._replace(id=new), terms)
@@ -73,6 +83,7 @@ def _index(store: Store, row: StoredInteraction, terms: list[str]) -> None:
 
 
 def rewrite(store: Store, row: StoredInteraction, content: str, target: str | None) -> None:
+    """Replace an interaction's text, and index it anew."""
     terms = store.analyser.terms(content)
     changed = (content, target, len(terms), row.id)
     store.run("UPDATE interactions SET content = ?, target = ?, length = ? WHERE id = ?", *changed)
@@ -82,7 +93,7 @@ def rewrite(store: Store, row: StoredInteraction, content: str, target: str | No
 
 
 def delete(store: Store, ids: list[int]) -> None:
-    """Their keys stay, so that importing the same history again brings nothing back."""
+    """Delete interactions. Their keys stay, so importing them again brings nothing back."""
     sent_texts.drop_quoting(store, ids)
     chosen = f"FROM interactions WHERE id IN {EACH}"
     store.run(f"INSERT OR IGNORE INTO seen SELECT key {chosen}", each(ids))
@@ -116,15 +127,17 @@ def move_to_bin(store: Store, interaction: int, projects: list[int] | None) -> N
         min(interaction, _LARGEST_ID),
     )
     if not hidden.rowcount:
-        raise NotFound(f"There is no interaction i{interaction}. `jamwai history` shows the ids.")
+        raise NotFound("memory_fields.no_interaction", id=interaction)
     sent_texts.drop_quoting(store, [interaction])
 
 
 def by_ids(store: Store, ids: list[int]) -> list[StoredInteraction]:
+    """Return the interactions with these ids."""
     return select(store, f"id IN {EACH}", each(ids))
 
 
 def after(store: Store, last: int, limit: int) -> list[StoredInteraction]:
+    """Return the interactions that follow an id, oldest first."""
     return select(store, "id > ? ORDER BY id LIMIT ?", last, limit)
 
 
@@ -143,6 +156,7 @@ def holding(store: Store, words: list[str]) -> list[StoredInteraction]:
 
 
 def last_prompt(store: Store, session: int) -> StoredInteraction | None:
+    """Return a session's latest prompt."""
     found = select(store, "session = ? AND kind = 'prompt' ORDER BY id DESC LIMIT 1", session)
     return found[0] if found else None
 
@@ -157,15 +171,18 @@ def commands_before(store: Store, row: StoredInteraction, limit: int) -> list[St
 
 
 def stored_before(store: Store, time: str, up_to: int | None) -> list[int]:
+    """Return the ids, up to a given one, of what was stored before a time."""
     old = "SELECT id FROM interactions WHERE stored_at < ? AND id <= ifnull(?, id)"
     return store.numbers(old, time, up_to)
 
 
 def binned_before(store: Store, time: str) -> list[int]:
+    """Return the ids of what was forgotten before a time."""
     return store.numbers("SELECT id FROM interactions WHERE binned_at < ?", time)
 
 
 def last_id(store: Store) -> int:
+    """Return the latest id, or 0."""
     return store.number("SELECT max(id) FROM interactions")
 
 
@@ -175,10 +192,13 @@ def last_finished(store: Store, project: int) -> int:
         "SELECT id FROM sessions WHERE project = ? ORDER BY last_at DESC, id DESC LIMIT 2", project
     )
     ended = "SELECT max(id) FROM interactions WHERE session = ? AND (? OR kind = 'reply')"
-    return max((store.number(ended, one, place) for place, one in enumerate(latest)), default=0)
+    return max(
+        (store.number(ended, session, place) for place, session in enumerate(latest)), default=0
+    )
 
 
 def projects_since(store: Store, time: str) -> list[int]:
+    """Return the projects that have had a session since a time."""
     used = "SELECT 1 FROM sessions WHERE project = p.id AND last_at >= ?"
     return store.numbers(f"SELECT id FROM projects p WHERE EXISTS ({used})", time)
 
@@ -205,5 +225,33 @@ def of_session(store: Store, session: int, up_to: int, limit: int) -> list[Store
 
 
 def first_prompts(store: Store, session: int) -> list[int]:
+    """Return the ids of a session's first few prompts."""
     own = "SELECT id FROM interactions WHERE session = ? AND kind = 'prompt' ORDER BY id LIMIT 6"
     return store.numbers(own, session)
+
+
+class PastCall(NamedTuple):
+    """A stored call that ran, as guards see it. With no target, it is the end of a turn."""
+
+    id: int
+    session: int
+    time: str
+    tool_kind: str | None
+    target: str | None
+    outcome: str | None
+    folder: str | None
+    branch: str | None
+    shows_failure: bool | None
+
+
+def past_calls(store: Store, project: int, since: str, limit: int) -> list[PastCall]:
+    """Return a project's latest calls and ends of turns, in order within each session."""
+    rows = store.rows(
+        "SELECT i.id, session, time, tool_kind, iif(kind = 'reply', NULL, target), outcome, folder,"
+        " i.branch, shows_failure FROM interactions i JOIN sessions s ON s.id = session"
+        " WHERE i.project = ? AND time >= ? AND binned_at IS NULL"
+        " AND (kind = 'reply' OR (target IS NOT NULL AND outcome != 'rejected'))"
+        " ORDER BY time DESC LIMIT ?",
+        *(project, since, limit),
+    )
+    return sorted((PastCall(*row) for row in rows), key=lambda call: (call.session, call.id))

@@ -38,6 +38,8 @@ def moving_to_twins(table: str) -> str:
 
 @dataclass
 class Session:
+    """A conversation, as a request finds it."""
+
     id: int
     host: str
     name: str
@@ -50,9 +52,13 @@ class Session:
     owes_opening: bool
     ended_at: str | None
     stopped_at: str | None  # when its last turn ended, in a host that relays stop hooks
+    branch: str | None  # at its last event
+    owes_refusal: bool  # a turn ended with a broken guard, and the host could not refuse that
 
 
 class PastSession(NamedTuple):
+    """A conversation that can be handed off."""
+
     id: int
     host: str
     name: str
@@ -64,6 +70,8 @@ class PastSession(NamedTuple):
 
 
 class SessionJson(TypedDict):
+    """A session as programs are shown it."""
+
     id: int
     host: str
     name: str
@@ -84,7 +92,7 @@ def enter(
     place = (host, redact(name[:_LONGEST_NAME]), project)
     known = (
         "SELECT id, host, name, project, attended, language, muted,"
-        " turns, reminded_turn, owes_opening, ended_at, stopped_at"
+        " turns, reminded_turn, owes_opening, ended_at, stopped_at, branch, owes_refusal"
         " FROM sessions WHERE host = ? AND name = ? AND project = ?"
     )
     while not (rows := store.rows(known, *place)):
@@ -97,6 +105,7 @@ def enter(
 
 
 def begin_turn(store: Store, session: Session, language: str, *, muted: bool) -> None:
+    """Count a new turn, and note the language of its prompt."""
     session.language, session.muted, session.turns = language, muted, session.turns + 1
     store.run(
         "UPDATE sessions SET language = ?, muted = ?, turns = turns + 1 WHERE id = ?",
@@ -105,16 +114,18 @@ def begin_turn(store: Store, session: Session, language: str, *, muted: bool) ->
 
 
 def note_reminder(store: Store, session: Session) -> None:
+    """Note that the agent has saved in this turn, or has been reminded to."""
     session.reminded_turn = session.turns
     store.run("UPDATE sessions SET reminded_turn = turns WHERE id = ?", session.id)
 
 
 def touch(store: Store, session: Session, time: str) -> None:
+    """Note that a session was active at a time."""
     store.run("UPDATE sessions SET last_at = ?1 WHERE id = ?2 AND last_at < ?1", time, session.id)
 
 
 def language_of(store: Store, session: Session) -> str:
-    """Before a session's first prompt, that of the latest one that had any."""
+    """Return a session's language, or before its first prompt, that of the latest session."""
     latest = "SELECT language FROM sessions WHERE language != '' ORDER BY id DESC LIMIT 1"
     return session.language or store.text(latest) or "en"
 
@@ -132,23 +143,27 @@ def _shown(store: Store, where: str, *arguments: str | int | None) -> list[Sessi
 
 
 def get(store: Store, session: int) -> SessionJson:
+    """Return a session by its id."""
     if not (found := _shown(store, "s.id = ?", session)):
-        raise NotFound(f"There is no session {session}.")
+        raise NotFound("memory_fields.no_session", id=session)
     return found[0]
 
 
 def page(
     store: Store, projects: list[int] | None, host: str | None, limit: int, offset: int
 ) -> list[SessionJson]:
+    """Return a page of sessions, the latest first."""
     where = f"{within(projects, 's.project')} AND s.host = ifnull(?, s.host)"
     return _shown(store, f"{where} ORDER BY s.last_at DESC LIMIT ? OFFSET ?", host, limit, offset)
 
 
 def count(store: Store, projects: list[int] | None) -> int:
+    """Count the sessions of some projects, or of all."""
     return store.number(f"SELECT count(*) FROM sessions WHERE {within(projects, 'project')}")
 
 
 def hosts(store: Store) -> list[str]:
+    """Return the hosts that have had a session."""
     return store.texts("SELECT DISTINCT host FROM sessions ORDER BY 1")
 
 
@@ -164,8 +179,10 @@ def prune(store: Store, before: str) -> None:
 
 
 def note_place(store: Store, session: Session, folder: str, branch: str | None) -> None:
+    """Note the working tree and the branch that a session is on."""
     moved = "id = ?3 AND (folder IS NOT ?1 OR branch IS NOT ?2)"
     values = folder, branch and redact(branch), session.id
+    session.branch = values[1]
     if store.exists(f"SELECT 1 FROM sessions WHERE {moved}", *values):
         store.run(f"UPDATE sessions SET folder = ?1, branch = ?2 WHERE {moved}", *values)
 
@@ -183,6 +200,7 @@ def latest(store: Store, project: int, limit: int, name: str | None = None) -> l
 
 
 def owe_opening(store: Store, session: Session, *, owes: bool) -> None:
+    """Note whether the next event has to carry the opening."""
     session.owes_opening = owes
     store.run("UPDATE sessions SET owes_opening = ? WHERE id = ?", owes, session.id)
 
@@ -198,3 +216,9 @@ def note_stop(store: Store, session: Session) -> None:
     """Note that a turn has just ended."""
     session.stopped_at = store.now()
     store.run("UPDATE sessions SET stopped_at = ? WHERE id = ?", session.stopped_at, session.id)
+
+
+def owe_refusal(store: Store, session: Session, *, owes: bool) -> None:
+    """Note whether the agent has yet to hear of the guards that its last turn broke."""
+    session.owes_refusal = owes
+    store.run("UPDATE sessions SET owes_refusal = ? WHERE id = ?", owes, session.id)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..actions import globs, patterns
 from ..actions.action import Action
+from ..actions.spellings import Words
 from ..projects.projects import in_scope
 from ..storage.store import EACH, Store, each
 from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules
@@ -20,11 +21,15 @@ RULES = TableRules(
 
 
 class Role(StrEnum):
+    """What a trigger is fired by."""
+
     COMMAND = "command"
     FILE = "file"
 
 
 class Trigger(NamedTuple):
+    """A pattern that brings a memory. A derived one was worked out from the memory's text."""
+
     memory: int
     role: str
     pattern: str
@@ -32,16 +37,19 @@ class Trigger(NamedTuple):
 
     @property
     def specificity(self) -> int:
+        """How narrow the pattern is."""
         measure = patterns.specificity if self.role == Role.COMMAND else globs.specificity
         return measure(self.pattern)
 
     @property
     def anchors(self) -> set[str]:
+        """The keys under which it is indexed."""
         if self.role == Role.COMMAND:
             return {patterns.anchor(self.pattern)}
-        return {f"/{one}" for one in globs.anchors(self.pattern)}
+        return {f"/{anchor}" for anchor in globs.anchors(self.pattern)}
 
     def __str__(self) -> str:
+        """Name the trigger, as the reason for giving its memory."""
         return f"{'derived ' if self.derived else ''}{self.role} trigger `{self.pattern}`"
 
 
@@ -49,11 +57,12 @@ class Lookup:
     """Actions, arranged so that a pattern is tried only on what could match it."""
 
     def __init__(self, actions: Iterable[Action]) -> None:
-        self._lines: dict[str, list[list[patterns.Words]]] = {}
+        """Index the actions' commands and paths."""
+        self._lines: dict[str, list[list[Words]]] = {}
         self._paths: dict[str, set[str]] = {}
         for action in actions:
             words = action.words
-            for anchor in {anchor for one in words for anchor in one.anchors}:
+            for anchor in {anchor for command in words for anchor in patterns.anchors(command)}:
                 self._lines.setdefault(anchor, []).append(words)
             for path in action.paths:
                 for anchor in globs.anchors_of_path(path):
@@ -62,9 +71,11 @@ class Lookup:
 
     @property
     def anchors(self) -> list[str]:
+        """The keys of the triggers that could fire."""
         return [*self._lines, *self._paths]
 
     def fires(self, trigger: Trigger) -> bool:
+        """Return whether one of the actions fires a trigger."""
         key = trigger.role, trigger.pattern
         if key not in self._known:
             self._known[key] = any(self._tries(trigger))
@@ -81,15 +92,17 @@ class Lookup:
 
 
 def put(store: Store, memory: int, project: int, triggers: Iterable[Trigger]) -> None:
+    """Replace a memory's triggers."""
     store.run("DELETE FROM triggers WHERE memory = ?", memory)
     store.db.executemany(
         "INSERT OR IGNORE INTO triggers(anchor, project, memory, role, pattern, derived)"
         " VALUES (?, ?, ?, ?, ?, ?)",
-        ((anchor, project, *one) for one in triggers for anchor in one.anchors),
+        ((anchor, project, *trigger) for trigger in triggers for anchor in trigger.anchors),
     )
 
 
 def of(store: Store, memories: Iterable[int]) -> list[Trigger]:
+    """Return the triggers of some memories."""
     own = f"SELECT DISTINCT memory, role, pattern, derived FROM triggers WHERE memory IN {EACH}"
     return [Trigger(*row) for row in store.rows(own, each(memories))]
 

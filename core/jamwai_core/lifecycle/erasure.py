@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from filelock import FileLock, Timeout
 
+from ..enforcement import stops, tracking
 from ..errors import StoreBusy
 from ..history import interactions, sent_texts, sources
 from ..memories import batches, lookup, profile, record, stamps, states, tombstones, versions
@@ -98,6 +99,8 @@ def erase_wordings(store: Store, wordings: list[tuple[Memory, list[str]]]) -> No
     if scopes:
         versions.drop_texts(store, list(scopes))
         batches.drop_texts(store, list(scopes))
+        stops.blank(store, lambda subject: gone.replace(subject, BLANK))
+        tracking.drop_paths(store, lambda path: bool(gone.found_in(path)))
         for text, project in _blank(store, gone):
             scopes[text].add(project)
         _unlearn(store, ((text, project) for text, own in scopes.items() for project in own))
@@ -141,12 +144,15 @@ def erase_interactions(store: Store, ids: list[int]) -> None:
                 record.set_source(store, memory.id, None)
         _unlearn(store, ((row.content, row.project) for row in interactions.by_ids(store, ids)))
         interactions.delete(store, ids)
-        if unapproved := [one for one in stated if one.state in (State.CANDIDATE, State.REJECTED)]:
+        if unapproved := [
+            memory for memory in stated if memory.state in (State.CANDIDATE, State.REJECTED)
+        ]:
             erase_memories(store, unapproved, blank=False)
         meta.put(store, "scrub_due", 1)
 
 
 def erase_project(store: Store, project: int) -> None:
+    """Erase a project's memories and history. Call `scrub` afterwards."""
     with store.write():
         for rules in TABLE_RULES:
             rules.erase_project(store, project)
@@ -175,6 +181,7 @@ def _likely_to_hold(store: Store, texts: list[str]) -> Iterable[interactions.Sto
 
 
 def is_scrub_due(store: Store) -> bool:
+    """Return whether a file may still hold erased text."""
     return bool(meta.number(store, "scrub_due"))
 
 
@@ -192,8 +199,5 @@ def scrub(store: Store) -> None:
     with suppress(Timeout), FileLock(home / "service.lock", timeout=0, mode=0o600):
         shutil.rmtree(home / "index", ignore_errors=True)
     if not maintenance.empty_log(store):
-        raise StoreBusy(
-            "It is erased, but a reader still holds the database's log."
-            " Run `jamwai distill` to clear it."
-        )
+        raise StoreBusy("memory_fields.log_held")
     meta.put(store, "scrub_due", 0)

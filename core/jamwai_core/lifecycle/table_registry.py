@@ -1,6 +1,6 @@
-"""The owner of every table, in the order in which erasing and merging walk them."""
+"""The rules of every table, in the order in which erasing and merging walk them."""
 
-from ..guarding import ledger
+from ..enforcement import ledger, stops, tracking
 from ..history import (
     given,
     held_prompts,
@@ -37,6 +37,8 @@ TABLE_RULES = (
     triggers.RULES,
     worth.RULES,
     ledger.RULES,
+    stops.RULES,
+    tracking.RULES,
     staleness.RULES,
     loading.RULES,
     sync_machines.RULES,

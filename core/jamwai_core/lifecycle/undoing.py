@@ -5,9 +5,10 @@ from dataclasses import replace
 from typing import TypedDict
 
 from ..errors import NotFound
+from ..guards import shorthand
+from ..guards.guard import Guard
 from ..memories import batches, lookup, record, stamps, states, tombstones
-from ..memories.memory import Memory, State
-from ..memories.record import Changes
+from ..memories.memory import Memory, State, Updates
 from ..projects import projects
 from ..storage.store import Store
 from . import merging
@@ -16,6 +17,8 @@ _EVERY = 1_000_000
 
 
 class Undone(TypedDict):
+    """What an undo did."""
+
     batch: int
     binned: int
     restored: int
@@ -26,8 +29,8 @@ class Undone(TypedDict):
 def undo(store: Store, batch: int | None) -> Undone:
     """Take a batch back. With none named it is the newest, so undoing twice changes nothing."""
     known = batches.listing(store, _EVERY)
-    if (chosen := next((one for one in known if batch in (None, one["id"])), None)) is None:
-        raise NotFound("There is no such batch. `jamwai undo --list` shows them.")
+    if (chosen := next((own for own in known if batch in (None, own["id"])), None)) is None:
+        raise NotFound("memory_fields.no_batch")
     result = Undone(batch=chosen["id"], binned=0, restored=0, left=[], already=chosen["undone"])
     if chosen["undone"]:
         return result
@@ -46,7 +49,7 @@ def _take_back(store: Store, result: Undone) -> None:
     for number, version, before, is_copy in batches.changes(store, result["batch"]):
         memory = record.get(store, number)
         if memory.version != version or (
-            before and not _put_back(store, memory, json.loads(before))
+            before and not _put_back(store, memory, _earlier(memory, before))
         ):
             result["left"].append(number)
         elif before:
@@ -58,7 +61,20 @@ def _take_back(store: Store, result: Undone) -> None:
             result["binned"] += 1
 
 
-def _put_back(store: Store, memory: Memory, before: Changes) -> bool:
+def _earlier(memory: Memory, stored: str) -> Updates:
+    """Read what a memory was before a batch. Version 0.2 noted guards as short lists."""
+    values = json.loads(stored)
+    lists = {name: values.pop(name) for name in shorthand.SHORT_LISTS if name in values}
+    before: Updates = values
+    if "guards" in values:
+        before["guards"] = [Guard.of(guard) for guard in values["guards"]]
+    elif lists or "commands" in values:
+        commands = values.get("commands")
+        before["guards"] = shorthand.with_lists(memory.guards, memory.commands, lists, commands)
+    return before
+
+
+def _put_back(store: Store, memory: Memory, before: Updates) -> bool:
     before.pop("version", None)
     project = before.get("project", memory.project)
     if project not in projects.all_ids(store):

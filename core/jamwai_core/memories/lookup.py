@@ -73,7 +73,7 @@ def _conditions(wanted: Filter) -> tuple[str, list[Value]]:
         f"m.id NOT IN ({_ABSENT})": wanted.state is State.ACTIVE,
         f"m.id IN ({_STALE})": wanted.stale,
         "m.id IN (SELECT memory FROM shared_files)": wanted.shared,
-        "(forbids != '[]' OR protects != '[]' OR requires != '[]')": wanted.guard,
+        "m.guards != '[]'": wanted.guard,
     }
     given = {condition: value for condition, value in valued.items() if value is not None}
     return " AND ".join([*given, *filter(flagged.get, flagged)]), list(given.values())

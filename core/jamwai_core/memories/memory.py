@@ -1,10 +1,17 @@
-"""A memory as a caller supplies it, as it is stored, and as programs are shown it."""
+"""A memory as a caller supplies it, as it is stored, and as programs are shown it.
+
+A new stored field is declared here. Beside that it needs its column in `storage/schema.py`, its
+merge rule in `stamps.py` and its place in an export in `exchange/portable.py`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Literal, TypedDict, get_args
+from operator import attrgetter
+from typing import Literal, TypedDict, cast, get_args
 
+from ..guards.guard import Guard, GuardJson
+from ..guards.shorthand import ShortLists
 from ..privacy.redact import MARK
 from ..projects.projects import GLOBAL
 from ..text.normal import digest, fold
@@ -15,6 +22,8 @@ _TELLING = 8  # characters
 
 
 class Kind(StrEnum):
+    """What sort of thing a memory says."""
+
     PREFERENCE = "preference"
     LESSON = "lesson"
     DECISION = "decision"
@@ -22,6 +31,8 @@ class Kind(StrEnum):
 
 
 class State(StrEnum):
+    """Where a memory stands. Only an active one is given to a model."""
+
     ACTIVE = "active"
     CANDIDATE = "candidate"
     REJECTED = "rejected"
@@ -31,6 +42,8 @@ class State(StrEnum):
 
 
 class Origin(StrEnum):
+    """Who or what saved a memory."""
+
     USER = "user"
     AGENT = "agent"
     FILE = "file"
@@ -39,11 +52,15 @@ class Origin(StrEnum):
 
 
 class Scope(StrEnum):
+    """Whether a memory holds everywhere, or in one project."""
+
     GLOBAL = "global"
     PROJECT = "project"
 
 
 class Lesson(TypedDict):
+    """The three parts of a lesson."""
+
     situation: str
     mistake: str
     correction: str
@@ -57,15 +74,16 @@ class Actions(TypedDict, total=False):
     forbids: Sequence[str]
     protects: Sequence[str]
     requires: Sequence[str]
+    guards: Sequence[object]  # as they were written, and not yet checked
 
 
 ActionList = Literal["commands", "files", "forbids", "protects", "requires"]
 ACTION_LISTS: tuple[ActionList, ...] = get_args(ActionList)
 
 
-def stated(**lists: Sequence[str] | None) -> Actions:
+def stated(guards: Sequence[object] | None = None, **lists: Sequence[str] | None) -> Actions:
     """Return the lists that a front end was given. One string counts as a list of one."""
-    actions: Actions = {}
+    actions: Actions = {} if guards is None else {"guards": guards}
     for name in ACTION_LISTS:
         if (given := lists.get(name)) is not None:
             actions[name] = [given] if isinstance(given, str) else [*given]
@@ -73,7 +91,7 @@ def stated(**lists: Sequence[str] | None) -> Actions:
 
 
 class MemoryJson(TypedDict):
-    """Public: a key that is added here can never be taken away."""
+    """A memory as programs are shown it. A key that is added here can never be taken away."""
 
     id: int
     content: str
@@ -104,15 +122,47 @@ class MemoryJson(TypedDict):
     forbids: list[str]
     protects: list[str]
     requires: list[str]
+    guards: list[GuardJson]
     source_files: list[str]
     shared: bool
     stale: str | None
     mended: str | None
 
 
+class Updates(TypedDict, total=False):
+    """New values for some of a stored memory's fields."""
+
+    commands: Sequence[str]
+    files: Sequence[str]
+    guards: Sequence[Guard]
+    source_files: Sequence[str]
+    content: str
+    kind: Kind
+    category: str | None
+    key: str | None
+    cues: Sequence[str]
+    tags: Sequence[str]
+    lesson: Lesson | None
+    origin: Origin
+    source: str | None
+    source_key: str | None
+    state: State
+    superseded_by: int | None
+    confidence: float
+    pinned: bool
+    project: int
+    promoted_at: str | None
+    version: str
+    stamps: Stamps
+    outdated: bool
+    created_at: str
+    updated_at: str
+    state_at: str
+
+
 @dataclass(frozen=True)
-class Draft:
-    """What a caller supplies. It passes `gate.checked` before it is stored."""
+class Draft(ShortLists):
+    """What a caller supplies. It passes `validation.checked` before it is stored."""
 
     content: str
     kind: Kind = Kind.FACT
@@ -132,19 +182,18 @@ class Draft:
     created_at: str | None = None
     commands: Sequence[str] = ()
     files: Sequence[str] = ()
-    forbids: Sequence[str] = ()
-    protects: Sequence[str] = ()
-    requires: Sequence[str] = ()
+    guards: Sequence[Guard] = ()
     source_files: Sequence[str] = ()  # the globs to which its rule file is limited
     outdated: bool = False
 
     @property
     def text(self) -> str:
+        """The content, after its key if it has one."""
         return with_key(self.key, self.content)
 
 
 @dataclass(frozen=True, slots=True)
-class Memory:
+class Memory(ShortLists):
     """A row as it was when it was read. Only `record` makes one."""
 
     id: int
@@ -177,9 +226,7 @@ class Memory:
     state_at: str
     commands: list[str]
     files: list[str]
-    forbids: list[str]
-    protects: list[str]
-    requires: list[str]
+    guards: list[Guard]
     source_files: list[str]
     stamps: Stamps
     outdated: bool  # by feedback
@@ -189,78 +236,65 @@ class Memory:
 
     @property
     def stale(self) -> str | None:
+        """Why the memory may no longer be true, or None."""
         return self.missing or ("it was marked as outdated" if self.outdated else None)
 
     @property
     def is_repositorys(self) -> bool:
-        """It is a shared file's, and not the user's own."""
+        """Whether it is a shared file's, and not the user's own."""
         return (self.source_key or "").startswith(SHARED)
 
     @property
     def is_redacted(self) -> bool:
         """Whether part of what was saved has been replaced as a secret."""
-        lists = (getattr(self, name) for name in ("cues", "tags", *ACTION_LISTS))
-        return any(MARK in text for texts in ([self.text], *lists) for text in texts)
+        return any(MARK in text for text in (self.text, *self.cues, *self.tags, *self.patterns))
+
+    @property
+    def patterns(self) -> list[str]:
+        """Every command, glob and expression of its triggers and guards."""
+        guarded = (text for guard in self.guards for text in guard.texts)
+        return [*self.commands, *self.files, *guarded]
 
     @property
     def is_guard(self) -> bool:
-        return bool(self.forbids or self.protects or self.requires)
+        """Whether it has a guard, if only a proposed one."""
+        return bool(self.guards)
 
     @property
     def text(self) -> str:
+        """The content, after its key if it has one."""
         return with_key(self.key, self.content)
 
     @property
     def scope(self) -> Scope:
+        """Whether it is global, or a project's."""
         return Scope.PROJECT if self.project else Scope.GLOBAL
 
     @property
     def is_active(self) -> bool:
+        """Whether it holds now."""
         return self.state is State.ACTIVE
 
     def json(self) -> MemoryJson:
-        return {
-            "id": self.id,
-            "content": self.content,
-            "kind": self.kind,
-            "category": self.category,
-            "key": self.key,
-            "cues": self.cues,
-            "tags": self.tags,
-            "lesson": self.lesson,
-            "origin": self.origin,
-            "source": self.source,
-            "state": self.state,
-            "confidence": self.confidence,
-            "pinned": self.pinned,
-            "project": self.project_name if self.project else None,
-            "superseded_by": self.superseded_by,
-            "uses": self.uses,
-            "last_used_at": self.last_used_at,
-            "created_at": self.created_at,
-            "updated_at": self.updated_at,
-            "state_at": self.state_at,
-            "uuid": self.uuid,
-            "version": self.version,
-            "scope": self.scope,
-            "promoted": bool(self.promoted_at),
-            "commands": self.commands,
-            "files": self.files,
-            "forbids": self.forbids,
-            "protects": self.protects,
-            "requires": self.requires,
-            "source_files": self.source_files,
-            "shared": self.shared,
-            "stale": self.stale,
-            "mended": self.mended,
-        }
+        """Return the memory as programs are shown it."""
+        shown = dict(zip(_SHOWN_AS_STORED, _as_stored(self), strict=True))
+        shown["project"] = self.project_name if self.project else None
+        shown["promoted"] = bool(self.promoted_at)
+        shown["guards"] = [guard.json() for guard in self.guards]
+        return cast(MemoryJson, shown)
+
+
+_SHOWN_AS_STORED = [name for name in MemoryJson.__annotations__ if name != "promoted"]
+_as_stored = attrgetter(*_SHOWN_AS_STORED)
 
 
 def with_key(key: str | None, content: str) -> str:
+    """Return a memory's whole text, given its key and its content."""
     return f"{key}: {content}" if key else content
 
 
 def text_digest(content: str) -> str:
+    """Return a hash that is the same for texts that differ only in case and spacing."""
     return digest(fold(content))
 
 

@@ -2,15 +2,16 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
 from functools import lru_cache
-from typing import Unpack
+from typing import Unpack, get_origin
 from uuid import uuid4
 
 from .. import times
-from ..actions import derivation
+from ..actions import derivation, globs
 from ..errors import NotFound
+from ..guards.guard import Guard
 from ..indexes import Indexed, keywords, triggers, vectors, worth
 from ..indexes.triggers import Role, Trigger
 from ..projects.projects import in_scope
@@ -20,20 +21,19 @@ from ..storage.store import EACH, Store, Value, each
 from ..storage.table_rules import UNAFFECTED, TableRules, sql
 from . import batches, stamps, versions
 from .memory import (
-    ACTION_LISTS,
     SHARED,
-    Actions,
     Draft,
     Kind,
-    Lesson,
     Memory,
     Origin,
     State,
+    Updates,
     text_digest,
 )
 from .stamps import Stamps
 
-_LISTS = ("stamps", "cues", "tags", "source_files", *ACTION_LISTS)
+_LISTS = ["stamps", *(own.name for own in fields(Memory) if get_origin(own.type) is list)]
+_TRUTHS = [own.name for own in fields(Memory) if own.type is bool]
 _INDEXED = {"content", "key", "cues", "tags", "state", "project"}
 _BOOKKEEPING = ("updated_at", "state_at")
 _COPIED = (Origin.FILE, Origin.IMPORT, Origin.DISTILLED)
@@ -80,32 +80,6 @@ RULES = TableRules(
 )
 
 
-class Changes(Actions, total=False):
-    source_files: Sequence[str]
-    content: str
-    kind: Kind
-    category: str | None
-    key: str | None
-    cues: Sequence[str]
-    tags: Sequence[str]
-    lesson: Lesson | None
-    origin: Origin
-    source: str | None
-    source_key: str | None
-    state: State
-    superseded_by: int | None
-    confidence: float
-    pinned: bool
-    project: int
-    promoted_at: str | None
-    version: str
-    stamps: Stamps
-    outdated: bool
-    created_at: str
-    updated_at: str
-    state_at: str
-
-
 @dataclass(frozen=True)
 class Provenance:
     """What a memory that comes from another store has been through there."""
@@ -132,15 +106,14 @@ def _read(row: sqlite3.Row) -> Memory:
         origin=Origin(row["origin"]),
         state=State(row["state"]),
         lesson=row["lesson"] and json.loads(row["lesson"]),
-        pinned=bool(row["pinned"]),
-        outdated=bool(row["outdated"]),
-        shared=bool(row["shared"]),
+        guards=[Guard.of(guard) for guard in values["guards"]],
+        **{name: bool(row[name]) for name in _TRUTHS},
     )
     return Memory(**values)
 
 
 def select(store: Store, where: str, *arguments: Value) -> list[Memory]:
-    """For core's own named queries."""
+    """Return the memories that a condition on `m` selects. Only core writes such conditions."""
     rows = store.rows(f"SELECT m.*, {_BESIDE} FROM memories m WHERE {where}", *arguments)
     return [_read(row) for row in rows]
 
@@ -158,7 +131,7 @@ def served_among(store: Store, project: int | None, ids: Iterable[int]) -> list[
     # The unary plus makes SQLite look the ids up, where it would otherwise walk the whole scope.
     where = f"m.id IN {EACH} AND +m.state = 'active' AND {in_scope(project, '+m.project')}"
     found = {memory.id: memory for memory in select(store, f"{where} AND {PRESENT}", each(order))}
-    return [found[one] for one in order if one in found]
+    return [found[number] for number in order if number in found]
 
 
 def get(store: Store, memory_id: int, project: int | None = None) -> Memory:
@@ -166,13 +139,15 @@ def get(store: Store, memory_id: int, project: int | None = None) -> Memory:
     where = f"m.id = ? AND {in_scope(project)}"
     found = select(store, where, memory_id) if abs(memory_id) <= _LARGEST_ID else []
     if not found:
-        raise NotFound(f"There is no memory #{memory_id}. `jamwai list` shows the ids.")
+        raise NotFound("memory_fields.no_memory", id=memory_id)
     return found[0]
 
 
 def _column(value: object) -> Value:
-    """Lists and lessons are stored as JSON."""
-    return value if isinstance(value, Value) else json.dumps(value, ensure_ascii=False)
+    """Lists, guards and lessons are stored as JSON."""
+    if isinstance(value, Value):
+        return value
+    return json.dumps(value, ensure_ascii=False, default=Guard.json)
 
 
 def insert(store: Store, draft: Draft, past: Provenance | None = None) -> Memory:
@@ -196,7 +171,7 @@ def insert(store: Store, draft: Draft, past: Provenance | None = None) -> Memory
 
 
 def update(
-    store: Store, memory: Memory, *, restated: Iterable[str] = (), **changes: Unpack[Changes]
+    store: Store, memory: Memory, *, restated: Iterable[str] = (), **changes: Unpack[Updates]
 ) -> Memory:
     """Make a new version. The earlier wording is kept.
 
@@ -210,6 +185,8 @@ def update(
     changes.setdefault("version", str(uuid4()))
     if not has_own_stamps:
         given = {name: value for name, value in changes.items() if name in _STAMPED}
+        if "guards" in changes or "commands" in changes:
+            given |= _guard_parts(memory, changes)
         moved = {name: value for name, value in given.items() if value != getattr(memory, name)}
         moved |= {name: given.get(name, getattr(memory, name)) for name in restated}
         changes["stamps"] = stamps.after(
@@ -229,6 +206,8 @@ def update(
     before = {name: getattr(memory, name) for name in changes if name not in _BOOKKEEPING}
     if not has_own_stamps:  # to undo it is a change too, which other stores should follow
         del before["stamps"]
+    if "guards" in before:
+        before["guards"] = [guard.json() for guard in memory.guards]
     batches.note(store, memory.id, changes["version"], before)
     fresh = get(store, memory.id)
     if any(getattr(fresh, name) != getattr(memory, name) for name in _INDEXED):
@@ -238,26 +217,41 @@ def update(
     return fresh
 
 
+def _guard_parts(memory: Memory, changes: Updates) -> dict[str, object]:
+    """Return the lists of guards that change, as a merge takes each of them by itself."""
+    guards, commands = (
+        changes.get("guards", memory.guards),
+        changes.get("commands", memory.commands),
+    )
+    after = replace(memory, guards=[*guards], commands=[*commands])
+    parts = {name: getattr(after, name) for name in stamps.GUARD_LISTS}
+    return {name: value for name, value in parts.items() if value != getattr(memory, name)}
+
+
 def set_successor(store: Store, memory_id: int, successor: int) -> None:
+    """Name the memory that has replaced one, without making a new version."""
     store.run("UPDATE memories SET superseded_by = ? WHERE id = ?", successor, memory_id)
 
 
 def set_source(store: Store, memory_id: int, source: str | None) -> None:
+    """Change where a memory is said to come from, without making a new version."""
     store.run("UPDATE memories SET source = ? WHERE id = ?", source, memory_id)
 
 
 def search_cues(store: Store, memory: Memory) -> list[str]:
+    """Return a memory's cues, or if it has none, those that the tools named in it suggest."""
     if memory.cues or len(memory.text) > _LONGEST_WITH_DEFAULT_CUES:
         return memory.cues
     return store.analyser.default_cues(memory.text)
 
 
 def search_terms(store: Store, memory: Memory) -> list[str]:
+    """Return the words by which a memory is found."""
     return store.analyser.terms("\n".join([memory.text, *search_cues(store, memory), *memory.tags]))
 
 
 def index(store: Store, memory: Memory) -> None:
-    """Only active memories are in the search indexes."""
+    """Bring the search indexes up to date for a memory. They hold only active ones."""
     vectors.drop(store, Indexed.MEMORY, [memory.id])
     index_actions(store, memory)
     if memory.is_active:
@@ -268,6 +262,7 @@ def index(store: Store, memory: Memory) -> None:
 
 
 def index_actions(store: Store, memory: Memory) -> None:
+    """Index a memory's triggers, and its worth at the start of a session."""
     triggers.put(store, memory.id, memory.project, _triggers(store, memory))
     worth.drop(store, memory.id)
     if memory.is_active and (memory.origin is not Origin.FILE or memory.is_repositorys):
@@ -282,28 +277,30 @@ def _triggers(store: Store, memory: Memory) -> list[Trigger]:
         files = memory.source_files or derivation.files(memory.text)
         commands = [] if memory.source_files else derivation.commands(memory.text, store.analyser)
     return [
-        *(Trigger(memory.id, Role.COMMAND, one, derived) for one in commands),
-        *(Trigger(memory.id, Role.FILE, one, derived) for one in files),
+        *(Trigger(memory.id, Role.COMMAND, command, derived) for command in commands),
+        *(Trigger(memory.id, Role.FILE, glob, derived) for glob in globs.positive(files)),
     ]
 
 
 _GUARDING = (
     "SELECT id FROM memories m INDEXED BY memories_guarding WHERE state = 'active'"
-    " AND (forbids != '[]' OR protects != '[]' OR requires != '[]')"
+    " AND guards != '[]'"
 )
 
 
 def guards(store: Store, project: int | None) -> list[Memory]:
+    """Return the memories in scope that have guards, oldest first."""
     return served_among(
         store, project, sorted(store.numbers(f"{_GUARDING} AND {in_scope(project)}"))
     )
 
 
-def requirements(store: Store, project: int) -> list[Memory]:
-    """Return the guards that require a command."""
-    ids = store.numbers(f"{_GUARDING} AND requires != '[]' AND {in_scope(project)}")
-    return served_among(store, project, ids)
+def from_file(store: Store, project: int, source: str) -> list[Memory]:
+    """Return the memories, in any state, that a shared file has held."""
+    shared = f"m.source_key >= '{SHARED}' AND m.source_key < 'shared;'"
+    return select(store, f"{shared} AND m.source = ? AND +m.project = ?", source, project)
 
 
 def any_guard(store: Store, project: int) -> bool:
+    """Return whether a memory in scope has a guard."""
     return store.exists(f"{_GUARDING} AND {in_scope(project)} LIMIT 1")

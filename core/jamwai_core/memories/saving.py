@@ -9,20 +9,27 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from ..errors import InvalidInput
+from ..guards import shorthand
+from ..guards.guard import Guard
+from ..guards.kinds import KINDS
+from ..guards.reading import MAX_GUARDS, MAX_PATTERNS
 from ..projects.projects import GLOBAL
 from ..storage.store import Store
-from . import record, staleness, states, tombstones, validation
-from .memory import ACTION_LISTS, Actions, Draft, Kind, Memory, Origin, Scope, State
-from .record import Changes
+from . import record, staleness, stamps, states, tombstones, validation
+from .memory import Actions, Draft, Kind, Memory, Origin, Scope, State, Updates
 
 
 class SaveOutcome(StrEnum):
+    """What a save did."""
+
     CREATED = "created"
     REINFORCED = "reinforced"
     SUPERSEDED = "superseded"
 
 
 class Feedback(StrEnum):
+    """How a memory has served."""
+
     USED = "used"
     CONFIRMED = "confirmed"
     OUTDATED = "outdated"
@@ -41,12 +48,15 @@ _WHEN_WRONG = {State.ACTIVE: State.RETIRED, State.CANDIDATE: State.REJECTED}
 
 @dataclass
 class SaveResult:
+    """A saved memory, and those that it has replaced."""
+
     memory: Memory
     outcome: SaveOutcome
     replaced: list[Memory]
 
 
 def project_for(scope: Scope, here: int) -> int:
+    """Return the project that a scope means, seen from `here`."""
     return GLOBAL if scope is Scope.GLOBAL else here
 
 
@@ -85,7 +95,6 @@ def save(
             gain = _REINFORCEMENT if reinforce and twin.is_active else 0
             memory = _restate(store, record.get(store, twin.id), draft, gain)
         memory = inherit_guards(store, memory, replaced)
-        validation.check_requirement(memory.commands, memory.requires)
     if replaced:
         outcome = SaveOutcome.SUPERSEDED
     elif twin and twin.is_active:
@@ -98,7 +107,7 @@ def save(
 def _twin(store: Store, draft: Draft, giving_way: list[Memory]) -> Memory | None:
     """Return the memory that this draft says again."""
     same = states.twins(store, draft, draft.project)
-    twin = next((one for one in same if one.state is not State.SUPERSEDED), None)
+    twin = next((memory for memory in same if memory.state is not State.SUPERSEDED), None)
     if twin and twin in giving_way and _differs_in_case(twin.content, draft.content):
         return None
     return twin
@@ -114,16 +123,15 @@ def _joined(old: Sequence[str], new: Sequence[str], most: int) -> list[str]:
 
 
 def _restate(store: Store, memory: Memory, draft: Draft, gain: float) -> Memory:
-    changes: Changes = {
+    changes: Updates = {
         "cues": _joined(memory.cues, draft.cues, validation.MAX_CUES),
         "tags": _joined(memory.tags, draft.tags, validation.MAX_TAGS),
         "pinned": memory.pinned or draft.pinned,
         "confidence": _moved(memory.confidence, gain),
     }
-    for name in ACTION_LISTS:
-        changes[name] = _joined(
-            getattr(memory, name), getattr(draft, name), validation.MAX_PATTERNS
-        )
+    changes["commands"] = commands = _joined(memory.commands, draft.commands, MAX_PATTERNS)
+    changes["files"] = _joined(memory.files, draft.files, MAX_PATTERNS)
+    changes["guards"] = _joined_guards(memory, draft, commands)
     if draft.key and not memory.key:
         changes.update({"key": draft.key, "category": draft.category})
     if memory.origin is Origin.FILE and draft.origin is Origin.USER:
@@ -135,8 +143,31 @@ def _restate(store: Store, memory: Memory, draft: Draft, gain: float) -> Memory:
     if same and not gain:
         return memory
     # Saying it again asserts what was said, whatever another store has done to it meanwhile.
-    said = [name for name in ("cues", "tags", "pinned", *ACTION_LISTS) if getattr(draft, name)]
+    said = [name for name in ("pinned", *stamps.LISTS) if getattr(draft, name)]
     return record.update(store, memory, restated=["content", *said], **changes)
+
+
+def _joined_guards(memory: Memory, draft: Draft, commands: Sequence[str]) -> list[Guard]:
+    """Return a memory's guards with a draft's. To state a proposed one approves it for a person."""
+    known = {guard.digest: guard for guard in memory.guards}
+    for guard in draft.guards if draft.origin is Origin.USER else ():
+        if guard.digest in known and not guard.proposed:
+            known[guard.digest] = guard
+    lists = {
+        name: _joined(getattr(memory, name), getattr(draft, name), MAX_PATTERNS)
+        for name in shorthand.SHORT_LISTS
+    }
+    for name, patterns in lists.items():
+        if patterns != getattr(memory, name) and draft.origin is not Origin.USER:
+            waiting = (guard for guard in memory.guards if guard.proposed)
+            held = shorthand.patterns_in(name, [guard.approved for guard in waiting], commands)
+            lists[name] = [
+                own for own in patterns if own not in held or own in getattr(memory, name)
+            ]
+    own = shorthand.with_lists(list(known.values()), memory.commands, lists, commands)
+    return [*own, *(guard for guard in draft.other_guards if guard.digest not in known)][
+        -MAX_GUARDS:
+    ]
 
 
 def _moved(confidence: float, step: float) -> float:
@@ -153,14 +184,12 @@ def edit(
     kind: Kind | None = None,
 ) -> Memory:
     """Change what is not None."""
-    changes: Changes = {}
+    changes: Updates = {}
     if content is not None and (clean := validation.content(content, memory.key)) != memory.content:
         reworded = Draft(clean, key=memory.key, category=memory.category)
         for twin in states.twins(store, reworded, memory.project):
             if memory.is_active and twin.is_active and twin.id != memory.id:
-                raise InvalidInput(
-                    f"Memory #{twin.id} already says that. Forget #{memory.id} instead."
-                )
+                raise InvalidInput("memory_fields.said_already", twin=twin.id, id=memory.id)
         changes.update({"content": clean, "lesson": None, "outdated": False})
     if cues is not None:
         changes["cues"] = validation.cues(cues)
@@ -168,48 +197,58 @@ def edit(
         changes["tags"] = validation.tags(tags)
     if kind is not None:
         changes["kind"] = kind
-    is_mended = content is not None and memory.missing is not None
-    lists = validation.actions(_with_moves(store, memory, actions) if is_mended else actions)
-    if is_mended and content == memory.mended:
-        staleness.clear(store, memory.id)
-    for name in ACTION_LISTS:
-        if name in lists:
-            changes[name] = lists[name]
-    validation.check_requirement(
-        lists.get("commands", memory.commands), lists.get("requires", memory.requires)
-    )
+    changes |= validation.actions(actions, memory)
+    if content is not None and memory.missing is not None:
+        _follow_moves(store, memory, changes)
+        if content == memory.mended:
+            staleness.clear(store, memory.id)
     edited = record.update(store, memory, **changes) if changes else memory
     return tombstones.outdo(store, edited) if "content" in changes else edited
 
 
-def _with_moves(store: Store, memory: Memory, actions: Actions) -> Actions:
-    """Return the given lists, with the memory's own where a path in them has moved."""
+def _follow_moves(store: Store, memory: Memory, changes: Updates) -> None:
+    """Have the triggers and guards that an edit leaves alone follow the files that have moved."""
+    for name, value in _with_moves(store, memory).items():
+        if changes.get(name, getattr(memory, name)) == getattr(memory, name):
+            changes[name] = value  # type: ignore[literal-required]
+
+
+def _with_moves(store: Store, memory: Memory) -> Updates:
+    """Return a memory's triggers and guards with each moved path at its new place."""
     moves = staleness.losses(store, memory.id, memory.missing)
-    followed: Actions = {**actions}
-    for name in ACTION_LISTS:
-        own = getattr(memory, name)
-        if list(actions.get(name, own)) == own and staleness.followed(own, moves) != own:
-            followed[name] = staleness.followed(own, moves)
-    return followed
+
+    def followed(patterns: Sequence[str]) -> tuple[str, ...]:
+        return tuple(staleness.followed(patterns, moves))
+
+    def moved(guard: Guard) -> Guard:
+        is_text = KINDS[guard.rule].pattern_type == "expression"
+        patterns = guard.patterns if is_text else followed(guard.patterns)
+        return replace(guard, patterns=patterns, files=followed(guard.files), at=followed(guard.at))
+
+    return {
+        "commands": [*followed(memory.commands)],
+        "files": [*followed(memory.files)],
+        "guards": [*map(moved, memory.guards)],
+    }
 
 
 def as_mended(store: Store, memory: Memory) -> Memory:
     """Return a memory as it would be once its triggers and guards followed the files that moved."""
-    lists = _with_moves(store, memory, {}) if memory.missing else {}
+    lists = _with_moves(store, memory) if memory.missing else {}
     return replace(memory, **lists)  # type: ignore[arg-type]
 
 
 def inherit_guards(store: Store, successor: Memory, replaced: Sequence[Memory]) -> Memory:
     """Give a memory the guards of those that it replaces, of each kind that it does not state."""
-    changes: Changes = {}
-    for name in ("forbids", "protects", "requires"):
-        earlier = [pattern for old in replaced for pattern in getattr(old, name)]
-        if earlier and not getattr(successor, name):
-            changes[name] = list(dict.fromkeys(earlier))
-    if "requires" in changes:
-        earlier = [command for old in replaced if old.requires for command in old.commands]
-        changes["commands"] = list(dict.fromkeys([*successor.commands, *earlier]))
-    return record.update(store, successor, **changes) if changes else successor
+    stated = {guard.rule for guard in successor.guards}
+    earlier = [guard for old in replaced for guard in old.guards if guard.rule not in stated]
+    if not earlier:
+        return successor
+    changes: Updates = {"guards": list(dict.fromkeys([*successor.guards, *earlier]))}
+    if "require" not in stated and not successor.commands:
+        required = (command for old in replaced if old.requires for command in old.commands)
+        changes["commands"] = list(dict.fromkeys(required))
+    return record.update(store, successor, **changes)
 
 
 def judge(store: Store, memory: Memory, feedback: Feedback) -> Memory:

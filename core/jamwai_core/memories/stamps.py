@@ -10,6 +10,7 @@ from collections.abc import Mapping
 from typing import Protocol
 
 from .. import times
+from ..guards.shorthand import SHORT_LISTS
 
 Stamp = list[str]
 Stamps = dict[str, Stamp]
@@ -19,7 +20,9 @@ NEVER = [times.iso(0), ""]
 _COPIED_AT, _FIRST_REAL_TIME = times.iso(1), times.iso(times.DAY)
 ASSERTED = "asserted"  # the stamp of no part: see `asserted_at`
 _UNDONE, _JOINED, BINNED_FROM = "undone:", "joined:", "was-"
-LISTS = ("cues", "tags", "commands", "files", "forbids", "protects", "requires")
+# Guards merge as four lists, since version 0.2 knows the first three and passes over the last.
+GUARD_LISTS = (*SHORT_LISTS, "other_guards")
+LISTS = ("cues", "tags", "commands", "files", *GUARD_LISTS)
 _DEFAULTS = {"kind": "fact", "pinned": False, "confidence": 0.5, "outdated": False}
 PARTS = {
     "text": ("content", "lesson", "key", "category"),
@@ -33,15 +36,24 @@ class Stamped(Protocol):
     """A memory, in the store or in an export."""
 
     @property
-    def stamps(self) -> Stamps: ...
+    def stamps(self) -> Stamps:
+        """The stamps of its parts."""
+
     @property
-    def state(self) -> str: ...
+    def state(self) -> str:
+        """Its state."""
+
     @property
-    def created_at(self) -> str: ...
+    def created_at(self) -> str:
+        """When it was saved."""
+
     @property
-    def updated_at(self) -> str: ...
+    def updated_at(self) -> str:
+        """When any part last changed."""
+
     @property
-    def version(self) -> str: ...
+    def version(self) -> str:
+        """The name of that change."""
 
 
 def of(memory: Stamped, part: str) -> Stamp:

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,6 +16,8 @@ _URL = re.compile(r"^[ \t]*url[ \t]*=[ \t]*(.+?)[ \t\r]*$", re.M)
 
 @dataclass(frozen=True)
 class Place:
+    """Where a folder lies: its working tree, and its repository if it has one."""
+
     root: Path  # the main working tree, or the folder itself
     tree: Path  # the working tree that holds the folder
     remote: str | None = None
@@ -23,7 +26,7 @@ class Place:
 
 
 def locate(folder: str | Path) -> Place | None:
-    """None for the home folder and the root, which are no project."""
+    """Return a folder's place. The home folder and the root are no project, and give None."""
     start = Path(os.path.realpath(os.fsencode(folder).decode(errors="replace")))
     home = Path(os.path.realpath(os.path.expanduser("~")))
     for tree in (start, *start.parents):
@@ -71,7 +74,7 @@ def _remote(common: Path) -> str | None:
 
 
 def normal_remote(url: str) -> str:
-    """`host/owner/name`, whatever the protocol, port and credentials."""
+    """Return a remote as `host/owner/name`, whatever the protocol, port and credentials."""
     url, has_scheme = re.subn(r"^\w[\w+]*://", "", url.strip().strip('"'))
     url = re.sub(r"^.*@(?=[^@]*[:/])", "", url).partition("?")[0]
     port = r"\d+/|" if has_scheme else ""  # in `host:1001/app` the number is an owner
@@ -119,7 +122,7 @@ def head(place: Place) -> tuple[str | None, str | None]:
     return ref.removeprefix("refs/heads/"), commit or None
 
 
-def git(place: Place, *arguments: str, seconds: float = 0.4) -> str | None:
+def git_output(place: Place, arguments: Sequence[str], seconds: float) -> bytes | None:
     """Return git's output, which is empty if it refuses, and None if it gives no answer."""
     if not place.git:
         return None
@@ -131,12 +134,18 @@ def git(place: Place, *arguments: str, seconds: float = 0.4) -> str | None:
             timeout=seconds,
             creationflags=NO_WINDOW,
         )
-    except (OSError, subprocess.TimeoutExpired):
+    except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
-    return "" if done.returncode else done.stdout.decode(errors="replace").strip()
+    return b"" if done.returncode else done.stdout
+
+
+def git(place: Place, *arguments: str, seconds: float = 0.4) -> str | None:
+    """Return git's output as trimmed text."""
+    output = git_output(place, arguments, seconds)
+    return None if output is None else output.decode(errors="replace").strip()
 
 
 def root_commit(place: Place) -> str | None:
-    """Empty for a repository with no commit yet, and None if it cannot be told."""
+    """Return the first commit. It is empty if there is none, and None if git gives no answer."""
     listed = git(place, "rev-list", "--max-parents=0", "HEAD")
     return listed and min(listed.split())

@@ -7,7 +7,7 @@ import yaml
 
 from ..errors import InvalidInput
 
-_BROKEN = "Its front matter is broken."
+_BROKEN = "memory_fields.file_broken"
 # YAML would take a glob that begins with `*` for an alias, and one with `!` for a tag.
 _BARE_GLOB = re.compile(r"(?m)^([ \t]*(?:- +|[\w-]+: +|- +[\w-]+: +))([*!][^\n]*?)[ \t]*$")
 _FLOW_LIST = re.compile(r"(?m)^([ \t]*(?:- +)?[\w-]+: *\[)([^\n]*)(?=\][ \t]*$)")
@@ -78,5 +78,5 @@ def texts(name: str, value: Value, *, at_commas: bool = True) -> list[str]:
     if isinstance(value, str):
         value = [*map(_unquoted, _ITEM.findall(value))] if at_commas else [value]
     if isinstance(value, dict) or not all(isinstance(item, str) for item in value):
-        raise InvalidInput(f"`{name}` is not a list of texts. Put quotes around each.")
+        raise InvalidInput("memory_fields.file_no_list", name=name)
     return [text for item in value if (text := str(item).strip())]

@@ -14,6 +14,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..errors import InvalidInput
+from ..guards.comparing import in_force
+from ..guards.kinds import KINDS
 from ..memories import former_uuids, record, states, tombstones, validation
 from ..memories.memory import ACTION_LISTS, SHARED, Draft, Memory, Origin, State
 from ..projects import projects
@@ -40,10 +42,16 @@ RULES = TableRules(
 
 
 def folder_in(tree: Path) -> Path:
+    """Return a checkout's folder of shared memories. A link in its place is refused."""
     folder = tree / FOLDER
     if folder.resolve() != folder:
-        raise InvalidInput(f"{FOLDER} is a link, which is not followed.")
+        raise InvalidInput("memory_fields.file_link", folder=FOLDER)
     return folder
+
+
+def is_memory_file(name: str) -> bool:
+    """Return whether a file of this name in the folder is read as a memory."""
+    return name.lower().endswith(".md") and name.lower() != "readme.md"
 
 
 def changes(store: Store, tree: Path) -> dict[str, str | None]:
@@ -52,7 +60,7 @@ def changes(store: Store, tree: Path) -> dict[str, str | None]:
     with suppress(OSError, InvalidInput), os.scandir(tree / FOLDER) as entries:
         folder_in(tree)
         for entry in entries:
-            if entry.name.lower().endswith(".md") and entry.name.lower() != "readme.md":
+            if is_memory_file(entry.name):
                 with suppress(OSError):
                     status = entry.stat()
                     name = os.fsencode(entry.name).decode(errors="replace")
@@ -137,12 +145,11 @@ def _take(
 
     path = tree / FOLDER / name
     if name == "*":
-        raise InvalidInput(f"Only the first {MOST_FILES:,} files are read.")
+        raise InvalidInput("memory_fields.file_too_many", most=MOST_FILES)
     if path.resolve().parent != tree / FOLDER or not path.is_file():
-        raise InvalidInput("It is no plain file in that folder.")
+        raise InvalidInput("memory_fields.file_not_plain")
     file = form.read(path)
     draft = validation.checked(file.draft)
-    validation.check_requirement(draft.commands, draft.requires)
     own = former_uuids.find(store, file.uuid) if file.uuid else None
     own = own if own and own.project in (0, project) else None
     if own and (own.state is State.BINNED or form.says_the_same(draft, own)):
@@ -157,12 +164,12 @@ def _take(
         project=project,
         saved_from=project,
     )
-    guards = bool(draft.forbids or draft.protects or draft.requires)
-    twins = (one for scope in (project, 0) for one in states.twins(store, draft, scope))
-    twin = next((one for one in twins if one.is_active and one.origin is not Origin.FILE), None)
+    guards = bool(draft.guards)
+    twins = (twin for scope in (project, 0) for twin in states.twins(store, draft, scope))
+    twin = next((twin for twin in twins if twin.is_active and twin.origin is not Origin.FILE), None)
     if twin and not own and not guards:
         return twin.id, None, file.slip
-    memory, is_new = _memory_for(store, draft)
+    memory, is_new = _memory_for(store, draft, own)
     shadows = (
         own.id if own and own.is_active and memory and not (own.pinned or own.is_guard) else None
     )
@@ -171,27 +178,44 @@ def _take(
 
 
 def key_of(name: str, draft: Draft) -> str:
-    lists = (getattr(draft, one) for one in ("cues", "tags", *ACTION_LISTS))
-    return SHARED + digest(name, draft.kind, draft.content, *map("\n".join, lists))
+    """Return a key that changes whenever the file says something else."""
+    lists = (getattr(draft, field) for field in ("cues", "tags", *ACTION_LISTS))
+    guards = (guard.digest for guard in draft.other_guards)
+    return SHARED + digest(name, draft.kind, draft.content, *map("\n".join, lists), *guards)
 
 
-def _memory_for(store: Store, draft: Draft) -> tuple[Memory | None, bool]:
-    """A file that the user has muted stays so, however it is changed."""
-    where = (
-        f"m.source_key >= '{SHARED}' AND m.source_key < 'shared;' AND"
-        f" m.source = ? AND +m.project = ?"
-    )
-    earlier = record.select(store, where, draft.source, draft.project)
-    if muted := next((one for one in earlier if one.state is State.BINNED), None):
+def _memory_for(store: Store, draft: Draft, own: Memory | None) -> tuple[Memory | None, bool]:
+    """Return a file's memory, and whether it is new. A muted file stays so, however it changes."""
+    earlier = record.from_file(store, draft.project, draft.source or "")
+    if muted := next((memory for memory in earlier if memory.state is State.BINNED), None):
         return muted, False
-    if known := next((one for one in earlier if one.source_key == draft.source_key), None):
+    if known := next((memory for memory in earlier if memory.source_key == draft.source_key), None):
         return known if known.is_active else record.update(store, known, state=State.ACTIVE), False
-    return (
-        (None, False) if tombstones.is_erased(store, draft) else (record.insert(store, draft), True)
-    )
+    if tombstones.is_erased(store, draft):
+        return None, False
+    return record.insert(store, _awaiting_approval(draft, [*earlier, *filter(None, [own])])), True
+
+
+def _awaiting_approval(draft: Draft, earlier: list[Memory]) -> Draft:
+    """Propose each guard that orders a command which the user has not approved for this file."""
+    approved = {
+        pattern
+        for memory in earlier
+        for guard in in_force(memory.guards)
+        if KINDS[guard.rule].orders_a_command
+        for pattern in guard.patterns
+    }
+    guards = [
+        replace(guard, proposed=True)
+        if KINDS[guard.rule].orders_a_command and not approved.issuperset(guard.patterns)
+        else guard
+        for guard in draft.guards
+    ]
+    return replace(draft, guards=guards)
 
 
 def file_of(store: Store, tree: Path, memory: Memory) -> Path | None:
+    """Return a memory's file in a checkout, if it has one."""
     held = "SELECT name FROM shared_files WHERE tree = ? AND ? IN (memory, shadows)"
     name = store.text(held, str(tree), memory.id)
     return folder_in(tree) / name if name else None
@@ -217,6 +241,7 @@ def tree_of(file: Path) -> Path:
 
 
 def read_again(store: Store, tree: Path, name: str) -> None:
+    """Have the next request read a file, even if it looks unchanged."""
     store.run("UPDATE shared_files SET signature = '' WHERE tree = ? AND name = ?", str(tree), name)
 
 

@@ -223,7 +223,50 @@ UPDATE shared_files SET signature = '';
 ALTER TABLE guard_marks ADD COLUMN time TEXT NOT NULL DEFAULT '';
 ALTER TABLE tombstones ADD COLUMN hint TEXT;
 ALTER TABLE sessions ADD COLUMN ended_at TEXT;
-ALTER TABLE sessions ADD COLUMN stopped_at TEXT
+ALTER TABLE sessions ADD COLUMN stopped_at TEXT;
+
+ALTER TABLE memories ADD COLUMN guards TEXT NOT NULL DEFAULT '[]';
+UPDATE memories SET guards = (
+    SELECT json_group_array(json_object(
+        'rule', rule, 'patterns', json(patterns), 'files', json('[]'), 'at', json(at),
+        'branches', json('[]'), 'only', NULL, 'ask', json('false'), 'proposed', json('false')))
+    FROM (
+        SELECT 'forbid' AS rule, forbids AS patterns, '[]' AS at WHERE forbids != '[]'
+        UNION ALL SELECT 'protect', protects, '[]' WHERE protects != '[]'
+        UNION ALL SELECT 'require', json_array(value), commands FROM json_each(requires)))
+WHERE forbids != '[]' OR protects != '[]' OR requires != '[]';
+DROP INDEX memories_guarding;
+ALTER TABLE memories DROP COLUMN forbids;
+ALTER TABLE memories DROP COLUMN protects;
+ALTER TABLE memories DROP COLUMN requires;
+CREATE INDEX memories_guarding ON memories(state) WHERE guards != '[]';
+INSERT OR IGNORE INTO meta SELECT 'underived', 1 WHERE EXISTS (SELECT 1 FROM memories);
+DELETE FROM guard_marks WHERE mark != 'lifted';
+ALTER TABLE guard_marks ADD COLUMN call TEXT NOT NULL DEFAULT '';
+CREATE TABLE required_runs(
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, about TEXT NOT NULL,
+    outcome TEXT NOT NULL, time INTEGER NOT NULL, PRIMARY KEY(session, about)) WITHOUT ROWID;
+ALTER TABLE denials ADD COLUMN kind TEXT NOT NULL DEFAULT 'denied';
+ALTER TABLE denials ADD COLUMN rule TEXT;
+ALTER TABLE denials ADD COLUMN guard TEXT;
+ALTER TABLE denials ADD COLUMN subject TEXT;
+ALTER TABLE denials ADD COLUMN injection INTEGER;
+CREATE TABLE session_trees(
+    id INTEGER PRIMARY KEY, session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+    path TEXT NOT NULL, project INTEGER NOT NULL, turn INTEGER NOT NULL DEFAULT -1,
+    turn_began INTEGER NOT NULL DEFAULT 0, baseline TEXT NOT NULL DEFAULT '', head TEXT,
+    UNIQUE(session, path));
+CREATE INDEX session_trees_by_path ON session_trees(path);
+CREATE TABLE call_spans(
+    tree INTEGER NOT NULL REFERENCES session_trees ON DELETE CASCADE, call TEXT NOT NULL,
+    began INTEGER NOT NULL, ended INTEGER, source INTEGER NOT NULL);
+CREATE INDEX call_spans_by_tree ON call_spans(tree);
+CREATE TABLE session_files(
+    tree INTEGER NOT NULL REFERENCES session_trees ON DELETE CASCADE, path TEXT NOT NULL,
+    record TEXT NOT NULL, PRIMARY KEY(tree, path)) WITHOUT ROWID;
+ALTER TABLE sessions ADD COLUMN owes_refusal INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE interactions ADD COLUMN branch TEXT;
+ALTER TABLE interactions ADD COLUMN shows_failure INTEGER
 """
 
 MIGRATIONS = [_FIRST, _SECOND, _THIRD]

@@ -104,6 +104,7 @@ def tool_call(
         was_moved = any(line.startswith(_IN_BACKGROUND) for line in result.split("\n"))
         was_sent = name == "Monitor" or arguments.is_set("run_in_background")
         call["unfinished"] = was_moved or was_sent
+        call = tool_calls.with_output(call, result)
     if error is None and name == "AskUserQuestion":
         call["said"] = tool_calls.quoted_answers(result)
     return _ENDINGS.apply(call)
@@ -136,6 +137,7 @@ def _reads_as_error(name: str, result: str) -> bool:
 def _reported(call: Payload, payload: Payload) -> ToolCall:
     blocks = "\n".join(block.first("text") for block in call.parts("tool_response"))
     result, error = blocks or call.text("tool_response", 10**7), call.shown("error")
+    streams = (call.part("tool_response").text(name, 10**7) for name in ("stdout", "stderr"))
     if (
         error is None
         and "tool_calls" in payload
@@ -148,7 +150,7 @@ def _reported(call: Payload, payload: Payload) -> ToolCall:
         call.part("tool_input"),
         None if error is None else error or "failed",
         payload.text("cwd"),
-        result,
+        result or "\n".join(streams),
     )
     if any(map(call.part("tool_response").is_set, ("backgroundTaskId", "interrupted"))):
         found["unfinished"] = True
@@ -245,6 +247,8 @@ def envelope_of(payload: Payload) -> Envelope | None:
 def output_of(payload: Payload, reply: Reply) -> Json:
     """Return what the hook prints. A call of our own tools is allowed, and told its session."""
     name, tool = payload.text("hook_event_name"), payload.text("tool_name")
+    if name == "Stop":
+        return adapters.hook_output(payload, reply, {}) | adapters.refusal_fields(reply)
     specific = adapters.context_fields(reply)
     if name == "PreToolUse" and tool.startswith(OUR_TOOLS):
         session = _session(payload)

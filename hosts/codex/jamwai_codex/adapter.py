@@ -68,8 +68,9 @@ def as_recorded(call: ToolCall, record: Payload) -> ToolCall:
         return {**call, "rejected": True}
     if (code := record.shown("exit_code")) is None:
         return {**call, "unfinished": True}
-    error = f"Exit code {code}\n{record.text('aggregated_output')}"
-    return {**call, "error": error} if record.is_set("exit_code") else call
+    if record.is_set("exit_code"):
+        return {**call, "error": f"Exit code {code}\n{record.text('aggregated_output')}"}
+    return tool_calls.with_output(call, record.text("aggregated_output", 10**7))
 
 
 def answers(arguments: Payload, result: object) -> str:
@@ -96,6 +97,7 @@ def _finished(payload: Payload) -> ToolCall:
         for row in payloads.recent_rows(payload.text("transcript_path"), call["ref"]):
             if (item := row.part("payload").part("item")).text("type") == "CommandExecution":
                 return as_recorded(call, item)
+        return tool_calls.with_output(call, payload.text("tool_response", 10**7))
     return call
 
 
@@ -171,6 +173,8 @@ def envelope_of(payload: Payload) -> Envelope | None:
 
 def output_of(payload: Payload, reply: Reply) -> Json:
     """Return what the hook prints. One key that Codex does not know would void all of it."""
+    if payload.text("hook_event_name") == "Stop":
+        return adapters.hook_output(payload, reply, {}) | adapters.refusal_fields(reply)
     specific = adapters.permission_fields(reply)
     if payload.text("hook_event_name") in _WITH_CONTEXT:
         specific |= adapters.context_fields(reply)

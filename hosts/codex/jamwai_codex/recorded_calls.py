@@ -5,7 +5,7 @@ import re
 import shlex
 
 from jamwai_operations.wire import ToolCall
-from jamwai_protocols.host_kit import payloads
+from jamwai_protocols.host_kit import payloads, tool_calls
 from jamwai_protocols.host_kit.payloads import LONGEST_COMMAND, Payload
 
 from . import adapter
@@ -112,7 +112,9 @@ class RecordedCalls:
         code, text = _status(output)
         if code is None:  # it was refused, or could not be started
             return self._command(ref, text or "failed")
-        return self._command(ref, None if code == "0" else f"Exit code {code}\n{text}")
+        if code != "0":
+            return self._command(ref, f"Exit code {code}\n{text}")
+        return tool_calls.with_output(self._command(ref, None), text)
 
     def _command(self, ref: str, error: str | None) -> ToolCall:
         arguments = Payload.of(self._begun[ref].fields.get("arguments"))

@@ -101,8 +101,10 @@ def _as_it_ended(call: ToolCall, arguments: Payload, output: str) -> ToolCall:
     start = max(output.rfind(tag) for tag in (*_ENDED, *_STILL_RUNNING))
     text, tag = output[:start], output[start:].partition(">")[0] if start >= 0 else ""
     code = tag.partition(" with exit code ")[2]
+    if code == "0":
+        return tool_calls.with_output(call, text)
     if code:
-        return call if code == "0" else {**call, "error": f"Exit code {code}\n{text[-20_000:]}"}
+        return {**call, "error": f"Exit code {code}\n{text[-20_000:]}"}
     was_sent = arguments.text("mode") == "async" or arguments.is_set("detach")
     return {**call, "unfinished": was_sent or tag.startswith(_STILL_RUNNING)}
 
@@ -127,7 +129,8 @@ def _tool_event(payload: Payload) -> Event | None:
         call["rejected"] = True
     if "toolResult" in payload or "error" in payload:
         return adapters.after_event([call], OUR_TOOLS, LOADS)
-    return adapters.before_event(tool_calls.as_guarded(call, Payload.of(given)))
+    arguments = Payload(Payload.of(given).fields or {"patch": given})
+    return adapters.before_event(tool_calls.as_guarded(call, arguments))
 
 
 def _last_reply(payload: Payload) -> str:
@@ -188,8 +191,10 @@ def output_of(payload: Payload, reply: Reply) -> Json:
     if payload.text("hookName") == "permissionRequest":
         is_harmless = tool.startswith("jamwai/") and tool not in _ASKED_ABOUT
         return {"behavior": "allow"} if is_harmless else {}
+    if "stopReason" in payload:
+        return adapters.refusal_fields(reply)
     if permission := adapters.permission_fields(reply):
         return permission
     notice = reply.get("notice") and f"Tell the user, in one line each: {reply['notice']}"
     context = "\n".join(filter(None, [reply.get("context"), notice]))
-    return {} if "stopReason" in payload else adapters.context_fields({"context": context})
+    return adapters.context_fields({"context": context})

@@ -118,7 +118,7 @@ def _as_it_ended(call: ToolCall, arguments: Payload, output: str) -> ToolCall:
         return {**call, "error": f"{label.capitalize()} {code}\n{text}"}
     if call["error"] is None and arguments.is_set("is_background"):
         return {**call, "unfinished": True}
-    return call
+    return tool_calls.with_output(call, "\n".join(lines).replace("Output: ", "\n", 1))
 
 
 def _directory(payload: Payload) -> str:

@@ -30,6 +30,7 @@ CAPABILITIES: HostCapabilities = {
     "can_ask": False,
     "context_before_tool": False,
     "follows_includes": False,
+    "cannot_refuse": True,
 }
 OUR_TOOLS = "jamwai_"
 LOADS = [["AGENTS.md", "CLAUDE.md"]]
@@ -63,7 +64,7 @@ def unquoted(text: str) -> str:
 
 
 def tool_call(session: str, call: Payload) -> ToolCall:
-    """Return a call, given the bridge's fields: tool, callID, args, error, exit and answers.
+    """Return a call, given the bridge's tool, callID, args, error, exit, output and answers.
 
     A command whose `exit` is null was ended before it had a status, as by its time-out.
     """
@@ -90,6 +91,8 @@ def tool_call(session: str, call: Payload) -> ToolCall:
         found = tool_calls.unlisted("other", name, arguments, ref, error)
     if name == "bash" and error is None and "exit" in call and call.shown("exit") is None:
         found["unfinished"] = True
+    if "output" in call:
+        found = tool_calls.with_output(found, call.text("output", 10**7))
     if name == "question":
         found["said"] = tool_calls.quoted_answers(call.text("answers"))
     return _ENDINGS.apply(found)

@@ -175,7 +175,8 @@ async function server({ client, directory }) {
     async "tool.execute.after"({ tool, sessionID, callID, args }, output) {
       const error = output.metadata?.exit || tool === "invalid" ? output.output : undefined;
       const answers = tool === "question" ? output.output : undefined;
-      const answer = send(sessionID, "tool", { tool, callID, args, error, answers, exit: output.metadata?.exit });
+      const piped = tool === "bash" && !error && args?.command?.includes?.("|") ? output.output : undefined;
+      const answer = send(sessionID, "tool", { tool, callID, args, error, answers, output: piped, exit: output.metadata?.exit });
       if (typeof output.output === "string" && (await answer)) output.output += `\n\n${await answer}`;
     },
     // A tool that throws skips the hook above, so its lesson joins the error on the way to the model.

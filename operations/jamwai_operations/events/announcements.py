@@ -20,12 +20,15 @@ from ..wire import Event
 from .event_context import EventContext
 
 _REVIEW_DAYS = 7
+_BREAKS = ("went_ahead", "still_broken")
 
 
 def due(context: EventContext, event: Event) -> Iterator[str]:
     request = context.request
-    for notice in notices.drain(request.store, request.project, context.session.id):
-        yield from _lines(request, notice)
+    waiting = notices.drain(request.store, request.project, context.session.id)
+    for notice in waiting:
+        yield from () if notice.event in _BREAKS else _lines(request, notice)
+    yield from _breaks(request, waiting)
     if event["kind"] in ("start", "prompt") and request.place:
         yield from _shared_files(request, request.place.tree)
     if event["kind"] == "prompt" and request.problem:
@@ -36,6 +39,14 @@ def due(context: EventContext, event: Event) -> Iterator[str]:
         for old in project_identity.left_behind(request.store, request.project):
             if requests.is_first(request.store, f"renamed:{request.project}"):
                 yield messages.text("notice.renamed", request.language, old=one_line(old))
+
+
+def _breaks(request: RequestContext, waiting: list[Notice]) -> Iterator[str]:
+    """Yield one line for all the rules that the agent has left broken."""
+    for event in _BREAKS:
+        memories = (notice.memory for notice in waiting if notice.event == event)
+        if rules := {f"#{own.id} {one_line(own.text, 70)}": None for own in memories if own}:
+            yield messages.text(f"notice.{event}", request.language, rules=" · ".join(rules))
 
 
 def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
@@ -64,12 +75,13 @@ def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
         text=text,
         old=old,
     )
-    if notice.event == "allowed":
+    if notice.event in ("allowed", "allowed_once"):
         return
     if memory.is_active and memory.is_redacted:
         yield messages.text("notice.redacted", tongue, id=memory.id)
-    if memory.is_active and (what := guard_wording.stopped_by(memory.json(), tongue)):
-        yield messages.text("notice.guarding", tongue, id=memory.id, what=what)
+    for key, proposed in (("guarding", False), ("proposed", True)) if memory.is_active else ():
+        if what := guard_wording.stopped_by(memory.json(), tongue, proposed=proposed):
+            yield messages.text(f"notice.{key}", tongue, id=memory.id, what=what)
     if memory.pinned and (
         count := selection.pins_left_out(selection.opening(request.store, request.project))
     ):
@@ -95,10 +107,10 @@ def _shared_files(request: RequestContext, tree: Path) -> Iterator[str]:
     for name, memory, notice in loading.drain_notices(request.store, tree):
         file = one_line(f"{loading.FOLDER}/{name}", 160)
         if memory and notice == loading.GUARDING:
-            what = guard_wording.stopped_by(request.memory(memory).json(), request.language)
-            yield messages.text(
-                "notice.shared_guard", request.language, id=memory, file=file, what=what
-            )
+            shown, tongue = request.memory(memory).json(), request.language
+            for key, proposed in (("shared_guard", False), ("shared_proposal", True)):
+                if what := guard_wording.stopped_by(shown, tongue, proposed=proposed):
+                    yield messages.text(f"notice.{key}", tongue, id=memory, file=file, what=what)
         else:
             trouble = "slip" if memory else "skipped"
             yield messages.text(

@@ -1,21 +1,23 @@
 """The agent's tool calls, once they have run."""
 
-from jamwai_core.actions.action import Action
+from jamwai_core.actions.action import Action, Checkout
 from jamwai_core.errors import Unavailable
-from jamwai_core.guarding import verdicts
+from jamwai_core.history import sessions
 from jamwai_core.history.injections import Moment
 from jamwai_core.log import log
-from jamwai_core.memories import record
 from jamwai_core.memories.memory import Kind
+from jamwai_core.projects import repository
 from jamwai_core.search import ranking
 from jamwai_distill import lessons
 
 from ..context.choices import SelectionRequest
 from ..context.selection import STEP
+from ..request_context import RequestContext
 from ..tool_calls import interaction_of, is_denied, words_in
 from ..wire import AfterTools, Reply, ToolCall
-from . import reminders
+from . import guard_situations, guarding, reminders
 from .event_context import EventContext
+from .guard_situations import Touch
 
 
 def after_tools(context: EventContext, event: AfterTools) -> Reply:
@@ -28,6 +30,7 @@ def after_tools(context: EventContext, event: AfterTools) -> Reply:
     calls = [made for made in event["calls"] if not is_denied(made)]
     for place, made in enumerate(calls):
         item = interaction_of({**made, "ref": made["ref"] or f"{request.id}:{place}"})
+        item.branch = context.session.branch
         row = context.capture(item) if keeps else None
         if item.outcome == "failed" and (row or not keeps):  # a host may report a failure twice
             query = lessons.query(item.target or made["name"], item.content.partition("\n")[2])
@@ -38,26 +41,44 @@ def after_tools(context: EventContext, event: AfterTools) -> Reply:
         cause = cause or row
         if keeps and (words := words_in(made)):
             context.capture(words)
-    steps = [(made, _action(context, made)) for made in calls]
-    guards = record.requirements(request.store, request.project)
-    for made, action in steps:
-        if not made.get("rejected"):
-            failed = made["error"] is not None or made.get("unfinished", False)
-            verdicts.note_call(request.store, guards, action, context.session.id, failed=failed)
+    touched = [(made, _touches(request, made)) for made in calls]
+    for made, touches in touched:
+        guarding.after_call(context, made, touches)
+    if request.place and any(made["kind"] == "shell" for made in calls):
+        branch = repository.head(request.place)[0]
+        sessions.note_place(request.store, context.session, str(request.place.tree), branch)
+    every = [touch for _, touches in touched for touch in touches]
     occasion = SelectionRequest(
         Moment.ERROR if searches else Moment.TRIGGER,
         request.project,
         searches,
-        notes=reminders.after_calls(context, steps),
-        actions=[action for _, action in steps],
+        notes=reminders.after_calls(context, [(made, own[0].action) for made, own in touched]),
+        actions=[touch.action for touch in every if touch.request.here == request.project],
     )
     selection = context.select(occasion, context.seen(event.get("loads")), STEP)
-    return {"context": context.give(selection, cause)}
+    blocks = [context.give(selection, cause), *_from_other_projects(context, every, cause)]
+    return {"context": "\n".join(filter(None, blocks))}
 
 
-def _action(context: EventContext, call: ToolCall) -> Action:
+def _from_other_projects(
+    context: EventContext, touches: list[Touch], cause: int | None
+) -> list[str]:
+    """Give what the triggers of each other repository that the calls have touched bring."""
+    by_project: dict[int, list[Action]] = {}
+    for there, action in touches:
+        if there.here != context.request.project:
+            by_project.setdefault(there.here, []).append(action)
+    occasions = (
+        SelectionRequest(Moment.TRIGGER, project, actions=actions)
+        for project, actions in by_project.items()
+    )
+    room = STEP // max(1, len(by_project))
+    return [context.give(context.select(own, context.seen(), room), cause) for own in occasions]
+
+
+def _touches(request: RequestContext, call: ToolCall) -> list[Touch]:
     try:
-        return context.action(call)
+        return guard_situations.touched_by(request, call)
     except Unavailable as error:  # capture and lessons need no parser
-        log(context.request.store.settings.home, "triggers", error)
-        return Action()
+        log(request.store.settings.home, "triggers", error)
+        return [Touch(request, Action(Checkout(request.directory)))]

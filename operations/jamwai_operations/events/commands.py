@@ -11,15 +11,15 @@ from typing import TypedDict
 
 from jamwai_core import __version__, messages
 from jamwai_core.choices import choice
+from jamwai_core.enforcement import stops
+from jamwai_core.enforcement.ledger import Mark, Marks
 from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange.export import Style
 from jamwai_core.files import detached
-from jamwai_core.guarding import ledger
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import lookup, record
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import (
-    ACTION_LISTS,
     Draft,
     Kind,
     Memory,
@@ -32,7 +32,7 @@ from jamwai_core.projects.projects import GLOBAL
 from jamwai_core.search import ranking
 from jamwai_distill import statements
 
-from .. import handoffs, reading, reports, upkeep, writing
+from .. import guards, handoffs, reading, reports, upkeep, writing
 from ..rendering import memory_line, safe
 from ..request_context import RequestContext
 from ..wire import Request
@@ -44,6 +44,13 @@ _CLOSE, _CLEAR_LEAD, _SHARED_WORDS = 0.75, 0.25, 0.6
 _WORTH_ASKING = 0.15
 _EXPORTED_AT_ONCE = 1000  # memories; more would outlast the hook
 _EXPORT_STATES = {"exported": "has exported", "exporting": "is exporting"}
+_ASK_FOR_GUARDS = (
+    " In update_memory also give the commands and files at which it matters. If it is a rule that a"
+    " command or a change to a file would plainly break, add guards, as"
+    ' [{"rule":"forbid","patterns":["npm install"]}] or'
+    ' [{"rule":"require","patterns":["make test"],"at":["done"]}]. A fact or a taste needs none.'
+)
+_ONCE = re.compile(r"(?i)\bonce\b|\bthis time\b|ครั้งเดียว|หนึ่งครั้ง|ครั้งนี้")
 _REWORD = (
     "If those words would be unclear in a later session, give update_memory a content that names"
     " their subject. If the user meant them for this task only, restore the replaced memory."
@@ -102,11 +109,8 @@ def remember(request: RequestContext, command: UserCommand) -> CommandResult:
             f" Add cues with update_memory(id={result['id']},"
             " cues=[3 to 6 requests at which it should come up])."
         )
-    if not any(result[name] for name in ACTION_LISTS):
-        head += (
-            " In update_memory also give the commands and files at which it matters, and if it"
-            " bans or demands something, a guard: forbids, protects or requires."
-        )
+    if not (result["commands"] or result["files"] or result["guards"]):
+        head += _ASK_FOR_GUARDS
     lines = [f"Jamwai has done this; do not save it again. {head}", memory_line(result, 300)]
     if result["replaced"]:
         lines.append(_REWORD)
@@ -177,19 +181,40 @@ def _restore(request: RequestContext, command: UserCommand) -> CommandResult:
     )
 
 
+def _named_guards(request: RequestContext, payload: str) -> list[Memory]:
+    """Return the guarded memories that a phrase names. Other numbers may be of pull requests.
+
+    Another project's counts once it has stopped something in this session.
+    """
+    named = [int(number) for number in _ID.findall(payload)]
+    met = set(stops.memories_in(request.store, request.context.session)).intersection(named)
+    here = record.served_among(request.store, request.project, named)
+    found = {memory.id: memory for memory in (*here, *lookup.by_ids(request.store, met))}
+    return [memory for memory in found.values() if memory.is_guard]
+
+
 def _allow(request: RequestContext, command: UserCommand) -> CommandResult:
-    guards = {str(one.id): one for one in record.guards(request.store, request.project)}
-    lifted = [guards[one] for one in _ID.findall(command.payload) if one in guards]
-    if not lifted:
-        return CommandResult([])  # the number is of something else, such as a pull request
+    if not (lifted := _named_guards(request, command.payload)):
+        return CommandResult([])
+    is_once = bool(_ONCE.search(command.sentence))
+    marks = Marks(request.store, request.context.session)
     with request.writing():
-        for guard in lifted:
-            ledger.mark(request.store, request.context.session, guard.id, ledger.Mark.LIFTED)
-            request.announce("allowed", guard.id)
-    ids = ", ".join(f"#{guard.id}" for guard in lifted)
-    return CommandResult(
-        [f"The user has lifted the guard {ids} for this session. Try the call again."]
-    )
+        for memory in lifted:
+            marks.add(memory.id, Mark.LIFTED_ONCE if is_once else Mark.LIFTED)
+            request.announce("allowed_once" if is_once else "allowed", memory.id)
+    ids = ", ".join(f"#{memory.id}" for memory in lifted)
+    span = "one call" if is_once else "this session"
+    return CommandResult([f"The user has lifted the guard {ids} for {span}. Try the call again."])
+
+
+def _approve(request: RequestContext, command: UserCommand) -> CommandResult:
+    named = {int(number) for number in _ID.findall(command.payload)}
+    waiting = [own for own in guards.awaiting_approval(request) if not named or own.id in named]
+    if not waiting:
+        return CommandResult([] if named else ["No guard is waiting for approval. Tell the user."])
+    approved = [writing.approve_guards(request, memory.id) for memory in waiting]
+    ids = ", ".join(f"#{memory['id']}" for memory in approved)
+    return CommandResult([f"The user has approved the guards of {ids}. They are now in force."])
 
 
 def _handoff(request: RequestContext, command: UserCommand) -> CommandResult:
@@ -291,6 +316,7 @@ _COMMANDS: dict[str, Callable[[RequestContext, UserCommand], CommandResult]] = {
     "forget": _forget,
     "restore": _restore,
     "allow": _allow,
+    "approve": _approve,
     "handoff": _handoff,
     "distill": _distill,
     "export": _export,

@@ -1,9 +1,8 @@
 """What every handler of an event needs: its session, and the way to give the model something."""
 
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
-from jamwai_core.actions.action import Action, Checkout, action_of
 from jamwai_core.history import given
 from jamwai_core.history.capture import Interaction, capture, next_key
 from jamwai_core.history.sessions import Session
@@ -14,7 +13,7 @@ from ..context.loaded import loaded_files
 from ..context.recording import record
 from ..context.selection import Budget, Selection, select
 from ..request_context import RequestContext
-from ..wire import Loads, ToolCall
+from ..wire import Loads
 
 
 @dataclass(frozen=True)
@@ -25,14 +24,6 @@ class EventContext:
     guards: bool
     reminds: bool
     hands_off: bool
-
-    @cached_property
-    def checkout(self) -> Checkout:
-        return Checkout(self.request.directory)
-
-    def action(self, call: ToolCall) -> Action:
-        folder = call.get("folder", "")
-        return action_of(self.checkout, call["kind"], call["command"], call["paths"], folder)
 
     def capture(self, item: Interaction) -> int | None:
         """Store an interaction, unless capture is off. Returns its id if it is new."""

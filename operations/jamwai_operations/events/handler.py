@@ -7,14 +7,13 @@ from jamwai_core.history import held_prompts, sessions
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.lifecycle import project_identity
-from jamwai_core.memories import record
 from jamwai_core.projects import projects, repository
 from jamwai_core.storage import requests
 from jamwai_core.text.normal import digest
 
 from ..request_context import RequestContext
 from ..wire import Event, Reply, Said
-from . import announcements, calls, guarding, start, stop_hooks
+from . import announcements, calls, guarding, start, stop_hooks, turn_end
 from .event_context import EventContext
 
 _READS_FILES_AT = ("start", "prompt", "command", "before_tool", "hot_cache")
@@ -41,8 +40,7 @@ def _in_a_project(request: RequestContext, event: Event) -> Reply:
     store = request.store
     if event["kind"] in _READS_FILES_AT:
         request.read_shared_files()
-    enforces = request.is_on("guards")
-    unguarded = not (enforces and record.any_guard(store, request.project))
+    unguarded = not request.is_on("guards")
     if event["kind"] == "before_tool" and unguarded:
         return {"unguarded": True}
     if request.session is None or (event["kind"] != "before_tool" and _is_repeat(request, event)):
@@ -63,10 +61,11 @@ def _in_a_project(request: RequestContext, event: Event) -> Reply:
     ):
         held_prompts.take(store, context.session.id)
         sessions.note_end(store, context.session, ended=event["kind"] == "end")
-    opening = start.owed(context, event)
+    opening, last_turn = start.owed(context, event), context.session.turns
     reply = _route(context, event)
-    if opening:
-        reply["context"] = "\n".join(filter(None, [opening, reply.get("context")]))
+    refusal = turn_end.owed(context, last_turn) if event["kind"] == "prompt" else ""
+    if opening or refusal:
+        reply["context"] = "\n".join(filter(None, [opening, refusal, reply.get("context")]))
     if unguarded:
         reply["unguarded"] = True
     # Where only the model can pass a line on, it waits for an event that reaches the model.
@@ -111,7 +110,7 @@ def _on_said(context: EventContext, event: Said) -> Reply:
         prompt.act_on(context, prompt.read(context.request, held.text), held.ref)
     if not (context.session.muted and kind is InteractionKind.REPLY):
         context.capture(Interaction(kind, event["text"], event.get("ref") or context.request.id))
-    return {}
+    return turn_end.check(context, event) if kind is InteractionKind.REPLY else {}
 
 
 def _is_repeat(request: RequestContext, event: Event) -> bool:

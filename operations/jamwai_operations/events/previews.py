@@ -5,8 +5,9 @@ from dataclasses import replace
 from functools import cache
 from typing import TypedDict, final
 
-from jamwai_core.actions.action import Checkout, action_of
-from jamwai_core.guarding import ledger, verdicts
+from jamwai_core.enforcement.verdicts import Broken
+from jamwai_core.guards import comparing
+from jamwai_core.history.capture import ToolKind
 from jamwai_core.history.injections import Moment
 from jamwai_core.indexes import worth
 from jamwai_core.memories import lookup, record
@@ -14,14 +15,14 @@ from jamwai_core.memories.memory import Memory, MemoryJson
 from jamwai_core.projects import projects
 from jamwai_core.search import learning
 
-from .. import guard_wording, handoffs
+from .. import handoffs
 from ..context import selection
 from ..context.choices import OmissionReason, Seen, SelectionRequest
 from ..context.loaded import loaded_files
 from ..context.selection import STEP, Budget, Selection
 from ..request_context import RequestContext
-from ..wire import Loads
-from . import guarding
+from ..wire import Loads, ToolCall
+from . import guard_situations, guarding
 
 _MOST_LEFT_OUT = 10_000
 
@@ -39,18 +40,6 @@ class Opening(TypedDict):
     budget: int
     text: str
     enabled: bool
-
-
-@final
-class GuardJson(MemoryJson):
-    stops: str
-    denials: int
-    last_denied_at: str | None
-
-
-class Guards(TypedDict):
-    results: list[GuardJson]
-    enforced: bool
 
 
 class Withheld(TypedDict):
@@ -140,17 +129,6 @@ def opening(request: RequestContext, *, most_left_out: int = _MOST_LEFT_OUT) -> 
     }
 
 
-def guards(request: RequestContext) -> Guards:
-    store = request.store
-    results: list[GuardJson] = []
-    for guard in record.guards(store, request.view):
-        count, last = ledger.denials(store, guard.id)
-        stops = guard_wording.stopped_by(guard.json())
-        results.append({**guard.json(), "stops": stops, "denials": count, "last_denied_at": last})
-    enforced = request.is_on("guards") and projects.is_enabled(store, request.here)
-    return {"results": results, "enforced": enforced}
-
-
 def try_call(
     request: RequestContext,
     *,
@@ -159,10 +137,11 @@ def try_call(
     edit: bool = False,
     host: Reader | None = None,
     hosts: Mapping[str, Reader] | None = None,
+    can_ask: bool = True,
 ) -> Tried:
     """Try a call as the hook would in a context that holds nothing yet. Nothing is run."""
     store, project = request.store, request.here
-    if not projects.is_enabled(store, project):
+    if not projects.is_enabled(store, project, request.folder):
         return {
             "results": [],
             "left_out": [],
@@ -171,20 +150,46 @@ def try_call(
             "context": "",
             "enabled": False,
         }
-    kind = "shell" if command is not None else "edit" if edit else "read"
-    action = action_of(Checkout(request.folder), kind, command, [file] if file else [])
-    occasion = SelectionRequest(Moment.TRIGGER, project, actions=[action])
-    chosen = selection.select(store, occasion, seen_by(request, host), Budget(STEP))
-    in_force = record.guards(store, project) if request.is_on("guards") else []
-    found = verdicts.breaches(store, in_force, action, 0)
-    stopping: list[Reasoned] = [
-        {**one.memory.json(), "reason": f"{one.rule} `{one.pattern}`"} for one in found
+    kind: ToolKind = "shell" if command is not None else "edit" if edit else "read"
+    paths = [file] if file else []
+    call = ToolCall(
+        kind=kind, name=kind, command=command, paths=paths, subject="", ref="", error=None
+    )
+    touches = guard_situations.touched_by(request, call)
+    guarded = guard_situations.of_call(request, touches) if request.is_on("guards") else []
+    verdict, reply = guarding.judge(request, guarded, can_ask=can_ask)
+    if decision := reply.get("decision"):
+        return {
+            "results": [_stopping(broken) for broken in _each_guard(verdict.stopping)],
+            "left_out": [],
+            "withheld": [],
+            "decision": decision["verdict"],
+            "context": decision["reason"],
+            "enabled": True,
+        }
+    chosen = [
+        selection.select(
+            store,
+            SelectionRequest(Moment.TRIGGER, there.here, actions=[action]),
+            seen_by(request, host),
+            Budget(STEP),
+        )
+        for there, action in touches
     ]
+    memories = [memory for own in chosen for memory in own.memories]
     return {
-        "results": stopping or _given(chosen),
-        "left_out": [] if found else _left_out(chosen),
-        "withheld": [] if found else withheld(request, chosen.memories, hosts or {}),
-        "decision": "deny" if found else None,
-        "context": guarding.reason(found) if found else chosen.text,
+        "results": [given for own in chosen for given in _given(own)],
+        "left_out": [left for own in chosen for left in _left_out(own)],
+        "withheld": withheld(request, memories, hosts or {}),
+        "decision": None,
+        "context": "\n".join(own.text for own in chosen if own.text),
         "enabled": True,
     }
+
+
+def _each_guard(found: Iterable[Broken]) -> Iterable[Broken]:
+    return {(broken.memory.id, broken.guard): broken for broken in found}.values()
+
+
+def _stopping(broken: Broken) -> Reasoned:
+    return {**broken.memory.json(), "reason": f"stops {comparing.stopped_by([broken.guard])}"}

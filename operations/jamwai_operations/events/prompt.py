@@ -41,7 +41,7 @@ class Reading:
     def task(self) -> str:
         """What the agent is asked to do, if that is more than a phrase asks of us."""
         if (
-            self.phrase.intent in (Intent.NONE, Intent.ALLOW, Intent.HANDOFF)
+            self.phrase.intent in (Intent.NONE, Intent.ALLOW, Intent.APPROVE, Intent.HANDOFF)
             or not self.phrase.explicit
         ):
             return self.text

@@ -5,7 +5,7 @@ turn faster than a person could type is held until then. A slower hook's reason 
 """
 
 from jamwai_core import times
-from jamwai_core.guarding import ledger
+from jamwai_core.enforcement.ledger import Marks
 from jamwai_core.history import held_prompts, interactions, sessions, sources
 from jamwai_core.history.held_prompts import HeldPrompt
 from jamwai_core.lifecycle import erasure
@@ -41,7 +41,7 @@ def settle(context: EventContext, *, continued: bool) -> HeldPrompt | None:
 def _take_back(context: EventContext, since: str) -> None:
     """Undo what was done for a prompt that has turned out to be a stop hook's reason."""
     request, store = context.request, context.request.store
-    ledger.drop_lifts(store, context.session.id, since)
+    Marks(store, context.session.id).drop_lifts(since)
     prompt = interactions.last_prompt(store, context.session.id)
     if prompt is None or prompt.time < since:
         return

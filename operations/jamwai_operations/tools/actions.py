@@ -1,15 +1,16 @@
 """What each tool does: an operation, and its result as compact text."""
 
+import json
 from collections.abc import Mapping
 from functools import singledispatch
 from typing import TypedDict
 
 from jamwai_core.errors import InvalidInput
-from jamwai_core.guarding import verdicts
+from jamwai_core.guards import comparing
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import record, saving
 from jamwai_core.memories.links import Relation
-from jamwai_core.memories.memory import Kind, State
+from jamwai_core.memories.memory import Kind, Memory, State
 from jamwai_core.projects import projects
 
 from .. import handoffs, reading, reports, upkeep, writing
@@ -77,15 +78,18 @@ def _keeping_guards(tool: schemas.Tool, request: RequestContext) -> list[str]:
         before = record.guards(store, request.here)
         moved = [saving.as_mended(store, guard) for guard in before]
         lines = _act(tool, request)
-        after = record.guards(store, request.here)
-        lost = {guard.id for guard in verdicts.weakened(moved, after)}
-        for guard in (guard for guard in verdicts.weakened(before, after) if guard.id in lost):
-            raise InvalidInput(
-                f"Nothing was changed: that would remove or weaken the guard #{guard.id}, which"
-                f" only the user may do. They can say “allow #{guard.id}” for this session, or"
-                f" “forget #{guard.id}”, or run `jamwai edit {guard.id}`."
-            )
+        after = {memory.id: memory for memory in record.guards(store, request.here)}
+        for old, mended in zip(before, moved, strict=True):
+            if _is_weakened(old, after.get(old.id)) and _is_weakened(mended, after.get(old.id)):
+                own = json.dumps([guard.brief() for guard in old.guards], ensure_ascii=False)
+                raise InvalidInput("guards.would_weaken", id=old.id, guards=safe(own, 2000))
     return lines
+
+
+def _is_weakened(old: Memory, new: Memory | None) -> bool:
+    """Return whether a memory's guards now stop less, or hold in fewer projects."""
+    is_as_wide = new is not None and new.project in (old.project, projects.GLOBAL)
+    return comparing.is_weakened(old.guards, new.guards if new and is_as_wide else ())
 
 
 @singledispatch

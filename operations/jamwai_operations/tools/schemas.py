@@ -7,7 +7,15 @@ from contextlib import suppress
 from enum import StrEnum
 from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    WithJsonSchema,
+    model_validator,
+)
 
 from jamwai_core.errors import InvalidInput
 from jamwai_core.history.interactions import InteractionKind
@@ -27,6 +35,7 @@ _FREE_TEXT = (
     "correction",
     "forbids",
     "protects",
+    "guards",
 )
 _WORDS = ("kind", "scope", "type", "action", "feedback", "relation_type")
 _SHOWN_ID = re.compile(r"[#i]?(\d{1,18})(?:\.0)?")
@@ -45,9 +54,37 @@ def _listed(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
+def _objects(value: object) -> list[object]:
+    """Read a list of objects that may have come as JSON text, or as one object by itself."""
+    if isinstance(value, str):
+        with suppress(ValueError, RecursionError):
+            return _objects(json.loads(value)) if value.lstrip()[:1] in "[{" else [value]
+    if isinstance(value, list):
+        return [
+            own for item in value for own in (_objects(item) if isinstance(item, str) else [item])
+        ]
+    return [value]
+
+
 Id = Annotated[int, BeforeValidator(_number)]
 Limit = Annotated[int, Field(ge=1)]
 Texts = Annotated[list[str], BeforeValidator(_listed)]
+# Core checks each guard, so that its error can show the right form.
+GuardList = Annotated[
+    list[object],
+    BeforeValidator(_objects),
+    WithJsonSchema({"type": "array", "items": {"type": "object"}}),
+]
+_GUARDS = (
+    "Enforce a rule that a command or a file change would plainly break; none for facts or taste."
+    " Each: rule, patterns (any one matches), optional files, at, branches, ask. Rules: forbid"
+    " (commands); protect (globs; only: existing|new); forbid_text (regexes, in lines added to"
+    " files, or in the text of at); require_text (regexes for the text of at); require (commands"
+    " that must pass before at, once files changed); require_change (globs that must change with"
+    " files); confirm (no patterns; stops once at at, to reread). at: commands, done (end of turn),"
+    " edit, shell (whole line). As {rule:forbid,patterns:[git commit],branches:[main]},"
+    " {rule:require,patterns:[make test],files:[src/**],at:[git commit,done]}"
+)
 
 
 class Tool(BaseModel):
@@ -92,7 +129,8 @@ class Tool(BaseModel):
 def _plain(argument: Json, defined: Json) -> Json:
     """Drop what costs characters and tells a model nothing: titles, defaults and null unions."""
     merged = {**argument.get("anyOf", [{}])[0], **argument}
-    merged = {**defined.get(merged.get("$ref", "").rpartition("/")[2], {}), **merged}
+    named = defined.get(merged.get("$ref", "").rpartition("/")[2], {})
+    merged = {name: named[name] for name in ("type", "enum") if name in named} | merged
     kept = ("type", "enum", "items", "description")
     return {name: merged[name] for name in kept if name in merged}
 
@@ -107,10 +145,11 @@ class _Triggered(BaseModel):
     forbids: Texts | None = None
     protects: Texts | None = None
     requires: Texts | None = None
+    guards: GuardList | None = _about("As in remember; replaces all")
 
     @property
     def actions(self) -> Actions:
-        return stated(**{name: getattr(self, name) for name in ACTION_LISTS})
+        return stated(self.guards, **{name: getattr(self, name) for name in ACTION_LISTS})
 
 
 class Remember(Tool, _Triggered):
@@ -122,9 +161,7 @@ class Remember(Tool, _Triggered):
     cues: Texts | None = _about("3-6 future requests that need it, in the user's languages")
     commands: Texts | None = _about("Triggers, as: git commit")
     files: Texts | None = _about("Triggers, as: db/**")
-    forbids: Texts | None = _about("Guard: banned commands")
-    protects: Texts | None = _about("Guard: read-only globs")
-    requires: Texts | None = _about("Guard: must pass before `commands`")
+    guards: GuardList | None = _about(_GUARDS)
     kind: Kind | None = None
     scope: Scope | None = None
     tags: Texts | None = None
@@ -161,6 +198,7 @@ class SaveLesson(Tool, _Triggered):
     mistake: str
     correction: str
     cues: Texts | None = _about("Requests or error lines")
+    guards: GuardList | None = _about("As in remember")
     scope: Scope | None = None
 
 

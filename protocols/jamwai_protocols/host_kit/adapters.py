@@ -75,6 +75,12 @@ def permission_fields(reply: Reply) -> dict[str, object]:
     }
 
 
+def refusal_fields(reply: Reply) -> dict[str, object]:
+    """Return the fields that refuse the end of a turn, if the reply does."""
+    decision = reply.get("decision")
+    return {"decision": "block", "reason": decision["reason"]} if decision else {}
+
+
 def hook_output(payload: Payload, reply: Reply, specific: dict[str, object]) -> Json:
     """Return a reply in the shape that Claude Code, Codex and Gemini CLI read."""
     output: dict[str, object] = {}

@@ -73,18 +73,26 @@ class Payload:
         return self.text("command", LONGEST_COMMAND)
 
 
-def patched_paths(patch: str) -> list[str]:
-    """Return the files that an `apply_patch` call changes.
+def patch_sections(patch: str) -> list[tuple[str, list[str]]]:
+    """Return each file that an `apply_patch` call changes, with the patch's lines for it.
 
     A header may be indented, except inside an update, where a space begins a line of context.
     """
-    paths, in_update = [], False
+    sections: list[tuple[str, list[str]]] = []
+    in_update = False
     for line in patch.split("\n"):
         header = line if in_update else line.lstrip()
         if header.startswith(_PATCH_HEADS):
-            paths.append(header.partition(":")[2].strip())
+            sections.append((header.partition(":")[2].strip(), []))
             in_update = header.startswith(("*** Update", "*** Move"))
-    return paths[:_MOST_PATHS]
+        elif sections:
+            sections[-1][1].append(line)
+    return sections[:_MOST_PATHS]
+
+
+def patched_paths(patch: str) -> list[str]:
+    """Return the files that an `apply_patch` call changes."""
+    return [path for path, _ in patch_sections(patch)]
 
 
 def tool_call(

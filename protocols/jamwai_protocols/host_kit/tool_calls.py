@@ -5,7 +5,7 @@ On the hook's warm path.
 
 from __future__ import annotations
 
-from . import payloads
+from . import edit_texts, payloads
 from .payloads import LONGEST_COMMAND, Payload
 
 TYPE_CHECKING = False
@@ -33,6 +33,7 @@ GUARDED_NAMES = ".*(?:{}).*".format(
     "|".join(f"[{word[0].upper()}{word[0]}]{word[1:]}" for word in sorted(_CHANGING | _SHELLS))
 )
 _LONGEST_ANSWERS = 20_000
+_OUTPUT_END = 6000  # characters
 
 
 class Endings:
@@ -89,14 +90,25 @@ def unlisted(
 
 
 def as_guarded(call: ToolCall, arguments: Payload) -> ToolCall:
-    """Return a call as a guard should see it: text that a tool gives to a shell is a command.
+    """Return a call as guards see it: with an edit's text, or text for a shell as its command.
 
-    Only guards see that text. It is not stored, as it may be the answer to a password prompt.
+    Neither is stored. The second may be the answer to a password prompt.
     """
+    if call["kind"] == "edit":
+        return {**call, "texts": edit_texts.of(arguments, call["paths"])}
     if call["kind"] not in ("mcp", "other") or not _words(call["name"]) & _SHELLS:
         return call
     text = arguments.first(*_SHELL_FIELDS, limit=LONGEST_COMMAND).replace("{enter}", "\n")
-    return {**call, "kind": "shell", "command": text} if text else call
+    return {**call, "kind": "shell", "command": text, "is_typed": True} if text else call
+
+
+def with_output(call: ToolCall, output: str) -> ToolCall:
+    """Return a command with both ends of its output, if a pipe may have hidden its status."""
+    if "|" not in (call["command"] or ""):
+        return call
+    if len(output) > 2 * _OUTPUT_END:
+        output = f"{output[:_OUTPUT_END]}\n{output[-_OUTPUT_END:]}"
+    return {**call, "output": output}
 
 
 def answers(pairs: Iterable[tuple[str, str]]) -> str:

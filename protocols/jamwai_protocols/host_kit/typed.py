@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from jamwai_operations import OUR_REFUSAL, REFUSAL_END
+
 OUR_COMMANDS = (
     "remember recall forget list profile hot-cache link stats distill bootstrap handoff".split()
 )
@@ -23,6 +25,10 @@ _REQUEST_HEADING = "\n## My request for Codex:"  # the last section that its edi
 def typed_part(prompt: str) -> str:
     """Return the user's own words, or nothing. A slash command counts, unless it is ours."""
     text = prompt.partition(_REFERENCED_FILES)[0].strip()
+    if OUR_REFUSAL in text:
+        before, _, rest = text.partition(OUR_REFUSAL)
+        after = rest.rpartition(REFUSAL_END)[2] if REFUSAL_END in rest else ""
+        text = f"{before.strip().removesuffix('Stop hook feedback:')} {after}".strip()
     if text.startswith("#"):
         text = f"\n{text}".rpartition(_REQUEST_HEADING)[2].strip()
     if "<" in text:

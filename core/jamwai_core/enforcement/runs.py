@@ -1,0 +1,54 @@
+"""Which required commands a call has run, and how each of them ended."""
+
+from collections.abc import Iterable, Iterator
+
+from ..actions.action import is_edit
+from ..guards.guard import Guard
+from ..guards.invocations import Invocation
+from ..guards.kinds import KINDS
+from ..guards.situation import Run, RunOutcome, Situation
+
+_ONLY_ASKING = {"--version", "-V", "--dry-run", "--collect-only", "--co", "--list", "--listTests"}
+
+
+def runs_in(
+    situation: Situation,
+    guards: Iterable[Guard],
+    outcome: RunOutcome,
+    time: int,
+    *,
+    shows_failure: bool | None,
+) -> Iterator[tuple[str, Run]]:
+    """Yield each required pattern that a call has run, with how that ended.
+
+    `outcome` and `time` are the whole call's. `shows_failure` is about its output, and None if
+    that was not kept. A run that an edit follows in the same line is dated just before the edit.
+    """
+    steps = situation.action.steps if situation.action else []
+    edits = (step.place for step in steps if step.command.words and any(map(is_edit, step.written)))
+    last_edit = max(edits, default=-1)
+    required = (guard for guard in guards if KINDS[guard.rule].orders_a_command)
+    for pattern in dict.fromkeys(pattern for guard in required for pattern in guard.patterns):
+        found = [
+            command
+            for command in situation.matching(pattern)
+            if command.words.flags & _ONLY_ASKING <= set(pattern.split())
+        ]
+        for command in found[-1:]:
+            ended = time if command.step.place >= last_edit else time - 1
+            yield pattern, Run(_outcome(command, outcome, shows_failure=shows_failure), ended)
+
+
+def _outcome(
+    invocation: Invocation, whole: RunOutcome, *, shows_failure: bool | None
+) -> RunOutcome:
+    command = invocation.step.command
+    if whole is not RunOutcome.PASSED:
+        return whole
+    if not command.decisive:
+        return RunOutcome.UNKNOWN
+    if not command.piped:
+        return RunOutcome.PASSED
+    if shows_failure is None:
+        return RunOutcome.UNKNOWN
+    return RunOutcome.FAILED if shows_failure else RunOutcome.PASSED

@@ -1,0 +1,117 @@
+"""The commands of a call as guards see them: each with its branch and its text."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from ..actions.action import Action, Step
+from ..actions.spellings import Operand, Spellings, Words
+
+EVERY_BRANCH = "*"
+_LONGEST_MESSAGE = 100_000  # bytes
+_NEW_BRANCH = {"-b", "-B", "--create", "--force-create", "--orphan"}
+
+
+@dataclass(frozen=True)
+class Invocation:
+    """One simple command."""
+
+    action: Action
+    step: Step
+    words: Words
+    branches: tuple[str, ...]  # the one that it runs on, or pushes to; none if that is not known
+
+    @property
+    def shown(self) -> str:
+        """The command, with a message cut to its first line."""
+        return " ".join(word.partition("\n")[0] for word in self.step.command.words)
+
+    @cached_property
+    def texts(self) -> list[str]:
+        """Each argument, and what the command is given through its input or a message file."""
+        values = (value for _, value in self.words.values)
+        given = [*self.step.command.words[1:], *values, *self._given]
+        return list(dict.fromkeys(given))
+
+    @property
+    def has_known_text(self) -> bool:
+        """Whether it takes new text, and the call shows what that is."""
+        if "text" not in self.words.about:
+            return not self.step.command.computed
+        stated = self.words.values_of("text")
+        is_computed = self.step.command.computed and any(text[:1] in ("$", "`") for text in stated)
+        return bool(stated or self._given) and not is_computed
+
+    @cached_property
+    def _given(self) -> list[str]:
+        files = (self._contents(name) for name in self.words.values_of("text_files"))
+        return [text for text in (self.step.command.stdin, *files) if text is not None]
+
+    def _contents(self, name: str) -> str | None:
+        """Return a message file's text, which the same line may be about to write."""
+        checkout = self.action.checkout
+        path = checkout.path(name, self.step.folder)
+        if any(path in step.written for step in self.action.steps[: self.step.place]):
+            return next((text["new"] for text in self.action.texts if text["path"] == path), None)
+        return read_start(checkout.absolute(name, self.step.folder), _LONGEST_MESSAGE)
+
+
+def read_start(path: str, most: int) -> str | None:
+    """Return the first bytes of a plain file as text, or None if there is no such file."""
+    try:
+        if not os.path.isfile(path):
+            return None
+        with open(path, "rb") as file:
+            return file.read(most).decode("utf-8-sig", "replace")
+    except (OSError, ValueError):
+        return None
+
+
+def invocations(action: Action, branch: str | None, table: Spellings) -> Iterator[Invocation]:
+    """Yield an action's commands. `branch` is the one on which the line begins."""
+    for step in action.steps:
+        if not step.command.words:
+            continue
+        words, branches = table.read(step.command.words), tuple(filter(None, [branch]))
+        if words.command == "git push":
+            words, branches = _as_pushed(words, branch)
+        if "--help" not in words.flags:
+            yield Invocation(action, step, words, branches)
+        branch = branch_after(words, step.folder, branch)
+
+
+def branch_after(words: Words, folder: str, branch: str | None) -> str | None:
+    """Return the branch that is checked out once a command has run, if that can be told."""
+    names = words.arguments
+    if words.command == "git branch" and "--move" in words.flags and len(names) == 1:
+        return names[0]
+    if words.command == "gh pr checkout" or (words.command == "git switch" and not names):
+        return None
+    if words.command not in ("git switch", "git checkout") or not names:
+        return branch
+    is_new = not _NEW_BRANCH.isdisjoint(words.flags)
+    takes_files = names[1:] or "--" in words.flags or os.path.exists(os.path.join(folder, names[0]))
+    if words.command == "git checkout" and takes_files and not is_new:
+        return branch
+    if "--detach" in words.flags or names[0] == "-" or "$" in names[0]:
+        return None
+    return names[0].partition("/")[2] if "--track" in words.flags and not is_new else names[0]
+
+
+def _as_pushed(words: Words, branch: str | None) -> tuple[Words, tuple[str, ...]]:
+    """Return a push spelt as `git push REMOTE BRANCH…`, and the branches that it writes."""
+    remote, *given = words.arguments or ["origin"]
+    flags, targets = set(words.flags), list[str]()
+    for refspec in given or ([] if flags & {"--tags", "--all", "--mirror"} else ["HEAD"]):
+        source, colon, target = refspec.removeprefix("+").partition(":")
+        flags.update(
+            ["--force"] if refspec.startswith("+") else [],
+            ["--delete"] if colon and not source else [],
+        )
+        target = (target or source).removeprefix("refs/heads/")
+        targets += filter(None, [branch if target in ("HEAD", "@") else target])
+    usual = tuple(Operand(word, 0) for word in ("push", remote, *targets))
+    if flags & {"--all", "--mirror"}:
+        targets.append(EVERY_BRANCH)
+    return replace(words, usual=usual, flags=frozenset(flags)), tuple(targets)

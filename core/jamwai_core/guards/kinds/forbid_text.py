@@ -1,0 +1,70 @@
+"""`forbid_text`: no added line, or with `at` no command's text, may match."""
+
+from collections.abc import Iterator
+
+from ...messages import Message, message
+from .. import expressions
+from ..guard import SHELL, Guard
+from ..rule_kind import Finding, RuleKind, listed
+from ..situation import Situation
+
+
+class ForbidText(RuleKind):
+    """It is broken when a pattern is found in a line that a file gains, or in a command's text."""
+
+    name = "forbid_text"
+    example = '{"rule":"forbid_text","patterns":["console\\\\.log"],"files":["src/**"]}'
+    pattern_type = "expression"
+    takes = ("files", "at")
+    moments = (SHELL,)
+
+    def fault(self, guard: Guard) -> Message | None:
+        """Refuse a guard that has both `files` and `at`, as one of them would be ignored."""
+        return message("guards.files_or_at") if guard.files and guard.at else None
+
+    def watches_files(self, guard: Guard) -> bool:
+        """Return whether the guard is about files, and not about commands."""
+        return not guard.at
+
+    def describe(self, guard: Guard) -> Message:
+        """Name the patterns, and the files or the commands."""
+        described = super().describe(guard)
+        return (
+            message("guards.stops_forbid_text_at", **described["values"]) if guard.at else described
+        )
+
+    def check(self, guard: Guard, situation: Situation, text: str) -> Iterator[Finding]:
+        """Yield each command that `at` names, or else each offending line and each clean file."""
+        return _in_commands(guard, situation) if guard.at else _in_files(guard, situation)
+
+
+def _in_commands(guard: Guard, situation: Situation) -> Iterator[Finding]:
+    for occurrence in situation.occurrences(guard):
+        texts = situation.texts_of(occurrence)
+        matches = (
+            expressions.first_match(guard.patterns, own, situation.has_time) for own in texts
+        )
+        pattern = next(filter(None, matches), None)
+        advice = message("guards.broke_forbid_text_at", pattern=listed([pattern or ""]))
+        yield Finding(occurrence.shown, advice if pattern else None, key="\0".join(texts))
+
+
+def _in_files(guard: Guard, situation: Situation) -> Iterator[Finding]:
+    for changes in situation.changed_files(guard):
+        for change in changes.within(guard.files):
+            lines = change.added()
+            found = list(
+                expressions.matching_lines(guard.patterns, lines or (), situation.has_time)
+            )
+            if not found:
+                yield Finding(change.path, path=change.path, is_unknown=lines is None)
+            for line, pattern in found:
+                place = f"{change.path}:{line.number}" if change.time else change.path
+                advice = message(
+                    "guards.broke_forbid_text",
+                    pattern=listed([pattern]),
+                    path=listed([place]),
+                    remedy=message(f"guards.{change.remedy}"),
+                )
+                key = f"{change.path}\0{line.text.strip()}"
+                yield Finding(change.path, advice, key, change.path, line.number, change.time)

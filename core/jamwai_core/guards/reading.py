@@ -1,0 +1,124 @@
+"""Making guards of what a person, an agent or a file wrote. A bad one gets its right form."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields, replace
+
+from ..actions import globs, patterns
+from ..errors import InvalidInput
+from ..messages import Message, message
+from . import expressions
+from .guard import EXISTING, MOMENTS, NEW, Guard
+from .kinds import KINDS
+from .rule_kind import RuleKind
+
+MAX_GUARDS, MAX_PATTERNS, MAX_PATTERN = 60, 20, 300
+_FIELDS = [field.name for field in fields(Guard)]
+_SINGULAR = {"pattern": "patterns", "file": "files", "branch": "branches"}
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False, "": False}
+
+
+def command_fault(pattern: str) -> Message | None:
+    """Return why a pattern for a command that a guard names cannot be used."""
+    return patterns.fault(pattern) or (
+        None if patterns.parts(pattern) else message("patterns.no_program")
+    )
+
+
+_FAULTS: dict[str, Callable[[str], Message | None]] = {
+    "command": command_fault,
+    "glob": globs.fault,
+    "expression": expressions.fault,
+}
+
+
+def read_all(given: object) -> list[Guard]:
+    """Read a list of guards, or a single one."""
+    listed = given if isinstance(given, list | tuple) else [given]
+    if len(listed) > MAX_GUARDS:
+        raise InvalidInput("guards.too_many", count=len(listed), most=MAX_GUARDS)
+    return list(dict.fromkeys(map(read, listed)))
+
+
+def read(given: object) -> Guard:
+    """Read and check one guard. A text counts as a list of one, and a key may be singular."""
+    if isinstance(given, Guard):
+        given = given.json()
+    if not isinstance(given, Mapping):
+        raise InvalidInput("guards.no_object", example=KINDS["forbid"].example)
+    values = {_SINGULAR.get(key := str(name).lower(), key): value for name, value in given.items()}
+    name = str(values.get("rule") or "").strip().lower().replace("-", "_")
+    if (kind := KINDS.get(name) or KINDS.get(name.removesuffix("s"))) is None:
+        rules, example = ", ".join(KINDS), KINDS["forbid"].example
+        raise InvalidInput("guards.unknown_rule", rule=name[:40], rules=rules, example=example)
+    try:
+        guard = _build(kind, values)
+    except InvalidInput as error:
+        fault: Message | None = error.message
+    else:
+        fault = _fault(kind, guard) or kind.fault(guard)
+    if fault:
+        raise InvalidInput("guards.malformed", rule=kind.name, fault=fault, example=kind.example)
+    return guard
+
+
+def _build(kind: RuleKind, values: Mapping[str, object]) -> Guard:
+    for name in values.keys() - _FIELDS:  # it could narrow the guard, so it cannot be passed over
+        raise InvalidInput("guards.unknown_field", field=name[:40])
+    guard = Guard(
+        kind.name,
+        patterns=_texts("patterns", values.get("patterns")),
+        files=_texts("files", values.get("files")),
+        at=_texts("at", values.get("at")),
+        branches=_texts("branches", values.get("branches")),
+        only=str(values.get("only") or "").strip().lower() or None,
+        ask=_truth("ask", values.get("ask")),
+        proposed=_truth("proposed", values.get("proposed")),
+    )
+    if kind.pattern_type != "expression":  # where a space at either end means something
+        guard = replace(guard, patterns=tuple(map(str.strip, guard.patterns)))
+    return replace(guard, at=guard.at or kind.default_at)
+
+
+def _texts(name: str, value: object) -> tuple[str, ...]:
+    listed = () if value is None else [value] if isinstance(value, str) else value
+    if not isinstance(listed, list | tuple) or not all(isinstance(own, str) for own in listed):
+        raise InvalidInput("guards.no_texts", field=name)
+    if not all(map(str.strip, listed)):
+        raise InvalidInput("guards.empty_pattern", field=name)
+    if len(listed) > MAX_PATTERNS or any(len(text) > MAX_PATTERN for text in listed):
+        raise InvalidInput("guards.too_long", field=name, most=MAX_PATTERNS, longest=MAX_PATTERN)
+    return tuple(dict.fromkeys(listed if name == "patterns" else map(str.strip, listed)))
+
+
+def _truth(name: str, value: object) -> bool:
+    if (truth := _TRUTHS.get(str(value or "").strip().lower())) is None:
+        raise InvalidInput("guards.no_truth", field=name)
+    return truth
+
+
+def _fault(kind: RuleKind, guard: Guard) -> Message | None:
+    takes = {*kind.takes, *(() if kind.pattern_type == "none" else ("patterns",))}
+    for name in ("patterns", "files", "at", "only"):
+        if getattr(guard, name) and name not in takes:
+            return message("guards.takes_no", field=name)
+    if "patterns" in takes and not (
+        guard.patterns if kind.pattern_type != "glob" else globs.positive(guard.patterns)
+    ):
+        return message("guards.needs_patterns")
+    if guard.only not in (None, EXISTING, NEW):
+        return message("guards.bad_only")
+    for moment in set(guard.at).intersection(MOMENTS).difference(kind.moments):
+        return message("guards.bad_moment", moment=moment)
+    commands = [at for at in guard.at if at not in MOMENTS]
+    return (
+        _first_fault(guard.patterns, _FAULTS.get(kind.pattern_type, globs.fault))
+        or _first_fault([own for own in guard.files if own not in ("*", "**", "**/*")], globs.fault)
+        or _first_fault(commands, command_fault)
+    )
+
+
+def _first_fault(texts: Sequence[str], fault_of: Callable[[str], Message | None]) -> Message | None:
+    for text in texts:
+        if fault := fault_of(text):
+            return message("guards.bad_pattern", pattern=text, fault=fault)
+    return None
