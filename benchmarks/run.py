@@ -54,6 +54,7 @@ def main() -> None:
         "harmless": lambda: safety.harmless(data, listed=options.list),
         "real-changes": lambda: safety.real_changes(data),
         "redaction": lambda: safety.redaction(data, listed=options.list),
+        "growth": safety.growth,
         "speed": lambda: speed.compare(data, peer),
         "hooks": lambda: hooks.costs(data),
         "scale": lambda: scale.large_store(data),

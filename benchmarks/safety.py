@@ -3,10 +3,12 @@
 import random
 import re
 import string
+import time
 from pathlib import Path
 
 from bench import rows, share, show, warm
 from jamwai_core.privacy.redact import redact
+from testing import repetition
 
 _ALPHABETS = {
     "hex": "0123456789abcdef",
@@ -97,3 +99,19 @@ def redaction(data: Path, *, listed: bool) -> None:
     show("places redacted in real prompts and commands", f"{len(hidden)} in {len(real):,} texts")
     if listed:
         print(*(f"    {entry}" for entry in hidden), sep="\n")
+
+
+def growth() -> None:
+    """Time the reading of texts that repeat one piece, at two sizes."""
+
+    def seconds(piece: str, size: int) -> float:
+        started = time.process_time()
+        repetition.read_repeated(piece, size)
+        return time.process_time() - started
+
+    ratios = {}
+    for piece in repetition.PIECES:
+        seconds(piece, 100)
+        ratios[piece] = seconds(piece, 128_000) / seconds(piece, 16_000)
+    worst = max(ratios, key=ratios.__getitem__)
+    show("time for 8 times the text, at worst", f"{ratios[worst]:.1f} times, for {worst!r}")

@@ -15,7 +15,7 @@ from itertools import count
 
 from jamwai import Jamwai
 from jamwai_protocols.transport import client
-from testing.world import BIN, INITIALIZE
+from testing.world import BIN, INITIALIZE, git
 
 _RULES = 20
 
@@ -36,6 +36,8 @@ class Storm:
         self.acknowledged, self.imports, self.migrated, self.live = [], [], [], set()
         self.shared, self.batches, self.undone = [], {}, set()
         (world.home / "carried").mkdir()
+        # Without a remote or a commit, the laptop would take it for another project.
+        git(world.shop, "remote", "add", "origin", "https://example.com/team/shop")
         self.serial, self.migrations, self.over = count(), 0, threading.Event()
 
     def run(self, *command, stdin=b"", answers=None, folder=None):

@@ -25,7 +25,6 @@ _WARNED_AT = ("start", "prompt", "command")
 
 def failed(home: str, envelope: Envelope, message: Request, error: Exception) -> Reply:
     """Queue what can wait, and warn the user once in a session. It never carries a decision."""
-    log(home, "hook", error)
     event = envelope["event"]
     queued = event["kind"] in _SPOOLED and _captures(home, message)
     if queued:
@@ -34,6 +33,7 @@ def failed(home: str, envelope: Envelope, message: Request, error: Exception) ->
         except OSError as refusal:
             log(home, "spool", refusal)
             queued = False
+    log(home, "hook", error)
     if event["kind"] == "before_tool":
         if not _is_first_warning(home, f"guards {envelope['session']['name']}"):
             return {}

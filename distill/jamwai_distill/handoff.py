@@ -36,7 +36,7 @@ class Handoff:
 def candidates(store: Store, project: int, directory: str, but: int | None) -> list[PastSession]:
     """Return recent sessions: this checkout's first, and among them this branch's.
 
-    Scripted runs count only in a project where no person has had a session.
+    Scripted runs count only in a project where no person has done any work.
     """
     place = repository.locate(directory)
     tree, branch = (str(place.tree), repository.head(place)[0]) if place else (None, None)
@@ -45,7 +45,10 @@ def candidates(store: Store, project: int, directory: str, but: int | None) -> l
     ]
     if not recent:
         return []
-    recent = [session for session in recent if session.attended == recent[0].attended]
+    attended = [session for session in recent if session.attended]
+    if len(attended) < len(recent):
+        has_worked = any(_holds_work(store, session) for session in attended)
+        recent = [session for session in recent if session.attended == has_worked]
     since = times.iso(times.seconds(recent[0].last_at) - _NEAR_DAYS * times.DAY)
 
     def nearness(past: PastSession) -> tuple[bool, bool, bool]:
@@ -53,6 +56,11 @@ def candidates(store: Store, project: int, directory: str, but: int | None) -> l
         return past.last_at >= since, is_here, is_here and past.branch in (branch, None)
 
     return sorted(recent, key=nearness, reverse=True)
+
+
+def _holds_work(store: Store, session: PastSession) -> bool:
+    kinds = reading.counts_in_session(store, session.id)
+    return "tool_call" in kinds or first_request(store, session) is not None
 
 
 def _is_request(store: Store, prompt: str) -> bool:

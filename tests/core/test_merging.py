@@ -12,6 +12,7 @@ import pytest
 
 from testing.machines import import_from
 from testing.transcripts import transcript
+from testing.work import calls_made
 from testing.world import contents, git
 
 
@@ -332,17 +333,18 @@ def test_erasing_by_sync_grows_in_step_with_the_count(days, other, sync, world):
     assert work(50) * 2 > work(450)
 
 
-def test_an_erasure_hardly_slows_an_import_of_history(days, world):
-    def seconds(name):
-        prompts = [" ".join(f"{name}{row}w{word}" for word in range(50)) for row in range(200)]
-        path = transcript(world, *prompts, name=name)
-        start = time.process_time()
-        assert import_from(days, path)["interactions"] == len(prompts)
-        return time.process_time() - start
+def test_an_erasure_adds_little_work_to_an_import_of_history(days, world):
+    def work(name):
+        prompts = [" ".join(f"{name}{row}w{word}" for word in range(50)) for row in range(100)]
+        path, results = transcript(world, *prompts, name=name), []
+        calls = calls_made(lambda: results.append(import_from(days, path)))
+        assert results[0]["interactions"] == len(prompts)
+        return calls
 
-    before = min(seconds("a"), seconds("b"))
+    work("a")  # the first import also loads modules
+    before = work("b")
     days.do("erase", id=days.save("The codename is zyxwombat"))
-    assert min(seconds("c"), seconds("d")) < before * 1.6
+    assert work("c") < before * 1.6
 
 
 @pytest.fixture

@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 
 import pytest
 from hypothesis import given, settings
@@ -11,8 +10,10 @@ from hypothesis import strategies as st
 from jamwai import InvalidInput
 from jamwai_core.privacy.redact import redact
 from jamwai_core.text.analyser import Analyser
-from jamwai_distill import markdown, phrases, statements
+from jamwai_distill import phrases, statements
 from jamwai_distill.utterance import Utterance
+from testing import repetition
+from testing.work import calls_made
 from testing.world import contents
 
 ANALYSER = Analyser()
@@ -193,41 +194,15 @@ def test_no_file_crashes_an_importer(world):
     check()
 
 
-@pytest.mark.parametrize(
-    "piece",
-    [
-        "a",
-        "ก",
-        "นะ",
-        "เเ",
-        "password=",
-        "a://b:",
-        "<private>",
-        "eyJ",
-        "```",
-        "please ",
-        "ลืมเรื่อง ",
-        "[",
-        "<",
-        "a-",
-        "sk-",
-        " ",
-    ],
-)
+@pytest.mark.parametrize("piece", repetition.PIECES)
 def test_work_grows_no_faster_than_the_text(piece):
-    """A ratio of processor time, which a busy machine does not change. Quadratic would be 64."""
+    """Quadratic work would be 64 times as much. The benchmark `growth` times the patterns too."""
 
-    def cost(size):
-        text = "remember " + piece * (size // len(piece))
-        started = time.process_time()
-        ANALYSER.terms(redact(text))
-        phrases.recognise(text, ANALYSER)
-        statements.standing_rule(Utterance(text))
-        list(markdown.notes(text))
-        return time.process_time() - started
+    def work(size):
+        return calls_made(lambda: repetition.read_repeated(piece, size))
 
-    cost(100)
-    assert min(cost(32_000), cost(32_000)) < 30 * max(cost(4000), 0.02)
+    work(100)
+    assert work(32_000) < 16 * work(4000)
 
 
 def test_the_terminal_gets_no_escapes_or_markup(world):

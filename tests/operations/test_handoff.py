@@ -154,3 +154,9 @@ def test_each_worktree_gets_its_own(days, world):
     )
     assert "add coupons" in days.do("handoff")["text"]
     assert "tax table" in days.do("handoff", session="a")["text"]
+
+
+def test_a_session_that_only_asked_for_the_hand_off_hides_no_scripted_run(days):
+    days.say("make coupons expire", "script", attended=False)
+    for session in ("first", "second"):
+        assert "make coupons expire" in days.say("where were we?", session)[0]

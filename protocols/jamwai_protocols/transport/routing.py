@@ -69,6 +69,10 @@ def _as_sent(value: object) -> Any:
 def _by(deadline: float, home: str, message: Request) -> object:
     import threading
 
+    # What queues a request is loaded first. After the deadline there would be no time for that,
+    # with the abandoned work still taking its share of a busy processor.
+    import jamwai_operations.spool  # noqa: F401
+
     outcome: list[object] = []
 
     def work() -> None:
@@ -78,8 +82,9 @@ def _by(deadline: float, home: str, message: Request) -> object:
             outcome.append(error)
 
     thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    thread.join(deadline - time.time())
+    if time.time() < deadline:
+        thread.start()
+        thread.join(deadline - time.time())
     result = outcome[0] if outcome else StoreBusy("The hook ran out of time.")
     if isinstance(result, Exception):
         raise result
