@@ -9,6 +9,7 @@ import time
 
 from jamwai_core.errors import InvalidInput
 from jamwai_core.files import data_folder, switch
+from jamwai_operations import SPOOLED_EVENTS
 from jamwai_protocols.host_kit.payloads import Payload
 from jamwai_protocols.transport import client, quick_json, routing
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
 _SERVICE_SECONDS, _ALL_SECONDS, _LAST_MOMENT = 1.0, 1.75, 2.6
 # Guards get more time: a check cannot be retried later, and a time-out lets the tool call run.
 # Hosts wait 5 seconds.
-_GUARD_SECONDS, _LAST_MOMENT_OF_GUARDS, _GUARDED = 4.1, 4.3, ("before_tool", "reply")
+_GUARD_SECONDS, _VERY_LAST_MOMENT, _GUARDED = 4.1, 4.3, ("before_tool", "reply")
 _last_moment = [_LAST_MOMENT]  # seconds after its start at which this hook gives up
 
 
@@ -68,7 +69,9 @@ def deliver(home: str, envelope: Envelope, started: float) -> Reply:
     message = client.request("event", {"event": envelope["event"]}, caller)
     deadline = started + _ALL_SECONDS
     if kind in _GUARDED:
-        deadline, _last_moment[0] = started + _GUARD_SECONDS, _LAST_MOMENT_OF_GUARDS
+        deadline = started + _GUARD_SECONDS
+    if kind in _GUARDED or kind in SPOOLED_EVENTS:  # on a busy machine, queueing takes a while too
+        _last_moment[0] = _VERY_LAST_MOMENT
 
     def failed(error: Exception) -> Reply:
         from . import hook_failures

@@ -13,20 +13,18 @@ from jamwai_core.errors import InvalidInput, StoreBusy
 from jamwai_core.files import is_on
 from jamwai_core.log import describe, log
 from jamwai_core.text.normal import digest, language
-from jamwai_operations import spool
+from jamwai_operations import SPOOLED_EVENTS, spool
 
 if TYPE_CHECKING:
     from jamwai_operations.wire import Envelope, Reply, Request
 
-# Only these are worth applying later. An answer to the others would come too late.
-_SPOOLED = ("prompt", "command", "tools", "reply", "summary", "end")
 _WARNED_AT = ("start", "prompt", "command")
 
 
 def failed(home: str, envelope: Envelope, message: Request, error: Exception) -> Reply:
     """Queue what can wait, and warn the user once in a session. It never carries a decision."""
     event = envelope["event"]
-    queued = event["kind"] in _SPOOLED and _captures(home, message)
+    queued = event["kind"] in SPOOLED_EVENTS and _captures(home, message)
     if queued:
         try:
             spool.put(home, message)

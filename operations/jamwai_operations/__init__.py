@@ -15,3 +15,6 @@ REFUSAL_END = (
 )
 # Settings that a variable turns on or off for one process, so they travel with its requests.
 SWITCHES = ("capture", "guards", "reminders", "handoff")
+
+# The events that are worth applying later. An answer to the others would come too late.
+SPOOLED_EVENTS = ("prompt", "command", "tools", "reply", "summary", "end")

@@ -158,6 +158,23 @@ def test_a_locked_database_queues_the_write(world, days, served):
     ] == [("the queue is sqs", 0.5)]
 
 
+_SLOW_IMPORT = """
+import sys, time
+class Slow:
+    def find_spec(self, name, *_):
+        if name == "jamwai_core.privacy.redact" and "jamwai-hook" in sys.argv[0]:
+            time.sleep(2.8)
+sys.meta_path.insert(0, Slow())
+"""
+
+
+def test_a_prompt_is_queued_even_if_loading_takes_all_the_hooks_time(world):
+    (world.home / "sitecustomize.py").write_text(_SLOW_IMPORT, "utf-8")
+    world.prompt("remember that the queue is sqs", env={"PYTHONPATH": str(world.home)})
+    assert "ran out of time" in world.log()
+    assert contents(world.api().list()) == ["the queue is sqs"]
+
+
 @pytest.mark.linux
 def test_a_hung_service_is_passed_over_and_its_late_write_does_not_double(world):
     pid = world.serve()["pid"]
