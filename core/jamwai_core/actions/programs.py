@@ -59,13 +59,28 @@ def started_by(words: Sequence[str]) -> tuple[list[str], bool]:
         return list(words[rest[0] :]) if rest and not only_looks else [], False
     if f"{program} {first}" in _RUNNERS or read.command in _RUNNERS - {program}:
         return list(words[places[1] :]) if places[1:] else [], True
-    if program in _SCRIPT_RUNNERS and first == "run":
-        return [program, *words[places[0] + 1 :]], True
+    if other := _other_form(read, words):
+        return other, first == "run"
     if (program in _RUNNERS or program in _SHELLS) and places:
         takes_code = any(re.fullmatch(r"-[a-z]*c[a-z]*|-e", word) for word in words[: places[0]])
         is_runner = program not in _SHELLS and first != "pip"
         return [] if takes_code else list(words[places[0] :]), is_runner
     return [], False
+
+
+def _other_form(read: Words, words: Sequence[str]) -> list[str]:
+    """Return the same program's command that this one amounts to, if there is one."""
+    program, operands = read.program, read.operands
+    if read.command == "terraform apply" and "-destroy" in read.flags:
+        return [program, "destroy"]
+    if program not in _SCRIPT_RUNNERS or not operands[1:]:
+        return []
+    after = words[operands[1].place :]
+    if operands[0].text == "workspace":
+        return [program, *after[1:]]
+    script = _read([program, after[0]])
+    is_built_in = script.command != program and not script.about.get("script")
+    return [program, *after] if operands[0].text == "run" and not is_built_in else []
 
 
 def scripts_in(commands: Iterable[Sequence[str]], stdin: str | None) -> Iterator[str]:

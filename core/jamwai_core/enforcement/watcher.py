@@ -119,7 +119,8 @@ class Watcher:
 
     def after_writing(self, paths: Sequence[str], time: int) -> None:
         """Note the changes that a call has made to the files that it named."""
-        for path, seen, file in self._looks(paths):
+        removed_first = sorted(self._looks(paths), key=lambda own: own[1].signature != ABSENT)
+        for path, seen, file in removed_first:
             is_unknown = not file.signature or seen.signature == file.signature == ABSENT
             if self._observe(path, seen, is_own=True) or is_unknown:
                 file.changed_at, file.is_named = time, True
