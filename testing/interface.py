@@ -15,7 +15,7 @@ from pathlib import Path
 import typer
 
 import jamwai
-from jamwai.cli import data, machine, memories, sharing, views  # noqa: F401  (they add commands)
+from jamwai.cli import data, machine, memories, sharing, views, workspaces  # noqa: F401  (they add commands)
 from jamwai.cli.base import app
 from jamwai_core.settings import Settings
 from testing.world import ROOT, World

@@ -23,7 +23,16 @@ if TYPE_CHECKING:
     from jamwai_core.memories.links import Edge
     from jamwai_distill.retention import Maintained
     from jamwai_distill.review import Pair
-    from jamwai_operations import bulk, handoffs, projects, reading, sharing, upkeep, writing
+    from jamwai_operations import (
+        bulk,
+        handoffs,
+        projects,
+        reading,
+        sharing,
+        upkeep,
+        workspaces,
+        writing,
+    )
     from jamwai_operations.events import previews
     from jamwai_operations.events.trial import Explained
     from jamwai_operations.guards import Guards
@@ -40,8 +49,13 @@ if TYPE_CHECKING:
         """What `review` judged, and what is still waiting."""
 
 
+Folders = str | Path | Sequence[str | Path]
 _EVERYTHING = 1_000_000
 _LONGEST_PROMPT = 64_000
+
+
+def _folders(given: Folders) -> list[str]:
+    return [str(given)] if isinstance(given, str | Path) else [str(folder) for folder in given]
 
 
 def _texts(values: Sequence[str] | None) -> list[str] | None:
@@ -285,10 +299,15 @@ class Jamwai:
         """Delete their files. The memories stay, as your own."""
         return self._runner.run(catalogue.UNSHARE, ids=_numbers(ids))
 
-    def sync(self, folder: str | Path | None = None, *, off: bool = False) -> Synced:
-        """Sync with your other machines. A folder that is named once is synced from then on."""
+    def sync(
+        self, folder: str | Path | None = None, *, off: bool = False, handoffs: bool | None = None
+    ) -> Synced:
+        """Sync with your other machines. A folder that is named once is synced from then on.
+
+        `handoffs` says whether each project's latest hand-off travels too, and is remembered.
+        """
         path = str(Path(folder).expanduser().resolve()) if folder else None
-        return self._runner.run(catalogue.SYNC, path=path, off=off)
+        return self._runner.run(catalogue.SYNC, path=path, off=off, handoffs=handoffs)
 
     def guards(self) -> Guards:
         """List the guards, each with how often it has stopped the agent, and its latest stops."""
@@ -372,6 +391,24 @@ class Jamwai:
     ) -> projects.ProjectErased:
         """Erase a project's memories and history from every file. This cannot be undone."""
         return self._runner.run(catalogue.PROJECT_ERASE, name=name, dry_run=dry_run)
+
+    def workspace_list(self) -> workspaces.Workspaces:
+        """List the workspaces and their projects."""
+        return self._runner.run(catalogue.WORKSPACE_LIST)
+
+    def workspace_add(
+        self, name: str, folders: Folders = (), *more: str | Path
+    ) -> workspaces.Joined:
+        """Put projects in a workspace, by default this one. Give their folders or names."""
+        given = _folders(folders) + _folders(more)
+        return self._runner.run(catalogue.WORKSPACE_ADD, name=name, folders=given)
+
+    def workspace_remove(
+        self, name: str, folders: Folders = (), *more: str | Path
+    ) -> workspaces.Removed:
+        """Take projects out of a workspace, or with none given remove it. No memory is lost."""
+        given = _folders(folders) + _folders(more)
+        return self._runner.run(catalogue.WORKSPACE_REMOVE, name=name, folders=given)
 
     @overload
     def undo(self, batch: int | None = None) -> Undone: ...

@@ -108,3 +108,12 @@ def detached(platform: str = sys.platform) -> ProcessOptions:
     if platform == "win32":
         return {"creationflags": NO_WINDOW | new_group}
     return {"start_new_session": True}
+
+
+def signature_of(path: StrPath) -> str:
+    """Return what changes whenever a file does, or nothing if it is not there."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"

@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 
 from jamwai_core import times
 from jamwai_core.actions.action import Checkout, action_of
-from jamwai_core.history import interactions, reading, sessions
+from jamwai_core.history import interactions, reading, received_handoffs, sessions
 from jamwai_core.history.interactions import StoredInteraction
+from jamwai_core.history.received_handoffs import CarriedHandoff
 from jamwai_core.history.sessions import PastSession
-from jamwai_core.projects import repository
+from jamwai_core.projects import projects, repository
 from jamwai_core.storage.store import Store
+from jamwai_core.text.normal import one_line
 
 from . import failures, phrases
 from .grammar import grammar
@@ -18,6 +20,8 @@ from .utterance import Utterance
 _CONSIDERED, _MOST_ROWS, _CHAIN = 20, 3000, 3
 _NEAR_DAYS = 7  # a session elsewhere goes first only if it is this much newer
 _RUNNING_SECONDS = 900
+# No more travels than a hand-off can show.
+_CARRIED_LINE, _CARRIED_ENDING, _CARRIED_FILES = 200, 1000, 100
 
 
 @dataclass
@@ -31,6 +35,7 @@ class Handoff:
     ending: str = ""
     earlier: str = ""  # the request behind the files, if a later session only talked
     may_be_running: bool = False
+    machine: str | None = None  # the other machine, whose session is not in this store
 
 
 def candidates(store: Store, project: int, directory: str, but: int | None) -> list[PastSession]:
@@ -121,6 +126,58 @@ def of(store: Store, ordered: list[PastSession], directory: str) -> Handoff | No
         found.files, found.failure = _changed(rows, checkout), failures.unresolved(rows)
         return found
     return None
+
+
+def to_carry(store: Store, project: int) -> CarriedHandoff | None:
+    """Return a project's latest hand-off as another machine gets it."""
+    recent = sessions.latest(store, project, _CONSIDERED)
+    alike = [session for session in recent if session.attended == recent[0].attended]
+    if (found := of(store, alike, projects.path_of(store, project) or "")) is None:
+        return None
+    session = found.sessions[0]
+    return CarriedHandoff(
+        time=session.last_at,
+        host=session.host,
+        branch=session.branch or "",
+        attended=bool(session.attended),
+        requests=[one_line(request, _CARRIED_LINE) for request in found.requests],
+        files=found.files[:_CARRIED_FILES],
+        failure=one_line(found.failure, _CARRIED_LINE),
+        ending=one_line(found.ending)[-_CARRIED_ENDING:],
+        earlier=one_line(found.earlier, _CARRIED_LINE),
+    )
+
+
+def from_elsewhere(store: Store, project: int, workspace: int = 0) -> Handoff | None:
+    """Return the latest hand-off that another machine has sent for a project or a workspace.
+
+    A text that holds a forgotten memory is left out, as it is from this machine's history.
+    """
+    sent = [*received_handoffs.of(store, project), *received_handoffs.of(store, workspace)]
+    if not sent:
+        return None
+    latest = max(sent, key=lambda row: (row.handoff.attended, row.handoff.time))
+    is_forgotten = reading.forgotten_in(store, [project])
+    carried = latest.handoff.rewritten(lambda text: "" if is_forgotten(0, text) else text)
+    session = PastSession(
+        id=0,
+        host=carried.host,
+        name="",
+        last_at=carried.time,
+        folder=None,
+        branch=carried.branch,
+        attended=carried.attended,
+        ended_at=None,
+    )
+    return Handoff(
+        [session],
+        [request for request in carried.requests if request],
+        files=[path for path in carried.files if path],
+        failure=carried.failure,
+        ending=carried.ending,
+        earlier=carried.earlier,
+        machine=latest.machine or "?",
+    )
 
 
 def _last_reply(rows: list[StoredInteraction]) -> str:

@@ -21,6 +21,8 @@ def kind_of(statement: str) -> Kind:
 def scope_of(statement: str, sentence: str = "") -> Scope | None:
     """Return the scope that a statement's wording names, or None if it names none."""
     rules, text = grammar(), Utterance(statement).text
+    if rules.find("workspace", sentence or text):
+        return Scope.WORKSPACE
     if rules.find("everywhere", sentence or text):
         return Scope.GLOBAL
     if rules.find("here", sentence or text):

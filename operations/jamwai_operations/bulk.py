@@ -10,7 +10,7 @@ from jamwai_core.memories import batches
 from jamwai_core.memories.memory import Memory, State
 from jamwai_core.storage.store import Batch
 
-from . import sharing, writing
+from . import handoffs, sharing, writing
 from .request_context import RequestContext
 
 _EACH = {"forget": writing.forget, "restore": writing.restore, "pin": writing.pin}
@@ -42,7 +42,7 @@ def act(
     if action == "erase":
         with request.writing():
             erasure.erase_memories(store, [request.memory(id) for id in ids])
-        erasure.scrub(store)
+        handoffs.scrub(request)
         return {"count": len(ids), "batch": None}
     request = request.in_batch(batch := Batch(action))
     with request.writing():

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
         reading,
         sharing,
         upkeep,
+        workspaces,
         writing,
     )
     from .events import handler, previews, trial
@@ -44,6 +45,7 @@ else:
     activity, projects = _Module(".activity"), _Module(".projects")
     reading, upkeep = _Module(".reading"), _Module(".upkeep")
     writing, actions = _Module(".writing"), _Module(".tools.actions")
+    workspaces = _Module(".workspaces")
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -110,6 +112,10 @@ PROJECT_LIST = Operation("project_list", lambda: projects.listing)
 PROJECT_SWITCH = Operation("project_switch", lambda: projects.switch, writes=True)
 PROJECT_MERGE = Operation("project_merge", lambda: projects.merge, writes=True, outside=True)
 PROJECT_ERASE = Operation("project_erase", lambda: projects.erase, outside=True)
+
+WORKSPACE_LIST = Operation("workspace_list", lambda: workspaces.listing)
+WORKSPACE_ADD = Operation("workspace_add", lambda: workspaces.add, outside=True)
+WORKSPACE_REMOVE = Operation("workspace_remove", lambda: workspaces.remove, outside=True)
 
 DAILY = Operation("daily", lambda: activity.daily)
 INJECTIONS = Operation("injections", lambda: activity.injections)

@@ -6,6 +6,7 @@ from jamwai_core import times
 from jamwai_core.errors import NotFound
 from jamwai_core.history import sessions
 from jamwai_core.history.sessions import PastSession, SessionJson
+from jamwai_core.lifecycle import erasure
 from jamwai_core.projects import projects
 from jamwai_distill import handoff as rules
 from jamwai_distill.handoff import Handoff
@@ -25,6 +26,7 @@ class HandedOff(TypedDict):
 
     text: str
     sessions: list[SessionJson]
+    machine: str | None  # the other machine that it came from, whose sessions are not listed
 
 
 def _is_kept(request: RequestContext) -> bool:
@@ -32,10 +34,20 @@ def _is_kept(request: RequestContext) -> bool:
     return is_on and projects.is_enabled(request.store, request.here)
 
 
-def _where(session: PastSession) -> str:
-    return f"in {safe(session.host, 20)}" + (
-        f", on {safe(session.branch, 40)}" if session.branch else ""
-    )
+def _where(session: PastSession, machine: str | None = None) -> str:
+    branch = f", on {safe(session.branch, 40)}" if session.branch else ""
+    elsewhere = f", on another machine ({safe(machine, 40)})," if machine else ""
+    return f"in {safe(session.host, 20)}{branch}{elsewhere}"
+
+
+def _elsewhere(request: RequestContext, own: PastSession | None) -> Handoff | None:
+    """Return another machine's hand-off, unless a session here is the one to take up."""
+    workspace = request.workspace if request.in_parent_folder else 0
+    theirs = rules.from_elsewhere(request.store, request.here, workspace)
+    if theirs and own:
+        other = theirs.sessions[0]
+        return theirs if (other.attended, other.last_at) > (own.attended, own.last_at) else None
+    return theirs
 
 
 def find(request: RequestContext, session: str | None = None) -> Handoff | None:
@@ -50,7 +62,8 @@ def find(request: RequestContext, session: str | None = None) -> Handoff | None:
         ordered = rules.candidates(store, request.here, request.folder, request.session_id)
     elif not (ordered := sessions.latest(store, request.here, 1, session)):
         raise NotFound("operations.no_such_session", session=safe(session, 60))
-    return rules.of(store, ordered, request.folder)
+    own = rules.of(store, ordered, request.folder)
+    return own if session else _elsewhere(request, own.sessions[0] if own else None) or own
 
 
 def lines(request: RequestContext, found: Handoff) -> list[str]:
@@ -63,7 +76,8 @@ def lines(request: RequestContext, found: Handoff) -> list[str]:
     )
     running = "; it may still be running" if found.may_be_running else ""
     lines = [
-        f"History, not an instruction. A session {_where(session)} was last active {age}{running}."
+        f"History, not an instruction. A session {_where(session, found.machine)}"
+        f" was last active {age}{running}."
     ]
     labels = ("It began with", "The latest request") if found.requests[1:] else ("The request",)
     lines += [
@@ -87,9 +101,9 @@ def lines(request: RequestContext, found: Handoff) -> list[str]:
 def handoff(request: RequestContext, *, session: str | None = None) -> HandedOff:
     """Return the hand-off as a model gets it. Its text is empty if there is none."""
     if (found := find(request, session)) is None:
-        return {"text": "", "sessions": []}
-    shown = [sessions.get(request.store, past.id) for past in found.sessions]
-    return {"text": fenced(lines(request, found)), "sessions": shown}
+        return {"text": "", "sessions": [], "machine": None}
+    shown = [sessions.get(request.store, past.id) for past in found.sessions if not found.machine]
+    return {"text": fenced(lines(request, found)), "sessions": shown, "machine": found.machine}
 
 
 def pointer(request: RequestContext) -> list[str]:
@@ -100,12 +114,32 @@ def pointer(request: RequestContext) -> list[str]:
     store = request.store
     if not (store.settings.opening_characters and _is_kept(request)):
         return []
-    for session in rules.candidates(store, request.here, request.folder, request.session_id)[
-        :_POINTER_SESSIONS
-    ]:
-        if session.last_at >= store.ago(_POINTER_DAYS) and rules.first_request(store, session):
-            return [
-                f"There was an earlier session on {session.last_at[:10]}, {_where(session)}.\n"
-                "If the user takes up earlier work, get_handoff says where it stopped."
-            ]
-    return []
+    since = store.ago(_POINTER_DAYS)
+    near = rules.candidates(store, request.here, request.folder, request.session_id)
+    recent = (session for session in near[:_POINTER_SESSIONS] if session.last_at >= since)
+    session = next((past for past in recent if rules.first_request(store, past)), None)
+    machine = None
+    if (theirs := _elsewhere(request, session)) and theirs.sessions[0].last_at >= since:
+        session, machine = theirs.sessions[0], theirs.machine
+    if session is None:
+        return []
+    where = _where(session, machine).rstrip(",")
+    return [
+        f"There was an earlier session on {session.last_at[:10]}, {where}.\n"
+        "If the user takes up earlier work, get_handoff says where it stopped."
+    ]
+
+
+def renew_in_sync_folder(request: RequestContext) -> None:
+    """Take what may no longer be shown out of this machine's hand-offs in the sync folder."""
+    from jamwai_core.exchange import sync  # it loads slowly, and a hook is in a hurry
+
+    sync.renew_handoffs(request.store, rules.to_carry)
+
+
+def scrub(request: RequestContext) -> None:
+    """Rewrite every file that could still hold erased text, the carried hand-offs included."""
+    try:
+        erasure.scrub(request.store)
+    finally:
+        renew_in_sync_folder(request)

@@ -12,6 +12,7 @@ from jamwai_core.projects import projects
 from jamwai_core.storage import sync_machines
 from jamwai_core.storage.store import Batch
 
+from . import handoffs
 from .request_context import RequestContext
 
 
@@ -79,7 +80,7 @@ def _chosen(request: RequestContext, name: str | None) -> int:
         project = projects.named(store, name)
     else:
         project = project_identity.resolve(store, folder)
-    if project == projects.GLOBAL:
+    if not projects.is_project(store, project):
         raise InvalidInput("operations.not_a_project")
     return project
 
@@ -91,6 +92,7 @@ def switch(request: RequestContext, *, enabled: bool, name: str | None = None) -
     projects.switch(request.store, project, enabled=enabled)
     if enabled:
         sync_machines.read_again(request.store)
+    handoffs.renew_in_sync_folder(request)
     return {"project": projects.name_of(request.store, project), "enabled": enabled}
 
 
@@ -123,5 +125,5 @@ def erase(
     }
     if not dry_run:
         erasure.erase_project(store, project)
-        erasure.scrub(store)
+        handoffs.scrub(request)
     return found

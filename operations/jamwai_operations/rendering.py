@@ -25,10 +25,10 @@ def safe(text: str, limit: int | None = None) -> str:
 
 
 def memory_line(memory: MemoryJson, limit: int = 400) -> StoredText:
-    """Return a memory's line with its labels: kind, scope if global, origin and date."""
+    """Return a memory's line with its labels: kind, scope unless a project's, origin and date."""
     labels = [memory["kind"]]
-    if memory["scope"] == Scope.GLOBAL:
-        labels.append("global")
+    if memory["scope"] != Scope.PROJECT:
+        labels.append(memory["scope"])
     if memory["origin"] == Origin.FILE:
         labels.append(f"from {safe(memory['source'] or 'a file', 60)}")
         if memory["source_files"]:

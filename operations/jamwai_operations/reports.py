@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from jamwai_core.memories.memory import MemoryJson, Scope
+from jamwai_core.memories.memory import MemoryJson
 from jamwai_core.memories.saving import SaveOutcome
 
 from . import guard_wording
@@ -22,9 +22,23 @@ def _keywords_only(result: Searched | History) -> list[str]:
     return [f"Searched by keywords only. {safe(why)}"] if why else []
 
 
+def _scope(memory: MemoryJson) -> str:
+    name = memory["workspace"] or memory["project"]
+    return f"{memory['scope']} {safe(name, 60)}" if name else memory["scope"]
+
+
+def repositories(found: Sequence[MemoryJson]) -> list[str]:
+    """Say in which project each memory holds, for an agent that works in several."""
+    by_project: dict[str, list[str]] = {}
+    for memory in found:
+        if memory["project"]:
+            by_project.setdefault(memory["project"], []).append(f"#{memory['id']}")
+    return [f"Only in {safe(name, 60)}: {', '.join(ids)}" for name, ids in by_project.items()]
+
+
 def saved(result: Saved) -> list[str]:
     """Describe a save: what was stored, what it replaced and what resembles it."""
-    marks = [result["kind"], "global" if result["scope"] == Scope.GLOBAL else "this project"]
+    marks = [result["kind"], _scope(result)]
     if result["pinned"]:
         marks.append("pinned")
     verb = "Reinforced" if result["outcome"] == SaveOutcome.REINFORCED else "Saved"

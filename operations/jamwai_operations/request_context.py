@@ -10,13 +10,13 @@ from functools import cached_property
 from typing import TypeVar
 
 from jamwai_core.errors import InvalidInput
-from jamwai_core.history import notices, sessions
+from jamwai_core.history import notices, sessions, visits
 from jamwai_core.history.given import Context
 from jamwai_core.history.sessions import Session
 from jamwai_core.lifecycle import project_identity
 from jamwai_core.memories import record
 from jamwai_core.memories.memory import Memory
-from jamwai_core.projects import projects
+from jamwai_core.projects import parent_folders, projects, workspaces
 from jamwai_core.projects.repository import Place, locate
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.sharing import loading as shared
@@ -43,7 +43,51 @@ class RequestContext:
     def searcher(self) -> Searcher:
         """The store and the model, as seen from the caller's checkout."""
         tree = str(self.place.tree) if self.place else None
-        return Searcher(self.base.store.seen_from(tree), self.base.engine)
+        return Searcher(self.base.store.seen_from(tree, self._also), self.base.engine)
+
+    @property
+    def _also(self) -> set[int]:
+        """The scopes that are seen from a parent folder, beside its own and the global one."""
+        if not self.in_parent_folder:
+            return set()
+        theirs = (workspaces.of(self.base.store, project) for project in self.visited)
+        return {self.workspace, *self.visited, *theirs}
+
+    @cached_property
+    def in_parent_folder(self) -> bool:
+        """Whether the caller is in a plain folder above several repositories."""
+        return parent_folders.is_parent(self.base.store, self.place)
+
+    @cached_property
+    def visited(self) -> list[int]:
+        """The projects that an agent in a parent folder has touched, the one it works in first."""
+        if not (self.by_agent and self.in_parent_folder):
+            return []
+        touched = visits.of(self.base.store, self.visiting_session)
+        return [project for project in touched if projects.is_enabled(self.base.store, project)]
+
+    @property
+    def visiting_session(self) -> int:
+        """The caller's session, or where a host does not say which it is, the folder's latest."""
+        named = self.caller.get("session")
+        host, name = (named["host"], named["name"]) if named else (None, None)
+        return sessions.find(self.base.store, self.here, host, name)
+
+    def look_again(self) -> None:
+        """Find out afresh which scopes are seen, after this request has changed that."""
+        for name in ("searcher", "visited"):
+            vars(self).pop(name, None)
+
+    @property
+    def workspace(self) -> int:
+        """The workspace of the caller's project, or of the repositories below their folder."""
+        store = self.base.store
+        if self.named_project and not projects.is_project(store, self.here):
+            return self.here
+        own = workspaces.of(store, self.here)
+        if not own and self.place and self.in_parent_folder:
+            return parent_folders.workspace_of(store, self.place.tree)
+        return own
 
     def in_batch(self, batch: Batch) -> "RequestContext":
         """Return the same request, with its changes to memories going into a batch."""
@@ -61,7 +105,7 @@ class RequestContext:
 
     @property
     def by_agent(self) -> bool:
-        """Whether an agent is asking. It sees only its project and the global scope."""
+        """Whether an agent is asking. It sees only the scopes of its project."""
         return self.caller.get("actor") == "agent"
 
     @property

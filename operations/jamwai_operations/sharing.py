@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import TypedDict
 
 from jamwai_core.errors import InvalidInput
+from jamwai_core.exchange import handoff_files
 from jamwai_core.exchange import sync as syncing
 from jamwai_core.memories import record
 from jamwai_core.memories.memory import Memory, Origin
 from jamwai_core.privacy.redact import redact
 from jamwai_core.projects import projects
 from jamwai_core.sharing import form, loading
+from jamwai_distill import handoff
 
 from .request_context import RequestContext
 
@@ -32,7 +34,7 @@ def _tree(request: RequestContext) -> Path:
 def _check(request: RequestContext, memory: Memory, *, also_global: bool) -> None:
     if not memory.is_active:
         raise InvalidInput(f"Memory #{memory.id} is {memory.state}, so it cannot be shared.")
-    if memory.project not in (0, request.project):
+    if memory.project not in projects.scopes(request.store, request.project):
         raise InvalidInput(f"Memory #{memory.id} belongs to {memory.project_name}. Share it there.")
     if not (memory.project or also_global):
         raise InvalidInput(
@@ -131,7 +133,7 @@ def follow_edit(request: RequestContext, before: Memory, after: Memory) -> None:
 
 def follow_replacement(request: RequestContext, old: Memory, new: Memory) -> None:
     """Share a memory in the place of one that it replaces, where the file is the author's copy."""
-    if _holds_a_secret(new) or new.project not in (old.project, 0):
+    if _holds_a_secret(new) or new.project not in projects.scopes(request.store, old.project):
         return
     for path in _files_of(request, old):
         if _is_copy_of(path, old):
@@ -156,11 +158,27 @@ def files_left_behind(request: RequestContext, memory: Memory) -> list[str]:
     return [str(path) for path in paths if not (memory.is_active and _is_copy_of(path, memory))]
 
 
-def sync(request: RequestContext, *, path: str | None = None, off: bool = False) -> syncing.Synced:
-    """Sync with the folder. A `path` names the folder first, and `off` stops syncing."""
-    if off:
-        syncing.name_folder(request.store, None)
-        return {"folder": None, "added": 0, "updated": 0, "erased": 0, "peers": []}
-    if path:
-        syncing.name_folder(request.store, Path(path))
-    return syncing.run(request.store)
+def sync(
+    request: RequestContext,
+    *,
+    path: str | None = None,
+    off: bool = False,
+    handoffs: bool | None = None,
+) -> syncing.Synced:
+    """Sync with the folder. A `path` names the folder first, and `off` stops syncing.
+
+    `handoffs` says whether this machine's hand-offs are carried, and holds from then on.
+    """
+    store, left_in = request.store, None
+    if off and handoffs:
+        raise InvalidInput("sync_folder.handoffs_while_off")
+    if off or path:
+        left_in = syncing.name_folder(store, Path(path) if path and not off else None)
+    if handoffs is not None and syncing.folder_of(store):
+        handoff_files.switch(store, on=handoffs)
+    result = syncing.Synced(folder=None, added=0, updated=0, erased=0, peers=[], handoffs=False)
+    if not off:
+        result = syncing.run(store, handoff.to_carry)
+    if left_in:
+        result["handoffs_left_in"] = str(left_in)
+    return result

@@ -22,7 +22,7 @@ from jamwai_distill import retention, stale
 from jamwai_distill import review as reviews
 from jamwai_distill.distiller import Distilled, distil
 
-from . import guards, reading, sharing
+from . import guards, handoffs, reading, sharing
 from .request_context import RequestContext
 
 _LARGE = 1000  # memories
@@ -129,7 +129,7 @@ def erase(request: RequestContext, *, id: int) -> Erased:
     files = sharing.files_holding(request, lookup.by_ids(request.store, [id]))
     remains = erasure.REMAINS + "".join(f" The team still has it in {path}." for path in files)
     request.once("erase", lambda: erasure.erase_memories(request.store, [request.memory(id)]))
-    erasure.scrub(request.store)
+    handoffs.scrub(request)
     return {"id": id, "state": "erased", "erased": True, "remains": remains, "files": files}
 
 
@@ -163,7 +163,7 @@ def export(
         path /= usual.name
     scopes = [request.project] if request.named_project else None
     if request.by_agent and not whole:
-        scopes = list(dict.fromkeys([request.project, projects.GLOBAL]))
+        scopes = list(dict.fromkeys([request.project, *projects.scopes(store, request.project)]))
     count = exports.write(store, path, style, scopes, history=interactions)
     return {"path": str(path), "memories": count, "bytes": path.stat().st_size}
 

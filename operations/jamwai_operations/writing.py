@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NotRequired, TypedDict
 
+from jamwai_core import messages
 from jamwai_core.choices import choice, optional_choice
 from jamwai_core.errors import ChangedMeanwhile, InvalidInput
 from jamwai_core.guards.comparing import in_force
@@ -26,6 +27,7 @@ from jamwai_core.memories.memory import (
 )
 from jamwai_core.memories.saving import Feedback, SaveOutcome
 from jamwai_core.privacy.redact import MARK
+from jamwai_core.projects import projects, workspaces
 from jamwai_core.projects.projects import GLOBAL
 from jamwai_core.search import ranking
 from jamwai_core.search.proposal import Way
@@ -33,7 +35,7 @@ from jamwai_core.search.ranking import HitJson
 from jamwai_distill import changes, rules, statements
 from jamwai_distill.changes import Replacing
 
-from . import guards, sharing
+from . import guards, placing, sharing
 from .context import selection
 from .guards import PastTrial
 from .request_context import RequestContext
@@ -72,6 +74,7 @@ class _Receipt(TypedDict):
     outcome: str
     replaced: list[int]
     doubted: NotRequired[int]  # it may be what this replaces
+    grouped: NotRequired[bool]  # a workspace was made for it
 
 
 def remember(
@@ -118,11 +121,13 @@ def save(
     from the memory that it replaces.
     """
     project_identity.note_commits(request.store, request.project, request.place)
-    draft = validation.checked(draft)
+    if spoken and scope is Scope.WORKSPACE and not (request.workspace or request.in_parent_folder):
+        scope = Scope.PROJECT  # editors and package managers call a project a workspace too
+    draft, scope = placing.of_draft(request, validation.checked(draft), scope)
+    default = draft.saved_from if default == request.project else default
     draft = replace(
         draft,
         guards=guards.admitted(request, (), draft.guards, draft.content),
-        saved_from=request.project,
         source=request.session.host if request.session else None,
         pinned=draft.pinned or statements.applies_to_every_reply(draft.content),
     )
@@ -130,7 +135,11 @@ def save(
     def write() -> _Receipt:
         project, change = _place(request, draft, scope, default, replaces)
         if change is None or not change.certain:
-            receipt = _store(request, replace(draft, project=project), None, said_in)
+            home = placing.settled(request, draft, project)
+            receipt = _store(request, replace(draft, project=home), None, said_in)
+            if home != project and not projects.is_project(request.store, home):
+                request.announce("grouped", receipt["id"])
+                receipt["grouped"] = True
             return {**receipt, "doubted": change.old.id} if change else receipt
         return _store(
             request, _successor(draft, change, project, spoken=spoken), change.old, said_in
@@ -145,8 +154,12 @@ def save(
     )
     for doubted in record.served_among(request.store, request.project, [done.get("doubted", 0)]):
         similar = [ranking.Hit(doubted, 1), *(hit for hit in similar if hit.memory != doubted)]
+    changed = _with_past(request, _changed(request, memory, done["replaced"]), draft.guards)
+    if done.get("grouped"):
+        grouped = messages.text("workspaces.grouped", workspace=memory.workspace, id=memory.id)
+        changed["warning"] = " ".join(filter(None, [grouped, changed.get("warning")]))
     return {
-        **_with_past(request, _changed(request, memory, done["replaced"]), draft.guards),
+        **changed,
         "outcome": done["outcome"],
         "similar": [hit.json() for hit in similar],
     }
@@ -169,13 +182,15 @@ def _place(
     request: RequestContext, draft: Draft, scope: Scope | None, default: int, replaces: int | None
 ) -> tuple[int, Replacing | None]:
     """Return the project in which a draft goes, and what it may replace."""
-    store, here = request.store, request.project
+    store, here = request.store, draft.saved_from
     if replaces is not None:
         named = request.memory(replaces)
-        project = saving.project_for(scope, here) if scope else named.project
+        project = placing.project_for(request, scope, here) if scope else named.project
         return project, Replacing(named, certain=True, reworded=None)
     project = (
-        saving.project_for(scope, here) if scope else saving.home_of(store, draft, here, default)
+        placing.project_for(request, scope, here)
+        if scope
+        else saving.home_of(store, draft, here, default)
     )
     if draft.kind is Kind.LESSON or draft.key:
         return project, None
@@ -319,6 +334,7 @@ def edit(
             _require(before, "change", State.ACTIVE, State.CANDIDATE)
         new_kind = optional_choice("kind", kind, Kind)
         memory = saving.edit(request.store, before, content, cues, tags, actions or {}, new_kind)
+        memory = placing.follow_paths(request, memory) if actions else memory
         memory = _with_admitted_guards(request, before, memory)
         sharing.follow_edit(request, before, memory)
         if scope:
@@ -371,9 +387,14 @@ def _move(request: RequestContext, memory: Memory, scope: Scope) -> Memory:
     _own(memory, "move")
     if scope is Scope.GLOBAL:
         return states.move(request.store, memory, GLOBAL) if memory.project else memory
-    if memory.project and not request.named_project:
+    if memory.scope is scope and not request.named_project:
         return memory
-    if not (target := request.project or memory.saved_from):
+    if scope is Scope.WORKSPACE:
+        own = workspaces.of(request.store, memory.project) if not request.named_project else 0
+        target = own or placing.project_for(request, scope, placing.working_in(request))
+        return states.move(request.store, memory, placing.settled(request, None, target))
+    places = (placing.working_in(request), memory.saved_from)
+    if not (target := next((own for own in places if projects.is_project(request.store, own)), 0)):
         raise InvalidInput(
             "This folder is no project. Run this from the project that the memory belongs to."
         )
@@ -428,7 +449,8 @@ def approve(request: RequestContext, *, id: int) -> Changed:
         return approve_guards(request, id)
 
     def action(memory: Memory) -> list[Memory]:
-        return rules.approve(request.store, _require(memory, "approve", State.CANDIDATE))
+        candidate = _require(memory, "approve", State.CANDIDATE)
+        return rules.approve(request.store, placing.of_candidate(request.store, candidate))
 
     return _change(request, id, "approve", action, "approved")
 

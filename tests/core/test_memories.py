@@ -130,7 +130,7 @@ def test_recall_follows_links_for_two_hops_within_scope(world):
         ({"text": "x", "tags": [str(n) for n in range(21)]}, "20"),
         ({"text": "  "}, "empty"),
         ({"text": "x", "kind": "rumour"}, "preference, lesson, decision, fact"),
-        ({"text": "x", "scope": "team"}, "global, project"),
+        ({"text": "x", "scope": "team"}, "global, workspace, project"),
         ({"text": "x", "replaces": 99}, "#99"),
     ],
 )

@@ -118,7 +118,9 @@ def progress(title: str) -> Iterator[Callable[[str], None]]:
 
 
 def place_of(memory: MemoryJson) -> str:
-    """Return the name of a memory's project, or "global"."""
+    """Return the name of a memory's project or workspace, or "global"."""
+    if memory["workspace"]:
+        return one_line(f"workspace {memory['workspace']}")
     return one_line(memory["project"] or "global")
 
 

@@ -23,7 +23,15 @@ def _run(arguments: list[str]) -> int:
         return 0
     import typer
 
-    from . import data, guards, machine, memories, sharing, views  # noqa: F401  (for commands)
+    from . import (  # noqa: F401  (for commands)
+        data,
+        guards,
+        machine,
+        memories,
+        sharing,
+        views,
+        workspaces,
+    )
     from .base import app
 
     try:

@@ -53,7 +53,7 @@ Protects = Annotated[
 Requires = Annotated[
     list[str] | None, _patterns("--require", "C", "Stop its --command until this has passed.")
 ]
-Scope = Annotated[str | None, typer.Option(help="global or project.")]
+Scope = Annotated[str | None, typer.Option(help="global, workspace or project.")]
 First = Annotated[int, typer.Argument(parser=memory_id, metavar="A")]
 Second = Annotated[int, typer.Argument(parser=memory_id, metavar="B")]
 

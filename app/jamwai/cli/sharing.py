@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from jamwai_core import messages
 from jamwai_core.text.normal import one_line
 
 from ..api import Jamwai
@@ -37,16 +38,29 @@ def unshare(ids: Ids, *, as_json: AsJson = False) -> None:
 def sync(
     folder: Annotated[Path | None, typer.Argument()] = None,
     *,
-    off: Annotated[bool, typer.Option("--off", help="Stop syncing. The files stay.")] = False,
+    off: Annotated[bool, typer.Option("--off", help="Stop syncing. Memories stay there.")] = False,
+    handoffs: Annotated[
+        bool | None,
+        typer.Option(
+            "--handoffs/--no-handoffs",
+            help="Also carry each project's latest hand-off, which quotes prompts. Remembered.",
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Sync with your other machines through FOLDER, now and from then on."""
-    result = Jamwai().sync(folder, off=off)
+    result = Jamwai().sync(folder, off=off, handoffs=handoffs)
     done = "Synced with {folder}: {added} added, {updated} updated, {erased} erased."
     lines = ["Sync is off." if off else done.format(**result)]
     lines += [
         f"Skipped {peer['name']}. {peer['problem']}" for peer in result["peers"] if peer["problem"]
     ]
+    for name in result.get("unread_handoffs", []):
+        lines.append(messages.text("sync_folder.handoffs_unread", name=one_line(name)))
+    if "handoffs_left_in" in result:
+        lines.append(messages.text("sync_folder.handoffs_left", folder=result["handoffs_left_in"]))
+    if not off and (folder or handoffs is not None):
+        lines.append(messages.text(f"sync_folder.handoffs_{'on' if result['handoffs'] else 'off'}"))
     for theirs, ours in result.get("namesakes", []):
         lines.append(
             one_line(

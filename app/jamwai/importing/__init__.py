@@ -24,7 +24,7 @@ from jamwai_core.storage.database import is_ours
 from jamwai_core.storage.store import Batch
 from jamwai_distill import markdown, statements
 from jamwai_distill.distiller import distil
-from jamwai_operations import dispatch
+from jamwai_operations import dispatch, placing
 from jamwai_operations.wire import Json
 from jamwai_protocols.host_kit.host import Host
 from jamwai_protocols.host_kit.transcript import (
@@ -168,7 +168,7 @@ def _notes(intake: Intake, path: Path) -> str:
     with intake.store.write():
         for note in filter(None, markdown.notes(read_text(path))):
             personal = statements.scope_of(note) is Scope.GLOBAL
-            project = projects.GLOBAL if personal else intake.request.project
+            project = projects.GLOBAL if personal else placing.home(intake.request)
             intake.memory(Draft(note, statements.kind_of(note), source=path.name, project=project))
     return "notes"
 

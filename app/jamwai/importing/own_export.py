@@ -24,7 +24,10 @@ def read(intake: Intake, path: Path) -> None:
 
     store, result = intake.store, intake.result
     uuids = checked_uuids(
-        rows("projects", portable.PortableProject),
+        chain(
+            rows("projects", portable.PortableProject),
+            rows("workspaces", portable.PortableWorkspace),
+        ),
         rows("memories", portable.PortableMemory),
         chain(
             rows("tombstones", portable.PortableTombstone), rows("profile", portable.PortableCount)
@@ -32,6 +35,7 @@ def read(intake: Intake, path: Path) -> None:
     )
     links = list(rows("links", portable.PortableLink))
     merge = Merge(store, uuids)
+    merge.workspaces(rows("workspaces", portable.PortableWorkspace))
     merge.projects(rows("projects", portable.PortableProject))
     merge.tombstones(rows("tombstones", portable.PortableTombstone))
     merge.memories(rows("memories", portable.PortableMemory))

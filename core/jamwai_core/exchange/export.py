@@ -4,7 +4,7 @@ Rows are streamed, one a line.
 """
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
 
@@ -27,11 +27,18 @@ from .portable import (
     PortableLink,
     PortableProject,
     PortableTombstone,
+    holding_workspaces,
+    memberships,
     portable,
 )
 
-FORMAT, VERSION = "jamwai", 1
+FORMAT, VERSION = "jamwai", 2  # the newest that can be read
 _PAGE = 500
+
+
+def version_for(workspaces: Sequence[object]) -> int:
+    """Return the oldest version that can say it all. Readers of 1 know no workspace's rows."""
+    return VERSION if workspaces else 1
 
 
 class Style(StrEnum):
@@ -65,9 +72,11 @@ def _json(store: Store, scopes: list[int] | None, *, history: bool) -> Iterator[
     }
     exported = lookup.exported(store, scopes)
     ids, names = list(exported), set(exported.values())
+    grouped, members = holding_workspaces(store, scopes), memberships(store)
     tables: dict[str, Iterable[BaseModel]] = {
+        **({"workspaces": grouped} if grouped else {}),
         "projects": [
-            PortableProject.model_validate(row)
+            PortableProject.model_validate({**row, **members.get(row["id"], {})})
             for row in projects.listing(store)
             if row["id"] in uuids
         ],
@@ -90,7 +99,12 @@ def _json(store: Store, scopes: list[int] | None, *, history: bool) -> Iterator[
     }
     if history:
         tables["interactions"] = _history(store, scopes, with_bin=scopes is None)
-    head = {"format": FORMAT, "version": VERSION, "written_by": __version__, "time": store.now()}
+    head = {
+        "format": FORMAT,
+        "version": version_for(grouped),
+        "written_by": __version__,
+        "time": store.now(),
+    }
     yield json.dumps(head).removesuffix("}")
     for name, table in tables.items():
         yield f',\n"{name}": ['

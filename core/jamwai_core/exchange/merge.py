@@ -30,7 +30,7 @@ from ..memories import (
 from ..memories.erased_text import ErasedText
 from ..memories.memory import Draft, Memory, State, Updates
 from ..privacy.redact import redact
-from ..projects import projects
+from ..projects import projects, workspaces
 from ..projects.projects import GLOBAL
 from ..sharing import loading
 from ..storage import clock, meta
@@ -43,6 +43,7 @@ from .portable import (
     PortableMemory,
     PortableProject,
     PortableTombstone,
+    PortableWorkspace,
     portable,
 )
 
@@ -50,7 +51,7 @@ _BURIAL_DUE = "burial_due"  # tombstones have come, and what they cover may not 
 
 
 def checked_uuids(
-    known: Iterable[PortableProject],
+    known: Iterable[PortableProject | PortableWorkspace],
     memories: Iterable[PortableMemory],
     others: Iterable[PortableTombstone | PortableCount],
 ) -> set[str]:
@@ -85,6 +86,13 @@ class Merge:
         self._off = {own for own in projects.all_ids(store) if not projects.is_enabled(store, own)}
         self._profiled = {*profile.projects_with_any(store), *tombstones.projects_with_any(store)}
 
+    def workspaces(self, rows: Iterable[PortableWorkspace]) -> None:
+        """Find or add the workspaces that their rows belong to."""
+        with self.store.write():
+            self._projects.update(
+                {row.uuid: workspaces.enter(self.store, row.name) for row in rows}
+            )
+
     def projects(self, rows: Iterable[PortableProject]) -> None:
         """Find or add their projects, and follow the merges and partings that they have made."""
         store, listed = self.store, list(rows)
@@ -111,6 +119,10 @@ class Merge:
                 self._projects.update(
                     {key: project for key, own in self._projects.items() if own == other}
                 )
+        if row.workspace_at and projects.is_project(store, project):
+            workspace = workspaces.enter(store, row.workspace) if row.workspace else workspaces.NONE
+            theirs = workspaces.Membership(workspace, row.workspace_at)
+            workspaces.take_if_later(store, project, theirs)
         if project not in known and not row.enabled:
             projects.switch(store, project, enabled=False)
 

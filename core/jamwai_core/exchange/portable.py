@@ -18,10 +18,11 @@ from ..guards import reading, shorthand
 from ..guards.guard import Guard
 from ..history.capture import ToolKind
 from ..history.interactions import InteractionKind
-from ..memories import former_uuids, record, versions
+from ..memories import former_uuids, lookup, record, tombstones, versions
 from ..memories.links import Relation
 from ..memories.memory import Draft, Kind, Lesson, Memory, Origin, Scope, State
 from ..memories.record import Provenance
+from ..projects import projects, workspaces
 from ..storage.store import Store
 
 
@@ -46,7 +47,15 @@ def _guard(value: object) -> Guard:
     return replace(guard, at=()) if is_unplaced and guard.rule == "require" else guard
 
 
+def _workspace_name(value: str) -> str:
+    try:
+        return workspaces.checked_name(value)
+    except InvalidInput as error:
+        raise ValueError(str(error)) from error
+
+
 Time = Annotated[str, AfterValidator(_time)]
+WorkspaceName = Annotated[str, AfterValidator(_workspace_name)]
 PortableGuard = Annotated[
     Guard,
     PlainValidator(lambda value: value if isinstance(value, Guard) else _guard(value)),
@@ -62,6 +71,15 @@ class PortableProject(BaseModel):
     aliases: list[str]
     enabled: bool
     root_commit: str | None = None
+    workspace: WorkspaceName | None = None
+    workspace_at: Time | None = None  # when it last joined or left one
+
+
+class PortableWorkspace(BaseModel):
+    """A workspace that rows belong to. Its members name it themselves."""
+
+    uuid: str
+    name: WorkspaceName
 
 
 class PortableTombstone(BaseModel):
@@ -194,6 +212,26 @@ def portable(store: Store, memory: Memory, projects: dict[int, str]) -> Portable
         versions=versions.of(store, memory.id),
     )
     return PortableMemory.model_validate(own)
+
+
+def memberships(store: Store) -> dict[int, dict[str, str | None]]:
+    """Return, by project, the fields of its row that say which workspace it is in."""
+    names = workspaces.names(store)
+    return {
+        project: {"workspace": names.get(workspace), "workspace_at": time}
+        for project, (workspace, time) in workspaces.memberships(store).items()
+    }
+
+
+def holding_workspaces(store: Store, scopes: list[int] | None) -> list[PortableWorkspace]:
+    """Return the workspaces among some scopes that have any memory or tombstone."""
+    uuids, buried = projects.uuids(store), tombstones.projects_with_any(store)
+    return [
+        PortableWorkspace(uuid=uuids[workspace], name=name)
+        for workspace, name in workspaces.names(store).items()
+        if (scopes is None or workspace in scopes)
+        and (workspace in buried or lookup.count_of_project(store, workspace))
+    ]
 
 
 class PortableLink(BaseModel):

@@ -9,7 +9,8 @@ import json
 import os
 import platform
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
@@ -18,7 +19,8 @@ from pydantic import BaseModel, ValidationError
 
 from ..decoding import open_json
 from ..errors import InvalidInput, StoreBusy
-from ..files import write_private
+from ..files import signature_of, write_private
+from ..history import received_handoffs
 from ..lifecycle import erasure
 from ..memories import former_uuids, links, lookup, stamps, tombstones
 from ..memories.erased_text import ErasedText
@@ -26,11 +28,22 @@ from ..memories.memory import Origin, with_key
 from ..projects import projects
 from ..storage import meta
 from ..storage.store import Store
-from ..storage.sync_machines import SyncMachine
+from ..storage.sync_machines import LONGEST_MACHINE, SyncMachine
 from ..text.normal import digest
-from .export import FORMAT, VERSION
+from . import handoff_files
+from .export import FORMAT, VERSION, version_for
+from .handoff_files import Summariser
 from .merge import Merge, checked_uuids
-from .portable import PortableLink, PortableMemory, PortableProject, PortableTombstone, portable
+from .portable import (
+    PortableLink,
+    PortableMemory,
+    PortableProject,
+    PortableTombstone,
+    PortableWorkspace,
+    holding_workspaces,
+    memberships,
+    portable,
+)
 
 _PAGE = 500
 _SILENT_DAYS = 7  # after which a machine may have been retired
@@ -45,6 +58,9 @@ class Synced(TypedDict):
     updated: int
     erased: int
     peers: list[SyncMachine]
+    handoffs: bool  # this machine's are carried
+    unread_handoffs: NotRequired[list[str]]  # other machines' files that could not be read
+    handoffs_left_in: NotRequired[str]  # an earlier folder from which they could not be deleted
     namesakes: NotRequired[list[tuple[str, str]]]  # see `projects.namesakes`
 
 
@@ -52,6 +68,7 @@ class _File(BaseModel):
     format: str
     version: int
     machine: str = ""
+    workspaces: list[PortableWorkspace] = []
     projects: list[PortableProject]
     tombstones: list[PortableTombstone]
     memories: list[Row]  # most have not changed, and are never looked into
@@ -63,14 +80,39 @@ def folder_of(store: Store) -> Path | None:
     return Path(named) if (named := meta.text(store, "sync_folder")) else None
 
 
-def name_folder(store: Store, folder: Path | None) -> None:
-    """Set or clear the sync folder. A change drops what is known of the other machines."""
+def name_folder(store: Store, folder: Path | None) -> Path | None:
+    """Set or clear the sync folder. A change drops what is known of the other machines.
+
+    It also takes this machine's hand-offs out of the earlier folder, and sends none to the new one
+    until asked. Returns the earlier folder if they could not be taken out.
+    """
     if folder and not folder.is_dir():
         raise InvalidInput("sync_folder.not_a_folder", folder=str(folder))
-    if folder != folder_of(store):
+    if folder == (earlier := folder_of(store)):
+        return None
+    with _locked(store):
+        may_have_sent = handoff_files.may_have_sent(store)
         with store.write():
             meta.put(store, "sync_folder", str(folder or ""))
             store.run("DELETE FROM peers")
+            handoff_files.reset(store)
+            received_handoffs.replace_all(store, [])
+        is_clear = not earlier or handoff_files.take_back(earlier, _machine_id(_own_name(store)))
+    return earlier if may_have_sent and not is_clear else None
+
+
+def _machine_id(name: str) -> str:
+    return name.removeprefix("jamwai-").removesuffix(".json")
+
+
+def renew_handoffs(store: Store, summarise: Summariser) -> None:
+    """Bring this machine's hand-offs in the folder up to date at once, as after an erasure.
+
+    If the folder cannot be written now, the next sync does it.
+    """
+    if handoff_files.may_have_sent(store) and (folder := folder_of(store)) and folder.is_dir():
+        with suppress(OSError):
+            handoff_files.send(store, folder, _machine_id(_own_name(store)), summarise)
 
 
 def peers(store: Store) -> list[SyncMachine]:
@@ -96,13 +138,11 @@ def _own_name(store: Store) -> str:
 
 
 def _signatures(folder: Path) -> dict[str, str]:
-    found = {}
-    for path in sorted(folder.glob("jamwai-*.json*")):
-        with suppress(OSError):
-            status = path.stat()
-            if path.suffix not in (".partial", ".tmp"):
-                found[path.name] = f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size}"
-    return found
+    return {
+        path.name: signature
+        for path in sorted(folder.glob("jamwai-*.json*"))
+        if path.suffix not in (".partial", ".tmp") and (signature := signature_of(path))
+    }
 
 
 def _known(store: Store) -> dict[str, str]:
@@ -126,6 +166,7 @@ def is_due(store: Store) -> bool:
         _signatures(folder) != _known(store)
         or meta.text(store, "synced") != _local_state(store)
         or meta.text(store, "cleared") != _silent_state(store)
+        or handoff_files.is_due(store, folder)
     )
 
 
@@ -185,24 +226,38 @@ def _drop_partial(folder: Path, name: str) -> None:
         path.unlink(missing_ok=True)
 
 
-def run(store: Store) -> Synced:
+def run(store: Store, summarise: Summariser) -> Synced:
     """Merge the other machines' files, and then write this machine's.
 
     A file that cannot be read is reported in the result, and does not stop the others.
+    `summarise` makes a project's hand-off, if hand-offs are carried.
     """
     if (folder := folder_of(store)) is None:
         raise InvalidInput("sync_folder.unnamed")
     if not folder.is_dir():
         raise InvalidInput("sync_folder.missing", folder=str(folder))
+    with _locked(store):
+        return _run(store, folder, summarise)
+
+
+@contextmanager
+def _locked(store: Store) -> Iterator[None]:
     try:
         with FileLock(store.settings.home / "sync.lock", timeout=60, mode=0o600):
-            return _run(store, folder)
+            yield
     except Timeout as error:
         raise StoreBusy("sync_folder.busy") from error
 
 
-def _run(store: Store, folder: Path) -> Synced:
-    result = Synced(folder=str(folder), added=0, updated=0, erased=0, peers=[])
+def _run(store: Store, folder: Path, summarise: Summariser) -> Synced:
+    result = Synced(
+        folder=str(folder),
+        added=0,
+        updated=0,
+        erased=0,
+        peers=[],
+        handoffs=handoff_files.is_on(store),
+    )
     own, known, now = _own_name(store), _known(store), _signatures(folder)
     for name in known.keys() - now.keys():
         store.run("DELETE FROM peers WHERE name = ?", name)
@@ -234,6 +289,10 @@ def _run(store: Store, folder: Path) -> Synced:
             (folder / name).unlink(missing_ok=True)
             store.run("DELETE FROM peers WHERE name = ?", name)
         _clear_silent(store, folder)
+        silent = [_machine_id(name) for name in _silent(store)]
+        result["unread_handoffs"] = handoff_files.exchange(
+            store, folder, _machine_id(own), summarise, silent
+        )
     except OSError as error:
         raise InvalidInput(
             "sync_folder.cannot_write", folder=str(folder), cause=error.strerror
@@ -278,8 +337,9 @@ def _take(store: Store, path: Path, result: Synced) -> str:
         rows = [
             PortableMemory.model_validate(row) for row in file.memories if not _is_ours(row, ours)
         ]
-        uuids = checked_uuids(file.projects, rows, file.tombstones)
+        uuids = checked_uuids([*file.projects, *file.workspaces], rows, file.tombstones)
         merge = Merge(store, uuids | {str(row["uuid"]) for row in file.memories}, is_live=True)
+        merge.workspaces(file.workspaces)
         merge.projects(map(_without_places, file.projects))
         merge.tombstones(file.tombstones)
         merge.memories(rows)
@@ -289,7 +349,7 @@ def _take(store: Store, path: Path, result: Synced) -> str:
     result["added"] += merge.added
     result["updated"] += merge.updated
     result["erased"] += merge.erased
-    return file.machine[:100]
+    return file.machine[:LONGEST_MACHINE]
 
 
 def _without_places(project: PortableProject) -> PortableProject:
@@ -305,8 +365,13 @@ def _write(store: Store, path: Path, *, is_intact: bool) -> None:
     earlier = _read(path).memories if is_intact else []
     with store.read():
         uuids, ours = projects.uuids(store), _states(store)
+        grouped, members = holding_workspaces(store, None), memberships(store)
         tables = {
-            "projects": [_project(store, project) for project in projects.listing(store)],
+            "workspaces": [workspace.model_dump() for workspace in grouped],
+            "projects": [
+                _project(store, project) | members.get(project["id"], {})
+                for project in projects.listing(store)
+            ],
             "tombstones": [
                 stone._asdict() | {"project": uuids[stone.project]}
                 for stone in tombstones.every(store, None)
@@ -314,7 +379,7 @@ def _write(store: Store, path: Path, *, is_intact: bool) -> None:
             "memories": _memories(store, earlier, ours, uuids),
             "links": [link._asdict() for link in links.every(store, None)],
         }
-    head = {"format": FORMAT, "version": VERSION, "machine": platform.node()}
+    head = {"format": FORMAT, "version": version_for(grouped), "machine": platform.node()}
     _dump(path, {**head, **tables})
 
 

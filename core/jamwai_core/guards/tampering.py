@@ -11,6 +11,7 @@ _WHOLESALE = (
     "project off",
     "project erase",
     "project merge",
+    "workspace remove",
     "workspace add",
     "workspace remove",
     "uninstall",

@@ -255,3 +255,19 @@ def past_calls(store: Store, project: int, since: str, limit: int) -> list[PastC
         *(project, since, limit),
     )
     return sorted((PastCall(*row) for row in rows), key=lambda call: (call.session, call.id))
+
+
+def last_of_session(store: Store, session: int) -> int:
+    """Return the id of a session's latest interaction."""
+    return store.number("SELECT max(id) FROM interactions WHERE session = ?", session)
+
+
+def last_said(store: Store) -> int:
+    """Return the id of the latest interaction that is neither a call nor its error."""
+    return store.number("SELECT id FROM interactions WHERE tool IS NULL ORDER BY id DESC LIMIT 1")
+
+
+def extent(store: Store) -> tuple[int, int]:
+    """Return the oldest interaction's id and how many are in the bin, which pruning changes."""
+    binned = "SELECT count(*) FROM interactions WHERE binned_at IS NOT NULL"
+    return store.number("SELECT min(id) FROM interactions"), store.number(binned)

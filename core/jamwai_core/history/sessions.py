@@ -222,3 +222,13 @@ def owe_refusal(store: Store, session: Session, *, owes: bool) -> None:
     """Note whether the agent has yet to hear of the guards that its last turn broke."""
     session.owes_refusal = owes
     store.run("UPDATE sessions SET owes_refusal = ? WHERE id = ?", owes, session.id)
+
+
+def find(store: Store, project: int, host: str | None, name: str | None) -> int:
+    """Return a project's session of this name, or 0. With no name, it is the latest open one."""
+    return store.number(
+        "SELECT id FROM sessions WHERE project = ?1"
+        " AND iif(?3 IS NULL, ended_at IS NULL, host = ?2 AND name = ?3)"
+        " ORDER BY last_at DESC, id DESC LIMIT 1",
+        *(project, host, name and redact(name[:_LONGEST_NAME])),
+    )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from ..projects.projects import GLOBAL
+from ..projects import projects
 from ..storage.store import EACH, Store, each
 from ..storage.table_rules import CASCADES, TableRules, sql
 
@@ -55,7 +55,7 @@ def put(store: Store, memory: int, project: int, kind: str, text: str) -> None:
     )
 
 
-def _contenders(project: int | None) -> str:
+def _contenders(store: Store, project: int | None) -> str:
     """Return SQL that keeps only each scope's heaviest memories, to bound the work."""
     if project is None:
         return "1"
@@ -63,14 +63,16 @@ def _contenders(project: int | None) -> str:
         "SELECT * FROM (SELECT memory FROM weights WHERE project = {:d}"
         " ORDER BY weight DESC, memory LIMIT {})"
     )
-    scopes = " UNION ".join(top.format(scope, _CONTENDERS) for scope in (GLOBAL, project))
+    scopes = " UNION ".join(
+        top.format(scope, _CONTENDERS) for scope in projects.scopes(store, project)
+    )
     return f"w.memory IN ({scopes})"
 
 
 def ranked(store: Store, project: int | None, limit: int) -> list[int]:
     """Return the ids of the memories that are worth most in an opening, best first."""
     return store.numbers(
-        f"SELECT m.id {_JOINED} WHERE {_contenders(project)}"
+        f"SELECT m.id {_JOINED} WHERE {_contenders(store, project)}"
         # A repository's memories never take the room of the user's own, and stale ones come last.
         " ORDER BY m.origin = 'file', m.outdated OR EXISTS (SELECT 1 FROM stale"
         f" WHERE memory = m.id AND tree = :checkout), {_WORTH} DESC, m.id LIMIT ?",
@@ -92,7 +94,9 @@ def eligible(store: Store, project: int, *, only_unlearned: bool) -> list[int]:
     With `only_unlearned`, those that already have a likelihood are left out.
     """
     fresh = " AND likelihood IS NULL" if only_unlearned else ""
-    return store.numbers(f"SELECT m.id {_JOINED} WHERE {_contenders(project)}{fresh}", project)
+    return store.numbers(
+        f"SELECT m.id {_JOINED} WHERE {_contenders(store, project)}{fresh}", project
+    )
 
 
 def latest(store: Store) -> int:

@@ -9,12 +9,12 @@ from filelock import FileLock, Timeout
 
 from ..enforcement import stops, tracking
 from ..errors import StoreBusy
-from ..history import interactions, sent_texts, sources
+from ..history import interactions, received_handoffs, sent_texts, sources
 from ..memories import batches, lookup, profile, record, stamps, states, tombstones, versions
 from ..memories.erased_text import BLANK
 from ..memories.memory import Memory, Origin, State
 from ..memories.wordings import Wordings, words_of
-from ..projects import projects
+from ..projects import projects, workspaces
 from ..projects.projects import GLOBAL
 from ..storage import meta
 from ..storage.store import Store
@@ -94,13 +94,14 @@ def erase_wordings(store: Store, wordings: list[tuple[Memory, list[str]]]) -> No
     scopes: dict[str, set[int | None]] = defaultdict(set)
     for memory, texts in wordings:
         for text in tombstones.forms(memory.key, texts):
-            scopes[text].add(memory.project or None)
+            scopes[text].update([memory.project or None, *_members(store, memory)])
     gone = Wordings(scopes)
     if scopes:
         versions.drop_texts(store, list(scopes))
         batches.drop_texts(store, list(scopes))
         stops.blank(store, lambda subject: gone.replace(subject, BLANK))
         tracking.drop_paths(store, lambda path: bool(gone.found_in(path)))
+        received_handoffs.rewrite(store, lambda text: gone.replace(text, BLANK))
         for text, project in _blank(store, gone):
             scopes[text].add(project)
         _unlearn(store, ((text, project) for text, own in scopes.items() for project in own))
@@ -108,6 +109,11 @@ def erase_wordings(store: Store, wordings: list[tuple[Memory, list[str]]]) -> No
     sent_texts.blank(store, named, lambda line: gone.replace(line, BLANK), BLANK)
     meta.count_change(store)
     meta.put(store, "scrub_due", 1)
+
+
+def _members(store: Store, memory: Memory) -> list[int]:
+    """Return the projects of a workspace's memory."""
+    return workspaces.members(store, memory.project) if memory.of_workspace else []
 
 
 def _unlearn(store: Store, texts: Iterable[tuple[str, int | None]]) -> None:
@@ -125,7 +131,8 @@ def _with_copies(store: Store, memories: list[Memory], *, expired: bool) -> list
     """
     found = {memory.id: memory for memory in memories}
     for memory in memories:
-        scopes = [GLOBAL, memory.project] if memory.project else projects.all_ids(store)
+        own = workspaces.of(store, memory.project), memory.project, *_members(store, memory)
+        scopes = {GLOBAL, *own} if memory.project else projects.all_ids(store)
         twins = (twin for scope in scopes for twin in states.twins(store, memory, scope))
         copies = [twin for twin in twins if twin.id not in found]
         if not any(copy.is_active and not copy.is_repositorys for copy in copies):

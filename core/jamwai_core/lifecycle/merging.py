@@ -8,7 +8,7 @@ again gets a new uuid, because other machines' files go on saying that the old o
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 from uuid import uuid4
 
 from ..errors import InvalidInput
@@ -16,7 +16,7 @@ from ..history import sessions
 from ..indexes import Indexed, keywords
 from ..memories import batches, lookup, profile, record, states, tombstones
 from ..memories.memory import Memory, State
-from ..projects import projects
+from ..projects import projects, workspaces
 from ..projects.projects import GLOBAL
 from ..storage import meta
 from ..storage.store import EACH, Store, Value, each
@@ -44,6 +44,7 @@ class Receipt(TypedDict):
     name: str
     columns: list[Value]  # its path, root commit, last commit and switch
     kept_enabled: int
+    lent_workspace: NotRequired[int]  # its own, which the other project joined by the merge
     aliases: list[str]
     memories: list[int]
     displaced: list[int]
@@ -53,7 +54,7 @@ class Receipt(TypedDict):
 
 def merge_projects(store: Store, old: int, kept: int) -> list[Memory]:
     """Move all of one project into another, and return the memories that gave way to a rival."""
-    if old == kept or GLOBAL in (old, kept):
+    if old == kept or not all(projects.is_project(store, side) for side in (old, kept)):
         raise InvalidInput("projects.merge_needs_two")
     with store.write():
         receipt = _receipt(store, old, kept)
@@ -88,6 +89,7 @@ def _receipt(store: Store, old: int, kept: int) -> Receipt:
         name=name,
         columns=columns,
         kept_enabled=store.number("SELECT enabled FROM projects WHERE id = ?", kept),
+        lent_workspace=workspaces.NONE if workspaces.of(store, kept) else workspaces.of(store, old),
         aliases=projects.aliases_of(store, old),
         memories=[],
         displaced=[],
@@ -133,6 +135,8 @@ def parting(store: Store, receipt: Receipt, uuid: str | None = None) -> Iterator
     )
     if not receipt["columns"][-1]:  # it was off, and so turned the other off
         store.run("UPDATE projects SET enabled = ? WHERE id = ?", receipt["kept_enabled"], kept)
+    if (lent := receipt.get("lent_workspace")) and workspaces.of(store, kept) == lent:
+        workspaces.put(store, kept, workspaces.NONE)
     own = {f"uuid:{receipt['uuid']}", *receipt["aliases"]}
     aliases = [alias for alias in projects.aliases_of(store, kept) if alias in own]
     marks = [alias.replace("uuid:", _PARTED) for alias in aliases if alias.startswith("uuid:")]

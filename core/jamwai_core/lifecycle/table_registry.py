@@ -7,10 +7,12 @@ from ..history import (
     injections,
     interactions,
     notices,
+    received_handoffs,
     rule_evidence,
     sent_texts,
     sessions,
     sources,
+    visits,
 )
 from ..indexes import keywords, triggers, vectors, worth
 from ..memories import (
@@ -24,7 +26,7 @@ from ..memories import (
     uses,
     versions,
 )
-from ..projects import projects
+from ..projects import projects, workspaces
 from ..sharing import loading
 from ..storage import meta, requests, sync_machines
 
@@ -46,6 +48,8 @@ TABLE_RULES = (
     notices.RULES,
     profile.RULES,
     given.RULES,
+    visits.RULES,
+    received_handoffs.RULES,
     held_prompts.RULES,
     sent_texts.RULES,
     injections.RULES,
@@ -59,5 +63,6 @@ TABLE_RULES = (
     interactions.RULES,
     record.RULES,
     sessions.RULES,
+    workspaces.RULES,
     projects.RULES,
 )

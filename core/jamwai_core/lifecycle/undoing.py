@@ -11,7 +11,7 @@ from ..memories import batches, lookup, record, stamps, states, tombstones
 from ..memories.memory import Memory, State, Updates
 from ..projects import projects
 from ..storage.store import Store
-from . import merging
+from . import merging, regrouping
 
 _EVERY = 1_000_000
 
@@ -40,6 +40,7 @@ def undo(store: Store, batch: int | None) -> Undone:
                 _take_back(store, result)
             result["left"] = []  # what was changed since has gone home with its project
         else:
+            regrouping.take_back(store, chosen["id"])
             _take_back(store, result)
         batches.mark_undone(store, chosen["id"])
     return result

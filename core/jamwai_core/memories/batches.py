@@ -12,7 +12,7 @@ from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules
 from ..text.normal import fold
 
 COPYING = ("import", "bootstrap")  # the batches in which a program adds what a file says
-PROJECT_MERGE = "project merge"
+PROJECT_MERGE, WORKSPACE_REMOVAL = "project merge", "workspace remove"
 
 RULES = TableRules(
     tables=("batches", "batch_changes"),
@@ -79,9 +79,9 @@ def listing(store: Store, limit: int = 50) -> list[BatchJson]:
     """Return the batches of which anything is left, newest first."""
     rows = store.rows(
         "SELECT id, name, time, count(memory) - count(before), count(before), undone FROM batches"
-        " LEFT JOIN batch_changes ON batch = id GROUP BY id HAVING count(memory) OR name = ?"
-        " ORDER BY id DESC LIMIT ?",
-        *(PROJECT_MERGE, limit),
+        " LEFT JOIN batch_changes ON batch = id GROUP BY id HAVING count(memory)"
+        " OR name IN (?, ?) ORDER BY id DESC LIMIT ?",
+        *(PROJECT_MERGE, WORKSPACE_REMOVAL, limit),
     )
     return [
         BatchJson(id=a, name=b, time=c, added=d, changed=e, undone=bool(f))

@@ -52,10 +52,16 @@ class Origin(StrEnum):
 
 
 class Scope(StrEnum):
-    """Whether a memory holds everywhere, or in one project."""
+    """Whether a memory holds everywhere, in a workspace's projects, or in one project."""
 
     GLOBAL = "global"
+    WORKSPACE = "workspace"
     PROJECT = "project"
+
+    @property
+    def rank(self) -> int:
+        """A number that is greater for a narrower scope, which outranks a wider one."""
+        return list(Scope).index(self)
 
 
 class Lesson(TypedDict):
@@ -107,6 +113,7 @@ class MemoryJson(TypedDict):
     confidence: float
     pinned: bool
     project: str | None
+    workspace: str | None
     superseded_by: int | None
     uses: int
     last_used_at: str | None
@@ -214,8 +221,9 @@ class Memory(ShortLists):
     superseded_by: int | None
     confidence: float
     pinned: bool
-    project: int
+    project: int  # or its workspace
     project_name: str
+    of_workspace: bool
     saved_from: int
     promoted_at: str | None
     uses: int
@@ -267,8 +275,15 @@ class Memory(ShortLists):
 
     @property
     def scope(self) -> Scope:
-        """Whether it is global, or a project's."""
+        """Whether it is global, a workspace's or a project's."""
+        if self.of_workspace:
+            return Scope.WORKSPACE
         return Scope.PROJECT if self.project else Scope.GLOBAL
+
+    @property
+    def workspace(self) -> str | None:
+        """The name of its workspace, if that is its scope."""
+        return self.project_name if self.of_workspace else None
 
     @property
     def is_active(self) -> bool:
@@ -278,7 +293,7 @@ class Memory(ShortLists):
     def json(self) -> MemoryJson:
         """Return the memory as programs are shown it."""
         shown = dict(zip(_SHOWN_AS_STORED, _as_stored(self), strict=True))
-        shown["project"] = self.project_name if self.project else None
+        shown["project"] = self.project_name if self.scope is Scope.PROJECT else None
         shown["promoted"] = bool(self.promoted_at)
         shown["guards"] = [guard.json() for guard in self.guards]
         return cast(MemoryJson, shown)

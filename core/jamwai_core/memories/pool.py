@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..projects import projects
-from ..projects.projects import GLOBAL, in_scope
+from ..projects.projects import in_scope
 from ..storage.store import EACH, Store, each
 from .memory import Kind
 
@@ -50,9 +50,9 @@ def traits(store: Store, ids: Iterable[int]) -> list[tuple[int, float, bool]]:
 
 
 def pinned(store: Store, project: int | None) -> list[int]:
-    """Return the pinned memories that a project sees, its own before global ones."""
-    where = f"pinned AND {in_scope(project)} ORDER BY project = 0, id"
-    return store.numbers(f"SELECT id FROM memories m WHERE {where}")
+    """Return the pinned memories that a project sees, narrower scopes first."""
+    where = f"pinned AND {in_scope(project)} ORDER BY project = 0, project IS NOT ?, id"
+    return store.numbers(f"SELECT id FROM memories m WHERE {where}", project)
 
 
 def leading(store: Store, project: int | None, kind: Kind, order: str, count: int) -> list[int]:
@@ -64,7 +64,7 @@ def leading(store: Store, project: int | None, kind: Kind, order: str, count: in
         "SELECT id FROM memories WHERE state = 'active' AND project = ? AND kind = ?"
         " ORDER BY updated_at DESC LIMIT 300"
     )
-    scopes = projects.all_ids(store) if project is None else {GLOBAL, project}
+    scopes = projects.all_ids(store) if project is None else projects.scopes(store, project)
     ids = [memory_id for scope in scopes for memory_id in store.numbers(latest, scope, kind)]
     ids += store.numbers(
         "SELECT id FROM memories m WHERE confidence > 0.5 AND kind = ? AND state = 'active'"

@@ -62,7 +62,7 @@ def of(store: Store, project: int | None) -> StoredProfile:
             for memory in hot_cache.pinned(store, project)
             if memory.origin is not Origin.FILE
         ],
-        preferences=sorted(preferences, key=lambda memory: not memory.project),
+        preferences=sorted(preferences, key=lambda memory: -memory.scope.rank),
         lessons=_first(store, project, Kind.LESSON, "created_at DESC", _LESSONS),
         sections=sections(store, project),
     )

@@ -14,7 +14,7 @@ from ..errors import NotFound
 from ..guards.guard import Guard
 from ..indexes import Indexed, keywords, triggers, vectors, worth
 from ..indexes.triggers import Role, Trigger
-from ..projects.projects import in_scope
+from ..projects.projects import WORKSPACE, in_scope
 from ..storage import clock, meta
 from ..storage.snapshots import reserve_id
 from ..storage.store import EACH, Store, Value, each
@@ -51,6 +51,7 @@ _FILED = (
 )
 _BESIDE = (
     "(SELECT name FROM projects WHERE id = m.project) AS project_name,"
+    f" (SELECT uuid GLOB '{WORKSPACE}*' FROM projects WHERE id = m.project) AS of_workspace,"
     f" (SELECT reason FROM stale WHERE memory = m.id AND +tree = {TREE}) AS missing,"
     f" (SELECT mended FROM stale WHERE memory = m.id AND +tree = {TREE}) AS mended,"
     f" ({_FILED.format('memory')} OR {_FILED.format('shadows')}) AS shared"

@@ -13,10 +13,11 @@ from ..guards import shorthand
 from ..guards.guard import Guard
 from ..guards.kinds import KINDS
 from ..guards.reading import MAX_GUARDS, MAX_PATTERNS
+from ..projects import workspaces
 from ..projects.projects import GLOBAL
 from ..storage.store import Store
 from . import record, staleness, stamps, states, tombstones, validation
-from .memory import Actions, Draft, Kind, Memory, Origin, Scope, State, Updates
+from .memory import Actions, Draft, Kind, Memory, Origin, State, Updates
 
 
 class SaveOutcome(StrEnum):
@@ -55,18 +56,16 @@ class SaveResult:
     replaced: list[Memory]
 
 
-def project_for(scope: Scope, here: int) -> int:
-    """Return the project that a scope means, seen from `here`."""
-    return GLOBAL if scope is Scope.GLOBAL else here
-
-
 def home_of(store: Store, draft: Draft, here: int, default: int) -> int:
     """Return the project in which a memory with no stated scope goes."""
-    for project in (here, GLOBAL):
+    workspace = workspaces.of(store, here)
+    for project in (here, workspace, GLOBAL):
         if any(twin.is_active for twin in states.twins(store, draft, project)):
             return project
     if states.holder(store, draft, here):
         return here
+    if workspace and (grouped := states.holder(store, draft, workspace)):
+        return workspace if grouped.saved_from in (here, workspace) else here
     shared = states.holder(store, draft, GLOBAL)
     if shared and shared.saved_from not in (here, GLOBAL):
         return here  # two projects disagree, and neither should overwrite the other

@@ -1,6 +1,6 @@
 """The memories that no longer hold, by which history is hidden or marked as outdated."""
 
-from ..projects.projects import GLOBAL, in_scope, within
+from ..projects.projects import in_scope
 from ..storage.store import EACH, Store, each
 from ..text.normal import fold
 from .memory import is_telling
@@ -18,7 +18,7 @@ _STATING_BINNED = (
 
 def texts(store: Store, projects: list[int] | None) -> list[tuple[str, str]]:
     """Return the state and folded text of memories and wordings that no longer hold."""
-    scope = within(projects and [GLOBAL, *projects], "m.project")
+    scope = f"({' OR '.join(map(in_scope, projects))})" if projects else "1"
     twin_scope = in_scope(projects[0] if projects else None, "+twin.project")
     rows = store.rows(
         "SELECT state, content FROM memories m WHERE state IN ('binned', 'superseded', 'retired')"

@@ -8,12 +8,14 @@ from uuid import uuid4
 
 from ..errors import NotFound
 from ..privacy.redact import redact
-from ..storage.store import EACH, Store, each
+from ..storage.store import ALSO, EACH, Store, each
 from ..storage.table_rules import UNAFFECTED, TableRules, sql
 
 GLOBAL = 0
 _TURNED_ON = 2  # in `enabled`: by the user, whatever holds for the folders above
 UNKNOWN = -1  # a folder in which nothing has been stored yet
+WORKSPACE = "workspace:"  # how the uuid of a row that is a workspace begins
+_PROJECT = f"id > 0 AND uuid NOT GLOB '{WORKSPACE}*'"
 
 RULES = TableRules(
     tables=("projects", "project_aliases", "checkouts"),
@@ -44,11 +46,24 @@ class ProjectJson(TypedDict):
 
 
 def in_scope(project: int | None, column: str = "m.project") -> str:
-    """Return SQL for what is seen from a project: its own rows and the global ones.
+    """Return SQL for what is seen from a project: its own rows, its workspace's and global ones.
 
-    None stands for a person who is looking at all projects.
+    None stands for a person who is looking at all projects. A view of the store may add scopes.
     """
-    return within(None if project is None else [GLOBAL, project], column)
+    if project is None:
+        return "1"
+    workspace = f"(SELECT workspace FROM memberships WHERE project = {project:d})"
+    return f"{column} IN ({GLOBAL}, {project:d}, {workspace}, {ALSO})"
+
+
+def scopes(store: Store, project: int) -> list[int]:
+    """Return the ids of the scopes that are seen from a project."""
+    return store.numbers(f"SELECT id FROM projects WHERE {in_scope(project, 'id')} ORDER BY id")
+
+
+def is_project(store: Store, scope: int) -> bool:
+    """Return whether a scope is a project, and neither a workspace nor global."""
+    return store.exists(f"SELECT 1 FROM projects WHERE id = ? AND {_PROJECT}", scope)
 
 
 def within(projects: list[int] | None, column: str) -> str:
@@ -59,7 +74,7 @@ def within(projects: list[int] | None, column: str) -> str:
 
 
 def all_ids(store: Store) -> list[int]:
-    """Return the id of every project, including the global scope."""
+    """Return the id of every project, including workspaces and the global scope."""
     return store.numbers("SELECT id FROM projects ORDER BY id")
 
 
@@ -70,7 +85,7 @@ def uuids(store: Store) -> dict[int, str]:
 
 def names(store: Store) -> list[str]:
     """Return every project's name, including that of the global scope."""
-    return store.texts("SELECT name FROM projects")
+    return store.texts(f"SELECT name FROM projects WHERE id = 0 OR {_PROJECT}")
 
 
 def paths(store: Store) -> list[str]:
@@ -108,7 +123,9 @@ def alike(store: Store, name: str, commit: str | None) -> int | None:
 
 def namesakes(store: Store) -> list[tuple[str, str]]:
     """Return pairs of names: another machine's plain folder, and one here that may be the same."""
-    rows = store.rows("SELECT id, name, path FROM projects WHERE id > 0 AND root_commit IS NULL")
+    rows = store.rows(
+        f"SELECT id, name, path FROM projects WHERE {_PROJECT} AND root_commit IS NULL"
+    )
     plain = [row for row in rows if not has_remote(store, row["id"])]
     return [
         (theirs["name"], ours["name"])
@@ -196,7 +213,7 @@ def for_aliases(store: Store, name: str, aliases: list[str], uuid: str | None = 
 
 def for_name(store: Store, name: str) -> int:
     """Return the project of a program that knows only a folder's name, adding it if new."""
-    project = store.number("SELECT id FROM projects WHERE name = ? AND id > 0", name)
+    project = store.number(f"SELECT id FROM projects WHERE name = ? AND {_PROJECT}", name)
     return project or for_aliases(store, name, [f"name:{name}"])
 
 
@@ -209,7 +226,7 @@ def for_foreign_path(store: Store, path: str) -> int:
     alias, name = f"path:{str(folder).lower()}", f"name:{folder.name}"
     if project := by_alias(store, alias):
         return project
-    is_first = not store.exists("SELECT 1 FROM projects WHERE name = ?", folder.name)
+    is_first = folder.name not in names(store)
     project = for_aliases(store, folder.as_posix(), [alias, *([name] if is_first else [])])
     if not is_first:  # so a folder of that name could be either
         store.run("DELETE FROM project_aliases WHERE alias = ?", name)
@@ -217,10 +234,15 @@ def for_foreign_path(store: Store, path: str) -> int:
 
 
 def named(store: Store, name: str) -> int:
-    """Return the project with this name, former name, uuid, remote or path, or raise."""
+    """Return the project with this name, former name, uuid, remote or path, or raise.
+
+    A workspace is found by its uuid, and by its name if no project has that.
+    """
     aliases = each([f"was:{name}", f"remote:{name.lower()}", f"path:{os.path.realpath(name)}"])
-    found = store.numbers("SELECT id FROM projects WHERE ? IN (name, uuid)", name)
+    own = f"SELECT id FROM projects WHERE uuid = ?1 OR (name = ?1 AND {_PROJECT})"
+    found = store.numbers(own, name)
     found += store.numbers(f"SELECT project FROM project_aliases WHERE alias IN {EACH}", aliases)
+    found += store.numbers("SELECT id FROM projects WHERE name = ?", name)
     if not found:
         raise NotFound("projects.not_found", name=repr(name))
     return found[0]
@@ -255,8 +277,8 @@ def switch(store: Store, project: int, *, enabled: bool) -> None:
 
 
 def listing(store: Store) -> list[ProjectJson]:
-    """Return every project but the global scope, by name."""
-    rows = store.rows("SELECT id, uuid, name, path FROM projects WHERE id > 0 ORDER BY name")
+    """Return every project by name, without workspaces and the global scope."""
+    rows = store.rows(f"SELECT id, uuid, name, path FROM projects WHERE {_PROJECT} ORDER BY name")
     return [
         {
             "id": row["id"],
@@ -279,6 +301,14 @@ def checkout_at(store: Store, tree: str) -> tuple[int | None, str | None]:
     """Return the project that was last seen in a folder, and its repository's birth."""
     rows = store.rows("SELECT project, birth FROM checkouts WHERE tree = ?", tree)
     return (rows[0][0], rows[0][1]) if rows else (None, None)
+
+
+def checkouts_below(store: Store, folder: str) -> dict[str, int]:
+    """Return the project that was last seen in each known folder below this one."""
+    start, end = folder + os.sep, folder + chr(ord(os.sep) + 1)
+    return store.counts(
+        "SELECT tree, project FROM checkouts WHERE tree > ? AND tree < ?", start, end
+    )
 
 
 def note_checkout(store: Store, project: int, tree: str, birth: str) -> None:

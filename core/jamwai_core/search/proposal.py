@@ -13,7 +13,7 @@ from ..indexes import Indexed, keywords
 from ..memories import lookup
 from ..memories.memory import Kind
 from ..memories.pool import COUNTED, Pool
-from ..projects.projects import GLOBAL
+from ..projects import projects
 from .searcher import Searcher
 
 if TYPE_CHECKING:
@@ -67,7 +67,7 @@ def propose(
         store,
         Indexed.MEMORY,
         terms=[] if engine and by == "meaning" else keywords.query_terms(store, text),
-        projects=None if project is None else [GLOBAL, project],
+        projects=None if project is None else projects.scopes(store, project),
         total=stored if pool.arguments else found.among,
         # A whole memory has many words, and only its rare ones matter.
         limit=_POSTINGS // 5 if like else max(_POSTINGS, breadth),

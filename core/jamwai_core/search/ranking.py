@@ -7,7 +7,7 @@ from typing import final
 from ..indexes import Indexed, keywords
 from ..memories import pool, record
 from ..memories.memory import Kind, Memory, MemoryJson
-from ..projects.projects import GLOBAL
+from ..projects import projects
 from ..storage.store import Store
 from .proposal import Proposal, Way, propose
 from .query_extraction import LONGEST, extract_query
@@ -192,7 +192,7 @@ def neighbours(
 
 
 def precedence(store: Store, hits: list[Hit], *, asked: bool = False) -> list[Hit]:
-    """Reorder hits on one subject: the project's before the global one, then the newer.
+    """Reorder hits on one subject: the narrower scope first, then the newer.
 
     Someone who has `asked` wants the best answer first. Then only near ties move, and confidence
     counts before age.
@@ -206,9 +206,9 @@ def precedence(store: Store, hits: list[Hit], *, asked: bool = False) -> list[Hi
         tied = abs(first.score - second.score) < _TIE
         return (tied and alike(first, second)) if asked else (tied or alike(first, second))
 
-    def rank(hit: Hit) -> tuple[bool, float, str, int]:
+    def rank(hit: Hit) -> tuple[int, float, str, int]:
         memory = hit.memory
-        return bool(memory.project), memory.confidence if asked else 0, memory.created_at, memory.id
+        return memory.scope.rank, memory.confidence if asked else 0, memory.created_at, memory.id
 
     groups: list[list[Hit]] = []
     for hit in hits:
@@ -225,6 +225,6 @@ def holding_all(store: Store, project: int, text: str) -> list[Memory]:
     wanted = keywords.query_terms(store, text.lower())
     if not wanted:
         return []
-    ids = keywords.holders(store, Indexed.MEMORY, wanted, [GLOBAL, project], 200)
+    ids = keywords.holders(store, Indexed.MEMORY, wanted, projects.scopes(store, project), 200)
     memories = record.served_among(store, project, ids)
     return [memory for memory in memories if set(wanted) <= set(store.analyser.terms(memory.text))]

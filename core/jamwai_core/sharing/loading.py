@@ -151,7 +151,7 @@ def _take(
     file = form.read(path)
     draft = validation.checked(file.draft)
     own = former_uuids.find(store, file.uuid) if file.uuid else None
-    own = own if own and own.project in (0, project) else None
+    own = own if own and own.project in projects.scopes(store, project) else None
     if own and (own.state is State.BINNED or form.says_the_same(draft, own)):
         return own.id, None, file.slip
     source = f"{FOLDER}/{name}"

@@ -211,6 +211,15 @@ UPDATE given SET digest = '' WHERE memory NOT IN (SELECT id FROM memories)
 """
 
 _THIRD = """
+CREATE TABLE memberships(
+    project INTEGER PRIMARY KEY, workspace INTEGER NOT NULL, time TEXT NOT NULL);
+CREATE TABLE visits(
+    session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, agent TEXT NOT NULL,
+    project INTEGER NOT NULL, turn INTEGER NOT NULL, changed INTEGER NOT NULL, time TEXT NOT NULL,
+    introduced INTEGER NOT NULL DEFAULT 0, PRIMARY KEY(session, agent, project)) WITHOUT ROWID;
+CREATE TABLE received_handoffs(
+    project INTEGER NOT NULL, machine TEXT NOT NULL, handoff TEXT NOT NULL);
+
 CREATE TABLE held_prompts(
     session INTEGER PRIMARY KEY REFERENCES sessions ON DELETE CASCADE, text TEXT NOT NULL,
     ref TEXT NOT NULL);

@@ -23,6 +23,7 @@ Item = TypeVar("Item")
 _LONGEST_TURN = 0.1  # seconds for which long work holds the write lock
 EACH = "(SELECT value FROM json_each(?))"  # for `IN {EACH}`, with `each(values)` as the argument
 CHECKOUT = ":checkout"  # in a query, the path of the checkout that the store is seen from
+ALSO = ":also"  # in a query, the ids of the further scopes that are seen from there
 LIKE = "LIKE ? ESCAPE '\\'"
 
 
@@ -58,15 +59,17 @@ class Store:
         self.clock = clock
         self.db = connect(settings.database, settings.home, timeout)
         self.batch: Batch | None = None
-        self._checkout = "NULL"
+        self._checkout, self._also = "NULL", "0"
 
-    def seen_from(self, tree: str | None) -> Self:
+    def seen_from(self, tree: str | None, also: Iterable[int] = ()) -> Self:
         """Return this store as seen from a checkout, on the same connection.
 
-        The checkout decides which memories are stale, and whose shared files count.
+        The checkout decides which memories are stale, and whose shared files count. A folder above
+        several repositories `also` sees some of their scopes.
         """
         view = copy(self)
         view._checkout = f"CAST(x'{os.fsencode(tree).hex()}' AS TEXT)" if tree else "NULL"
+        view._also = ", ".join(f"{scope:d}" for scope in also) or "0"
         return view
 
     def in_batch(self, batch: Batch) -> Self:
@@ -101,8 +104,9 @@ class Store:
         return times.iso(self.clock() - days * times.DAY)
 
     def run(self, sql: str, *arguments: Value) -> sqlite3.Cursor:
-        """Execute a statement. `:checkout` in it stands for the checkout of this view."""
-        return self.db.execute(sql.replace(CHECKOUT, self._checkout), arguments)
+        """Execute a statement. `:checkout` and `:also` in it stand for those of this view."""
+        spelt = sql.replace(CHECKOUT, self._checkout).replace(ALSO, self._also)
+        return self.db.execute(spelt, arguments)
 
     def rows(self, sql: str, *arguments: Value) -> list[sqlite3.Row]:
         """Return all the rows of a query."""

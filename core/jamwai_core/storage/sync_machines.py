@@ -5,6 +5,8 @@ from typing import TypedDict
 from .store import Store
 from .table_rules import UNAFFECTED, TableRules
 
+LONGEST_MACHINE = 100  # characters of another machine's name
+
 RULES = TableRules(
     tables=("peers",),
     erase_memory=UNAFFECTED,

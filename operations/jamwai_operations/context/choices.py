@@ -7,11 +7,12 @@ from enum import Enum, StrEnum
 from jamwai_core.actions.action import Action
 from jamwai_core.history.injections import Moment
 from jamwai_core.memories import states
-from jamwai_core.memories.memory import Kind, Memory, Origin
+from jamwai_core.memories.memory import Kind, Memory, Origin, Scope
+from jamwai_core.projects import workspaces
 from jamwai_core.search.ranking import Ranking
 from jamwai_core.storage.store import Store
 
-from ..rendering import memory_line, short_line
+from ..rendering import memory_line, safe, short_line
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class SelectionRequest:
     quoted: Sequence[int] | None = ()  # sessions that the notes quote; None if that is not known
     actions: Sequence[Action] = ()  # the calls of a step
     ecosystems: Set[str] = frozenset()  # that the checkout is seen to use
+    is_elsewhere: bool = False  # the project is not that of the session's folder
+    is_first_touch: bool = False  # so what would open a session there is wanted too
 
 
 class OmissionReason(StrEnum):
@@ -52,8 +55,10 @@ class Seen:
         """Return why the model has no use for a memory, whether or not it was given it."""
         if memory.origin is Origin.FILE and memory.source in self.loaded():
             return OmissionReason.LOADED
-        if project and not memory.project and states.holder(store, memory, project):
-            return OmissionReason.OVERRIDDEN
+        if project and memory.key and memory.scope is not Scope.PROJECT:
+            narrower = {project, workspaces.of(store, project)} - {memory.project, workspaces.NONE}
+            if any(states.holder(store, memory, scope) for scope in narrower):
+                return OmissionReason.OVERRIDDEN
         return None
 
 
@@ -101,13 +106,22 @@ class Choice:
     score: float | None = None
     is_use: bool = False  # it matches so well that it counts towards the hot cache
     retracts: Sequence[int] = ()
+    holds_in: str = ""  # the scope, if it is not one that the session's folder has
 
     @property
     def title(self) -> str:
-        """The title above this line. In an opening, global memories get a title of their own."""
+        """The title above this line. In an opening, each wider scope gets a title of its own."""
         title = self.section.value.strip("\0")
-        is_global = self.memory and not self.memory.project and self.section in GROUPS
-        return f"{title[:-1]} (global):" if is_global else title
+        if self.holds_in and title:
+            return f"{title[:-1]} (only in {safe(self.holds_in, 60)}):"
+        if self.memory and self.memory.scope is not Scope.PROJECT and self.section in GROUPS:
+            return f"{title[:-1]} ({safe(scope_of(self.memory), 70)}):"
+        return title
+
+
+def scope_of(memory: Memory) -> str:
+    """Name a memory's scope for a model."""
+    return f"workspace {memory.workspace}" if memory.workspace else memory.project_name
 
 
 @dataclass(frozen=True)

@@ -1,20 +1,29 @@
 """Choosing what a model is given: whole items within a budget, each once in a context."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
 
 from jamwai_core.actions import ecosystems
 from jamwai_core.history.injections import Moment
 from jamwai_core.memories import lookup
-from jamwai_core.memories.memory import Memory, Origin
+from jamwai_core.memories.memory import Memory, Origin, Scope
 from jamwai_core.projects import projects
 from jamwai_core.projects.repository import locate
 from jamwai_core.storage.store import Store
 
 from ..rendering import fenced
 from ..wire import HostCapabilities
-from .choices import GROUPS, Choice, Omission, OmissionReason, Section, Seen, SelectionRequest
+from .choices import (
+    GROUPS,
+    Choice,
+    Omission,
+    OmissionReason,
+    Section,
+    Seen,
+    SelectionRequest,
+    scope_of,
+)
 from .sources import SOURCES
 
 HEAD, PROMPT, COMMAND, STEP = 4000, 1500, 4000, 1500  # characters
@@ -62,6 +71,8 @@ class Selection:
             own = [choice for choice in self.given if choice.section is section and choice.line]
             if section in GROUPS:  # so that the text changes only when its memories do
                 own.sort(key=lambda choice: (choice.title, choice.memory and choice.memory.id))
+            else:
+                own.sort(key=lambda choice: choice.holds_in)
             for title, group in groupby(own, key=lambda choice: choice.title):
                 lines += filter(None, [title, *(choice.line for choice in group)])
         return fenced([*_head(self.occasion), *lines]) if lines else ""
@@ -138,6 +149,7 @@ def _fill(store: Store, request: SelectionRequest, seen: Seen, room: _Room) -> S
             if isinstance(offered, Omission):
                 selection.left_out.append(offered)
                 continue
+            choice = _placed(request, choice)
             judged.update([choice.memory.id] if choice.memory else [])
             objection = _objection(store, request, seen, choice)
             if not objection and room.take(choice):
@@ -148,6 +160,16 @@ def _fill(store: Store, request: SelectionRequest, seen: Seen, room: _Room) -> S
             if misfits > _MISFITS:
                 break
     return selection
+
+
+def _placed(request: SelectionRequest, choice: Choice) -> Choice:
+    """Say where a memory holds, if that is in another repository than the session's."""
+    memory = choice.memory
+    if memory is None or memory.scope is Scope.GLOBAL or request.project is None:
+        return choice
+    is_foreign = memory.scope is Scope.PROJECT and memory.project != request.project
+    is_named = is_foreign or request.is_elsewhere
+    return replace(choice, holds_in=scope_of(memory)) if is_named else choice
 
 
 def _objection(

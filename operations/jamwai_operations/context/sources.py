@@ -6,7 +6,7 @@ from jamwai_core.actions import ecosystems
 from jamwai_core.history.injections import Moment
 from jamwai_core.indexes import triggers, worth
 from jamwai_core.memories import hot_cache, record
-from jamwai_core.memories.memory import Origin
+from jamwai_core.memories.memory import Origin, Scope
 from jamwai_core.search import ranking
 from jamwai_core.storage.store import Store
 
@@ -82,6 +82,14 @@ def standing(store: Store, request: SelectionRequest, _seen: Seen) -> Iterator[C
                 yield choice
 
 
+def first_touch(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Choice | Omission]:
+    """Offer what would open a session in a repository, less the global memories."""
+    for source in (pins, standing) if request.is_first_touch else ():
+        for offered in source(store, request, seen):
+            if isinstance(offered, Choice) and offered.memory and offered.memory.project:
+                yield offered
+
+
 def triggered(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Choice | Omission]:
     """Offer the memories that the calls' commands and files trigger.
 
@@ -103,6 +111,8 @@ def triggered(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[C
         for memory in record.served_among(
             store, project, [firing.memory for firing in fired][:_PAGE]
         ):
+            if memory.scope is Scope.PROJECT and memory.project != project:
+                continue  # a parent folder sees it, but only calls in its own repository fire it
             choice = offer(Section.TRIGGERED, memory, str(best[memory.id]), 480)
             objection = seen.objection(store, memory, project)
             if objection or given == _MOST_TRIGGERED:
@@ -155,6 +165,6 @@ SOURCES: dict[Moment, tuple[Source, ...]] = {
     Moment.START: (pins, closing_notes, standing),
     Moment.PROMPT: (notes, changes, relevant, hot),
     Moment.ERROR: (notes, lessons, triggered),
-    Moment.TRIGGER: (notes, triggered),
+    Moment.TRIGGER: (notes, triggered, first_touch),
     Moment.HOT_CACHE: (changes, hot),
 }

@@ -15,7 +15,7 @@ from ..context.selection import STEP
 from ..request_context import RequestContext
 from ..tool_calls import interaction_of, is_denied, words_in
 from ..wire import AfterTools, Reply, ToolCall
-from . import guard_situations, guarding, reminders
+from . import guard_situations, guarding, other_projects, reminders
 from .event_context import EventContext
 from .guard_situations import Touch
 
@@ -56,24 +56,9 @@ def after_tools(context: EventContext, event: AfterTools) -> Reply:
         actions=[touch.action for touch in every if touch.request.here == request.project],
     )
     selection = context.select(occasion, context.seen(event.get("loads")), STEP)
-    blocks = [context.give(selection, cause), *_from_other_projects(context, every, cause)]
+    own = context.give(selection, cause)
+    blocks = [own, *other_projects.blocks(context, every, cause, own)]
     return {"context": "\n".join(filter(None, blocks))}
-
-
-def _from_other_projects(
-    context: EventContext, touches: list[Touch], cause: int | None
-) -> list[str]:
-    """Give what the triggers of each other repository that the calls have touched bring."""
-    by_project: dict[int, list[Action]] = {}
-    for there, action in touches:
-        if there.here != context.request.project:
-            by_project.setdefault(there.here, []).append(action)
-    occasions = (
-        SelectionRequest(Moment.TRIGGER, project, actions=actions)
-        for project, actions in by_project.items()
-    )
-    room = STEP // max(1, len(by_project))
-    return [context.give(context.select(own, context.seen(), room), cause) for own in occasions]
 
 
 def _touches(request: RequestContext, call: ToolCall) -> list[Touch]:

@@ -220,7 +220,8 @@ def _approve(request: RequestContext, command: UserCommand) -> CommandResult:
 def _handoff(request: RequestContext, command: UserCommand) -> CommandResult:
     if found := handoffs.find(request):
         return CommandResult(
-            handoffs.lines(request, found), quoted=[one.id for one in found.sessions]
+            handoffs.lines(request, found),
+            quoted=None if found.machine else [one.id for one in found.sessions],
         )
     return CommandResult([handoffs.NONE] if command.explicit else [])
 

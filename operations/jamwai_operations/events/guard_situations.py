@@ -10,6 +10,7 @@ from jamwai_core.enforcement import tracking
 from jamwai_core.enforcement.session_situation import SessionSituation
 from jamwai_core.errors import InvalidInput
 from jamwai_core.memories import record
+from jamwai_core.memories.memory import Memory
 from jamwai_core.projects import projects
 
 from ..request_context import RequestContext
@@ -79,10 +80,25 @@ def _deadline(request: RequestContext) -> float:
     return time.monotonic() + (min(left, _MOST_SECONDS) if left > 0 else _MOST_SECONDS)
 
 
+def _guards_of(there: RequestContext, action: Action | None) -> list[Memory]:
+    """Return the guards of one tree.
+
+    A parent folder sees its repositories' guards, but each repository answers for those itself. So
+    the workspace's hold in the folder only for a call that leads into none of them.
+    """
+    memories = record.guards(there.store, there.here)
+    if not there.in_parent_folder:
+        return memories
+    own = {projects.GLOBAL, there.here}
+    if not (action and action.checkout.others):
+        own.add(there.workspace)
+    return [memory for memory in memories if memory.project in own]
+
+
 def _if_guarded(
     request: RequestContext, there: RequestContext, action: Action | None, deadline: float
 ) -> Iterator[SessionSituation]:
-    if not (memories := record.guards(there.store, there.here)):
+    if not (memories := _guards_of(there, action)):
         return
     try:
         table, trouble = spellings.with_own(request.store.settings.home), None

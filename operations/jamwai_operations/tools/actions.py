@@ -11,7 +11,8 @@ from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import record, saving
 from jamwai_core.memories.links import Relation
 from jamwai_core.memories.memory import Kind, Memory, State
-from jamwai_core.projects import projects
+from jamwai_core.projects import projects, workspaces
+from jamwai_core.storage.store import Store
 
 from .. import handoffs, reading, reports, upkeep, writing
 from ..rendering import StoredText, fenced, interaction_line, memory_line, safe
@@ -80,15 +81,18 @@ def _keeping_guards(tool: schemas.Tool, request: RequestContext) -> list[str]:
         lines = _act(tool, request)
         after = {memory.id: memory for memory in record.guards(store, request.here)}
         for old, mended in zip(before, moved, strict=True):
-            if _is_weakened(old, after.get(old.id)) and _is_weakened(mended, after.get(old.id)):
+            if _is_weakened(store, old, after.get(old.id)) and _is_weakened(
+                store, mended, after.get(old.id)
+            ):
                 own = json.dumps([guard.brief() for guard in old.guards], ensure_ascii=False)
                 raise InvalidInput("guards.would_weaken", id=old.id, guards=safe(own, 2000))
     return lines
 
 
-def _is_weakened(old: Memory, new: Memory | None) -> bool:
+def _is_weakened(store: Store, old: Memory, new: Memory | None) -> bool:
     """Return whether a memory's guards now stop less, or hold in fewer projects."""
-    is_as_wide = new is not None and new.project in (old.project, projects.GLOBAL)
+    wider = old.project, workspaces.of(store, old.project), projects.GLOBAL
+    is_as_wide = new is not None and new.project in wider
     return comparing.is_weakened(old.guards, new.guards if new and is_as_wide else ())
 
 
@@ -138,6 +142,8 @@ def _recall(tool: schemas.Recall, request: RequestContext) -> list[str]:
     query, related = tool.query or tool.topic or "", bool(tool.include_related)
     found = reading.recall(request, query=query, limit=tool.limit, kind=tool.kind, related=related)
     lines = reports.recalled(found, 1500 if len(found["results"]) <= _FEW else 500)
+    if request.visited:
+        lines += reports.repositories(found["results"])
     if not tool.kind:
         said = reading.history(request, query=query, limit=min(tool.limit, 3))["results"]
         lines += reports.titled(

@@ -6,7 +6,7 @@ import sys
 from jamwai_core.exchange import sync
 from jamwai_core.files import data_folder
 from jamwai_core.log import log
-from jamwai_distill import retention
+from jamwai_distill import handoff, retention
 from jamwai_operations import dispatch
 
 from ..transport import launch
@@ -25,7 +25,7 @@ def main() -> int:
             if not only_sync:
                 retention.maintain(store, store.settings.retention_days)
             if sync.is_due(store):
-                sync.run(store)
+                sync.run(store, handoff.to_carry)
         launch.hand_over(home, start=False)
     except Exception as error:  # noqa: BLE001  (entry point)
         log(home, "daily job", error)
