@@ -17,6 +17,7 @@ import conduct
 import continuity
 import history
 import hooks
+import parent_folders
 import recall
 import replay
 import safety
@@ -57,6 +58,7 @@ def main() -> None:
         "growth": safety.growth,
         "speed": lambda: speed.compare(data, peer),
         "hooks": lambda: hooks.costs(data),
+        "parents": lambda: parent_folders.starts(data),
         "scale": lambda: scale.large_store(data),
         "pages": lambda: scale.pages(data),
         "bulk": lambda: scale.bulk(data),

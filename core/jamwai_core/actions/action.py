@@ -40,6 +40,7 @@ class Checkout:
     """
 
     def __init__(self, directory: str, only: Place | None = None) -> None:
+        """Find the working tree around a directory, or keep to the one that is given."""
         self.directory = directory
         self.place = only or locate(directory)
         self.others: dict[Path, Place] = {}  # the other repositories that a path has led to

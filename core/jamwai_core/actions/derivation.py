@@ -50,6 +50,7 @@ _FRAMEWORK = re.compile(r"(?i)(?:node|next|nuxt|vue|nest|three|express|react|cha
 
 
 def commands(text: str, analyser: Analyser) -> list[str]:
+    """Return the commands that a memory's text names, to serve as its triggers."""
     text = text[:_READ]
     spans = [span.split() for span in _SPAN.findall(text)]
     prose = [word.strip(".:").lower() for word in _WORD.findall(_SPAN.sub(" . ", text))]
@@ -84,6 +85,7 @@ def _of_prose(words: list[str]) -> Iterator[str]:
 
 
 def files(text: str) -> list[str]:
+    """Return globs for the paths that a memory's text names, to serve as its triggers."""
     found = (_glob(name.removeprefix("./").rstrip(".")) for name in _PATH.findall(text[:_READ]))
     return [glob for glob in dict.fromkeys(found) if glob and not globs.fault(glob)][:_MOST]
 

@@ -37,5 +37,6 @@ def used_in(root: Path) -> set[str]:
 
 
 def named_in(text: str) -> set[str]:
+    """Return the ecosystems whose tools a text names."""
     words = set(re.findall(r"[a-z-]+", text.lower()))
     return {name for name, (_, own) in _KNOWN.items() if not words.isdisjoint(own.split())}

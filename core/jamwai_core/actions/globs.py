@@ -86,6 +86,7 @@ class PathIndex:
     """Paths, arranged so that a pattern is tried only on those that could match it."""
 
     def __init__(self, paths: Iterable[str]) -> None:
+        """File each path under the anchors by which a glob can find it."""
         self._paths: dict[str, list[str]] = {}
         for path in paths:
             for anchor in anchors_of_path(path):

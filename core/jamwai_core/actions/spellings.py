@@ -105,6 +105,7 @@ class Spellings:
     """The shipped table, with any tables of the user's own."""
 
     def __init__(self, tables: Sequence[Table]) -> None:
+        """Join some tables of spellings, so that a later one extends an earlier one."""
         self._names: dict[str, str] = {}
         self._tables: dict[str, list[Table]] = {}
         for table in tables:

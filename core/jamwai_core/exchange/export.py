@@ -166,7 +166,8 @@ def _markdown(store: Store, scopes: list[int] | None, *, history: bool) -> Itera
     for scope in sorted(scopes or projects.all_ids(store)):
         for kind in Kind:
             if memories := record.select(store, where, scope, kind):
-                yield f"\n## {memories[0].project_name}: {kind}s\n\n"
+                prefix = "workspace " if memories[0].of_workspace else ""
+                yield f"\n## {prefix}{memories[0].project_name}: {kind}s\n\n"
                 yield from (_item(_described(memory)) for memory in memories)
     if history:
         yield "\n## History\n\n"

@@ -38,6 +38,7 @@ class Changes:
     """A set of changed files, in which lists of globs are quickly looked up."""
 
     def __init__(self, changes: Iterable[ChangedFile] = ()) -> None:
+        """Index the changes by path. Of two for one path, the later is kept."""
         self._by_path = {change.path: change for change in changes}
         self._index = globs.PathIndex(self._by_path)
         self._folders = [change for change in self if change.is_folder]
