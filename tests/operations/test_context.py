@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jamwai_protocols.host_kit.payloads import tool_call
 from testing.world import contents
 
 # These hold whichever way memories are ranked.
@@ -346,3 +347,11 @@ def test_a_decision_is_found_by_why_and_by_what_it_turned_down(days):
     )
     assert "save it now" in days.say("We decided to drop the old admin page", "c")[0]
     assert days.do("listing")["total"] == 2
+
+
+def test_an_injection_names_the_call_of_a_step_that_triggered_it(days):
+    days.save("Deploys need a ticket", commands=["make deploy"])
+    commands = ("ls", "make deploy", "pwd")
+    days.event("tools", calls=[tool_call("shell", "Bash", command=own) for own in commands])
+    [injection] = days.do("injections", limit=5)["results"]
+    assert injection["cause"]["target"] == "make deploy"

@@ -5,7 +5,7 @@ It holds ids and reasons. The exact words are in `sent_texts`.
 
 import json
 from enum import StrEnum
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from ..projects.projects import within
 from ..storage import meta
@@ -40,6 +40,7 @@ class Item(TypedDict):
     id: int
     reason: str
     score: float | None
+    interaction: NotRequired[int]  # the call that triggered it, if another caused the injection
 
 
 class Injection(TypedDict):

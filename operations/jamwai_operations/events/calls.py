@@ -11,6 +11,7 @@ from jamwai_core.search import ranking
 from jamwai_distill import lessons
 
 from ..context.choices import SelectionRequest
+from ..context.recording import StoredCall
 from ..context.selection import STEP
 from ..request_context import RequestContext
 from ..tool_calls import interaction_of, is_denied, words_in
@@ -28,6 +29,7 @@ def after_tools(context: EventContext, event: AfterTools) -> Reply:
     request, searches, cause = context.request, [], None
     keeps = context.captures and not context.session.muted
     calls = [made for made in event["calls"] if not is_denied(made)]
+    rows: list[int | None] = []
     for place, made in enumerate(calls):
         item = interaction_of({**made, "ref": made["ref"] or f"{request.id}:{place}"})
         item.branch = context.session.branch
@@ -38,7 +40,7 @@ def after_tools(context: EventContext, event: AfterTools) -> Reply:
                 ranking.search(request.searcher, request.project, query, kind=Kind.LESSON, limit=2)
             )
             cause = row
-        cause = cause or row
+        rows.append(row)
         if keeps and (words := words_in(made)):
             context.capture(words)
     touched = [(made, _touches(request, made)) for made in calls]
@@ -56,8 +58,14 @@ def after_tools(context: EventContext, event: AfterTools) -> Reply:
         actions=[touch.action for touch in every if touch.request.here == request.project],
     )
     selection = context.select(occasion, context.seen(event.get("loads")), STEP)
-    own = context.give(selection, cause)
-    blocks = [own, *other_projects.blocks(context, every, cause, own)]
+    stored = [
+        StoredCall(touch.action, row)
+        for (_, touches), row in zip(touched, rows, strict=True)
+        for touch in touches
+        if row
+    ]
+    own = context.give(selection, cause, stored)
+    blocks = [own, *other_projects.blocks(context, every, stored, own)]
     return {"context": "\n".join(filter(None, blocks))}
 
 

@@ -1,5 +1,6 @@
 """What every handler of an event needs: its session, and the way to give the model something."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,7 +11,7 @@ from jamwai_core.history.sessions import Session
 from .. import NO_ID
 from ..context.choices import Seen, SelectionRequest
 from ..context.loaded import loaded_files
-from ..context.recording import record
+from ..context.recording import StoredCall, record
 from ..context.selection import Budget, Selection, select
 from ..request_context import RequestContext
 from ..wire import Loads
@@ -45,9 +46,11 @@ class EventContext:
             self.request.store, occasion, seen, Budget(characters, self.request.capabilities)
         )
 
-    def give(self, selection: Selection, cause: int | None = None) -> str:
+    def give(
+        self, selection: Selection, cause: int | None = None, calls: Sequence[StoredCall] = ()
+    ) -> str:
         """Record a selection and return its text, unless the host has stopped waiting."""
         if not self.request.awaited:
             return ""
-        record(self.request.store, self.request.context, selection, cause)
+        record(self.request.store, self.request.context, selection, cause, calls)
         return selection.text

@@ -4,6 +4,7 @@ from jamwai_core.history import visits
 from jamwai_core.history.injections import Moment
 
 from ..context.choices import SelectionRequest
+from ..context.recording import StoredCall
 from ..context.selection import STEP, Budget, opening_characters, select
 from ..request_context import RequestContext
 from .event_context import EventContext
@@ -12,7 +13,9 @@ from .guard_situations import Touch
 _MOST_INTRODUCED = 3  # repositories in one reply; another's turn comes when it is touched again
 
 
-def blocks(context: EventContext, touches: list[Touch], cause: int | None, taken: str) -> list[str]:
+def blocks(
+    context: EventContext, touches: list[Touch], calls: list[StoredCall], taken: str
+) -> list[str]:
     """Return a block of memories for each other repository that some calls have touched.
 
     It holds what their triggers bring. A session in a parent folder also gets what would open a
@@ -37,7 +40,7 @@ def blocks(context: EventContext, touches: list[Touch], cause: int | None, taken
         room = STEP // len(by_project) + (opening // len(new) if project in new else 0)
         budget = _within_the_hosts_limit(request, room, "\n".join([taken, *found, ""]))
         selection = select(own[0].request.store, occasion, context.seen(), budget)
-        found.append(context.give(selection, cause))
+        found.append(context.give(selection, calls=calls))
         if project in new and request.awaited:
             visits.note_introduced(request.store, request.context, project)
     return found
