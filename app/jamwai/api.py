@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from jamwai_operations.events import previews
     from jamwai_operations.events.trial import Explained
     from jamwai_operations.guards import Guards
+    from jamwai_operations.history import History
 
     from .importing.intake import Imported
 
@@ -173,10 +174,13 @@ class Jamwai:
         kind: str | None = None,
         limit: int | None = None,
         stale: bool = False,
+        batch: int | None = None,
     ) -> reading.Listed:
         """List memories, newest first. `state` may also be "all"."""
         limit = _EVERYTHING if limit is None else limit
-        return self._runner.run(catalogue.LISTING, state=state, kind=kind, limit=limit, stale=stale)
+        return self._runner.run(
+            catalogue.LISTING, state=state, kind=kind, limit=limit, stale=stale, batch=batch
+        )
 
     def show(self, id: int) -> reading.Shown:
         """Return one memory with its earlier wordings, links, uses and source prompts."""
@@ -348,10 +352,31 @@ class Jamwai:
         return self._runner.run(catalogue.STATS)
 
     def history(
-        self, query: str | None = None, *, kind: str | None = None, limit: int = 20
-    ) -> reading.History:
-        """Search earlier interactions, or with no query, list the newest."""
-        return self._runner.run(catalogue.HISTORY, query=query, kind=kind, limit=limit)
+        self,
+        query: str | None = None,
+        *,
+        kind: str | None = None,
+        limit: int = 20,
+        since: str | None = None,
+        until: str | None = None,
+        file: str | None = None,
+        around: int | str | None = None,
+    ) -> History:
+        """Search earlier interactions, or with no query, list the newest. A prompt has its `reply`.
+
+        `since` and `until` take a date or words such as "last month". `file` is one that a session
+        changed, and `around` opens an interaction with its neighbours.
+        """
+        return self._runner.run(
+            catalogue.HISTORY,
+            query=query,
+            kind=kind,
+            limit=limit,
+            since=since,
+            until=until,
+            file=file,
+            around=around,
+        )
 
     def distill(
         self, *, dry_run: bool = False, retention_days: float | str | None = None

@@ -82,6 +82,10 @@ def deliver(home: str, envelope: Envelope, started: float) -> Reply:
     reply: Reply = routing.run(
         home, message, wait=_SERVICE_SECONDS, deadline=deadline, start=start, on_failure=failed
     )
+    if reply.get("imports"):
+        from jamwai_protocols.transport import launch
+
+        launch.start_module("jamwai.importing.host_history", home, envelope["directory"])
     return reply
 
 

@@ -40,7 +40,7 @@ _DEEPEST = 4
 _FEW_FOLDERS, _FEW_BYTES = 300, 12_000
 
 
-def find(root: Path) -> Iterator[Path]:
+def find(root: Path, *, rules_only: bool = False) -> Iterator[Path]:
     """Yield the documents of a project that bootstrap reads.
 
     Instruction files come first, so that a repeated sentence belongs to the file that a host loads.
@@ -51,7 +51,7 @@ def find(root: Path) -> Iterator[Path]:
     ]
     prose = [
         path
-        for path in _matching(root, _PROSE)
+        for path in _matching(root, [] if rules_only else _PROSE)
         if not any(map(_NOT_TODAY.fullmatch, path.relative_to(root).with_suffix("").parts))
     ]
     seen = set()
@@ -67,6 +67,12 @@ def find(root: Path) -> Iterator[Path]:
         ):
             seen.add(real)
             yield path
+
+
+def rule_files_at_top(root: Path) -> list[str]:
+    """Return the names of a project's main rule files, without searching its folders."""
+    paths = (path for path in _matching(root, _RULES) if path.is_file() and path.stat().st_size)
+    return [path.relative_to(root).as_posix() for path in paths]
 
 
 def are_many(root: Path) -> bool:

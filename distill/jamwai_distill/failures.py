@@ -1,4 +1,4 @@
-"""Which of a session's failed commands has not been put right since."""
+"""Which of a session's failed commands have been put right since, and which have not."""
 
 import re
 from collections.abc import Sequence
@@ -40,6 +40,29 @@ def _run_of(command: Command) -> _Run | None:
         return None
     paths = (found[1].rstrip(".") for word in words[1:] if (found := _PATH.match(word)))
     return _Run(job, tuple(paths), not _FILTERS.isdisjoint(words))
+
+
+def put_right(rows: Sequence[StoredInteraction]) -> dict[str, tuple[str, str]]:
+    """Return the cause of each failure that another form of the command got past, and both forms.
+
+    A command that later passed as it was is left out, since what changed then was the code.
+    """
+    found: dict[str, tuple[str, str]] = {}
+    for place, row in enumerate(rows):
+        command = row.target or ""
+        if row.outcome != "failed" or not (job := lessons.program(command)):
+            continue
+        passing = (later.target or "" for later in rows[place:] if later.outcome == "ok")
+        alike = (own for own in passing if own == command or _does_job(own, command, job))
+        cause = lessons.signature(row.content.partition("\n")[2])
+        if cause and (worked := next(alike, command)) != command:
+            found.setdefault(cause, (command, worked))
+    return found
+
+
+def _does_job(command: str, failed: str, job: str) -> bool:
+    own = lessons.program(command)
+    return own is not None and (own == job or lessons.related(failed, command))
 
 
 def unresolved(rows: Sequence[StoredInteraction]) -> str:

@@ -89,7 +89,7 @@ def program(command: str) -> str | None:
     )
 
 
-def _related(failed: str, worked: str) -> bool:
+def related(failed: str, worked: str) -> bool:
     """Return whether the second does the first one's job, in another way.
 
     Its tool, options and surroundings may differ, but it has to work on the same things.
@@ -140,7 +140,7 @@ class Miner:
                 command = earlier.target or ""
                 if command == row.target:
                     break  # the same command passes now, so what changed was the code
-                if _related(command, row.target):
+                if related(command, row.target):
                     if earlier.outcome == "failed" and program(command):
                         self._propose(earlier, row)
                     break

@@ -36,6 +36,7 @@ class Intent(StrEnum):
     STATUS = "status"
     EXPORT = "export"
     SEARCH_HISTORY = "search_history"
+    IMPORT_HISTORY = "import_history"
 
 
 @dataclass

@@ -1,12 +1,14 @@
 """The daily job: distil, then erase what is due, demote, compact and take a snapshot."""
 
+from collections import Counter
 from typing import NotRequired
 
 from filelock import FileLock, Timeout
 
+from jamwai_core.distilling import unread
 from jamwai_core.enforcement import stops, tracking
 from jamwai_core.errors import StoreBusy
-from jamwai_core.history import injections, interactions, sessions
+from jamwai_core.history import injections, interactions, notices, sessions
 from jamwai_core.lifecycle import erasure, maintenance
 from jamwai_core.memories import lookup, profile, states, uses
 from jamwai_core.search import learning, upkeep
@@ -75,6 +77,8 @@ def _maintain(store: Store, days: float | str, *, dry_run: bool) -> Maintained:
     cutoff = "" if isinstance(days, str) else store.ago(days)
     old = interactions.stored_before(store, cutoff, None if dry_run else read_to(store))
     with store.write(keep=not dry_run):
+        if days == store.settings.retention_days and _keep_unread_longer(store, old):
+            old = interactions.stored_before(store, cutoff, None if dry_run else read_to(store))
         due = lookup.binned_before(store, store.ago(states.BIN_DAYS))
         if due and not dry_run:
             erasure.erase_memories(store, due, expired=True)
@@ -102,6 +106,15 @@ def _maintain(store: Store, days: float | str, *, dry_run: bool) -> Maintained:
         "demoted": demoted,
         "dry_run": dry_run,
     }
+
+
+def _keep_unread_longer(store: Store, due: list[int]) -> bool:
+    """Give unread imported sessions one more period, and return whether there were any."""
+    found = unread.imported_among(store, due) if store.settings.retention_days else {}
+    unread.keep_longer(store, found)
+    for project, count in Counter(found.values()).items():
+        notices.post(store, project, None, "kept_longer", None, count)
+    return bool(found)
 
 
 def _prune(store: Store, old: list[int], cutoff: str) -> None:

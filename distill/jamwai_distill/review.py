@@ -7,7 +7,6 @@ from jamwai_core.memories import links, lookup, record
 from jamwai_core.memories.memory import Memory, MemoryJson, State
 from jamwai_core.search import ranking
 from jamwai_core.search.searcher import Searcher
-from jamwai_core.storage import meta
 from jamwai_core.storage.store import Store
 
 from . import statements
@@ -30,14 +29,6 @@ class Pair(TypedDict):
 def candidates(store: Store, project: int | None, limit: int) -> list[Memory]:
     """Return the newest candidates that await approval."""
     return lookup.page(store, lookup.Filter(project, State.CANDIDATE), limit)[0]
-
-
-def without_cues(store: Store, project: int, limit: int) -> list[Memory]:
-    """Return the next batch, so that those which the agent leaves alone hold up no others."""
-    found = lookup.without_cues(store, project, meta.number(store, f"cued_to:{project}"), limit)
-    if found:
-        meta.put(store, f"cued_to:{project}", found[-1].id)
-    return found
 
 
 def conflicts(searcher: Searcher, project: int | None, seconds: float = 10) -> list[Pair]:

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
         guard_editing,
         guards,
         handoffs,
+        history,
         projects,
         reading,
         sharing,
@@ -43,6 +44,7 @@ else:
     guards, guard_editing = _Module(".guards"), _Module(".guard_editing")
     bulk, sharing = _Module(".bulk"), _Module(".sharing")
     activity, projects = _Module(".activity"), _Module(".projects")
+    history = _Module(".history")
     reading, upkeep = _Module(".reading"), _Module(".upkeep")
     writing, actions = _Module(".writing"), _Module(".tools.actions")
     workspaces = _Module(".workspaces")
@@ -76,7 +78,7 @@ UNLINK = Operation("unlink", lambda: writing.unlink, writes=True)
 JUDGE_CANDIDATES = Operation("judge_candidates", lambda: writing.judge_candidates, writes=True)
 
 RECALL = Operation("recall", lambda: reading.recall, needs_model=True)
-HISTORY = Operation("history", lambda: reading.history, needs_model=True)
+HISTORY = Operation("history", lambda: history.history, needs_model=True)
 LISTING = Operation("listing", lambda: reading.listing)
 SHOW = Operation("show", lambda: reading.show)
 PROFILE = Operation("profile", lambda: reading.profile)

@@ -1,10 +1,11 @@
 """Listing guards, trying new ones on the past, and holding back those that would nag."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import TypedDict, final
 
 from jamwai_core.actions import spellings
+from jamwai_core.distilling import runs
 from jamwai_core.enforcement import past, stops
 from jamwai_core.enforcement.past import Example, Tally
 from jamwai_core.enforcement.stops import StopJson
@@ -83,9 +84,9 @@ def awaiting_approval(request: RequestContext) -> list[Memory]:
     return [memory for memory in memories if any(guard.proposed for guard in memory.guards)]
 
 
-def proposed(request: RequestContext) -> list[ProposedGuards]:
-    """Return the proposed guards in view, each tried on the past."""
-    memories = awaiting_approval(request)
+def proposed(request: RequestContext, only: Container[int] | None = None) -> list[ProposedGuards]:
+    """Return the proposed guards in view, or those of some memories, each tried on the past."""
+    memories = [own for own in awaiting_approval(request) if only is None or own.id in only]
     groups = [
         [Tally(own, memory.content) for own in memory.guards if own.proposed] for memory in memories
     ]
@@ -156,14 +157,16 @@ def admitted(
 ) -> list[Guard]:
     """Return the guards as their caller may set them.
 
-    An agent cannot put a proposed guard in force, and its new guard is only proposed if it would
-    have stopped over a tenth of the stored calls.
+    An agent cannot put a proposed guard in force, and its new guard is only proposed if it comes
+    from a run of "distill memory", or would have stopped over a tenth of the stored calls.
     """
     if not request.by_agent:
         return list(after)
     tallies = [Tally(guard, text) for guard in comparing.in_force(added(before, after))]
-    calls, _ = _try(request, tallies, with_commits=False)
     waiting = {guard.digest for guard in before if guard.proposed}
-    waiting.update(tally.guard.digest for tally in tallies if _is_too_wide(tally, calls))
+    if not runs.is_saving(request.store):
+        calls, _ = _try(request, tallies, with_commits=False)
+        tallies = [tally for tally in tallies if _is_too_wide(tally, calls)]
+    waiting.update(tally.guard.digest for tally in tallies)
     held = (replace(own, proposed=True) if own.digest in waiting else own for own in after)
     return list(dict.fromkeys(held))

@@ -6,7 +6,6 @@ from jamwai_core.choices import choice, optional_choice
 from jamwai_core.errors import InvalidInput, StoreError
 from jamwai_core.history import reading as past
 from jamwai_core.history import sources
-from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.history.reading import InteractionJson
 from jamwai_core.lifecycle import maintenance
 from jamwai_core.log import log
@@ -18,7 +17,6 @@ from jamwai_core.memories.memory import Kind, Memory, MemoryJson, State
 from jamwai_core.messages import Message
 from jamwai_core.privacy.redact import redact
 from jamwai_core.projects import projects
-from jamwai_core.search import history as history_search
 from jamwai_core.search import ranking
 from jamwai_core.search.ranking import HitJson
 from jamwai_core.storage import requests
@@ -29,7 +27,7 @@ from . import sharing
 from .context import selection
 from .request_context import RequestContext, bounded
 
-_LONGEST_QUERY, _MOST_RESULTS = 20_000, 1000
+_LONGEST_QUERY, MOST_RESULTS = 20_000, 1000
 
 
 class Searched(TypedDict):
@@ -117,21 +115,15 @@ class Stats(Searched):
     bytes: int
 
 
-class History(TypedDict):
-    """Holds interactions: the latest, or those that match a query."""
-
-    results: list[InteractionJson]
-    semantic: NotRequired[bool]  # with a query
-    why_keywords: NotRequired[str]
-
-
-def _query(text: str) -> str:
+def checked_query(text: str) -> str:
+    """Return a query as it is searched for: cut and redacted. An empty one is an error."""
     if not text.strip():
         raise InvalidInput("operations.empty_query")
     return redact(text[:_LONGEST_QUERY])
 
 
-def _searched(request: RequestContext, *, semantic: bool) -> Searched:
+def searched(request: RequestContext, *, semantic: bool) -> Searched:
+    """Say whether a search went by meaning, and if not, why."""
     if semantic:
         return {"semantic": True}
     if request.store.settings.keywords_only:
@@ -150,10 +142,10 @@ def recall(
     use: bool = True,
 ) -> Recalled:
     """Search the memories in view. With `use`, a good first result counts as used."""
-    store, limit = request.store, min(bounded(limit), _MOST_RESULTS)
+    store, limit = request.store, min(bounded(limit), MOST_RESULTS)
     wanted = optional_choice("kind", kind, Kind)
     found = ranking.search(
-        request.searcher, request.view, _query(query), kind=wanted, tag=tag, limit=limit
+        request.searcher, request.view, checked_query(query), kind=wanted, tag=tag, limit=limit
     )
     hits = ranking.precedence(store, found.hits, asked=True)
     results: list[HitJson | RelatedJson] = [hit.json() for hit in hits]
@@ -165,7 +157,7 @@ def recall(
     weak = bool(hits) and not any(map(found.answers, hits))
     if use and hits and found.answers(hits[0]):
         _count_use(request, hits[0].memory)
-    return {**_searched(request, semantic=found.semantic), "results": results, "weak": weak}
+    return {**searched(request, semantic=found.semantic), "results": results, "weak": weak}
 
 
 def _count_use(request: RequestContext, memory: Memory) -> None:
@@ -264,7 +256,7 @@ def stats(request: RequestContext) -> Stats:
     oldest, newest = past.span(store, request.history)
     kinds = {str(kind): census.get((State.ACTIVE, kind), 0) for kind in Kind}
     return {
-        **_searched(request, semantic=bool(request.searcher.ready_engine)),
+        **searched(request, semantic=bool(request.searcher.ready_engine)),
         "project": projects.name_of(store, request.view or projects.GLOBAL),
         "memories": sum(kinds.values()),
         "kinds": kinds,
@@ -279,17 +271,3 @@ def stats(request: RequestContext) -> Stats:
         "database": str(store.settings.database),
         "bytes": maintenance.size(store),
     }
-
-
-def history(
-    request: RequestContext, *, query: str | None = None, kind: str | None = None, limit: int = 20
-) -> History:
-    """Search the interactions in view, or without a query return the latest."""
-    wanted = optional_choice("kind", kind, InteractionKind)
-    if not query:
-        return {"results": past.latest(request.store, request.history, wanted, bounded(limit))}
-    limit = min(bounded(limit), _MOST_RESULTS)
-    results, semantic = history_search.search(
-        request.searcher, request.history, _query(query), wanted, limit
-    )
-    return {**_searched(request, semantic=semantic), "results": results}

@@ -54,12 +54,22 @@ def short_line(memory: MemoryJson, limit: int) -> StoredText:
     )
 
 
-def interaction_line(item: InteractionJson, limit: int = 200) -> StoredText:
+def interaction_line(item: InteractionJson, limit: int = 200, where: str = "") -> StoredText:
     """Return an interaction's line, with its kind and time."""
-    labels = [item["kind"], item["time"][:16].replace("T", " ")]
+    labels = [item["kind"], item["time"][:16].replace("T", " "), *filter(None, [where])]
     if item["outdated"]:
         labels.append("outdated")
     return StoredText(f"i{item['id']} [{', '.join(labels)}] {safe(item['content'], limit)}")
+
+
+def exchange_lines(item: InteractionJson, limit: int) -> list[StoredText]:
+    """Return a prompt's line, with its host and branch, and under it the line of its reply."""
+    where = filter(None, [item["host"], item["branch"] and f"on {item['branch']}"])
+    lines = [interaction_line(item, limit, safe(" ".join(where), 60))]
+    if reply := item.get("reply"):
+        label = "reply (outdated)" if item.get("reply_outdated") else "reply"
+        lines.append(StoredText(f"  {label}: {safe(reply)}"))
+    return lines
 
 
 def sections_line(sections: Sections) -> StoredText:

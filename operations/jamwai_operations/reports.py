@@ -6,9 +6,16 @@ from jamwai_core.memories.memory import MemoryJson
 from jamwai_core.memories.saving import SaveOutcome
 
 from . import guard_wording
-from .reading import History, Profile, Recalled, Searched, Stats
-from .rendering import StoredText, interaction_line, memory_line, safe, sections_line
-from .upkeep import SmartDistill
+from .history import History
+from .reading import Profile, Recalled, Searched, Stats
+from .rendering import (
+    StoredText,
+    exchange_lines,
+    interaction_line,
+    memory_line,
+    safe,
+    sections_line,
+)
 from .writing import Changed, Saved
 
 
@@ -91,6 +98,12 @@ def history(result: History, limit: int = 200) -> list[str]:
     return [*(lines or ["No interactions."]), *_keywords_only(result)]
 
 
+def exchanges(result: History, limit: int = 200) -> list[str]:
+    """List the prompts found, each cut to `limit` characters, with their replies."""
+    lines: list[str] = [line for item in result["results"] for line in exchange_lines(item, limit)]
+    return [*(lines or ["No interactions."]), *_keywords_only(result)]
+
+
 def profile(result: Profile) -> list[str]:
     """List the profile's pinned memories, preferences, lessons and topics."""
     groups = {
@@ -122,45 +135,4 @@ def stats(result: Stats) -> list[str]:
         f"Database: {safe(result['database'])}, {result['bytes']:,} bytes."
         f" Last distilled: {result['distilled_at'] or 'never'}.",
         f"Search: keywords only. {safe(why)}" if why else "Search: by meaning and keywords.",
-    ]
-
-
-def _stale(memory: MemoryJson, width: int) -> StoredText:
-    mended = f" Mended: {safe(memory['mended'], width)}" if memory["mended"] else ""
-    return StoredText(memory_line(memory, width) + mended)
-
-
-def distilled(result: SmartDistill, *, brief: bool = False) -> list[str]:
-    """`brief` fits beside a prompt."""
-    most, width = (3, 150) if brief else (30, 300)
-    lines = [f"Distilled {result['distilled']['read']} new interactions."]
-    if not result["distilled"]["finished"]:
-        lines.append("More remain: call distill again.")
-    lines += titled(
-        "Unverified candidates, not memories. Approve or reject each with update_memory:",
-        [memory_line(memory, width) for memory in result["results"][:most]],
-    )
-    if len(result["results"]) > most:
-        lines.append("More candidates are waiting: call the distill tool.")
-    pairs = []
-    for pair in result["conflicts"][: 1 if brief else 15]:
-        newer, older = (
-            memory_line(memory, width // 2) for memory in (pair["newer"], pair["older"])
-        )
-        pairs.append(StoredText(f"{pair['kind']}? {newer} / {older}"))
-    return [
-        *lines,
-        *titled("Possibly the same, or in conflict:", pairs),
-        *titled(
-            "Stale. Mend each with update_memory, or ask:",
-            [_stale(memory, width) for memory in result["stale"][:most]],
-        ),
-        *titled(
-            "These have no cues. Add cues, and commands and files as triggers, with update_memory:",
-            [memory_line(memory, 200) for memory in result["without_cues"]],
-        ),
-        *titled(
-            "Recent prompts. Save any lasting pattern in them:",
-            [interaction_line(item, 110 if brief else 200) for item in result["prompts"]],
-        ),
     ]

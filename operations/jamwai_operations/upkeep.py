@@ -8,8 +8,7 @@ from typing import TypedDict
 from jamwai_core.choices import choice
 from jamwai_core.errors import InvalidInput
 from jamwai_core.exchange import export as exports
-from jamwai_core.history.interactions import InteractionKind
-from jamwai_core.history.reading import InteractionJson
+from jamwai_core.history import notices
 from jamwai_core.lifecycle import erasure
 from jamwai_core.memories import batches, lookup
 from jamwai_core.memories.memory import MemoryJson
@@ -18,9 +17,8 @@ from jamwai_core.projects.repository import locate
 from jamwai_core.settings import parse_retention
 from jamwai_core.storage.store import Batch, Store
 from jamwai_distill import bootstrap as documents
-from jamwai_distill import retention, stale
+from jamwai_distill import retention
 from jamwai_distill import review as reviews
-from jamwai_distill.distiller import Distilled, distil
 
 from . import guards, handoffs, reading, sharing
 from .request_context import RequestContext
@@ -38,14 +36,6 @@ class Review(TypedDict):
     conflicts: list[reviews.Pair]
     stale: list[MemoryJson]
     proposed: list[guards.ProposedGuards]
-
-
-class SmartDistill(Review):
-    """Holds a review with the prompts and memories that an agent needs to judge it."""
-
-    distilled: Distilled
-    prompts: list[InteractionJson]
-    without_cues: list[MemoryJson]
 
 
 class Erased(TypedDict):
@@ -107,21 +97,6 @@ def review(
     }
 
 
-def smart_distill(request: RequestContext, seconds: float, uncued: int) -> SmartDistill:
-    """Gather what an agent can judge, with at most `uncued` memories to cue. It never prunes."""
-    distilled = distil(request.store, seconds=seconds)
-    if uncued:  # by the tool: a phrase has no time for git
-        stale.check(request.store)
-    return {
-        **review(request, limit=10, seconds=seconds / 2),
-        "distilled": distilled,
-        "prompts": reading.history(request, kind=InteractionKind.PROMPT, limit=30)["results"],
-        "without_cues": [
-            memory.json() for memory in reviews.without_cues(request.store, request.project, uncued)
-        ],
-    }
-
-
 def erase(request: RequestContext, *, id: int) -> Erased:
     """Erase a memory for good, from the database and its log. An agent may not."""
     if request.by_agent:
@@ -170,6 +145,16 @@ def export(
 
 def bootstrap(request: RequestContext, *, dry_run: bool = False) -> Bootstrapped:
     """Read a project's documents into memories, as one batch. A dry run keeps nothing."""
+    return _bootstrap(request, dry_run=dry_run)
+
+
+def bootstrap_for_agent(request: RequestContext, *, rules_only: bool) -> None:
+    """Read the documents as far as that lifts no guard, since the agent can edit them."""
+    if batch := _bootstrap(request, rules_only=rules_only, keeps_guards=True)["batch"]:
+        request.announce("bootstrapped", None, batch)
+
+
+def _bootstrap(request: RequestContext, *, dry_run: bool = False, **options: bool) -> Bootstrapped:
     place = locate(request.directory) if Path(request.directory).is_dir() else None
     if place is None:
         raise InvalidInput("operations.not_a_projects_folder", folder=request.directory)
@@ -177,7 +162,11 @@ def bootstrap(request: RequestContext, *, dry_run: bool = False) -> Bootstrapped
         raise InvalidInput("operations.project_is_off")
     store = request.store.in_batch(batch := Batch("bootstrap"))
     with store.write(keep=False) if dry_run else nullcontext():
-        done = documents.bootstrap(store, place.tree, request.project)
+        done = documents.bootstrap(store, place.tree, request.project, **options)
+        for memory in done["guards_ended"]:
+            notices.post(store, request.project, None, "guard_ended", memory)
+        for memory in done["guards_proposed"]:
+            notices.post(store, request.project, None, "guard_reworded", memory)
         touched = [change.memory for change in batches.changes(store, batch.id or 0) if dry_run]
         results = [memory.json() for memory in lookup.by_ids(store, touched)]
     name, number = projects.name_of(store, request.project), None if dry_run else batch.id

@@ -205,4 +205,7 @@ class Reply(TypedDict, total=False):
     context: str  # for the model
     notice: str  # for the user
     decision: Decision
+    imports: (
+        bool  # the hook is to start the import of the project's history, as only it knows the hosts
+    )
     unguarded: bool  # guards are turned off, so a resident host need not ask before a call

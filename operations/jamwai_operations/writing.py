@@ -6,12 +6,23 @@ from typing import NotRequired, TypedDict
 
 from jamwai_core import messages
 from jamwai_core.choices import choice, optional_choice
+from jamwai_core.distilling import runs
 from jamwai_core.errors import ChangedMeanwhile, InvalidInput
 from jamwai_core.guards.comparing import in_force
 from jamwai_core.guards.guard import Guard
 from jamwai_core.history import given, interactions, sessions, sources
 from jamwai_core.lifecycle import project_identity
-from jamwai_core.memories import links, lookup, record, saving, states, uses, validation, versions
+from jamwai_core.memories import (
+    batches,
+    links,
+    lookup,
+    record,
+    saving,
+    states,
+    uses,
+    validation,
+    versions,
+)
 from jamwai_core.memories.links import Edge, Relation
 from jamwai_core.memories.memory import (
     Actions,
@@ -198,6 +209,8 @@ def _place(
     change = changes.replaced_by(store, draft.content, project, also_global_from=wider)
     if change is None and not scope and project != here:
         change = changes.replaced_by(store, draft.content, here)
+    if change and runs.is_saving(store):  # a run reads the past, which may be older than a memory
+        change = Replacing(change.old, certain=False, reworded=None)
     return change.old.project if change and change.certain else project, change
 
 
@@ -208,7 +221,8 @@ def _store(
     # An agent that repeats what we gave it is no evidence for it.
     held = given.held(store, request.context).values()
     echo = draft.origin is Origin.AGENT and text_digest(draft.content) in held
-    saved = saving.save(store, draft, old, reinforce=not echo)
+    in_run = runs.is_saving(store)  # which may show a page twice, and is announced as a whole
+    saved = saving.save(store, draft, old, reinforce=not (echo or in_run))
     reinforced = saved.outcome is SaveOutcome.REINFORCED
     if reinforced and draft.origin is Origin.USER:
         uses.count(store, [saved.memory], request.project, request.session_id, "restated")
@@ -218,7 +232,8 @@ def _store(
     replaced = [memory.id for memory in saved.replaced]
     if request.session:
         sessions.note_reminder(store, request.session)
-    if draft.pinned or saved.memory.is_guard or not (echo and reinforced):
+    is_news = bool(replaced) if in_run else saved.memory.is_guard or not (echo and reinforced)
+    if draft.pinned or is_news:
         request.announce(saved.outcome, saved.memory.id, replaced[0] if replaced else None)
     return {"id": saved.memory.id, "outcome": saved.outcome, "replaced": replaced}
 
@@ -339,7 +354,7 @@ def edit(
         sharing.follow_edit(request, before, memory)
         if scope:
             memory = _move(request, memory, choice("scope", scope, Scope))
-        guarding = memory.is_guard and actions
+        guarding = memory.is_guard and actions and not runs.is_saving(request.store)
         if (
             guarding
             or memory.is_redacted > before.is_redacted
@@ -479,6 +494,8 @@ def approve_guards(request: RequestContext, id: int) -> Changed:
 def _set_guards(request: RequestContext, id: int, new: list[Guard], event: str | None) -> Changed:
     def action(before: Memory) -> None:
         after = record.update(request.store, before, guards=new)
+        if not request.store.batch:  # `undo` still takes back the run that proposed them
+            batches.carry_over(request.store, id, before.version, after.version)
         if not before.is_repositorys:  # a teammate's file does not follow this user's choice
             sharing.follow_edit(request, before, after)
 

@@ -364,9 +364,9 @@ def test_text_that_moves_to_another_file_takes_its_source_along(world, days):
     (world.shop / "CLAUDE.md").write_text(text := "Invoices are rendered by zephyrpdf.", "utf-8")
     days.do("bootstrap")
     (world.shop / "CLAUDE.md").write_text("Carts are kept in redis for a day.", "utf-8")
-    (world.shop / "README.md").write_text(text, "utf-8")
+    (world.shop / "AGENTS.md").write_text(text, "utf-8")
     days.do("bootstrap")
-    assert "from README.md" in days.say("how are invoices rendered", loads=[["CLAUDE.md"]])[0]
+    assert "from AGENTS.md" in days.say("how are invoices rendered", loads=[["CLAUDE.md"]])[0]
 
 
 @pytest.mark.parametrize(

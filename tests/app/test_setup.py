@@ -32,7 +32,7 @@ def test_twice_changes_nothing_and_uninstall_gives_everything_back(world):
     before = files(world)
     assert world.cli("setup", *BOTH, "--dry-run", **env)["changes"]
     assert files(world) == before
-    assert "jamwai bootstrap" in world.run("jamwai", "setup", *BOTH, **env).stdout
+    assert "distill memory" in world.run("jamwai", "setup", *BOTH, **env).stdout
     assert {
         path.relative_to(world.home).parts[0] for path in files(world).keys() - before.keys()
     } == {

@@ -1,12 +1,11 @@
 """The distiller, retention and the schedule."""
 
-import os
-import plistlib
 import time
 
 import pytest
 
-from jamwai import InvalidInput, schedule
+from jamwai import InvalidInput
+from testing.pages import read_all
 from testing.world import contents
 
 RULE = "no, we never commit to main here"
@@ -148,46 +147,17 @@ def test_conflicts_are_reported_until_judged(days):
     assert days.do("review")["conflicts"] == []
 
 
-def test_memories_without_cues_are_handed_over_a_batch_at_a_time(days):
+def test_memories_without_cues_are_handed_over_once(days):
     for number in range(15):
         days.save(f"subject{number}x")
-    assert "subject12x" not in days.tool("distill")
-    assert "subject12x" in days.tool("distill")
-
-
-@pytest.mark.skipif(os.name != "posix", reason="the stand-in schedulers are shell scripts")
-@pytest.mark.parametrize("scheduler", ["cron", "systemd", "launchd", "Task Scheduler"])
-def test_schedule(world, scheduler):
-    platform = {"launchd": "darwin", "Task Scheduler": "win32"}.get(scheduler, "linux")
-    (world.home / "crontab").write_text(own := "0 1 * * * backup\n", "utf-8")
-    if scheduler == "systemd":
-        (world.home / "has-systemd").touch()
-    assert (
-        schedule.on(platform) == schedule.on(platform) == {"enabled": True, "scheduler": scheduler}
-    )
-    path = (
-        world.home
-        / {
-            "cron": "crontab",
-            "systemd": ".config/systemd/user/jamwai-distill.service",
-            "launchd": "Library/LaunchAgents/jamwai-distill.plist",
-            "Task Scheduler": "task",
-        }[scheduler]
-    )
-    written = (
-        str(plistlib.loads(path.read_bytes()))
-        if scheduler == "launchd"
-        else path.read_text("utf-8")
-    )
-    assert written.count(str(world.data)) == 1
-    assert not schedule.off(platform)["enabled"]
-    assert (world.home / "crontab").read_text("utf-8") == own
+    assert "".join(read_all(days)).count("subject") == 15
+    assert "subject" not in days.tool("distill")
 
 
 def test_conflicts_alone_are_fenced_like_any_stored_text(days):
     for version in ("3.9", "3.12"):
         days.save(f"The API targets Python {version}", cues=["which python"])
-    assert days.tool("distill").startswith("<jamwai-memory>")
+    assert "3.12" in days.tool("distill").split("jamwai-memory>")[1]
 
 
 def test_a_candidate_that_is_marked_wrong_leaves_the_review(days):

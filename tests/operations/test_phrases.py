@@ -111,7 +111,8 @@ def test_forget_bins_one_match_asks_about_several_and_is_never_captured(days):
 def test_the_reporting_phrases(days):
     days.say("the webhook retries twice")
     days.wait(40)
-    assert "webhook retries" in days.say("distill memory")[0]
+    assert "distill tool" in days.say("distill memory")[0]
+    assert "webhook retries" in days.tool("distill")
     assert "webhook retries" in days.say("search history for webhook")[0]
     assert "Interactions: 4" in days.say("memory status")[0]
     path = days.say("export memory")[1].partition("exported to ")[2]
@@ -130,7 +131,7 @@ def test_the_reporting_phrases(days):
         ("hot-cache", "", "tabs"),
         ("link", "#1 #2 refines", "#1 refines #2"),
         ("stats", "", "global: 2"),
-        ("distill", "", "Distilled"),
+        ("distill", "", "distill tool"),
         ("bootstrap", "", "0 documents"),
     ],
 )

@@ -85,8 +85,8 @@ def test_every_slash_command():
 
 
 def test_every_listed_phrase_is_recognised(days):
-    intents = ["remember", "forget", "restore", "distill", "status", "export", "search_history"]
-    intents += ["allow", "approve", "handoff"]
+    intents = ["remember", "forget", "restore", "distill", "import_history", "status", "export"]
+    intents += ["search_history", "allow", "approve", "handoff"]
     for intent, row in zip(intents, table("phrases.md", "Phrases"), strict=True):
         for phrase in quoted(row[0] + row[1]):
             assert (

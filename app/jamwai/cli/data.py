@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from jamwai_core import messages
 from jamwai_core.errors import InvalidInput
 from jamwai_core.text.normal import one_line
 
@@ -87,6 +88,16 @@ def bootstrap(
     )
     lines = [f"Documents read in {result['project']}: {len(result['files'])}. Memories: {counts}."]
     lines += [f"Not read: {entry['cause']}" for entry in result["unread"]]
+    lines += [
+        f"The guard of #{memory} has ended, as its rule has left the file."
+        for memory in result["guards_ended"]
+    ]
+    lines += [
+        f"The rule #{memory} changed, so its guard waits again: jamwai review --approve {memory}"
+        for memory in result["guards_proposed"]
+    ]
+    if result["files"] and not dry_run:
+        lines.append(messages.text("first_day.next_distill"))
     if dry_run:
         lines = [
             *(memory_line(memory, 160) for memory in result["results"]),
@@ -140,6 +151,8 @@ def import_lines(result: "Imported") -> Iterator[str]:
     if result["erased"]:
         verb = "would be" if result["dry_run"] else "are"
         yield f"{result['erased']:,} memories here {verb} erased, as they were erased there."
+    if result["interactions"] and not result["dry_run"]:
+        yield messages.text("first_day.next_distill")
     yield from (*result["notes"], *_how_to_undo(result["batch"]))
 
 

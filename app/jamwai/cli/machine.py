@@ -76,6 +76,7 @@ def setup(
 ) -> None:
     """Install Jamwai into the coding agents on this machine."""
     from .. import installer
+    from ..importing import host_history
 
     if show:
         _print_client_setup(language, as_json=as_json)
@@ -89,6 +90,7 @@ def setup(
         if changes and not yes and sys.stdin.isatty() and not offer("Go on?"):
             raise typer.Abort
         plan.apply()
+        host_history.survey(data_folder(), os.getcwd())
         if foreign:
             plan.notes += _offer_import(foreign, yes=yes)
     lines = list(plan.notes)
@@ -102,8 +104,8 @@ def setup(
         effect = "It starts with the next session." if changes else "Nothing needed changing."
         lines.append(f"Jamwai is set up for {', '.join(chosen)}. {effect}")
     lines.append(
-        "Next: `jamwai bootstrap` in a project learns its docs,"
-        " and `jamwai import` brings in your history."
+        "Next: start your agent in a project and say “distill memory”. It learns the project's"
+        " rule files and, if you agree, your earlier sessions there."
     )
     result = {"hosts": chosen, "changes": changes, "notes": plan.notes, "dry_run": dry_run}
     emit(result, lines, as_json=as_json)

@@ -41,6 +41,17 @@ def _interaction_line(item: "InteractionJson") -> str:
     return f"i{item['id']:<5} {when} {item['kind']:<9} {mark}{one_line(item['content'], 200)}"
 
 
+def _history_lines(items: Sequence["InteractionJson"]) -> Iterator[str]:
+    """Yield a line for each interaction, and under a prompt its reply, unless that is listed."""
+    listed = {item["content"] for item in items if item["kind"] == "reply"}
+    for item in items:
+        yield _interaction_line(item)
+        if (reply := item.get("reply")) and reply not in listed:
+            where = " on ".join(filter(None, [item["host"], item["branch"]]))
+            mark = "(outdated) " if item.get("reply_outdated") else ""
+            yield f"       ↳ {one_line(where, 60)}: {mark}{one_line(reply)}"
+
+
 def _beside(title: str, items: Sequence[str]) -> Iterator[str]:
     return (f"{'' if place else title:<12}{one_line(item)}" for place, item in enumerate(items))
 
@@ -79,6 +90,9 @@ def listing(
     stale: Annotated[
         bool, typer.Option("--stale", help="Only those that may be out of date.")
     ] = False,
+    batch: Annotated[
+        int | None, typer.Option(metavar="N", help="Only those that a batch added or changed.")
+    ] = None,
     limit: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="How many at most: 50, or all with --json."),
@@ -90,7 +104,7 @@ def listing(
     """List memories, newest first."""
     jamwai = Jamwai(project=project, all_projects=all_projects)
     found = jamwai.list(
-        state=state, kind=kind, limit=limit or (None if as_json else 50), stale=stale
+        state=state, kind=kind, limit=limit or (None if as_json else 50), stale=stale, batch=batch
     )
     empty = "No memories. Tell your agent “remember that …”, or run `jamwai remember`."
     lines = stale_lines(found["results"]) if stale else []
@@ -278,6 +292,16 @@ def history(
     kind: Annotated[
         str | None, typer.Option(help="prompt, reply, tool_call, error or summary.")
     ] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="DATE", help="From 2026-03-14, or “last month”.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help="Up to and including.")] = None,
+    file: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Where this file or folder was changed.")
+    ] = None,
+    around: Annotated[
+        str | None, typer.Option(metavar="ID", help="Open an exchange with its neighbours.")
+    ] = None,
     limit: Limit = 20,
     project: Project = None,
     all_projects: AllProjects = False,
@@ -285,8 +309,6 @@ def history(
 ) -> None:
     """Search earlier conversations, or list the newest turns."""
     found = Jamwai(project=project, all_projects=all_projects).history(
-        query, kind=kind, limit=limit
+        query, kind=kind, limit=limit, since=since, until=until, file=file, around=around
     )
-    emit(
-        found, [*map(_interaction_line, found["results"])] or ["No interactions."], as_json=as_json
-    )
+    emit(found, [*_history_lines(found["results"])] or ["No interactions."], as_json=as_json)

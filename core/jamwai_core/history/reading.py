@@ -10,6 +10,7 @@ from ..projects.projects import within
 from ..storage.store import EACH, Store, each
 from ..text.normal import fold
 from .interactions import InteractionKind
+from .turns import Limits
 
 _SPARE = 50  # rows read beyond a limit, since some may be hidden
 
@@ -28,6 +29,9 @@ class InteractionJson(TypedDict):
     target: str | None
     outcome: str | None
     outdated: bool
+    branch: str | None
+    reply: NotRequired[str | None]  # to a prompt: the part that matches, or its start
+    reply_outdated: NotRequired[bool]
     score: NotRequired[float]
 
 
@@ -39,6 +43,7 @@ def shown(store: Store, projects: list[int] | None, ids: list[int]) -> list[Inte
     """
     rows = store.rows(
         "SELECT i.*, s.name, s.host, nullif(p.name, 'global') AS project_name,"
+        " ifnull(i.branch, s.branch) AS on_branch,"
         f" {withdrawn.STATES_STATED} AS stated FROM interactions i"
         " JOIN sessions s ON s.id = i.session JOIN projects p ON p.id = i.project"
         f" WHERE i.id IN {EACH} AND {within(projects, '+i.project')} AND binned_at IS NULL",
@@ -63,6 +68,7 @@ def shown(store: Store, projects: list[int] | None, ids: list[int]) -> list[Inte
                 "target": row["target"],
                 "outcome": row["outcome"],
                 "outdated": bool(states & {State.SUPERSEDED, State.RETIRED}),
+                "branch": row["on_branch"],
             }
     return [found[interaction] for interaction in ids if interaction in found]
 
@@ -80,17 +86,35 @@ def forgotten_in(store: Store, projects: list[int] | None) -> Callable[[int, str
 
 
 def latest(
-    store: Store, projects: list[int] | None, kind: InteractionKind | None, limit: int
+    store: Store,
+    projects: list[int] | None,
+    kind: InteractionKind | None,
+    limit: int,
+    limits: Limits | None = None,
 ) -> list[InteractionJson]:
     """Return the latest visible interactions of some projects, newest first."""
+    ids = latest_ids(store, projects, kind, limit + _SPARE, limits or Limits())
+    return shown(store, projects, ids)[:limit]
+
+
+def latest_ids(
+    store: Store,
+    projects: list[int] | None,
+    kind: InteractionKind | None,
+    limit: int,
+    limits: Limits,
+    *,
+    said_only: bool = False,
+) -> list[int]:
+    """Return the ids of the latest interactions, newest first. `said_only` leaves out calls."""
+    said = "AND kind IN ('prompt', 'reply', 'summary')" if said_only else ""
     newest = (
-        "SELECT time, id FROM interactions WHERE project = ? AND kind = ifnull(?, kind)"
-        " ORDER BY time DESC LIMIT ?"
+        "SELECT time, id FROM interactions i WHERE project = ? AND kind = ifnull(?, kind)"
+        f" {said} AND {limits.sql()} ORDER BY time DESC LIMIT ?"
     )
-    read = limit + _SPARE
     everywhere = project_table.all_ids(store) if projects is None else projects
-    rows = [tuple(row) for project in everywhere for row in store.rows(newest, project, kind, read)]
-    return shown(store, projects, [row for _, row in sorted(rows, reverse=True)[:read]])[:limit]
+    rows = [tuple(row) for own in everywhere for row in store.rows(newest, own, kind, limit)]
+    return [row for _, row in sorted(rows, reverse=True)[:limit]]
 
 
 def first_prompt(store: Store, session: int) -> InteractionJson | None:

@@ -1,5 +1,6 @@
 """The rules of every table, in the order in which erasing and merging walk them."""
 
+from ..distilling import runs, unread
 from ..enforcement import ledger, stops, tracking
 from ..history import (
     given,
@@ -44,6 +45,8 @@ TABLE_RULES = (
     staleness.RULES,
     loading.RULES,
     sync_machines.RULES,
+    runs.RULES,
+    unread.RULES,
     batches.RULES,
     notices.RULES,
     profile.RULES,

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 from typing import TypedDict
 
+from ..distilling import runs, unread
 from ..errors import NotFound
 from ..guards import shorthand
 from ..guards.guard import Guard
@@ -42,6 +43,8 @@ def undo(store: Store, batch: int | None) -> Undone:
         else:
             regrouping.take_back(store, chosen["id"])
             _take_back(store, result)
+        if chosen["name"] == runs.BATCH:
+            unread.take_back(store, chosen["id"])
         batches.mark_undone(store, chosen["id"])
     return result
 

@@ -111,6 +111,17 @@ def changes(store: Store, batch: int) -> list[BatchChange]:
     return [BatchChange(*row) for row in rows]
 
 
+def is_undone(store: Store, batch: int) -> bool:
+    """Return whether a batch has been undone."""
+    return store.exists("SELECT 1 FROM batches WHERE id = ? AND undone", batch)
+
+
+def carry_over(store: Store, memory: int, old: str, new: str) -> None:
+    """Let the batch that left a memory at one version still undo it at the next."""
+    moved = "UPDATE batch_changes SET version = ? WHERE memory = ? AND version = ?"
+    store.run(moved, new, memory, old)
+
+
 def mark_undone(store: Store, batch: int) -> None:
     """Record that a batch has been undone."""
     store.run("UPDATE batches SET undone = 1 WHERE id = ?", batch)

@@ -4,6 +4,7 @@ from .. import times
 from ..storage.store import Store
 from . import pool, record, uses
 from .memory import Memory
+from .reference import is_reference
 
 _RECENT, _RECENT_DAYS = 4, 3
 _PREDICTED, _SEEN_AT_LEAST, _SHARE = 3, 2, 0.3
@@ -38,7 +39,7 @@ def items(store: Store, project: int | None) -> list[tuple[Memory, str]]:
         ("promoted", promoted(store, project, store.ago(settings.demote_after_days))),
     ):
         for memory in memories:
-            if len(found) < settings.hot_cache_size:
+            if len(found) < settings.hot_cache_size and not is_reference(memory):
                 found.setdefault(memory.id, (memory, reason))
     return list(found.values())
 

@@ -17,7 +17,7 @@ _ABSENT = (
     f" (SELECT id FROM memories WHERE source_key GLOB '{SHARED}*'"
     f" UNION SELECT shadows FROM shared_files) AND NOT ({record.PRESENT})"
 )
-_STALE = (
+STALE = (
     "SELECT id FROM memories WHERE outdated UNION"
     f" SELECT memory FROM stale JOIN memories m ON m.id = memory WHERE +tree = {record.TREE}"
 )
@@ -71,7 +71,7 @@ def _conditions(wanted: Filter) -> tuple[str, list[Value]]:
     flagged = {
         in_scope(wanted.project, f"{row}.project"): True,
         f"m.id NOT IN ({_ABSENT})": wanted.state is State.ACTIVE,
-        f"m.id IN ({_STALE})": wanted.stale,
+        f"m.id IN ({STALE})": wanted.stale,
         "m.id IN (SELECT memory FROM shared_files)": wanted.shared,
         "m.guards != '[]'": wanted.guard,
     }
@@ -188,12 +188,6 @@ def newest_said(store: Store, project: int | None, limit: int) -> list[Memory]:
         limit,
     )
     return record.served_among(store, project, ids)
-
-
-def without_cues(store: Store, project: int, after: int, limit: int) -> list[Memory]:
-    """Return served memories, beginning after an id and then from the first again."""
-    where = "m.cues = '[]' AND NOT m.pinned ORDER BY m.id <= ?, m.id LIMIT ?"
-    return record.served(store, project, where, after, limit)
 
 
 def count_for_opening(store: Store, project: int | None) -> int:

@@ -6,6 +6,7 @@ from ..projects import projects
 from ..projects.projects import in_scope
 from ..storage.store import EACH, Store, each
 from .memory import Kind
+from .reference import REFERENCE
 
 COUNTED = 2000  # a pool is counted no further than this
 
@@ -14,12 +15,23 @@ class Pool:
     """The memories that a search may return."""
 
     def __init__(
-        self, store: Store, project: int | None, kind: Kind | None, tag: str | None
+        self,
+        store: Store,
+        project: int | None,
+        kind: Kind | None,
+        tag: str | None,
+        *,
+        unasked: bool = False,
     ) -> None:
-        """Count the active memories that a project sees with this kind and tag, up to `COUNTED`."""
+        """Count the active memories that a project sees with this kind and tag, up to `COUNTED`.
+
+        A pool for what is given `unasked` leaves out reference.
+        """
         self.store = store
         self.where = f"state = 'active' AND {in_scope(project)}"
         self.arguments: list[str] = []
+        if unasked:
+            self.where += f" AND NOT {REFERENCE}"
         if kind:
             self.where += " AND m.kind = ?"
             self.arguments.append(kind)

@@ -30,6 +30,7 @@ from .memory import (
     Updates,
     text_digest,
 )
+from .reference import is_reference
 from .stamps import Stamps
 
 _LISTS = ["stamps", *(own.name for own in fields(Memory) if get_origin(own.type) is list)]
@@ -271,7 +272,7 @@ def index_actions(store: Store, memory: Memory) -> None:
 
 
 def _triggers(store: Store, memory: Memory) -> list[Trigger]:
-    if not memory.is_active:
+    if not memory.is_active or is_reference(memory):
         return []
     commands, files = memory.commands, memory.files
     if derived := not (commands or files):

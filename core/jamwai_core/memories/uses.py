@@ -7,6 +7,7 @@ from ..storage.store import Store
 from ..storage.table_rules import CASCADES, TableRules, sql
 from . import record
 from .memory import Memory
+from .reference import is_reference
 
 _MOST_PROMOTED = 20  # in a scope
 _SUCCESSIVE_DAYS = 1 / 24  # two uses further apart than this are unrelated
@@ -55,7 +56,9 @@ def count(
             "UPDATE memories SET uses = uses + 1, streak = ?, last_used_at = ? WHERE id = ?",
             *(streak, store.now(), memory.id),
         )
-        if streak >= store.settings.promote_after_uses and not memory.promoted_at:
+        if streak >= store.settings.promote_after_uses and not (
+            memory.promoted_at or is_reference(memory)
+        ):
             promote(store, memory)
         if earlier and earlier != memory.id:
             store.run(

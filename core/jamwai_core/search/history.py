@@ -3,9 +3,10 @@
 from collections import Counter, defaultdict
 
 from .. import times
-from ..history import interactions, reading, sessions
+from ..history import interactions, reading, sessions, turns
 from ..history.interactions import InteractionKind
 from ..history.reading import InteractionJson
+from ..history.turns import Limits
 from ..indexes import Indexed, keywords
 from ..projects.projects import within
 from ..storage.store import EACH, Store, each
@@ -20,6 +21,7 @@ _UNPROPOSED = 0.7
 _CLOSE = 0.3  # a turn that shares no word must be this close in meaning
 _REPEAT = 0.8  # each further turn of a session counts for this much of the one before
 _SCANNED = 5000
+_WITHIN_LIMITS = 1000  # the latest turns of a named time or file, which are all scored
 
 
 def search(
@@ -28,12 +30,18 @@ def search(
     text: str,
     kind: InteractionKind | None,
     limit: int,
+    limits: Limits,
 ) -> tuple[list[InteractionJson], bool]:
-    """Return the best turns first, and whether meaning played a part."""
+    """Return the best turns first, and whether meaning played a part.
+
+    Where only prompts are wanted, a reply that matches stands for its prompt.
+    """
     store, engine, index = searcher.store, searcher.ready_engine, Indexed.INTERACTION
     size, wanted = interactions.last_id(store), keywords.query_terms(store, text)
     query = keywords.look_up(store, index, wanted, projects, size, _POSTINGS)
-    allowed = f"{within(projects, '+i.project')} AND +i.kind = ifnull(?, i.kind)"
+    as_prompts = kind is InteractionKind.PROMPT
+    of_kind = "+i.kind IN (?, 'reply')" if as_prompts else "+i.kind = ifnull(?, i.kind)"
+    allowed = f"{within(projects, '+i.project')} AND {of_kind} AND {limits.sql('+i')}"
 
     def sessions_of(ids: list[int]) -> dict[int, int]:
         chosen = f"SELECT id, session FROM interactions i WHERE id IN {EACH} AND {allowed}"
@@ -44,6 +52,10 @@ def search(
     matching = [row for row in query.likeliest(None) if row in session_of]
     named = period(text, store.clock())
     ids = list(dict.fromkeys([*_during(store, named, matching)[:breadth], *matching[:breadth]]))
+    if limits != Limits():  # the indexes propose from all of the history, and may miss a small part
+        inside = reading.latest_ids(store, projects, None, _WITHIN_LIMITS, limits, said_only=True)
+        session_of.update(narrowed := sessions_of(inside))
+        ids = list(dict.fromkeys([*ids, *narrowed]))
     meaning: dict[int, float] = {}
     near = None
     if engine and size:
@@ -71,10 +83,20 @@ def search(
         newest = f"SELECT * FROM interactions i WHERE {allowed} ORDER BY id DESC LIMIT {_SCANNED}"
         holding = f"SELECT id FROM ({newest}) WHERE instr(lower(content), lower(?)) LIMIT ?"
         order = list(dict.fromkeys([*store.numbers(holding, kind, text.strip(), limit), *order]))
+    if as_prompts:
+        order = _as_prompts(store, order, scores)
     shown = reading.shown(store, projects, order[: limit + 20])[:limit]
     for item in shown:
         item["score"] = round(scores.get(item["id"], 0), 3)
     return shown, near is not None or bool(engine and not size)
+
+
+def _as_prompts(store: Store, order: list[int], scores: dict[int, float]) -> list[int]:
+    """Put each turn's prompt in the place of its best hit, and give it that hit's score."""
+    prompts = turns.prompts_of(store, order)
+    for row, prompt in prompts.items():
+        scores[prompt] = max(scores.get(prompt, 0), scores.get(row, 0))
+    return list(dict.fromkeys(prompts[row] for row in order if row in prompts))
 
 
 def _during(store: Store, named: Period | None, ids: list[int]) -> list[int]:
@@ -104,13 +126,13 @@ def _with_sessions(
     meaning: dict[int, float],
 ) -> dict[int, float]:
     """Score each turn together with its session. `whole` has the sessions' keyword scores."""
-    turns = defaultdict(list)
+    by_session = defaultdict(list)
     for row in store.rows(
         f"SELECT id, session, kind, time FROM interactions WHERE id IN {EACH}", each(words)
     ):
-        turns[row["session"]].append(row)
+        by_session[row["session"]].append(row)
     scores = {}
-    for session, rows in turns.items():
+    for session, rows in by_session.items():
         closest = sorted(
             (meaning[row["id"]] for row in rows if row["id"] in meaning), reverse=True
         )[:3] or [0.0]
@@ -150,9 +172,9 @@ def _session_words(
     usual = max(1.0, sum(lengths.values()) / max(1, len(lengths)))
     total = sessions.count(store, projects)
     scores, whole = dict.fromkeys(proposed, 0.0), 2.0
-    for term, turns in query.rows.items():
-        counts = Counter(session_of[turn] for turn in turns if turn in session_of)
-        complete = len(turns) < _POSTINGS
+    for term, holders in query.rows.items():
+        counts = Counter(session_of[turn] for turn in holders if turn in session_of)
+        complete = len(holders) < _POSTINGS
         weight = keywords.rarity(len(counts), total) if complete else query.weights[term]
         whole += weight
         for session in scores.keys() & counts.keys():

@@ -9,8 +9,9 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
+from ..errors import InvalidInput
 from ..text import thai
-from ..text.normal import normalise
+from ..text.normal import normalise, one_line
 
 _ENGLISH_MONTHS = (
     "january february march april may june july august september october november december"
@@ -116,6 +117,31 @@ def period(query: str, now: float) -> Period | None:
         if found and found.start > 0:
             return found
     return None
+
+
+def bounds(named: str, now: float) -> tuple[float, float]:
+    """Return the first moment of a time that is given by itself, and the first one after it."""
+    text = named.strip()
+    with suppress(ValueError, OverflowError, OSError):
+        if ":" in text:
+            moment = datetime.fromisoformat(text).timestamp()
+            return moment, moment + 1
+        if len(text) == len("2026") and text.isdigit():
+            year = _year(_on(int(text), 1, None).first.year)
+            return year.start, year.end
+    # A word such as "Tuesday" or "May" names a time here, as it would not in a sentence.
+    forms = (text, f"on {text}", f"in {text}", f"เมื่อ{text}", f"เมื่อวัน{text}")
+    if found := next(filter(None, (period(form, now) for form in forms)), None):
+        return found.start, found.end
+    raise InvalidInput("history.bad_time", given=one_line(named, 60))
+
+
+def without_times(query: str) -> str:
+    """Return a query without the words that name a time."""
+    text = normalise(query).lower()
+    for pattern in (_ISO_DATE, _DATE, _AGO, _WEEKDAY, *map(re.compile, [*_RELATIVE, _THAI_LAST])):
+        text = pattern.sub(" ", text)
+    return text
 
 
 def _dated(query: str, today: date) -> Period | None:

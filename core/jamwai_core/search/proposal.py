@@ -51,13 +51,14 @@ def propose(
     breadth: int = 0,
     like: int = 0,
     by: Way = "both",
+    unasked: bool = False,
 ) -> Proposal:
     """Return the memories that may match a text, found by keywords, meaning or both.
 
     `like` is the id of a memory with this same text, whose vector saves running the model.
     """
     store, breadth = searcher.store, max(_PROPOSED, breadth)
-    pool = Pool(store, project, kind, tag)
+    pool = Pool(store, project, kind, tag, unasked=unasked)
     if not pool.count:
         return Proposal()
     stored = lookup.last_id(store)

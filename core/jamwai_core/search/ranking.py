@@ -101,10 +101,14 @@ def search(
     kind: Kind | None = None,
     tag: str | None = None,
     limit: int = 10,
+    unasked: bool = False,
 ) -> Ranking:
-    """Return the memories that match a text, best first, including weak matches."""
+    """Return the memories that match a text, best first, including weak matches.
+
+    What is to be given `unasked` is never reference.
+    """
     store, engine, text = searcher.store, searcher.engine, extract_query(text)
-    found = propose(searcher, project, text, kind=kind, tag=tag, breadth=limit)
+    found = propose(searcher, project, text, kind=kind, tag=tag, breadth=limit, unasked=unasked)
     meaning = found.meaning(engine.space.relevance) if engine else {}
     scores = {}
     for memory, confidence, uncued in pool.traits(store, found.words):

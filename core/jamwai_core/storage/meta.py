@@ -7,14 +7,14 @@ from .store import Store
 from .table_rules import UNAFFECTED, TableRules, sql
 
 _VALUE = "SELECT value FROM meta WHERE key = ?"
-_FORGET_CURSOR = sql("DELETE FROM meta WHERE key = 'cued_to:' || :old")
+_FORGET_PROJECT = sql("DELETE FROM meta WHERE key IN ('greeted:' || :old, 'import:' || :old)")
 
 RULES = TableRules(
     tables=("meta",),
     erase_memory=UNAFFECTED,
     merge_memories=UNAFFECTED,
-    erase_project=_FORGET_CURSOR,
-    merge_projects=_FORGET_CURSOR,
+    erase_project=_FORGET_PROJECT,
+    merge_projects=_FORGET_PROJECT,
 )
 
 

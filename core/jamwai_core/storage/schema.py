@@ -275,7 +275,21 @@ CREATE TABLE session_files(
     record TEXT NOT NULL, PRIMARY KEY(tree, path)) WITHOUT ROWID;
 ALTER TABLE sessions ADD COLUMN owes_refusal INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE interactions ADD COLUMN branch TEXT;
-ALTER TABLE interactions ADD COLUMN shows_failure INTEGER
+ALTER TABLE interactions ADD COLUMN shows_failure INTEGER;
+
+ALTER TABLE interactions ADD COLUMN read_in INTEGER;
+CREATE INDEX interactions_unread ON interactions(project, time)
+    WHERE kind = 'prompt' AND read_in IS NULL;
+ALTER TABLE sessions ADD COLUMN kept_longer INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE read_memories(
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE, topic TEXT NOT NULL,
+    digest TEXT NOT NULL, time TEXT NOT NULL, batch INTEGER NOT NULL,
+    PRIMARY KEY(memory, topic)) WITHOUT ROWID;
+CREATE TABLE distill_runs(project INTEGER PRIMARY KEY, state TEXT NOT NULL);
+DELETE FROM meta WHERE key GLOB 'cued_to:*';
+UPDATE memories SET promoted_at = NULL WHERE origin = 'file' AND uses AND source_key LIKE 'file:%'
+    AND (source LIKE 'docs/%' OR source LIKE 'readme%' OR source LIKE 'architecture%'
+        OR source LIKE '%contributing%')
 """
 
 MIGRATIONS = [_FIRST, _SECOND, _THIRD]

@@ -66,6 +66,7 @@ class _Transcript:
 
     def _entry(self, row: Json, item: Interaction) -> Entry:
         item.time = times.parse(row.get("timestamp"))
+        item.branch = Payload(row).text("gitBranch") or None
         return Entry(adapter.HOST, str(row["sessionId"]), self.directory, item, self.attended)
 
     def _assistant(self, row: Json) -> None:

@@ -58,7 +58,7 @@ class _Rollout:
         self.reply: Entry | None = None  # the final one, unless a call follows
 
     def _entry(self, item: Interaction) -> Entry:
-        item.time = self.time
+        item.time, item.branch = self.time, self.meta.part("git").text("branch") or None
         attended = self.meta.text("source") != "exec"
         return Entry(adapter.HOST, self.name, self.meta.text("cwd") or None, item, attended)
 

@@ -51,6 +51,7 @@ class _Session:
             folder = Payload(self.start).part("context").first("cwd")
             for item in self._interactions(row["type"], row.get("data", {})):
                 item.time = times.parse(row.get("timestamp"))
+                item.branch = Payload(self.start).part("context").text("branch") or None
                 yield Entry(adapter.HOST, str(self.start["sessionId"]), folder or None, item)
 
     def _interactions(self, kind: str, data: Json) -> Iterator[Interaction]:

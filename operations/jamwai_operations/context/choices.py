@@ -8,6 +8,7 @@ from jamwai_core.actions.action import Action
 from jamwai_core.history.injections import Moment
 from jamwai_core.memories import states
 from jamwai_core.memories.memory import Kind, Memory, Origin, Scope
+from jamwai_core.memories.reference import is_reference
 from jamwai_core.projects import workspaces
 from jamwai_core.search.ranking import Ranking
 from jamwai_core.storage.store import Store
@@ -37,6 +38,7 @@ class OmissionReason(StrEnum):
 
     HELD = "already given"
     LOADED = "the host loads its file"
+    REFERENCE = "reference is only recalled"
     OVERRIDDEN = "the project has its own value"
     WEAK = "too weak a match"
     NO_ROOM = "no room"
@@ -55,6 +57,8 @@ class Seen:
         """Return why the model has no use for a memory, whether or not it was given it."""
         if memory.origin is Origin.FILE and memory.source in self.loaded():
             return OmissionReason.LOADED
+        if is_reference(memory):
+            return OmissionReason.REFERENCE
         if project and memory.key and memory.scope is not Scope.PROJECT:
             narrower = {project, workspaces.of(store, project)} - {memory.project, workspaces.NONE}
             if any(states.holder(store, memory, scope) for scope in narrower):

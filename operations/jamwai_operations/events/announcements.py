@@ -17,6 +17,7 @@ from .. import guard_wording
 from ..context import selection
 from ..request_context import RequestContext
 from ..wire import Event
+from . import first_day
 from .event_context import EventContext
 
 _REVIEW_DAYS = 7
@@ -35,6 +36,7 @@ def due(context: EventContext, event: Event) -> Iterator[str]:
         if requests.is_first(request.store, f"warned:{context.session.id}"):
             yield messages.text("notice.keywords", request.language, cause=request.problem)
     elif event["kind"] == "start" and context.session.attended and not request.context.agent:
+        yield from first_day.greeting(request)
         yield from _waiting_candidates(request)
         for old in project_identity.left_behind(request.store, request.project):
             if requests.is_first(request.store, f"renamed:{request.project}"):
@@ -51,6 +53,9 @@ def _breaks(request: RequestContext, waiting: list[Notice]) -> Iterator[str]:
 
 def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
     memory, tongue = notice.memory, request.language
+    if notice.event in first_day.NOTICES:
+        yield from first_day.lines(request, notice)
+        return
     if notice.event == "bootstrapped":
         yield messages.text(
             f"notice.{notice.event}", tongue, **_batch_counts(request, notice.other)

@@ -11,6 +11,7 @@ from typing import TypedDict
 
 from jamwai_core import __version__, messages
 from jamwai_core.choices import choice
+from jamwai_core.distilling import host_history
 from jamwai_core.enforcement import stops
 from jamwai_core.enforcement.ledger import Mark, Marks
 from jamwai_core.errors import InvalidInput
@@ -32,13 +33,13 @@ from jamwai_core.projects.projects import GLOBAL
 from jamwai_core.search import ranking
 from jamwai_distill import statements
 
-from .. import guards, handoffs, reading, reports, upkeep, writing
+from .. import guards, handoffs, history, reading, reports, upkeep, writing
 from ..rendering import memory_line, safe
 from ..request_context import RequestContext
 from ..wire import Request
+from . import first_day
 
 _ID = re.compile(r"#?(\d{1,15})")
-_SECONDS = 0.4  # of distilling, inside a hook's deadline
 # For a description that no memory holds word for word to name one all the same:
 _CLOSE, _CLEAR_LEAD, _SHARED_WORDS = 0.75, 0.25, 0.6
 _WORTH_ASKING = 0.15
@@ -226,10 +227,29 @@ def _handoff(request: RequestContext, command: UserCommand) -> CommandResult:
     return CommandResult([handoffs.NONE] if command.explicit else [])
 
 
-def _distill(request: RequestContext, _: UserCommand) -> CommandResult:
-    found = upkeep.smart_distill(request, _SECONDS, uncued=0)
-    head = "Smart distill: judge these and report briefly. The distill tool gives more."
-    return CommandResult([head, *reports.distilled(found, brief=True)], quoted=None)
+def _distill(request: RequestContext, command: UserCommand) -> CommandResult:
+    """Read the documents, and have the agent begin a run, once the import has been offered."""
+    notice = _bootstrap(request, command, is_announced=True).notice if request.place else ""
+    if count := first_day.offer_import(request):
+        line = (
+            f"This project has earlier sessions ({count}) that Jamwai has not imported. Ask the"
+            " user whether to import them, and end your turn. Jamwai acts on a yes by itself."
+            " After a no, call the distill tool."
+        )
+        offer = messages.text("first_day.import_offer", request.language, count=count)
+        return CommandResult([line], notice="\n".join(filter(None, [notice, offer])))
+    return CommandResult([first_day.START], notice=notice)
+
+
+def _import_history(request: RequestContext, _: UserCommand) -> CommandResult:
+    if request.place is None:
+        raise InvalidInput("operations.not_a_projects_folder", folder=request.directory)
+    if not host_history.is_importing(request.store, request.project):
+        host_history.set_stage(request.store, request.project, host_history.Stage.AGREED)
+    return CommandResult(
+        [f"Jamwai is importing this project's history. {first_day.START}"],
+        notice=messages.text("first_day.importing", request.language),
+    )
 
 
 def _start_job(request: RequestContext, operation: str, **arguments: object) -> None:
@@ -269,7 +289,9 @@ def _link(request: RequestContext, command: UserCommand) -> CommandResult:
     raise InvalidInput("Give two ids and a relation, as in: link 12 7 depends_on.")
 
 
-def _bootstrap(request: RequestContext, _: UserCommand) -> CommandResult:
+def _bootstrap(
+    request: RequestContext, _: UserCommand, *, is_announced: bool = False
+) -> CommandResult:
     """Read a few documents at once, and more than that in the background."""
     from jamwai_distill import documents
 
@@ -278,8 +300,11 @@ def _bootstrap(request: RequestContext, _: UserCommand) -> CommandResult:
         line = "Jamwai has begun to read the documents, and will tell the user when it is done."
         return CommandResult([line], notice=messages.text("notice.bootstrapping", request.language))
     done = upkeep.bootstrap(request)
+    if is_announced and done["batch"]:
+        request.announce("bootstrapped", None, done["batch"])
     counts = "{added} added, {updated} updated, {retired} retired, {skipped} skipped".format(**done)
-    return CommandResult([f"Jamwai has read {len(done['files'])} documents: {counts}."])
+    advice = messages.text("first_day.next_distill")
+    return CommandResult([f"Jamwai has read {len(done['files'])} documents: {counts}. {advice}"])
 
 
 def _answer(lines: list[str]) -> CommandResult:
@@ -291,8 +316,8 @@ def _status(request: RequestContext, _: UserCommand) -> CommandResult:
 
 
 def _search_history(request: RequestContext, command: UserCommand) -> CommandResult:
-    found = reading.history(request, query=command.payload, kind=InteractionKind.PROMPT, limit=6)
-    return _answer(reports.history(found, 170))
+    found = history.history(request, query=command.payload, kind=InteractionKind.PROMPT, limit=5)
+    return _answer(reports.exchanges(found, 170))
 
 
 def _recall(request: RequestContext, command: UserCommand) -> CommandResult:
@@ -320,6 +345,7 @@ _COMMANDS: dict[str, Callable[[RequestContext, UserCommand], CommandResult]] = {
     "approve": _approve,
     "handoff": _handoff,
     "distill": _distill,
+    "import_history": _import_history,
     "export": _export,
     "link": _link,
     "bootstrap": _bootstrap,

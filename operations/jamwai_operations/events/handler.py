@@ -13,7 +13,7 @@ from jamwai_core.text.normal import digest
 
 from ..request_context import RequestContext
 from ..wire import Event, Reply, Said
-from . import announcements, calls, guarding, start, stop_hooks, turn_end
+from . import announcements, calls, first_day, guarding, start, stop_hooks, turn_end
 from .event_context import EventContext
 
 _READS_FILES_AT = ("start", "prompt", "command", "before_tool", "hot_cache")
@@ -63,6 +63,7 @@ def _in_a_project(request: RequestContext, event: Event) -> Reply:
         sessions.note_end(store, context.session, ended=event["kind"] == "end")
     opening, last_turn = start.owed(context, event), context.session.turns
     reply = _route(context, event)
+    first_day.after_event(request, event, reply)
     refusal = turn_end.owed(context, last_turn) if event["kind"] == "prompt" else ""
     if opening or refusal:
         reply["context"] = "\n".join(filter(None, [opening, refusal, reply.get("context")]))

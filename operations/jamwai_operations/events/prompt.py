@@ -11,6 +11,7 @@ from jamwai_core.memories.memory import Kind
 from jamwai_core.search import ranking
 from jamwai_core.text.normal import language
 from jamwai_distill import phrases, statements
+from jamwai_distill.grammar import grammar
 from jamwai_distill.phrases import Intent, Phrase
 from jamwai_distill.utterance import Utterance
 
@@ -19,7 +20,7 @@ from ..context.choices import SelectionRequest
 from ..context.selection import COMMAND, PROMPT
 from ..request_context import RequestContext
 from ..wire import Prompt, Reply, SlashCommand
-from . import commands, reminders, stop_hooks, wording
+from . import commands, first_day, reminders, stop_hooks, wording
 from .commands import CommandResult, UserCommand
 from .event_context import EventContext
 
@@ -58,7 +59,7 @@ def read(request: RequestContext, prompt: str) -> Reading:
 
 def search(request: RequestContext, text: str) -> ranking.Ranking:
     """Rank memories for a prompt, and mark the decisions that it puts in question."""
-    found = ranking.search(request.searcher, request.here, text, limit=_CONSIDERED)
+    found = ranking.search(request.searcher, request.here, text, limit=_CONSIDERED, unasked=True)
     for hit in found.hits:
         if hit.memory.kind is Kind.DECISION and hit.words:
             hit.settles = statements.questions(text, hit.memory.content, request.store.analyser)
@@ -97,6 +98,8 @@ def on_prompt(context: EventContext, event: Prompt) -> Reply:
         reading = _without_unwanted_handoff(context, reading)
         outcome, said_in = act_on(context, reading, ref)
     room = PROMPT + (handoffs.LONGEST if reading.phrase.intent is Intent.HANDOFF else 0)
+    if reading.phrase.intent is Intent.SEARCH_HISTORY:
+        room = COMMAND
     selection = context.select(
         occasion_of(request, reading, outcome), context.seen(event.get("loads")), room
     )
@@ -114,6 +117,8 @@ def _without_unwanted_handoff(context: EventContext, reading: Reading) -> Readin
 def act_on(context: EventContext, reading: Reading, ref: str) -> tuple[CommandResult, int | None]:
     """Store a prompt of the user's and carry out its phrase. Returns the outcome and its id."""
     phrase = reading.phrase
+    if first_day.has_just_asked(context.request) and grammar().find("agrees", reading.said.text):
+        phrase = Phrase(Intent.IMPORT_HISTORY)
     command = UserCommand(phrase.intent, phrase.payload, phrase.sentence, explicit=phrase.explicit)
     if phrase.intent is Intent.SEARCH_HISTORY:  # before it is stored, or it would find itself
         return commands.carry_out(context.request, command), _begin(context, reading, ref)
@@ -152,7 +157,10 @@ def _begin(context: EventContext, reading: Reading, ref: str) -> int | None:
         _set_language(context, reading.text, muted=forgetting)
         if forgetting:
             return None
-        return context.capture(Interaction(InteractionKind.PROMPT, reading.text, ref))
+        branch = context.session.branch
+        return context.capture(
+            Interaction(InteractionKind.PROMPT, reading.text, ref, branch=branch)
+        )
 
 
 def _with_reminder(context: EventContext, said: Utterance, outcome: CommandResult) -> CommandResult:

@@ -14,10 +14,12 @@ from jamwai_core.memories.memory import Kind, Memory, State
 from jamwai_core.projects import projects, workspaces
 from jamwai_core.storage.store import Store
 
-from .. import handoffs, reading, reports, upkeep, writing
+from .. import handoffs, history, reading, reports, upkeep, writing
+from ..distilling import paging
+from ..distilling import saving as distilling
 from ..rendering import StoredText, fenced, interaction_line, memory_line, safe
 from ..request_context import RequestContext
-from . import schemas
+from . import lists, schemas
 from .schemas import MemoryAction
 
 _LONGEST_REPLY = 12_000
@@ -60,7 +62,7 @@ def run(request: RequestContext, *, name: str, arguments: Mapping[str, object]) 
         lines.append(
             f"Not used: {safe(', '.join(unused), 200)}. This tool's arguments are: {known}."
         )
-    for line in _keeping_guards(tool, request):
+    for line in _lines_of(tool, request):
         size += len(line) + 1
         if size > _LONGEST_REPLY:
             lines.append("More were left out. Ask for fewer.")
@@ -70,10 +72,24 @@ def run(request: RequestContext, *, name: str, arguments: Mapping[str, object]) 
     return {"text": fenced(lines) if holds_stored_text else "\n".join(lines)}
 
 
+def _lines_of(tool: schemas.Tool, request: RequestContext) -> list[str]:
+    """Run a tool, or each item of its list. What it changes belongs to a run that is under way."""
+    if not isinstance(tool, _CHANGING):
+        return _act(tool, request)
+    items = lists.items_of(tool)
+    tried: list[str] = []
+    with distilling.joined(request, tried, is_list=items is not None) as joined:
+        if items is None:
+            lines = _keeping_guards(tool, joined)
+        else:
+            lines = lists.run_each(tool, items, joined, _keeping_guards)
+    return [*lines, *tried]
+
+
 def _keeping_guards(tool: schemas.Tool, request: RequestContext) -> list[str]:
     """Undo a tool's whole work if it would weaken a guard, in whatever way."""
     store = request.store
-    if not isinstance(tool, _CHANGING) or not record.any_guard(store, request.here):
+    if not record.any_guard(store, request.here):
         return _act(tool, request)
     with request.writing():
         before = record.guards(store, request.here)
@@ -145,7 +161,7 @@ def _recall(tool: schemas.Recall, request: RequestContext) -> list[str]:
     if request.visited:
         lines += reports.repositories(found["results"])
     if not tool.kind:
-        said = reading.history(request, query=query, limit=min(tool.limit, 3))["results"]
+        said = history.history(request, query=query, limit=min(tool.limit, 3))["results"]
         lines += reports.titled(
             "Recent interactions:", [interaction_line(interaction, 150) for interaction in said]
         )
@@ -159,10 +175,19 @@ def _get_profile(_: schemas.GetProfile, request: RequestContext) -> list[str]:
 
 @_act.register
 def _search_history(tool: schemas.SearchHistory, request: RequestContext) -> list[str]:
-    query = tool.query or " "  # refused as empty, where none at all would list the newest
-    return reports.history(
-        reading.history(request, query=query, kind=InteractionKind.PROMPT, limit=tool.limit)
+    is_narrowed = tool.since or tool.until or tool.file or tool.around is not None
+    found = history.history(
+        request,
+        # A space is refused as empty, where no query at all would list the newest.
+        query=(tool.query or "").strip() or (None if is_narrowed else " "),
+        kind=InteractionKind.PROMPT,
+        limit=tool.limit,
+        since=tool.since,
+        until=tool.until,
+        file=tool.file,
+        around=tool.around,
     )
+    return reports.exchanges(found, 200 if tool.around is None else 600)
 
 
 @_act.register
@@ -187,7 +212,7 @@ def _memory_stats(_: schemas.MemoryStats, request: RequestContext) -> list[str]:
 
 @_act.register
 def _recent_interactions(tool: schemas.GetRecentInteractions, request: RequestContext) -> list[str]:
-    return reports.history(reading.history(request, kind=tool.kind, limit=tool.limit), 300)
+    return reports.history(history.history(request, kind=tool.kind, limit=tool.limit), 300)
 
 
 @_act.register
@@ -198,6 +223,8 @@ def _export(tool: schemas.ExportMemory, request: RequestContext) -> list[str]:
 
 @_act.register
 def _update(tool: schemas.UpdateMemory, request: RequestContext) -> list[str]:
+    if tool.id is None:
+        raise InvalidInput("Give an id, or a list of updates.")
     results = []
     with request.writing():
         if tool.action:
@@ -250,8 +277,8 @@ def _link(tool: schemas.LinkMemories, request: RequestContext) -> list[str]:
 
 
 @_act.register
-def _distill(_: schemas.Distill, request: RequestContext) -> list[str]:
-    return reports.distilled(upkeep.smart_distill(request, seconds=8, uncued=10))
+def _distill(tool: schemas.Distill, request: RequestContext) -> list[str]:
+    return [paging.next_page(request, tool.after and tool.after.strip("\"' "))]
 
 
 @_act.register

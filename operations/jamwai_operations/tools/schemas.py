@@ -69,8 +69,8 @@ def _objects(value: object) -> list[object]:
 Id = Annotated[int, BeforeValidator(_number)]
 Limit = Annotated[int, Field(ge=1)]
 Texts = Annotated[list[str], BeforeValidator(_listed)]
-# Core checks each guard, so that its error can show the right form.
-GuardList = Annotated[
+# Each object is checked by itself later, so that its error can show the right form.
+Objects = Annotated[
     list[object],
     BeforeValidator(_objects),
     WithJsonSchema({"type": "array", "items": {"type": "object"}}),
@@ -145,7 +145,7 @@ class _Triggered(BaseModel):
     forbids: Texts | None = None
     protects: Texts | None = None
     requires: Texts | None = None
-    guards: GuardList | None = _about("As in remember; replaces all")
+    guards: Objects | None = _about("As in remember; replaces all")
 
     @property
     def actions(self) -> Actions:
@@ -161,7 +161,7 @@ class Remember(Tool, _Triggered):
     cues: Texts | None = _about("3-6 future requests that need it, in the user's languages")
     commands: Texts | None = _about("Triggers, as: git commit")
     files: Texts | None = _about("Triggers, as: db/**")
-    guards: GuardList | None = _about(_GUARDS)
+    guards: Objects | None = _about(_GUARDS)
     kind: Kind | None = None
     scope: Scope | None = None
     tags: Texts | None = None
@@ -170,6 +170,7 @@ class Remember(Tool, _Triggered):
     category: str | None = None
     key: str | None = _about("A new value for a key replaces the old")
     value: str | None = None
+    memories: Objects | None = _about("Several at once, each with these fields")
 
 
 class Recall(Tool):
@@ -198,16 +199,20 @@ class SaveLesson(Tool, _Triggered):
     mistake: str
     correction: str
     cues: Texts | None = _about("Requests or error lines")
-    guards: GuardList | None = _about("As in remember")
+    guards: Objects | None = _about("As in remember")
     scope: Scope | None = None
 
 
 class SearchHistory(Tool):
-    """Search the user's earlier prompts in this project."""
+    """Search this project's earlier prompts and their replies."""
 
     name, read_only = "search_history", True
-    query: str
+    query: str | None = None
     limit: Limit = 10
+    since: str | None = _about("As 2026-03-14, last month")
+    until: str | None = None
+    file: str | None = _about("A path that was changed")
+    around: Id | None = _about("Open i12 with its neighbours")
 
 
 class Forget(Tool):
@@ -268,7 +273,7 @@ class UpdateMemory(Tool, _Triggered):
     """Edit a memory, act on it, or say how it served."""
 
     name = "update_memory"
-    id: Id
+    id: Id | None = None
     content: str | None = None
     cues: Texts | None = None
     tags: Texts | None = None
@@ -276,6 +281,7 @@ class UpdateMemory(Tool, _Triggered):
     replaces: Id | None = None
     action: MemoryAction | None = None
     feedback: Feedback | None = None
+    updates: Objects | None = _about("Several at once")
 
 
 class LinkMemories(Tool):
@@ -295,9 +301,10 @@ class GetHandoff(Tool):
 
 
 class Distill(Tool):
-    """Candidates, conflicts, stale or uncued memories, and recent prompts, to judge."""
+    """Page through unread rules, candidates and history, to save what lasts."""
 
     name = "distill"
+    after: str | None = _about("Ends the last page")
 
 
 TOOLS = {tool.name: tool for tool in Tool.__subclasses__()}

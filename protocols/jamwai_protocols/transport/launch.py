@@ -82,6 +82,13 @@ def start(home: str, *, force: bool = False) -> subprocess.Popen[bytes] | None:
     )
 
 
+def start_module(module: str, *arguments: str) -> None:
+    """Run one of our modules in a process that outlives this one, and return at once."""
+    quiet = subprocess.DEVNULL
+    command = [sys.executable, "-P", "-m", module, *arguments]
+    subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, **detached())
+
+
 def start_if_useful(home: str, *, for_hooks: bool = False) -> None:
     """Start the service for hooks, or to keep a model warm. A failure is only logged."""
     try:

@@ -1,0 +1,1 @@
+"""What "distill memory" has read, and the run that is under way."""
