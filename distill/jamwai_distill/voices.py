@@ -46,13 +46,18 @@ def of(prompt: str) -> Voices:
     return Voices(text[:end].strip(), text[end:].strip(), quoted.strip())
 
 
-def teaches_nothing(prompt: str, analyser: Analyser) -> bool:
-    """Return whether a prompt is only an image, assent, or a command that saves nothing."""
-    said = Utterance(prompt)
+def teaches_nothing(prompt: str, answered: str, analyser: Analyser) -> bool:
+    """Return whether a prompt is only an image, assent, or a command that saves nothing.
+
+    Assent does teach when the words that it `answered` put a question: it is then a decision.
+    """
     if not _ATTACHMENT.sub("", prompt).strip():
         return True
     if len(prompt) > _LONGEST_ASSENT:
         return False
+    said = Utterance(prompt)
     phrase = phrases.recognise(said, analyser)
-    is_command = phrase.explicit and phrase.intent not in (Intent.NONE, Intent.REMEMBER)
-    return is_command or any(grammar().find(name, said.text) for name in ("assent", "agrees"))
+    if phrase.explicit and phrase.intent not in (Intent.NONE, Intent.REMEMBER):
+        return True
+    is_asked = "?" in answered or grammar().find("question", answered)
+    return not is_asked and any(grammar().find(name, said.text) for name in ("assent", "agrees"))

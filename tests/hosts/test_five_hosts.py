@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 import pytest
 
@@ -75,6 +76,22 @@ def test_the_scenario(host, world):
         for error in contents(world.cli("history", "--kind", "error", **elsewhere))
     )
     assert world.log() == ""
+
+
+def test_a_full_page_arrives_whole_and_the_run_ends_with_the_turn(host, world, days):
+    days.time = time.time() - 86_400
+    for number in range(60):
+        days.say(f"topic {number} " + "ordinary words " * 12, "old")
+    world.serve()
+    found = [{"content": "No empty files", "guards": [{"rule": "forbid", "patterns": ["touch"]}]}]
+    steps = [host.shell("sleep 3"), host.tool("distill"), host.tool("remember", memories=found)]
+    received = host.say("distill memory", steps=steps).received
+    shown = [int(number) for number in re.findall(r"user: topic (\d+)", received[2])]
+    assert shown == list(range(len(shown))) and len(shown) > 35
+    assert received[2].count("ordinary words") == 12 * len(shown)
+    assert "call the distill tool" in received[0].lower() and "distill(after=" in received[2]
+    host.say("and no yarn", steps=[steps[0], host.tool("remember", content="No", forbids=["yarn"])])
+    assert [world.api().show(own)["guards"][0]["proposed"] for own in (1, 2)] == [True, False]
 
 
 def test_a_guard_holds_wherever_a_call_runs_and_never_ends_a_run(host, world):

@@ -89,6 +89,14 @@ def test_assent_scripts_forgotten_text_and_other_projects_are_left_out(days, wor
     assert len(read_all(days)) == 1
 
 
+@pytest.mark.parametrize(("question", "answer"), [("Use pnpm?", "yes"), ("ใช้ pnpm ดีไหม", "ได้")])
+def test_assent_to_a_question_is_a_decision(days, question, answer):
+    days.say("topic first")
+    days.event("reply", text=question)
+    days.say(answer)
+    assert re.search(rf'"{re.escape(question)}"\ni3 user: {answer}', days.tool("distill"))
+
+
 def test_a_failure_that_was_put_right_is_shown_with_its_prompt(days):
     days.say("yes")
     days.shell("docker compose up web", error="Exit code 1\nerror: port is already allocated")

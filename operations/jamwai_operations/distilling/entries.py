@@ -115,7 +115,9 @@ def _exchange(
         f" worked: {_quoted(worked, _COMMAND)}"
         for cause, (failed, worked) in fixes[:_MOST_FAILURES]
     ]
-    if not lines and voices.teaches_nothing(prompt["content"], store.analyser):
+    reply = one_line(answered["content"][-4 * _REPLY :]) if answered else ""
+    ending = reply if len(reply) <= _REPLY else f"…{reply[-_REPLY:]}"
+    if not lines and voices.teaches_nothing(prompt["content"], ending, store.analyser):
         return []
     said, outdated = voices.of(prompt["content"]), " (outdated)" if prompt["outdated"] else ""
     own = [f"i{prompt['id']} user{outdated}: {_both_ends(said.own, _OWN) or '…'}"]
@@ -123,9 +125,7 @@ def _exchange(
         own.append(f" perhaps pasted: {_quoted(_both_ends(said.doubtful, _DOUBTFUL), None)}")
     if said.quoted:
         own.append(f" pasted: {_quoted(said.quoted, _QUOTED)}")
-    if answered:
-        reply = one_line(answered["content"][-4 * _REPLY :])
-        ending = reply if len(reply) <= _REPLY else f"…{reply[-_REPLY:]}"
+    if ending:
         own.insert(0, f"agent: {_quoted(ending, None)}")
     return [*own, *lines]
 
