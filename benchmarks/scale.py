@@ -22,19 +22,23 @@ from jamwai_core.semantic.engine import INDEXED_INTERACTIONS
 from jamwai_core.storage import meta
 from speed import RUNS, Times, prompt_hook, resident, session, short_prompts, statements, timed
 from testing.crashes import Storm
+from testing.dashboard import PAGES
+from testing.guards import before
 from testing.world import BIN, Days, World
 
 _PAGES = (
-    *(
-        "/",
-        "/memories",
-        "/memories?q=test+{n}",
-        "/memories/1",
-        "/hot-cache",
-        "/injections",
-        "/try?q=deploy+it+{n}",
-    ),
-    *("/review", "/sessions", "/sessions/1", "/graph", "/opening", "/guards", "/batches"),
+    *PAGES,
+    *("/memories?q=test+{n}", "/memories?q=test+{n}&state=all", "/opening?page=4"),
+    *("/try?q=deploy+it+{n}", "/try?q=npm+install+{n}&as=command", "/try?q=ls+{n}&as=command"),
+    *("/graph?q=test+{n}", "/history?q=test+{n}"),
+    "/guards/preview?rule=forbid&patterns=pytest+{n}",
+)
+_GUARDS = (
+    {"rule": "forbid", "patterns": ["npm install"]},
+    {"rule": "protect", "patterns": ["db/migrations/**"]},
+    {"rule": "require", "patterns": ["make test"]},
+    {"rule": "forbid_text", "patterns": ["console\\.log"]},
+    {"rule": "forbid", "patterns": ["git push --force"], "proposed": True},
 )
 _MEASURE = (
     "import resource, subprocess, sys;"
@@ -129,6 +133,14 @@ def _dashboard(world: World) -> None:
 def pages(data: Path) -> None:
     with scratch(model="none") as world:
         _fill(world, data, 100_000, 1000)
+        with (days := Days(world)).store:
+            days.time = time.time() - 1000
+            for number, guard in enumerate(_GUARDS):
+                days.save(f"House rule {number}", guards=[guard], kind="lesson")
+            for number in range(10):  # each gets a whole opening, and is stopped thrice
+                days.start(f"opened{number}")
+                for package in ("a", "b", "c"):
+                    before(days, f"npm install {package}", f"opened{number}")
         world.serve()
         _dashboard(world)
 

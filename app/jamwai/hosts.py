@@ -6,7 +6,7 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jamwai_operations.events.previews import Reader
+    from jamwai_operations.events.rehearsal import HostTraits
     from jamwai_protocols.host_kit.host import Adapter, Host
 
 PACKAGES = {
@@ -38,10 +38,10 @@ def launch_directory() -> str | None:
     return next(filter(None, named), None)
 
 
-def readers() -> dict[str, Reader]:
-    """Return the instruction files that each host loads by itself."""
+def readers() -> dict[str, HostTraits]:
+    """Return what each host can do, and the instruction files that it loads by itself."""
     adapters = {name: adapter(name) for name in PACKAGES}
     return {
-        name: {"loads": module.LOADS, "includes": module.CAPABILITIES["follows_includes"]}
+        name: {"name": name, "loads": module.LOADS, "capabilities": module.CAPABILITIES}
         for name, module in adapters.items()
     }

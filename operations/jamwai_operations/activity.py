@@ -1,18 +1,20 @@
-"""Operations that show a person what happened: activity, injections, sessions and the graph."""
+"""Operations that show a person what happened: activity, injections, sessions and links."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
 from typing import Literal, TypedDict
 
+from jamwai_core.enforcement import stops as stop_log
+from jamwai_core.enforcement.stops import StopJson
 from jamwai_core.history import injections as injection_log
 from jamwai_core.history import reading, sent_texts
 from jamwai_core.history import sessions as session_table
-from jamwai_core.history.injections import Injection, Item
+from jamwai_core.history.injections import Injection, Item, Moment
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.history.reading import InteractionJson
 from jamwai_core.history.sessions import SessionJson
 from jamwai_core.memories import links, lookup, stamps, versions
-from jamwai_core.memories.memory import Memory, MemoryJson, State
+from jamwai_core.memories.memory import Memory, MemoryJson
 
 from .request_context import RequestContext
 
@@ -23,7 +25,7 @@ class Daily(TypedDict):
     """Holds a count for each of the last days, in one series for each thing that is counted."""
 
     days: list[str]
-    series: dict[str, list[int]]  # for each kind of interaction, and for characters injected
+    series: dict[str, list[int]]  # for each kind of interaction, characters injected, and stops
 
 
 class GivenJson(Item):
@@ -31,6 +33,7 @@ class GivenJson(Item):
 
     memory: MemoryJson | None  # as it was worded then, and None once it is erased
     reworded: bool
+    call: InteractionJson | None  # that triggered it, if that is not the injection's cause
 
 
 class InjectionJson(Injection):
@@ -40,6 +43,7 @@ class InjectionJson(Injection):
     text: str | None  # as it was sent, unless that is not kept
     given: list[GivenJson]
     cause: InteractionJson | None
+    stops: list[StopJson]  # whose reason it gave
 
 
 class Injections(TypedDict):
@@ -71,7 +75,7 @@ class Timeline(SessionJson):
 
 
 class Graph(TypedDict):
-    """Holds some links and the memories at their ends. `total` counts all links in view."""
+    """Holds a page of links and the memories at their ends. `total` counts those of all pages."""
 
     nodes: list[MemoryJson]
     edges: list[links.Edge]
@@ -79,17 +83,17 @@ class Graph(TypedDict):
 
 
 def daily(request: RequestContext) -> Daily:
-    """Count the interactions and the injected characters of each of the last 30 local days."""
+    """Count the interactions, injected characters and stops of each of the last 30 local days."""
     store, since = request.store, request.store.ago(_DAYS + 1)
     today = date.fromtimestamp(store.clock())
     days = [str(today - timedelta(back)) for back in reversed(range(_DAYS))]
     said = reading.counts_by_day(store, request.history, since)
     injected = injection_log.characters_by_day(store, request.history, since)
     series = {str(kind): [said.get((kind, day), 0) for day in days] for kind in InteractionKind}
-    return {
-        "days": days,
-        "series": {**series, "characters": [injected.get(day, 0) for day in days]},
-    }
+    stopped = stop_log.counts_by_day(store, request.history, since)
+    for name, counts in (("characters", injected), ("stops", stopped)):
+        series[name] = [counts.get(day, 0) for day in days]
+    return {"days": days, "series": series}
 
 
 def _as_of(request: RequestContext, memory: Memory, time: str) -> MemoryJson | None:
@@ -101,23 +105,33 @@ def _as_of(request: RequestContext, memory: Memory, time: str) -> MemoryJson | N
 
 
 def _described(request: RequestContext, injection: Injection) -> InjectionJson:
-    found = lookup.by_ids(request.store, (item["id"] for item in injection["items"]))
+    items = injection["items"]
+    found = lookup.by_ids(request.store, (item["id"] for item in items))
     memories = {memory.id: _as_of(request, memory, injection["time"]) for memory in found}
     reworded = {
         memory.id
         for memory in found
         if (then := memories[memory.id]) and then["content"] != memory.content
     }
-    cause = reading.shown(request.store, None, [injection["interaction"] or 0])
+    own_calls = {item["id"]: item["interaction"] for item in items if "interaction" in item}
+    wanted = [injection["interaction"] or 0, *own_calls.values()]
+    causes = {shown["id"]: shown for shown in reading.shown(request.store, None, wanted)}
+    is_stop = injection["moment"] == Moment.GUARD
     return {
         **injection,
         "kind": "injection",
         "text": sent_texts.of(request.store, injection["id"]),
         "given": [
-            {**item, "memory": memories.get(item["id"]), "reworded": item["id"] in reworded}
-            for item in injection["items"]
+            {
+                **item,
+                "memory": memories.get(item["id"]),
+                "reworded": item["id"] in reworded,
+                "call": causes.get(own_calls.get(item["id"], 0)),
+            }
+            for item in items
         ],
-        "cause": cause[0] if cause else None,
+        "cause": causes.get(injection["interaction"] or 0),
+        "stops": stop_log.of_injection(request.store, injection["id"], memories) if is_stop else [],
     }
 
 
@@ -171,23 +185,17 @@ def timeline(request: RequestContext, *, id: int, limit: int, offset: int = 0) -
     return {**session, "results": results, "more": len(said) + len(injected) == limit}
 
 
-def graph(request: RequestContext, *, limit: int, around: Sequence[int] | None = None) -> Graph:
-    """Return the newest links between memories in view, or those within two steps of some."""
+def graph(
+    request: RequestContext, *, limit: int, offset: int = 0, around: Sequence[int] | None = None
+) -> Graph:
+    """Return a page of the links between memories in view, or of those that some memories have."""
     store = request.store
     if around is None:
-        edges = links.newest(store, request.view, limit)
+        edges = links.newest(store, request.view, limit, offset)
+        total = links.count(store, request.view)
     else:
-        near = links.of(store, list(around))[:limit]
-        further = links.of(store, [end for edge in near for end in (edge["from"], edge["to"])])
-        edges = [*near, *(edge for edge in further if edge not in near)][:limit]
+        every = links.of(store, list(around))
+        edges, total = every[offset : offset + limit], len(every)
     ends = {*(around or ()), *(end for edge in edges for end in (edge["from"], edge["to"]))}
-    shown = (State.ACTIVE, State.SUPERSEDED)
-    nodes = {
-        memory.id: memory.json() for memory in lookup.by_ids(store, ends) if memory.state in shown
-    }
-    edges = [edge for edge in edges if edge["from"] in nodes and edge["to"] in nodes]
-    return {
-        "nodes": list(nodes.values()),
-        "edges": edges,
-        "total": links.count(store, request.view),
-    }
+    nodes = [memory.json() for memory in lookup.by_ids(store, ends)]
+    return {"nodes": nodes, "edges": edges, "total": total}

@@ -1,18 +1,20 @@
 """Acting on many memories as one batch, and undoing a batch."""
 
-from collections.abc import Sequence
-from typing import TypedDict
+from collections.abc import Callable, Sequence
+from typing import Concatenate, ParamSpec, TypedDict, TypeVar
 
 from jamwai_core.choices import choice
 from jamwai_core.errors import InvalidInput
 from jamwai_core.lifecycle import erasure, undoing
-from jamwai_core.memories import batches
+from jamwai_core.memories import batches, lookup
 from jamwai_core.memories.memory import Memory, State
 from jamwai_core.storage.store import Batch
 
 from . import handoffs, sharing, writing
 from .request_context import RequestContext
 
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 _EACH = {"forget": writing.forget, "restore": writing.restore, "pin": writing.pin}
 ACTIONS = (*_EACH, "move", "share", "erase")
 
@@ -70,11 +72,45 @@ def _applies(action: str, memory: Memory) -> bool:
     )
 
 
+def as_step(
+    function: Callable[Concatenate[RequestContext, Arguments], Result],
+) -> Callable[Concatenate[RequestContext, Arguments], tuple[Result, int | None]]:
+    """Have an operation's changes go into a batch of their own, which is not listed.
+
+    Its result then comes with that batch's id, or with None if it changed no memory.
+    """
+
+    def run(
+        request: RequestContext, /, *_: Arguments.args, **arguments: Arguments.kwargs
+    ) -> tuple[Result, int | None]:
+        batches.drop_old_steps(request.store)
+        step = Batch(batches.STEP)
+        return function(request.in_batch(step), *_, **arguments), step.id
+
+    return run
+
+
 def listing(request: RequestContext) -> Batches:
     """List the batches, such as imports and bulk actions."""
     return {"results": batches.listing(request.store)}
 
 
 def undo(request: RequestContext, *, batch: int | None = None) -> undoing.Undone:
-    """Undo a batch, or the latest one. Memories that have changed since are left as they are."""
-    return undoing.undo(request.store, batch)
+    """Undo a batch, or the latest one. Memories that have changed since are left as they are.
+
+    A shared memory's file follows its text and guards back.
+    """
+    store = request.store
+    touched = batches.changes(store, batch or batches.newest(store))
+    before = {own.id: own for own in lookup.by_ids(store, (change.memory for change in touched))}
+    undone = undoing.undo(store, batch)
+    for memory in before.values():
+        successor = before.get(memory.superseded_by or 0)
+        if not (memory.shared or (successor and successor.shared)):
+            continue
+        restored = request.memory(memory.id)
+        if successor and restored.is_active:
+            sharing.follow_replacement(request, successor, restored)
+        elif restored.is_active:
+            sharing.follow_edit(request, memory, restored)
+    return undone

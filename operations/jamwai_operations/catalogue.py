@@ -21,7 +21,9 @@ if TYPE_CHECKING:
         projects,
         reading,
         sharing,
+        stop_review,
         upkeep,
+        waiting,
         workspaces,
         writing,
     )
@@ -42,6 +44,7 @@ else:
     handler, trial = _Module(".events.handler"), _Module(".events.trial")
     previews, handoffs = _Module(".events.previews"), _Module(".handoffs")
     guards, guard_editing = _Module(".guards"), _Module(".guard_editing")
+    stop_review, waiting = _Module(".stop_review"), _Module(".waiting")
     bulk, sharing = _Module(".bulk"), _Module(".sharing")
     activity, projects = _Module(".activity"), _Module(".projects")
     history = _Module(".history")
@@ -105,6 +108,8 @@ BATCHES = Operation("batches", lambda: bulk.listing)
 UNDO = Operation("undo", lambda: bulk.undo, writes=True, outside=True)
 
 REVIEW = Operation("review", lambda: upkeep.review)
+WAITING = Operation("waiting", lambda: waiting.counts)
+PROPOSED_GUARDS = Operation("proposed_guards", lambda: waiting.proposed_guards)
 DISTILL = Operation("distill", lambda: upkeep.distill, outside=True)
 ERASE = Operation("erase", lambda: upkeep.erase, outside=True)
 EXPORT = Operation("export", lambda: upkeep.export, outside=True)
@@ -121,6 +126,8 @@ WORKSPACE_REMOVE = Operation("workspace_remove", lambda: workspaces.remove, outs
 
 DAILY = Operation("daily", lambda: activity.daily)
 INJECTIONS = Operation("injections", lambda: activity.injections)
+STOPS = Operation("stops", lambda: stop_review.listing)
+STOP = Operation("show_stop", lambda: stop_review.show)
 SESSIONS = Operation("sessions", lambda: activity.sessions)
 TIMELINE = Operation("timeline", lambda: activity.timeline)
 GRAPH = Operation("graph", lambda: activity.graph)
@@ -129,4 +136,14 @@ GRAPH = Operation("graph", lambda: activity.graph)
 EVENT = Operation("event", lambda: handler.handle, needs_model=True)
 TOOL = Operation("tool", lambda: actions.run, needs_model=True)
 
+
+def undoable(
+    operation: Operation[Arguments, Result],
+) -> Operation[Arguments, tuple[Result, int | None]]:
+    """Return an operation that writes, so that it also gives the batch that undoes its changes."""
+    name = f"undoable_{operation.name}"
+    return Operation(name, lambda: bulk.as_step(operation.load()), writes=True)
+
+
 BY_NAME = {value.name: value for value in list(globals().values()) if isinstance(value, Operation)}
+BY_NAME |= {undoable(own).name: undoable(own) for own in BY_NAME.values() if own.writes}

@@ -58,12 +58,16 @@ def find(request: RequestContext, session: str | None = None) -> Handoff | None:
     store = request.store
     if not _is_kept(request):
         return None
+    ordered = rules.candidates(store, request.here, request.folder, request.session_id)
     if session is None:
-        ordered = rules.candidates(store, request.here, request.folder, request.session_id)
-    elif not (ordered := sessions.latest(store, request.here, 1, session)):
+        own = rules.of(store, ordered, request.folder)
+        return _elsewhere(request, own.sessions[0] if own else None) or own
+    if not (named := sessions.latest(store, request.here, 1, session)):
         raise NotFound("operations.no_such_session", session=safe(session, 60))
-    own = rules.of(store, ordered, request.folder)
-    return own if session else _elsewhere(request, own.sessions[0] if own else None) or own
+    # It may have taken up the work of those before it, as the latest session may.
+    before = ordered[ordered.index(named[0]) + 1 :] if named[0] in ordered else []
+    found = rules.of(store, [*named, *before], request.folder)
+    return found if found and found.sessions[0] == named[0] else None
 
 
 def lines(request: RequestContext, found: Handoff) -> list[str]:

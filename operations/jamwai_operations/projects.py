@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import TypedDict
 
 from jamwai_core.errors import InvalidInput
-from jamwai_core.history import reading
+from jamwai_core.history import reading, sessions
 from jamwai_core.lifecycle import erasure, merging, project_identity
 from jamwai_core.memories import batches, lookup
-from jamwai_core.memories.memory import MemoryJson
+from jamwai_core.memories.memory import MemoryJson, State
 from jamwai_core.projects import projects
 from jamwai_core.storage import sync_machines
-from jamwai_core.storage.store import Batch
+from jamwai_core.storage.store import Batch, Store
 
 from . import handoffs
 from .request_context import RequestContext
@@ -69,8 +69,20 @@ def listing(request: RequestContext, *, with_this_folder: bool = False) -> Proje
                 "left_behind": project_identity.left_behind(request.store, row["id"]),
             }
             for row in rows
+            if not _is_left_over(request.store, row)
         ]
     }
+
+
+def _is_left_over(store: Store, project: projects.ProjectJson) -> bool:
+    """Return whether a project is only a name from an import that was undone.
+
+    It is kept, since its memories can still be restored from the bin.
+    """
+    if project["path"] or not project["enabled"] or lookup.count_active_of(store, project["id"]):
+        return False
+    states = {memory.state for memory in lookup.of_project(store, project["id"])}
+    return states <= {State.BINNED} and not sessions.count(store, [project["id"]])
 
 
 def _chosen(request: RequestContext, name: str | None) -> int:

@@ -1,5 +1,6 @@
 """Operations that read."""
 
+from collections.abc import Sequence
 from typing import NotRequired, TypedDict, final
 
 from jamwai_core.choices import choice, optional_choice
@@ -13,7 +14,7 @@ from jamwai_core.memories import hot_cache as hot
 from jamwai_core.memories import links, lookup, record, staleness, states, uses, versions
 from jamwai_core.memories import profile as profiles
 from jamwai_core.memories.links import Edge
-from jamwai_core.memories.memory import Kind, Memory, MemoryJson, State
+from jamwai_core.memories.memory import Kind, Memory, MemoryJson, Scope, State
 from jamwai_core.messages import Message
 from jamwai_core.privacy.redact import redact
 from jamwai_core.projects import projects
@@ -22,6 +23,7 @@ from jamwai_core.search.ranking import HitJson
 from jamwai_core.storage import requests
 from jamwai_core.storage.database import explained
 from jamwai_distill import retention
+from jamwai_distill.stale import check as check_for_stale
 
 from . import sharing
 from .context import selection
@@ -186,8 +188,13 @@ def listing(
     origin: str | None = None,
     source: str | None = None,
     batch: int | None = None,
+    scope: str | None = None,
+    among: Sequence[int] | None = None,
+    but: Sequence[int] = (),
 ) -> Listed:
     """Return a page of the memories that pass every filter. `state` may also be "all"."""
+    if stale and not request.by_agent:  # the service does this too, but it may not be running
+        check_for_stale(request.store, only_moved=True)
     wanted = lookup.Filter(
         project=request.view,
         state=None if choice("state", state, (*State, "all")) == "all" else State(state),
@@ -200,6 +207,9 @@ def listing(
         origin=origin,
         source=source,
         batch=batch,
+        scope=optional_choice("scope", scope, Scope),
+        among=among,
+        but=but,
     )
     found, total = lookup.page(request.store, wanted, bounded(limit), offset)
     return {"results": [memory.json() for memory in found], "total": total}

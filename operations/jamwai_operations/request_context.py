@@ -23,6 +23,7 @@ from jamwai_core.sharing import loading as shared
 from jamwai_core.storage import requests
 from jamwai_core.storage.store import Batch, Store
 
+from .context.selection import Selection
 from .wire import Caller, HostCapabilities
 
 Result = TypeVar("Result")
@@ -38,6 +39,8 @@ class RequestContext:
     caller: Caller
     id: str = ""
     problem: str | None = None  # why the service cannot search by meaning
+    # In a preview, which is rolled back and must change no file, this collects what is given.
+    rehearsed: list[Selection] | None = None
 
     @cached_property
     def searcher(self) -> Searcher:
@@ -139,7 +142,8 @@ class RequestContext:
     @property
     def named_project(self) -> str | None:
         """The project that the caller named. Only a person may name one."""
-        return None if self.by_agent else self.caller.get("project")
+        is_persons = not self.by_agent or self.rehearsed is not None
+        return self.caller.get("project") if is_persons else None
 
     @cached_property
     def project(self) -> int:

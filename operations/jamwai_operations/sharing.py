@@ -121,7 +121,7 @@ def follow_edit(request: RequestContext, before: Memory, after: Memory) -> None:
         raise InvalidInput(
             f"Memory #{after.id} is the repository's. Its text is in {after.source}."
         )
-    for path in paths:
+    for path in paths if request.rehearsed is None else ():
         if after.is_repositorys or _is_copy_of(path, before):
             _check_secrets(after)
             _write(request, after, path)
@@ -135,7 +135,7 @@ def follow_replacement(request: RequestContext, old: Memory, new: Memory) -> Non
     """Share a memory in the place of one that it replaces, where the file is the author's copy."""
     if _holds_a_secret(new) or new.project not in projects.scopes(request.store, old.project):
         return
-    for path in _files_of(request, old):
+    for path in _files_of(request, old) if request.rehearsed is None else ():
         if _is_copy_of(path, old):
             successor = path.with_name(form.name_for(new))
             _write(request, new, path)

@@ -86,7 +86,7 @@ def review(
     shows only the newest conflicts.
     """
     if at_once:
-        seconds = 0.08 if lookup.last_id(request.store) > _LARGE else 2
+        seconds = 0.04 if lookup.last_id(request.store) > _LARGE else 0.4
     return {
         "results": [
             memory.json() for memory in reviews.candidates(request.store, request.view, limit)

@@ -172,7 +172,7 @@ def test_recall_puts_the_best_answer_before_newer_ones_like_it(days):
 
 def test_explain_changes_nothing(days):
     days.save("Invoices are rendered by zephyrpdf")
-    before = days.store.db.total_changes
+    before = list(days.store.db.iterdump())
     assert contents(days.do("explain", prompt="how are invoices rendered")) == [
         "Invoices are rendered by zephyrpdf"
     ]
@@ -180,7 +180,7 @@ def test_explain_changes_nothing(days):
         days.do("explain", prompt="forget that invoices are rendered by zephyrpdf")["intent"]
         == "forget"
     )
-    assert days.store.db.total_changes == before
+    assert list(days.store.db.iterdump()) == before
 
 
 def test_of_two_close_memories_the_projects_comes_first_then_the_newer(days):

@@ -25,7 +25,8 @@ from jamwai_operations import catalogue
 from jamwai_protocols.transport import launch
 from jamwai_protocols.transport.runner import Runner
 
-from . import actions, pages, view
+from . import pages, routing, view
+from .pages import choices
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self';"
@@ -68,15 +69,17 @@ def application(token: str, port: int) -> Starlette:
         response.headers.update(_HEADERS)
         if "token" in request.query_params:
             response.set_cookie(cookie, token, httponly=True, samesite="strict")
+        for name in request.query_params.keys() & {"lang", "theme"}:  # for the pages that follow
+            choices.keep(response, name, request.query_params[name])
         return response
 
     static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     app = Starlette(
-        routes=[*pages.ROUTES, *actions.ROUTES, static],
+        routes=[*pages.ROUTES, static],
         middleware=[Middleware(BaseHTTPMiddleware, dispatch=guard)],
-        exception_handlers={JamwaiError: view.failure, Exception: view.failure},
+        exception_handlers={JamwaiError: routing.failure, Exception: routing.failure},
     )
-    app.state.flashed = []
+    app.state.flashed = None
     return app
 
 

@@ -1,13 +1,14 @@
 """The record of what guards have stopped, each with its command or file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from enum import StrEnum
 from typing import NamedTuple, TypedDict
 
 from ..actions.heredocs import without_contents
 from ..history import sessions
 from ..history.capture import clean
-from ..storage.store import Store
+from ..projects.projects import within
+from ..storage.store import EACH, Store, each
 from ..storage.table_rules import CASCADES, TableRules, sql
 
 _LONGEST_SUBJECT = 300
@@ -65,7 +66,7 @@ def add(store: Store, session: int, kind: StopKind, stop: NewStop, injection: in
     )
 
 
-def _select(store: Store, where: str, *arguments: str | int) -> list[StopJson]:
+def _select(store: Store, where: str, *arguments: str | int | None) -> list[StopJson]:
     rows = store.rows(f"SELECT * FROM denials WHERE {where}", *arguments)
     return [
         StopJson(
@@ -86,6 +87,39 @@ def _select(store: Store, where: str, *arguments: str | int) -> list[StopJson]:
 def latest(store: Store, memory: int, limit: int, since: str = "") -> list[StopJson]:
     """Return a memory's latest stops, newest first."""
     return _select(store, "memory = ? AND time >= ? ORDER BY id DESC LIMIT ?", memory, since, limit)
+
+
+def _of_projects(projects: list[int] | None) -> str:
+    if projects is None:
+        return "1"
+    return f"session IN (SELECT id FROM sessions WHERE {within(projects, 'project')})"
+
+
+def page(
+    store: Store, projects: list[int] | None, memory: int | None, limit: int, offset: int
+) -> list[StopJson]:
+    """Return a page of the stops in some projects, of one memory or of all, newest first."""
+    where = f"{_of_projects(projects)} AND memory = ifnull(?, memory)"
+    return _select(store, f"{where} ORDER BY id DESC LIMIT ? OFFSET ?", memory, limit, offset)
+
+
+def get(store: Store, stop: int) -> StopJson | None:
+    """Return the stop with an id, if there is one."""
+    return next(iter(_select(store, "id = ?", stop)), None)
+
+
+def of_injection(store: Store, injection: int, memories: Iterable[int]) -> list[StopJson]:
+    """Return the stops whose reason an injection gave. `memories` are the ones that it names."""
+    return _select(store, f"memory IN {EACH} AND injection = ?", each(memories), injection)
+
+
+def counts_by_day(store: Store, projects: list[int] | None, since: str) -> dict[str, int]:
+    """Return how often the agent was stopped on each local day since a time."""
+    return store.counts(
+        f"SELECT date(time, 'localtime'), count(*) FROM denials WHERE {_of_projects(projects)}"
+        " AND kind != 'went_ahead' AND time >= ? GROUP BY 1",
+        since,
+    )
 
 
 def count(store: Store, memory: int) -> tuple[int, str | None]:

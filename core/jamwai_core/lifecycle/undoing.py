@@ -29,7 +29,7 @@ class Undone(TypedDict):
 
 def undo(store: Store, batch: int | None) -> Undone:
     """Take a batch back. With none named it is the newest, so undoing twice changes nothing."""
-    known = batches.listing(store, _EVERY)
+    known = batches.listing(store, _EVERY, with_steps=batch is not None)
     if (chosen := next((own for own in known if batch in (None, own["id"])), None)) is None:
         raise NotFound("memory_fields.no_batch")
     result = Undone(batch=chosen["id"], binned=0, restored=0, left=[], already=chosen["undone"])

@@ -11,6 +11,8 @@ from ..storage.store import Batch, Store
 from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules
 from ..text.normal import fold
 
+STEP = "step"  # a single action, which is not listed, and is undone only by its id
+_STEP_DAYS = 1
 COPYING = ("import", "bootstrap")  # the batches in which a program adds what a file says
 PROJECT_MERGE, WORKSPACE_REMOVAL = "project merge", "workspace remove"
 
@@ -75,18 +77,31 @@ def disown(store: Store, memory: int) -> None:
     )
 
 
-def listing(store: Store, limit: int = 50) -> list[BatchJson]:
+def listing(store: Store, limit: int = 50, *, with_steps: bool = False) -> list[BatchJson]:
     """Return the batches of which anything is left, newest first."""
     rows = store.rows(
         "SELECT id, name, time, count(memory) - count(before), count(before), undone FROM batches"
-        " LEFT JOIN batch_changes ON batch = id GROUP BY id HAVING count(memory)"
+        " LEFT JOIN batch_changes ON batch = id WHERE name IS NOT ?"
+        " GROUP BY id HAVING count(memory)"
         " OR name IN (?, ?) ORDER BY id DESC LIMIT ?",
-        *(PROJECT_MERGE, WORKSPACE_REMOVAL, limit),
+        *(None if with_steps else STEP, PROJECT_MERGE, WORKSPACE_REMOVAL, limit),
     )
     return [
         BatchJson(id=a, name=b, time=c, added=d, changed=e, undone=bool(f))
         for a, b, c, d, e, f in rows
     ]
+
+
+def newest(store: Store) -> int:
+    """Return the id of the newest batch that is listed, or 0."""
+    return next((batch["id"] for batch in listing(store, 1)), 0)
+
+
+def drop_old_steps(store: Store) -> None:
+    """Forget how to undo the single actions of earlier days."""
+    old, before = "FROM batches WHERE name = ? AND time < ?", store.ago(_STEP_DAYS)
+    store.run(f"DELETE FROM batch_changes WHERE batch IN (SELECT id {old})", STEP, before)
+    store.run(f"DELETE {old}", STEP, before)
 
 
 class BatchChange(NamedTuple):

@@ -138,7 +138,7 @@ def contradictions(store: Store) -> list[Edge]:
     return _edges(store, f"SELECT source, target, relation FROM links WHERE {where}")
 
 
-def newest(store: Store, project: int | None, limit: int) -> list[Edge]:
+def newest(store: Store, project: int | None, limit: int, offset: int) -> list[Edge]:
     """Return links between the active and superseded memories that are seen from a project."""
     shown = "{0}.state IN ('active', 'superseded') AND " + in_scope(project, "{0}.project")
     return _edges(
@@ -146,8 +146,8 @@ def newest(store: Store, project: int | None, limit: int) -> list[Edge]:
         f"SELECT e.source, e.target, e.relation FROM {_EDGES} e"
         " CROSS JOIN memories a ON a.id = e.source CROSS JOIN memories b ON b.id = e.target"
         f" WHERE {shown.format('a')} AND {shown.format('b')}"
-        " ORDER BY max(e.source, e.target) DESC LIMIT ?",
-        limit,
+        " ORDER BY max(e.source, e.target) DESC, e.source, e.target, e.relation LIMIT ? OFFSET ?",
+        *(limit, offset),
     )
 
 

@@ -1,12 +1,12 @@
 """Named queries on the memories table. These see every state, unless they say otherwise."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from ..projects.projects import in_scope, within
+from ..projects.projects import in_scope, scope_kind, within
 from ..storage.store import EACH, LIKE, Store, Value, anywhere, each
 from . import record
-from .memory import SHARED, Draft, Kind, Memory, State, text_digest
+from .memory import SHARED, Draft, Kind, Memory, Scope, State, text_digest
 from .stamps import BINNED_FROM
 
 _PAGE = 500
@@ -49,6 +49,9 @@ class Filter:
     origin: str | None = None
     source: str | None = None  # a part of it
     batch: int | None = None
+    scope: Scope | None = None
+    among: Sequence[int] | None = None  # ids
+    but: Sequence[int] = ()
 
 
 def _conditions(wanted: Filter) -> tuple[str, list[Value]]:
@@ -67,6 +70,9 @@ def _conditions(wanted: Filter) -> tuple[str, list[Value]]:
         "m.origin = ?": wanted.origin,
         f"m.source {LIKE}": wanted.source and anywhere(wanted.source),
         "m.id IN (SELECT memory FROM batch_changes WHERE batch = ?)": wanted.batch,
+        f"m.id IN {EACH}": None if wanted.among is None else each(wanted.among),
+        f"m.id NOT IN {EACH}": each(wanted.but) if wanted.but else None,
+        f"{scope_kind('m.project')} = ?": wanted.scope,
     }
     flagged = {
         in_scope(wanted.project, f"{row}.project"): True,

@@ -56,6 +56,14 @@ def in_scope(project: int | None, column: str = "m.project") -> str:
     return f"{column} IN ({GLOBAL}, {project:d}, {workspace}, {ALSO})"
 
 
+def scope_kind(column: str) -> str:
+    """Return SQL for whether a column names the global scope, a workspace or a project."""
+    return (
+        f"iif({column} = {GLOBAL}, 'global',"
+        f" iif({column} IN (SELECT id FROM projects WHERE {_PROJECT}), 'project', 'workspace'))"
+    )
+
+
 def scopes(store: Store, project: int) -> list[int]:
     """Return the ids of the scopes that are seen from a project."""
     return store.numbers(f"SELECT id FROM projects WHERE {in_scope(project, 'id')} ORDER BY id")

@@ -52,5 +52,7 @@ class EventContext:
         """Record a selection and return its text, unless the host has stopped waiting."""
         if not self.request.awaited:
             return ""
+        if self.request.rehearsed is not None:
+            self.request.rehearsed.append(selection)
         record(self.request.store, self.request.context, selection, cause, calls)
         return selection.text

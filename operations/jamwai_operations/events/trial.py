@@ -1,32 +1,53 @@
-"""Trying a prompt as the hook would take it in a new context, without changing anything."""
+"""Trying a prompt as the hook would take it in a new session, without changing anything."""
 
 from collections.abc import Mapping
-from typing import TypedDict
+from typing import TypedDict, final
 
+from jamwai_core.memories import lookup
 from jamwai_core.memories.memory import Memory, MemoryJson
 from jamwai_core.projects import projects
+from jamwai_core.search import learning
 from jamwai_core.search.ranking import HitJson
 from jamwai_distill import changes, statements
 from jamwai_distill.phrases import Intent
 
-from ..context.choices import Section
-from ..context.selection import PROMPT, Budget, select
+from ..context.choices import OmissionReason, Section
+from ..context.selection import Selection
 from ..request_context import RequestContext
+from ..wire import Reply
 from . import prompt as prompts
 from . import wording
-from .commands import CommandResult
-from .previews import Reader, Withheld, seen_by, withheld
+from .previews import Withheld, withheld
+from .rehearsal import HostTraits, rehearsing
+
+# The other phrases write a file or start long work, which no rollback would take back.
+_TRIED = (
+    *(Intent.NONE, Intent.REMEMBER, Intent.FORGET, Intent.RESTORE, Intent.ALLOW, Intent.APPROVE),
+    *(Intent.HANDOFF, Intent.STATUS, Intent.SEARCH_HISTORY),
+)
+
+
+@final
+class Miss(MemoryJson):
+    """A memory that matches a prompt and would not be given."""
+
+    score: float
+    reason: str  # why it matches
+    why_not: str
 
 
 class Explained(TypedDict):
+    """What a prompt would be taken for, and what it would bring."""
+
     intent: str
     payload: str | None
     standing_rule: bool
     replaces: MemoryJson | None
     results: list[HitJson]  # what the prompt itself brings
-    near_misses: list[HitJson]
+    near_misses: list[Miss]
     withheld: list[Withheld]
     context: str  # all that would be given, with the hot cache
+    tried: bool  # if not, `context` is not known
     threshold: float
     semantic: bool
     enabled: bool
@@ -36,37 +57,67 @@ def explain(
     request: RequestContext,
     *,
     prompt: str,
-    host: Reader | None = None,
-    hosts: Mapping[str, Reader] | None = None,
+    host: HostTraits | None = None,
+    hosts: Mapping[str, HostTraits] | None = None,
+    after_opening: bool = False,
 ) -> Explained:
-    reading, enabled = (
-        prompts.read(request, prompt),
-        projects.is_enabled(request.store, request.here, request.folder),
+    """Try a prompt as a session's first. Without `after_opening` its context holds nothing yet."""
+    reading, newest = prompts.read(request, prompt), lookup.last_id(request.store)
+    # This embeds the prompt before the rehearsal takes the write lock.
+    found = prompts.search(request, reading.text)
+    is_tried = reading.phrase.intent in _TRIED
+    reply, opened, chosen = (
+        _rehearse(request, prompt, host, after_opening=after_opening)
+        if is_tried
+        else (Reply(), [], [])
     )
-    old = _replaced(request, reading)
-    is_ordinary = reading.phrase.intent is Intent.NONE and old is None
-    outcome = wording.doubt_about(request, reading.said) if is_ordinary else CommandResult([])
-    occasion = prompts.occasion_of(request, reading, outcome)
-    selection = select(
-        request.store, occasion, seen_by(request, host), Budget(PROMPT if enabled else 0)
-    )
-    found = occasion.searches[0] if occasion.searches else prompts.search(request, reading.text)
-    hits = {hit.memory.id: hit.json() for hit in found.hits}
-    brought = [one.memory for one in selection.given if one.section is Section.RELEVANT]
-    results = [hits.pop(one.id) for one in (*occasion.known, *brought) if one and one.id in hits]
+    found = next((search for own in chosen for search in own.occasion.searches), found)
+    hits = {hit.memory.id: hit.json() for hit in found.hits if hit.memory.id <= newest}
+    results = [hits.pop(memory.id) for memory in _brought(chosen) if memory.id in hits]
+    reasons = {
+        omission.choice.memory.id: omission.why
+        for selection in chosen
+        for omission in selection.left_out
+        if omission.choice.memory
+    }
+    reasons |= {memory.id: OmissionReason.HELD for own in opened for memory in own.memories}
+    old, given = _replaced(request, reading), [memory for own in chosen for memory in own.memories]
     return {
         "intent": reading.phrase.intent,
         "payload": reading.phrase.payload or None,
         "standing_rule": statements.standing_rule(reading.said) is not None,
         "replaces": old.json() if old else None,
         "results": results,
-        "near_misses": list(hits.values()),
-        "withheld": withheld(request, selection.memories, hosts or {}),
-        "context": selection.text,
+        "near_misses": [
+            {**hit, "why_not": reasons.get(memory, OmissionReason.WEAK)}
+            for memory, hit in hits.items()
+        ],
+        "withheld": withheld(request, given, hosts or {}),
+        "context": reply.get("context", ""),
+        "tried": is_tried,
         "threshold": round(found.threshold, 3),
         "semantic": found.semantic,
-        "enabled": enabled,
+        "enabled": projects.is_enabled(request.store, request.here, request.folder),
     }
+
+
+def _rehearse(
+    request: RequestContext, prompt: str, host: HostTraits | None, *, after_opening: bool
+) -> tuple[Reply, list[Selection], list[Selection]]:
+    """Return the reply to a prompt, the selections of the opening, and those for the prompt."""
+    if after_opening:
+        learning.refresh(request.store, request.here)
+    with rehearsing(request, host) as session:
+        opened = session.start()[1] if after_opening else []
+        reply, chosen = session.send({"kind": "prompt", "text": prompt, "loads": session.loads})
+    return reply, opened, chosen
+
+
+def _brought(selections: list[Selection]) -> list[Memory]:
+    """Return the memories that a prompt's own words bring, which the hot cache is not among."""
+    known = [memory for selection in selections for memory in selection.occasion.known]
+    choices = (choice for selection in selections for choice in selection.given)
+    return known + [own.memory for own in choices if own.memory and own.section is not Section.HOT]
 
 
 def _replaced(request: RequestContext, reading: prompts.Reading) -> Memory | None:

@@ -40,12 +40,14 @@ def test_the_main_paths(world, days, firefox):
     days.say("never push straight to main")
 
     find("nav [href='/memories']").click()
-    find("details summary").click()
+    find("details.card summary").click()
     find("details [name=content]").send_keys("Use pnpm")
-    find("details option[value=shop]").click()
     find("details button").click()
-    find("[name=forbids]").send_keys("npm install")
-    find(".primary[value=edit]").click()
+    find("[href^='/guards/form']").click()
+    find("[name=patterns]").send_keys("npm install")
+    shows("It would stop")
+    find("main .primary").click()
+    shows("Saved. It stops")
     assert until(lambda: api.guards()["results"])[0]["project"] == "shop"
 
     find("nav [href='/try']").click()
@@ -54,20 +56,20 @@ def test_the_main_paths(world, days, firefox):
     shows("would be denied")
 
     find("nav [href='/review']").click()
-    find("[data-candidate]:focus").send_keys("a")
-    shows("No candidates are waiting")
+    find("[data-card]:focus").send_keys("a")
+    shows("Nothing waits for you")
     assert "never push straight to main" in contents(api.list())
 
     find("nav [href='/graph']").click()
-    find("#graph canvas")
+    find(".neighbours .arrow")
     find("nav [href='/memories']").click()
     find("[name=q]").send_keys("วันศุ")
     until(lambda: len(firefox.find_elements("css selector", "#results .row")) == 1)
     find("[name=ids]").click()
     find("[value=forget]").click()
-    shows("Done, for 1")
+    shows("Moved 1 memory")
     assert api.show(1)["state"] == "binned"
     find("nav [href='/batches']").click()
-    find("[name=other]").click()
+    find("main button").click()
     shows("Undone")
     assert api.show(1)["state"] == "active"
