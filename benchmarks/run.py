@@ -15,6 +15,8 @@ sys.path.append(str(Path(__file__).parent.parent))  # for `testing`, which is no
 
 import conduct
 import continuity
+import guard_replay
+import guard_speed
 import history
 import hooks
 import parent_folders
@@ -38,7 +40,11 @@ def main() -> None:
             variants=options.variants,
             only=options.projects,
         ),
-        "guards": lambda: conduct.guards(data),
+        "guards": lambda: guard_replay.run(data, listed=options.list, only=options.projects),
+        "guard-hooks": guard_speed.hooks,
+        "guard-cold": guard_speed.cold,
+        "check": guard_speed.check,
+        "audit": lambda: guard_speed.audit(data),
         "reminders": lambda: conduct.reminders(data),
         "handoff": lambda: continuity.handoffs(data, options.handoffs),
         "stale": continuity.staleness,

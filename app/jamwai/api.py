@@ -13,6 +13,7 @@ from jamwai_core.files import data_folder
 from jamwai_core.memories.memory import stated
 from jamwai_operations import catalogue
 from jamwai_protocols.host_kit.payloads import LONGEST_COMMAND
+from jamwai_protocols.transport import client
 from jamwai_protocols.transport.runner import Runner
 
 from . import hosts
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
         workspaces,
         writing,
     )
+    from jamwai_operations.auditing import Audit
+    from jamwai_operations.checking import Checked, Published
     from jamwai_operations.events import previews
     from jamwai_operations.events.trial import Explained
     from jamwai_operations.guards import Guards
@@ -338,6 +341,33 @@ class Jamwai:
     def unguard(self, id: int, number: int | None = None) -> writing.Changed:
         """Remove a memory's guard by its number, counted from 1, or all of its guards."""
         return self._runner.run(catalogue.UNGUARD, id=id, number=number)
+
+    def audit(self, *, days: float = 30, progress: Callable[[str], None] | None = None) -> Audit:
+        """Say for each guard how often it applied, was broken and was stopped, the worst first."""
+        from jamwai_operations import auditing, dispatch
+
+        asked = client.request(catalogue.AUDIT.name, {}, self._runner.caller)
+        with dispatch.in_process(self.home, asked) as request:
+            return auditing.with_progress(request, days, progress, brief=False)
+
+    def check(
+        self,
+        *,
+        staged: bool = False,
+        since: str | None = None,
+        message_file: str | Path | None = None,
+    ) -> Checked:
+        """Hold a change against the repository's shared guards. `results` lists the breaks."""
+        from jamwai_operations import checking
+
+        path = os.fspath(message_file) if message_file else None
+        return checking.check(self.directory, staged=staged, since=since, message_file=path)
+
+    def publish(self, file: str | Path | None = None) -> Published:
+        """Write the shared memories into one block of a rule file, by default `AGENTS.md`."""
+        from jamwai_operations import checking
+
+        return checking.publish(self.directory, os.fspath(file) if file else None)
 
     def profile(self) -> reading.Profile:
         """Return the pinned rules, top preferences, latest lessons and the distiller's counts."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import _thread
+import gc
 import os
 import sys
 import time
@@ -153,6 +154,7 @@ def main() -> None:
     if "--ahead" in arguments and not _await_turn(arguments[0]):
         return
     started = time.time()
+    gc.disable()  # this process is short-lived, and collecting slows a cold start
     if "--home" in arguments[:-1] and not os.environ.get("JAMWAI_HOME"):
         os.environ["JAMWAI_HOME"] = arguments[arguments.index("--home") + 1]
     home = data_folder()

@@ -1,5 +1,6 @@
 """Text files as people save them."""
 
+from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import TextIO
 
@@ -32,13 +33,19 @@ def read_text(path: Path) -> str:
     """Read a whole file, with every kind of line end as a newline."""
     try:
         check_size(path)
-        if encoding := _encoding(path.read_bytes(), _ENCODINGS):
-            return path.read_text(encoding)
+        return decode(path.read_bytes(), str(path))
     except OSError as error:
         raise InvalidInput("files.cannot_read", path=str(path), cause=error.strerror) from error
+
+
+def decode(data: bytes, name: str) -> str:
+    """Return the text of a file's bytes, with every kind of line end as a newline."""
+    if not (encoding := _encoding(data, _ENCODINGS)):
+        raise InvalidInput("files.not_text", path=name)
+    try:
+        return TextIOWrapper(BytesIO(data), encoding).read()
     except UnicodeError as error:
-        raise InvalidInput("files.mixed_encodings", path=str(path)) from error
-    raise InvalidInput("files.not_text", path=str(path))
+        raise InvalidInput("files.mixed_encodings", path=name) from error
 
 
 def open_json(path: Path) -> TextIO:

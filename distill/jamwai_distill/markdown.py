@@ -10,6 +10,7 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from mdit_py_plugins.front_matter import front_matter_plugin
 
 from jamwai_core.privacy.redact import redact
+from jamwai_core.sharing import published
 
 # Without HTML, so that `<Suspense>` stays text. `_MARKUP` takes out what is only layout.
 _MARKUP = re.compile(
@@ -87,11 +88,12 @@ def front_matter_field(document: str, name: str) -> str:
 
 
 def _body(document: str) -> str:
-    """Return a document without its front matter, layout markup and secrets.
+    """Return a document without its front matter, layout markup, secrets and published block.
 
     It is redacted whole, as splitting could part a key or a private span from its marks.
     """
-    parts = re.split(r"(?ms)(^[ \t]*```.*?^[ \t]*```|`[^`\n]+`)", redact(front_matter(document)[1]))
+    body = redact(published.without_block(front_matter(document)[1]))
+    parts = re.split(r"(?ms)(^[ \t]*```.*?^[ \t]*```|`[^`\n]+`)", body)
     return "".join(part if place % 2 else _MARKUP.sub("", part) for place, part in enumerate(parts))
 
 

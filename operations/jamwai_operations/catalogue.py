@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Concatenate, Generic, ParamSpec, TypeVar
 if TYPE_CHECKING:
     from . import (
         activity,
+        auditing,
         bulk,
         guard_editing,
         guards,
@@ -43,6 +44,7 @@ else:
 
     handler, trial = _Module(".events.handler"), _Module(".events.trial")
     previews, handoffs = _Module(".events.previews"), _Module(".handoffs")
+    auditing = _Module(".auditing")
     guards, guard_editing = _Module(".guards"), _Module(".guard_editing")
     stop_review, waiting = _Module(".stop_review"), _Module(".waiting")
     bulk, sharing = _Module(".bulk"), _Module(".sharing")
@@ -93,6 +95,7 @@ TRY_CALL = Operation("try_call", lambda: previews.try_call)
 OPENING = Operation("opening", lambda: previews.opening)
 
 GUARDS = Operation("guards", lambda: guards.listing)
+AUDIT = Operation("audit", lambda: auditing.audit, outside=True)
 TRY_GUARDS = Operation("try_guards", lambda: guards.preview)
 GUARD = Operation("guard", lambda: guard_editing.add, writes=True)
 UNGUARD = Operation("unguard", lambda: guard_editing.remove, writes=True)

@@ -44,6 +44,13 @@ def entered(
         yield request
 
 
+@contextmanager
+def in_process(home: str, message: Request) -> Iterator[RequestContext]:
+    """Yield the context for long work that reports its progress, and so cannot be sent."""
+    with opened(home) as store, entered(Searcher(store), message) as request:
+        yield request
+
+
 def run(searcher: Searcher, message: Request, problem: str | None = None) -> object:
     """Return the operation's result, for the caller's side of the wire to give a type."""
     name = message["operation"]

@@ -10,12 +10,11 @@ from jamwai_core.enforcement import past, stops
 from jamwai_core.enforcement.past import Example, Tally
 from jamwai_core.enforcement.stops import StopJson
 from jamwai_core.guards import comparing, reading
-from jamwai_core.guards.commit_situation import CommitSituation
 from jamwai_core.guards.guard import Guard
 from jamwai_core.history import interactions
 from jamwai_core.memories import record
 from jamwai_core.memories.memory import Memory, MemoryJson
-from jamwai_core.projects import git_changes, projects
+from jamwai_core.projects import projects
 
 from .request_context import RequestContext
 
@@ -122,13 +121,9 @@ def _try(
     root = str(request.place.tree) if request.place else request.folder
     calls = interactions.past_calls(request.store, request.here, "", _CALLS_TRIED)
     past.try_on_calls(tallies, calls, root, table)
-    commits, guards = None, [tally.guard for tally in tallies]
-    if with_commits and request.place and any(map(CommitSituation.can_judge, guards)):
-        with_lines = any(map(CommitSituation.reads_lines, guards))
-        latest = [f"-{_COMMITS_TRIED}"]
-        commits = git_changes.commits(request.place, latest, _GIT_SECONDS, with_lines=with_lines)
-        past.try_on_commits(tallies, commits or (), root, table)
-    return sum(call.target is not None for call in calls), len(commits or ())
+    latest, place = [f"-{_COMMITS_TRIED}"], request.place if with_commits else None
+    commits = past.try_on_log(tallies, place, latest, _GIT_SECONDS, table)
+    return sum(call.target is not None for call in calls), commits or 0
 
 
 def _is_too_wide(tally: Tally, calls: int) -> bool:

@@ -12,6 +12,7 @@ from jamwai_core.memories.memory import Memory, Origin
 from jamwai_core.privacy.redact import redact
 from jamwai_core.projects import projects
 from jamwai_core.sharing import form, loading
+from jamwai_core.sharing.folder import folder_in
 from jamwai_distill import handoff
 
 from .request_context import RequestContext
@@ -71,7 +72,7 @@ def share(request: RequestContext, *, ids: Sequence[int], also_global: bool = Fa
     for memory in memories:
         path = loading.file_of(request.store, tree, memory)
         if path is None:
-            path = loading.folder_in(tree) / form.name_for(memory)
+            path = folder_in(tree) / form.name_for(memory)
             _write(request, memory, path)
         paths.append(str(path))
     request.read_shared_files()

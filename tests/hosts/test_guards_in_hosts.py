@@ -48,3 +48,13 @@ def test_guards_watch_what_happens(world, name):
     assert len(told) == 1 and SENT_BACK in told[0] and "last run failed" in told[0]
     assert contents(api.history(kind="prompt")) == ["go on", "tidy up"]
     assert len(api.list()["results"]) == 3 and world.log() == ""
+
+
+def test_a_published_rule_reaches_the_model_once(world):
+    world.cli("setup", "--host", "codex")
+    api = world.api()
+    api.share(api.remember("Invoices are rendered by zephyrpdf", pin=True)["id"])
+    api.publish()
+    world.serve()
+    [received] = Host("codex", world).say("how are invoices rendered?").received
+    assert received.count("zephyrpdf") == 1

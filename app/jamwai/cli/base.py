@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +13,9 @@ import typer
 
 from jamwai_core import __version__
 from jamwai_core.errors import InvalidInput
-from jamwai_core.text.normal import one_line, printable
+from jamwai_core.text.normal import one_line
+
+from .output import emit as emit
 
 if TYPE_CHECKING:
     from jamwai_core.memories.memory import MemoryJson
@@ -64,20 +65,6 @@ def _root(
     ] = False,
 ) -> None:
     """Long-term memory for coding agents, in Thai and English."""
-
-
-def emit(result: Mapping[str, object], lines: Iterable[str], *, as_json: bool) -> None:
-    """Print a result. Nothing in stored text can move the cursor or be read as markup."""
-    if as_json:
-        document = json.dumps(result, ensure_ascii=False)
-        print(re.sub("[\x7f-\x9f\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", document))
-        return
-    for line in lines:
-        print(printable(line))
-    if warning := result.get("warning"):
-        print(one_line(str(warning)), file=sys.stderr)
-    if "results" in result and (cause := result.get("why_keywords")):
-        print(one_line(f"Searched by keywords only. {cause}"), file=sys.stderr)
 
 
 def confirm(question: str, *, yes: bool) -> None:

@@ -1,15 +1,17 @@
-"""Commands that set and list guards."""
+"""Commands that set and list guards, and hold history and changes against them."""
 
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from jamwai_core import messages
 from jamwai_core.guards.comparing import stopped_by
 from jamwai_core.text.normal import one_line
 from jamwai_operations import guard_wording
 
 from ..api import Jamwai
-from .base import AllProjects, AsJson, Id, Project, app, emit, memory_line
+from .base import AllProjects, AsJson, Id, Project, app, emit, memory_line, progress
+from .output import terminal_language
 
 if TYPE_CHECKING:
     from jamwai_core.memories.memory import MemoryJson
@@ -95,3 +97,51 @@ def guards(
         lines.append("Guards are turned off here.")
     empty = "No guards. Add one: jamwai remember 'Use pnpm' --forbid 'npm install'"
     emit(result, lines or [empty], as_json=as_json)
+
+
+@app.command()
+def audit(
+    *,
+    days: Annotated[float, typer.Option(metavar="N", help="How far to look back.")] = 30,
+    project: Project = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show which rules were broken lately, by the stored history and the git log."""
+    from jamwai_operations import auditing
+
+    with progress("Auditing") as report:
+        result = Jamwai(project=project).audit(days=days, progress=report)
+    emit(result, auditing.lines(result, terminal_language() or result["language"]), as_json=as_json)
+
+
+@app.command()
+def check(
+    *,
+    staged: Annotated[bool, typer.Option("--staged", help="Check what is staged.")] = False,
+    since: Annotated[
+        str | None, typer.Option(metavar="REF", help="Check the commits since REF, by its guards.")
+    ] = None,
+    message_file: Annotated[
+        str | None, typer.Option(metavar="F", help="Check the commit message in this file.")
+    ] = None,
+    as_json: AsJson = False,
+) -> int:
+    """Hold a change against the repository's shared guards, by default the working tree.
+
+    The status is 0 if it is clean, 1 if a rule is broken, and 2 if it could not be checked.
+    """
+    from . import checking
+
+    return checking.run(staged=staged, since=since, message_file=message_file, as_json=as_json)
+
+
+@app.command()
+def publish(
+    file: Annotated[str | None, typer.Argument(help="By default AGENTS.md.")] = None,
+    *,
+    as_json: AsJson = False,
+) -> None:
+    """Write the shared memories into one block of a rule file, for agents without Jamwai."""
+    result = Jamwai().publish(file)
+    key = "checking.published" if result["changed"] else "checking.unchanged"
+    emit(result, [messages.text(key, terminal_language() or "en", **result)], as_json=as_json)

@@ -21,6 +21,10 @@ def _run(arguments: list[str]) -> int:
 
         serve(hosts.launch_directory() or os.getcwd(), with_instructions=arguments == ["mcp"])
         return 0
+    if arguments[:1] == ["check"] and not {"-h", "--help"}.intersection(arguments):
+        from . import checking
+
+        return checking.main(arguments[1:])
     import typer
 
     from . import (  # noqa: F401  (for commands)

@@ -125,8 +125,13 @@ def action_of(
     paths: Sequence[str],
     folder: str = "",
     texts: Sequence[TextEdit] = (),
+    *,
+    names_files: bool = True,
 ) -> Action:
-    """Work out what a call does. `kind` is a `ToolKind`, and `folder` is where the call runs."""
+    """Work out what a call does. `kind` is a `ToolKind`, and `folder` is where the call runs.
+
+    Without `names_files`, the paths that a command only mentions are left out, which is quicker.
+    """
     if kind in ("read", "edit"):
         found = [checkout.path(path, folder) for path in paths]
         placed: list[TextEdit] = [
@@ -141,7 +146,7 @@ def action_of(
         action.removed += step.removed
         action.texts += _texts(step)
         named = (*own.read, *_named(own))[: max(0, _MOST_NAMED - len(action.paths))]
-        action.paths += [checkout.path(name, here) for name in named]
+        action.paths += [checkout.path(name, here) for name in named if names_files]
         if not checkout.runs_here(here):
             step.command = Command(())  # only what it writes here counts
         action.steps.append(step)

@@ -12,7 +12,7 @@ _NOISE = _any_of(r"\x1b\[[\d;]*m|\r", r"^[ \t]*(?:[✓✔√]|PASS\b|--- PASS|ok
 # What the common compilers, linters, test runners and build tools print when they fail.
 _FAILED = _any_of(
     r"(?<![\d.])[1-9]\d* (?:tests? |examples?, [1-9]\d* )?(?:failed|failing|failures?)\b",
-    r"(?<![\d.])[1-9]\d* (?:errors?|issues?|offenses?)\b(?! (?:fixed|suppressed|ignored))"
+    r"(?<![\d.])[1-9]\d* (?:errors?|issues?|offenses?)\b(?! (?:fixed|corrected|ignored))"
     r"(?! \(\d+ fixed, 0 remaining| detected, \d+ offenses? corrected$)",
     r"(?<!expected )\b(?:[Ff]ailures?|[Ff]ailed|[Ee]rrors?)[:=] *[1-9]",
     r"^\W{0,6}(?:FAIL(?:ED|URES?)?|BUILD FAIL(?:ED|URE)|ERRORS?(?= =)|not ok)(?!\w)",
@@ -23,7 +23,7 @@ _FAILED = _any_of(
     r"^g?make(?:\[\d+\])?: \*\*\*|^npm (?:ERR!|error)|ELIFECYCLE|ERR_PNPM_",
     r"^error Command failed|^error: script .* exited|^Segmentation fault",
     r"^Would reformat|would be reformatted|Code style issues found|^Diff in ",
-    r"^\S*sh: .*(?:not found|No such file or directory)$",
+    r"^\S*sh: .*(?:not found|No such file or directory)",
 )
 # A test may log one of these and still pass, so they count only without a summary that says so.
 _ERROR = _any_of(

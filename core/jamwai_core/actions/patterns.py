@@ -39,6 +39,9 @@ def is_match(pattern: Words, command: Words) -> bool:
         )
     ):
         return False
+    shorter, longer = sorted((pattern.command, command.command), key=len)
+    if " " in shorter and " " in longer and not longer.startswith(shorter):  # other sub-commands
+        return False
     # A word after an unknown option is either that option's value, or an operand.
     guessed = {(operand.after, operand.text) for operand in pattern.operands}
     unmet = [

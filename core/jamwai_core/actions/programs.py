@@ -25,6 +25,11 @@ _ONLY_LOOKING = frozenset(
     "[ basename cat cd cut date df diff dirname du echo env false file grep head jq less ls nl ps"
     " printf pwd realpath rg sleep stat tail test tr tree true type uniq wc which whoami".split()
 )
+# One of these words is in every command that `files_changed` finds a file in.
+WRITERS = frozenset(
+    "checkout cp dd delete install ln mv perl restore rm rmdir rsync sed shred sponge tee touch"
+    " truncate unlink".split()
+)
 _ONLY_LOOKING_GIT = frozenset(
     "add blame branch describe diff fetch grep log ls-files push remote rev-parse show status"
     " tag".split()

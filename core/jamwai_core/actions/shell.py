@@ -48,6 +48,7 @@ class Command:
     computed: bool = False  # an argument holds an expansion whose value is not known
     piped: bool = False  # a pipe hides its status
     decisive: bool = False  # the line's success shows that it succeeded, a pipe after it aside
+    unwatched: bool = False  # it is sent to the background, or runs only if something has failed
 
 
 @cache
@@ -163,13 +164,17 @@ class _Reader:
     def _children(self, node: Node, needs: Needed, depth: int) -> Needed:
         done = needs
         for child in node.named_children:
-            stops_at_failure = "e" in self._options
+            stops_at_failure, start = "e" in self._options, len(self.commands)
             after = self._read(child, done if stops_at_failure else needs, depth)
             if child.next_sibling and child.next_sibling.type == "&":
                 after = needs  # it goes to the background, where nobody sees its status
+                self._unwatch(start)
             is_sequel = node.type in _SEQUENCES and child.type != "comment"
             done = after if is_sequel and not stops_at_failure else done | after
         return done
+
+    def _unwatch(self, start: int) -> None:
+        self.commands[start:] = [replace(own, unwatched=True) for own in self.commands[start:]]
 
     def _note(self, node: Node, needs: Needed, count: int) -> None:
         """Keep what a node leaves behind. `count` commands came before it."""
@@ -196,7 +201,10 @@ class _Reader:
             node = node.named_children[0]
         done = self._read(node, needs, depth)
         for needs_success, part in reversed(rest):
+            start = len(self.commands)
             after = self._read(part, done if needs_success else needs, depth)
+            if not needs_success:
+                self._unwatch(start)
             leaves = any(own.words[:1] == ("exit",) for own in self.commands[-1:])
             done = after if needs_success else done if leaves else needs
         return done

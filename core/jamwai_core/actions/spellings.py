@@ -6,7 +6,7 @@ The table's format is described at the top of `spellings.toml`.
 import json
 import re
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from itertools import islice
@@ -121,6 +121,16 @@ class Spellings:
         versioned = _VERSIONED.fullmatch(name)
         usual = self._names.get(versioned[1] if versioned else name, name)
         return _program(usual, self._tables.get(usual, []))
+
+    def names_of(self, programs: Set[str]) -> set[str]:
+        """Return every name by which one of these programs can be called."""
+        meaning = {
+            usual
+            for usual, tables in self._tables.items()
+            if any(table.get("same_as", "").partition(" ")[0] in programs for table in tables)
+        }
+        names = (name for name, usual in self._names.items() if usual in programs | meaning)
+        return {*programs, *names}
 
     def check(self) -> None:
         """Raise TypeError or AttributeError if a table is not laid out as it should be."""

@@ -67,6 +67,12 @@ class Marks:
         self._store.run(lifts, self._session, since)
 
 
+def allowing_sessions(store: Store, memory: int) -> set[int]:
+    """Return the sessions in which the user lifted a memory's guards, or said yes to one."""
+    allowed = "memory = ? AND mark IN ('lifted', 'approved', 'excused')"
+    return set(store.numbers(f"SELECT session FROM guard_marks WHERE {allowed}", memory))
+
+
 def note_run(store: Store, session: int, tree: str, pattern: str, run: Run) -> None:
     """Keep the latest run of a required command in a working tree."""
     row = session, meta.salted(store, f"{tree}\0{pattern}"), *run

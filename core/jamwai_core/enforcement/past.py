@@ -1,28 +1,29 @@
 """Holding guards against the past: a project's stored history, and its commits."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache
-from itertools import groupby
 from typing import TypedDict
 
-from ..actions.action import Action, Checkout, action_of
+from ..actions.action import Checkout
 from ..actions.spellings import Spellings
-from ..guards.changes import ChangedFile, Changes
 from ..guards.commit_situation import CommitSituation
-from ..guards.guard import Guard
+from ..guards.guard import COMMIT, Guard
 from ..guards.kinds import KINDS
 from ..guards.rule_kind import Finding, Firmness
-from ..guards.situation import Occurrence, Run, RunOutcome, Situation
 from ..history.capture import LONGEST_TARGET, clean
 from ..history.interactions import PastCall
+from ..projects import git_changes
 from ..projects.git_changes import Commit
+from ..projects.repository import Place
 from ..text.normal import one_line
 from ..times import iso
-from .runs import runs_in
+from .past_calls import CallReplay
 
 _EXAMPLES, _LONGEST_EXAMPLE = 3, 160
-_OUTCOMES = {"ok": RunOutcome.PASSED, "failed": RunOutcome.FAILED}
+_REPORT_EVERY = 2000  # calls
+_COMMIT_SECONDS = 300  # within which a stored `git commit` call is taken to have made a commit
+_CALL_SECONDS = 60  # for which a call that edits and commits may go on before it is stored
 
 
 class Example(TypedDict):
@@ -39,126 +40,144 @@ class Tally:
 
     guard: Guard
     text: str  # its memory's
+    allowed_in: Collection[int] = ()  # sessions in which the user lifted it, or said yes
     applied: int = 0
-    broken: int = 0
     stops: int = 0  # calls and turns that it would have stopped; a soft guard does not repeat
     unknown: int = 0  # times that it could not be judged
-    examples: list[Example] = field(default_factory=list)  # the latest first
-    days: list[str] = field(default_factory=list)  # of each break
-
-    def add(self, findings: Sequence[Finding], time: str, commit: str | None = None) -> None:
-        """Count one call, turn or commit."""
-        broken = [finding for finding in findings if finding.advice and not finding.is_unknown]
-        self.applied += bool(findings)
-        self.unknown += not broken and any(finding.is_unknown for finding in findings)
-        if broken:
-            self.broken += 1
-            self.days.append(time[:10])
-            subject = one_line(clean(broken[0].subject, LONGEST_TARGET), _LONGEST_EXAMPLE)
-            every = [Example(time=time, subject=subject, commit=commit), *self.examples]
-            self.examples = sorted(every, key=lambda own: own["time"], reverse=True)[:_EXAMPLES]
-
-
-@dataclass
-class _Session:
-    """What a session's stored calls have shown so far."""
-
-    changes: dict[str, ChangedFile] = field(default_factory=dict)
-    runs: dict[str, Run] = field(default_factory=dict)
-    warned: set[tuple[str, str]] = field(default_factory=set)
-    has_changed: bool = False  # in this turn
-    _indexed: Changes | None = None
-
-    def change(self, paths: Iterable[str], time: int) -> None:
-        for path in paths:
-            self.changes[path] = ChangedFile(path, time=time)
-            self.has_changed, self._indexed = self.has_changed or not path.startswith("/"), None
+    breaks: list[tuple[str, str, str | None]] = field(default_factory=list)  # as in `Example`
+    # For each file, and for `COMMIT`: when a call was counted for it, and whether it was judged.
+    counted: dict[str, list[tuple[str, bool]]] = field(default_factory=dict)
 
     @property
-    def indexed(self) -> Changes:
-        self._indexed = self._indexed or Changes(self.changes.values())
-        return self._indexed
+    def broken(self) -> int:
+        """How many calls, turns and commits broke it."""
+        return len(self.breaks)
 
+    @property
+    def days(self) -> list[str]:
+        """The date of each break."""
+        return [time[:10] for time, *_ in self.breaks]
 
-class _PastSituation(Situation):
-    """The history holds no text of an edit, and no change that a call did not name."""
-
-    def __init__(
-        self, action: Action | None, branch: str | None, table: Spellings, session: _Session
-    ) -> None:
-        super().__init__(action, branch, table)
-        self._session = session
-
-    def changes(self, occurrence: Occurrence) -> Changes:
-        return self._session.indexed
-
-    def changed_files(self, guard: Guard) -> list[Changes]:
-        return [self.edits] if self.is_on_branch(guard) else []  # each was judged at its own call
-
-    def last_run(self, pattern: str) -> Run | None:
-        return self._session.runs.get(pattern)
-
-
-def _is_cut(command: str) -> bool:
-    return "<<" in command or "…" in command or len(command) >= LONGEST_TARGET - 1
-
-
-def _situations(
-    calls: Iterable[PastCall], root: str, table: Spellings, guards: Sequence[Guard]
-) -> Iterator[tuple[PastCall, _PastSituation, _Session]]:
-    """Yield each call, and each end of a turn that changed something. Calls come by session."""
-    checkout_in: Callable[[str], Checkout] = cache(Checkout)
-
-    @cache
-    def action_in(folder: str, kind: str, target: str) -> Action:
-        return action_of(checkout_in(folder), kind, target, target.split("\n"))
-
-    for _, own in groupby(calls, key=lambda call: call.session):
-        session = _Session()
-        for call in own:
-            if call.target is None:
-                if session.has_changed:
-                    yield call, _PastSituation(None, call.branch, table, session), session
-                session.has_changed = False
-                continue
-            action = action_in(call.folder or root, call.tool_kind or "", call.target)
-            situation = _PastSituation(action, call.branch, table, session)
-            yield call, situation, session
-            outcome, time = _OUTCOMES.get(call.outcome or "", RunOutcome.UNKNOWN), 2 * call.id
-            if action.line or outcome is RunOutcome.PASSED:
-                session.change(action.written, time)
-            session.runs.update(
-                runs_in(situation, guards, outcome, time, shows_failure=call.shows_failure)
+    @property
+    def examples(self) -> list[Example]:
+        """The latest breaks, redacted."""
+        latest = sorted(self.breaks, key=lambda own: own[0])[: -_EXAMPLES - 1 : -1]
+        return [
+            Example(
+                time=time,
+                subject=one_line(clean(what, LONGEST_TARGET), _LONGEST_EXAMPLE),
+                commit=commit,
             )
+            for time, what, commit in latest
+        ]
+
+    def add(self, findings: Sequence[Finding], time: str, commit: str | None = None) -> bool:
+        """Count one call, turn or commit, and return whether it could be judged."""
+        broken = [finding for finding in findings if finding.advice and not finding.is_unknown]
+        is_unknown = not broken and any(finding.is_unknown for finding in findings)
+        self.applied += 1
+        self.unknown += is_unknown
+        if broken:
+            self.breaks.append((time, broken[0].path or broken[0].subject, commit))
+        return not is_unknown
+
+
+def _about(finding: Finding, guard: Guard) -> str | None:
+    """Return what a finding would have in common with one about the commit that followed it."""
+    kind = KINDS[guard.rule]
+    if kind.firmness is Firmness.FIRM and kind.watches_files(guard):
+        return finding.path
+    return COMMIT if " commit" in finding.subject else None
 
 
 def try_on_calls(
-    tallies: Sequence[Tally], calls: Iterable[PastCall], root: str, table: Spellings
+    tallies: Sequence[Tally],
+    calls: Sequence[PastCall],
+    root: str,
+    table: Spellings,
+    progress: Callable[[str], None] | None = None,
 ) -> None:
     """Count what guards make of stored calls. `root` is the folder of sessions that name none."""
-    for call, situation, session in _situations(calls, root, table, [own.guard for own in tallies]):
-        for tally in tallies:
-            guard, kind = tally.guard, KINDS[tally.guard.rule]
-            if not (findings := list(kind.check(guard, situation, tally.text))):
-                continue
-            if kind.pattern_type == "expression" and kind.demands and _is_cut(call.target or ""):
-                findings = [Finding(findings[0].subject, is_unknown=True)]
-            tally.add(findings, call.time)
-            keys = {(guard.digest, finding.key) for finding in findings if finding.advice}
-            tally.stops += bool(keys if kind.firmness is Firmness.FIRM else keys - session.warned)
-            session.warned |= keys
+    replay = CallReplay([(tally.guard, tally.text) for tally in tallies], root, table)
+    warned: set[tuple[int, int, str]] = set()
+    for done, call in enumerate(calls):
+        if progress and not done % _REPORT_EVERY:
+            progress(f"{done:,} of {len(calls):,} calls")
+        for place, findings in replay.judge(call):
+            tally = tallies[place]
+            if call.session in tally.allowed_in:
+                findings = [Finding(own.subject, path=own.path) for own in findings]
+            is_judged = tally.add(findings, call.time)
+            for about in {_about(finding, tally.guard) for finding in findings}:
+                tally.counted.setdefault(about or "", []).append((call.time, is_judged))
+            keys = {(call.session, place, finding.key) for finding in findings if finding.advice}
+            if KINDS[tally.guard.rule].firmness is not Firmness.FIRM:
+                keys -= warned
+                warned |= keys
+            tally.stops += bool(keys)
 
 
-def try_on_commits(
-    tallies: Sequence[Tally], commits: Iterable[Commit], root: str, table: Spellings
-) -> None:
-    """Count what guards make of commits. A rule that a call broke on the same day counts once."""
-    checkout = Checkout(root)
-    judged = [tally for tally in tallies if CommitSituation.can_judge(tally.guard)]
-    by_calls = [set(tally.days) for tally in judged]
-    for commit in commits:
-        situation = CommitSituation(checkout, commit.files, commit.message, None, table)
-        for tally, days in zip(judged, by_calls, strict=True):
-            findings = list(KINDS[tally.guard.rule].check(tally.guard, situation, tally.text))
-            if iso(commit.time)[:10] not in days:
-                tally.add(findings, iso(commit.time), commit.hash[:10])
+def try_on_log(
+    tallies: Sequence[Tally],
+    place: Place | None,
+    selection: Sequence[str],
+    seconds: float,
+    table: Spellings,
+) -> int | None:
+    """Count what guards make of the commits that options of `git log` select, after the calls.
+
+    Returns how many commits there are, or None if git gave no answer. A commit does not record its
+    branch, so a guard that names branches is left out.
+    """
+    judged = [
+        tally
+        for tally in tallies
+        if CommitSituation.can_judge(tally.guard) and not tally.guard.branches
+    ]
+    if not (tallies and place and place.git):
+        return 0
+    with_lines = any(CommitSituation.reads_lines(tally.guard) for tally in judged)
+    if (commits := git_changes.commits(place, selection, seconds, with_lines=with_lines)) is None:
+        return None
+    needs_branches = any(KINDS[tally.guard.rule].looks_along_branch for tally in judged)
+    beside = git_changes.changed_together(place, commits, seconds) if needs_branches else {}
+    for own in (own for tally in judged for own in tally.counted.values()):
+        own.sort()
+    checkout = Checkout(str(place.tree))
+    for commit in reversed(commits):
+        paths = beside.get(commit.hash, ())
+        situation = CommitSituation(checkout, commit.files, commit.message, None, table, paths)
+        for tally in judged:
+            findings = KINDS[tally.guard.rule].check(tally.guard, situation, tally.text)
+            if new := list(_not_yet_counted(tally, list(findings), commit)):
+                tally.add(new, iso(commit.time), commit.hash[:10])
+    return len(commits)
+
+
+def _not_yet_counted(tally: Tally, findings: list[Finding], commit: Commit) -> Iterator[Finding]:
+    """Yield the findings that no call has been counted for.
+
+    Where a call could not be judged, the commit takes its place.
+    """
+    is_counted: dict[str, bool] = {}
+    for finding in findings:
+        if (about := _about(finding, tally.guard) or "") not in is_counted:
+            is_counted[about] = _take_calls(tally, about, commit.time)
+        if not is_counted[about]:
+            yield finding
+
+
+def _take_calls(tally: Tally, about: str, time: float) -> bool:
+    """Take the calls that led to a commit off the list, and return whether one was judged."""
+    if not (about and (counted := tally.counted.get(about))):
+        return False
+    if about == COMMIT:  # the first call that was stored after it, as that happens when it ends
+        start = bisect_right(counted, (iso(time - 1),))
+        taken = [own for own in counted[start : start + 1] if own[0] <= iso(time + _COMMIT_SECONDS)]
+    else:
+        start, taken = 0, counted[: bisect_right(counted, (iso(time + _CALL_SECONDS),))]
+    del counted[start : start + len(taken)]
+    unjudged = min(sum(not is_judged for _, is_judged in taken), tally.unknown)
+    tally.unknown -= unjudged
+    tally.applied -= unjudged
+    return any(is_judged for _, is_judged in taken)

@@ -43,12 +43,10 @@ def _outcome(
     invocation: Invocation, whole: RunOutcome, *, shows_failure: bool | None
 ) -> RunOutcome:
     command = invocation.step.command
-    if whole is not RunOutcome.PASSED:
-        return whole
-    if not command.decisive:
-        return RunOutcome.UNKNOWN
-    if not command.piped:
-        return RunOutcome.PASSED
+    if whole is not RunOutcome.PASSED:  # which may be the fault of a later command
+        return whole if command.decisive else RunOutcome.UNKNOWN
+    if not command.piped or command.unwatched:
+        return RunOutcome.PASSED if command.decisive else RunOutcome.UNKNOWN
     if shows_failure is None:
         return RunOutcome.UNKNOWN
     return RunOutcome.FAILED if shows_failure else RunOutcome.PASSED

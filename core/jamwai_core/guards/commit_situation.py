@@ -25,8 +25,13 @@ class CommitSituation(Situation):
         message: str | None,
         branch: str | None,
         table: Spellings | None = None,
+        beside: Sequence[str] = (),
     ) -> None:
-        """Without a message, the rules about a commit's text have nothing to check."""
+        """Without a message, the rules about a commit's text have nothing to check.
+
+        `beside` are the files that have changed elsewhere on the branch.
+        """
+        self._beside = beside
         words = ("git", "commit", *(() if message is None else ("-m", message)))
         step = Step(Command(words), 0, checkout.directory)
         super().__init__(Action(checkout, steps=[step]), branch, table)
@@ -38,7 +43,7 @@ class CommitSituation(Situation):
     @staticmethod
     def can_judge(guard: Guard) -> bool:
         """Return whether a guard can be checked without a session."""
-        return not KINDS[guard.rule].needs_session
+        return not KINDS[guard.rule].needs_session(guard)
 
     @staticmethod
     def reads_lines(guard: Guard) -> bool:
@@ -56,6 +61,10 @@ class CommitSituation(Situation):
     def changes(self, occurrence: Occurrence) -> Changes:
         """Return the commit's files."""
         return self._changes
+
+    def change_set(self, occurrence: Occurrence) -> tuple[Changes, Changes]:
+        """Return the commit's files, and those with the rest of the branch's."""
+        return self._changes, Changes([*map(ChangedFile, self._beside), *self._changes])
 
 
 def _added(file: FileDiff) -> list[Line] | None:

@@ -44,7 +44,7 @@ class RuleKind(ABC):
     default_at: ClassVar[tuple[str, ...]] = ()
     firmness: ClassVar[Firmness] = Firmness.FIRM
     demands: ClassVar[bool] = False  # its patterns are ways to keep it, so more of them weaken it
-    needs_session: ClassVar[bool] = False  # so a commit by itself cannot show that it is broken
+    looks_along_branch: ClassVar[bool] = False  # earlier commits of the branch can keep it
     orders_a_command: ClassVar[bool] = False  # so a repository may not set it unasked
 
     @abstractmethod
@@ -54,6 +54,10 @@ class RuleKind(ABC):
     def fault(self, guard: Guard) -> Message | None:
         """Return what is wrong with a guard whose fields are each well formed."""
         return None
+
+    def needs_session(self, guard: Guard) -> bool:
+        """Return whether a commit by itself cannot show that the guard is broken."""
+        return False
 
     def watches_files(self, guard: Guard) -> bool:
         """Return whether the guard needs to know what the session has changed on disk."""

@@ -66,6 +66,17 @@ def with_lists(
     return list(dict.fromkeys([*kept, *(guard for own in new.values() for guard in own)]))
 
 
+def joined(
+    guards: Sequence[Guard], commands: Sequence[str], lists: Mapping[ShortList, Sequence[str]]
+) -> list[Guard]:
+    """Return the guards with those that some short lists add to them."""
+    whole = {
+        name: [*dict.fromkeys([*patterns_in(name, guards, commands), *patterns])]
+        for name, patterns in lists.items()
+    }
+    return with_lists(guards, commands, whole)
+
+
 class ShortLists:
     """Gives whatever has `guards` and `commands` its short lists."""
 

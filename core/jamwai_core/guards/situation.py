@@ -72,6 +72,7 @@ class Situation:
         self.table = table or spellings.shipped()
         self.deadline = deadline
         self.unchecked: list[Message] = []
+        self._matches: dict[str, list[Invocation]] = {}
 
     @cached_property
     def commands(self) -> list[Invocation]:
@@ -85,12 +86,16 @@ class Situation:
             found.setdefault(command.words.program, []).append(command)
         return found
 
-    def matching(self, pattern: str, among: Sequence[Invocation] | None = None) -> list[Invocation]:
+    def matching(self, pattern: str) -> list[Invocation]:
         """Return the commands that a pattern means. With several parts, those of its last."""
+        if pattern not in self._matches:
+            self._matches[pattern] = self._find(pattern) if self.commands else []
+        return self._matches[pattern]
+
+    def _find(self, pattern: str) -> list[Invocation]:
         *earlier, last = patterns.parts(pattern, self.table)
-        if among is None:
-            is_plain = last.program.replace("-", "").isalnum()
-            among = self._by_program.get(last.program, ()) if is_plain else self.commands
+        is_plain = last.program.replace("-", "").isalnum()
+        among = self._by_program.get(last.program, []) if is_plain else self.commands
         found = [command for command in among if patterns.is_match(last, command.words)]
         others = (
             any(patterns.is_match(part, own.words) for own in self.commands) for part in earlier

@@ -126,8 +126,18 @@ def touch(store: Store, session: Session, time: str) -> None:
 
 def language_of(store: Store, session: Session) -> str:
     """Return a session's language, or before its first prompt, that of the latest session."""
+    return session.language or latest_language(store)
+
+
+def latest_language(store: Store) -> str:
+    """Return the language of the user's latest session."""
     latest = "SELECT language FROM sessions WHERE language != '' ORDER BY id DESC LIMIT 1"
-    return session.language or store.text(latest) or "en"
+    return store.text(latest) or "en"
+
+
+def ids_of(store: Store, project: int) -> list[int]:
+    """Return the ids of a project's sessions."""
+    return store.numbers("SELECT id FROM sessions WHERE project = ?", project)
 
 
 def _shown(store: Store, where: str, *arguments: str | int | None) -> list[SessionJson]:

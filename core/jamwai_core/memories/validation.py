@@ -96,10 +96,7 @@ def actions(given: Actions, before: Draft | Memory) -> Updates:
     commands = lists.get("commands", before.commands)
     short = {name: lists[name] for name in shorthand.SHORT_LISTS if name in lists}
     if "guards" in given:
-        guards = reading.read_all(given["guards"])
-        for name, own in short.items():
-            short[name] = [*dict.fromkeys([*shorthand.patterns_in(name, guards, commands), *own])]
-        guards = shorthand.with_lists(guards, commands, short)
+        guards = shorthand.joined(reading.read_all(given["guards"]), commands, short)
     else:
         guards = shorthand.with_lists(before.guards, before.commands, short, commands)
     changes: Updates = {}

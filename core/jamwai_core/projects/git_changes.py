@@ -148,11 +148,7 @@ def commits(
     place: Place, selection: Sequence[str], seconds: float, *, with_lines: bool
 ) -> list[Commit] | None:
     """Return the commits that options of `git log` select, newest first and without merges."""
-    detail = (
-        ("-p", "-U0", "--find-renames", *_PLAIN)
-        if with_lines
-        else ("--name-status", "--no-renames")
-    )
+    detail = diff_options(with_lines=with_lines)
     listing = (
         *_DIFFING,
         "log",
@@ -170,11 +166,49 @@ def commits(
         r"(?s)(?:^|(?<=\n))\0(\w+ \d+\n[^\0]*)\0(.*?)(?=\n\0\w+ \d+\n|\Z)", output
     ):
         first, _, message = head.partition("\n")
-        files = parse_patch(body) if with_lines else _parse_names(body)
-        found.append(
-            Commit(first.split()[0], float(first.split()[1]), message.strip(), list(files))
-        )
+        files = parse_diff(body, with_lines=with_lines)
+        found.append(Commit(first.split()[0], float(first.split()[1]), message.strip(), files))
     return found
+
+
+def changed_together(
+    place: Place, commits: Sequence[Commit], seconds: float
+) -> dict[str, list[str]]:
+    """Return for each commit that was made on a branch the files that the branch has changed.
+
+    A branch is what one merge brought into the default branch, or what is not merged yet.
+    """
+    base = default_branch(place, seconds) or "HEAD"
+    listing = git(place, "rev-list", "--parents", base, "HEAD", "--", seconds=seconds) or ""
+    parents = {row[0]: row[1:] for row in map(str.split, listing.splitlines())}
+    tips = (git(place, "rev-parse", base, "HEAD", seconds=seconds) or "").split()
+    main_line = tips[:1]
+    while main_line and parents.get(main_line[-1]):
+        main_line.append(parents[main_line[-1]][0])
+    seen, files, together = set(main_line), {own.hash: own.files for own in commits}, {}
+    for waiting in (*(parents.get(own, [])[1:] for own in reversed(main_line)), tips[1:]):
+        paths: list[str] = []
+        while waiting:
+            if (commit := waiting.pop()) not in seen:
+                seen.add(commit)
+                waiting += parents.get(commit, ())
+                paths += [file.path for file in files.get(commit, ())]
+                together[commit] = paths
+    return together
+
+
+def diff_options(*, with_lines: bool) -> tuple[str, ...]:
+    """Return the options by which git lists changes for `parse_diff`."""
+    return (
+        ("-p", "-U0", "--find-renames", *_PLAIN)
+        if with_lines
+        else ("--name-status", "--no-renames")
+    )
+
+
+def parse_diff(listing: str, *, with_lines: bool) -> list[FileDiff]:
+    """Return the files in git's list of changes."""
+    return list(_parse_patch(listing) if with_lines else _parse_names(listing))
 
 
 def _parse_names(listing: str) -> Iterator[FileDiff]:
@@ -189,7 +223,7 @@ def _unquoted(path: str) -> str:
     return codecs.escape_decode(path[1:-1].encode())[0].decode(errors="replace")
 
 
-def parse_patch(patch: str) -> Iterator[FileDiff]:
+def _parse_patch(patch: str) -> Iterator[FileDiff]:
     """Yield the files of a patch without context. A rename is a removal and a new file."""
     for section in f"\n{patch}".split("\ndiff --git ")[1:]:
         head, *hunks = section.split("\n@@ ")
@@ -198,10 +232,18 @@ def parse_patch(patch: str) -> Iterator[FileDiff]:
         path = _unquoted(moved["to"]) if moved else _unquoted(names[len(names) // 2 + 1 :])[2:]
         if moved:
             yield FileDiff(_unquoted(moved["from"]))
-        diff = FileDiff(path, not (moved or "\nnew file mode" in head), "\nBinary files " in head)
-        for hunk in hunks:
+        diff = FileDiff(
+            path,
+            not (moved or "\nnew file mode" in head),
+            "\nBinary files " in head or "\0" in section,
+        )
+        for hunk in () if diff.is_binary else hunks:
             start, *lines = hunk.split("\n")
             first = int(start.split()[1].lstrip("+").partition(",")[0])
-            added = (line[1:].removesuffix("\r") for line in lines if line.startswith("+"))
+            added = (
+                line[1:].removesuffix("\r").removeprefix("\ufeff")
+                for line in lines
+                if line.startswith("+")
+            )
             diff.added += [(text, number) for number, text in enumerate(added, first)]
         yield diff

@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..errors import InvalidInput
 from ..files import NO_WINDOW
 
 _REMOTE = re.compile(r'^[ \t]*\[remote[ \t]+"([^"]+)"\]([^\[]*)', re.M)
@@ -122,21 +123,38 @@ def head(place: Place) -> tuple[str | None, str | None]:
     return ref.removeprefix("refs/heads/"), commit or None
 
 
+def _run(
+    place: Place, arguments: Sequence[str], seconds: float | None, given: bytes = b""
+) -> subprocess.CompletedProcess[bytes]:
+    return subprocess.run(
+        ["git", "-C", str(place.tree), "-c", "core.fsmonitor=false", *arguments],
+        input=given,
+        capture_output=True,
+        timeout=seconds,
+        creationflags=NO_WINDOW,
+    )
+
+
 def git_output(place: Place, arguments: Sequence[str], seconds: float) -> bytes | None:
     """Return git's output, which is empty if it refuses, and None if it gives no answer."""
     if not place.git:
         return None
     try:
-        done = subprocess.run(
-            ["git", "-C", str(place.tree), "-c", "core.fsmonitor=false", *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=seconds,
-            creationflags=NO_WINDOW,
-        )
+        done = _run(place, arguments, seconds)
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
     return b"" if done.returncode else done.stdout
+
+
+def required_git(place: Place, *arguments: str, given: bytes = b"") -> bytes:
+    """Return git's output however long it takes, and raise with git's own words if it fails."""
+    try:
+        done = _run(place, arguments, None, given)
+    except OSError as error:
+        raise InvalidInput("checking.git_failed", cause=str(error)) from error
+    if done.returncode:
+        raise InvalidInput("checking.git_failed", cause=done.stderr.decode(errors="replace"))
+    return done.stdout
 
 
 def git(place: Place, *arguments: str, seconds: float = 0.4) -> str | None:

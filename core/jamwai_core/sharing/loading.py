@@ -23,9 +23,8 @@ from ..storage import meta
 from ..storage.store import Store
 from ..storage.table_rules import CASCADES, TableRules, sql
 from ..text.normal import digest
+from .folder import FOLDER, MOST_FILES, folder_in, is_memory_file
 
-FOLDER = ".jamwai/memories"
-MOST_FILES = 1000
 GUARDING = "guarding"  # the notice of a guard that the user has not heard of
 
 _UNFINISHED = "unread_shared_files"
@@ -39,19 +38,6 @@ RULES = TableRules(
     erase_project=sql("DELETE FROM shared_files WHERE project = :old"),
     merge_projects=sql("UPDATE shared_files SET project = :kept WHERE project = :old"),
 )
-
-
-def folder_in(tree: Path) -> Path:
-    """Return a checkout's folder of shared memories. A link in its place is refused."""
-    folder = tree / FOLDER
-    if folder.resolve() != folder:
-        raise InvalidInput("memory_fields.file_link", folder=FOLDER)
-    return folder
-
-
-def is_memory_file(name: str) -> bool:
-    """Return whether a file of this name in the folder is read as a memory."""
-    return name.lower().endswith(".md") and name.lower() != "readme.md"
 
 
 def changes(store: Store, tree: Path) -> dict[str, str | None]:

@@ -11,6 +11,7 @@ from jamwai_core.memories.memory import Kind, Memory, Origin, Scope
 from jamwai_core.memories.reference import is_reference
 from jamwai_core.projects import workspaces
 from jamwai_core.search.ranking import Ranking
+from jamwai_core.sharing import published
 from jamwai_core.storage.store import Store
 
 from ..rendering import memory_line, safe, short_line
@@ -59,6 +60,8 @@ class Seen:
             return OmissionReason.LOADED
         if is_reference(memory):
             return OmissionReason.REFERENCE
+        if memory.shared and published.item(memory.text) in self.loaded():
+            return OmissionReason.LOADED
         if project and memory.key and memory.scope is not Scope.PROJECT:
             narrower = {project, workspaces.of(store, project)} - {memory.project, workspaces.NONE}
             if any(states.holder(store, memory, scope) for scope in narrower):

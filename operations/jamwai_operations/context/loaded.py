@@ -1,9 +1,12 @@
 """The instruction files that a host has loaded by itself, whose text needs no repeating."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 
+from jamwai_core.errors import InvalidInput
 from jamwai_core.projects.repository import locate
+from jamwai_core.sharing import published
 
 from ..wire import Loads
 
@@ -12,7 +15,10 @@ _READ = 100_000  # bytes
 
 
 def loaded_files(directory: str, groups: Loads, *, with_includes: bool) -> set[str]:
-    """Return the instruction files that a host loads, as paths from the checkout's root."""
+    """Return the instruction files that a host loads, as paths from the checkout's root.
+
+    Each item that `publish` has written into one of them is in the set too.
+    """
     if not groups or not (place := locate(directory)):
         return set()
     paths = [path for group in groups for path in _first_that_exists(place.tree, group)]
@@ -24,6 +30,9 @@ def loaded_files(directory: str, groups: Loads, *, with_includes: bool) -> set[s
             folder = path.parent.relative_to(place.tree)
             names = _INCLUDE.findall(path.read_bytes()[:_READ])
             loaded.update((folder / name.decode()).as_posix() for name in names)
+    for path in [place.tree / name for name in loaded]:
+        with suppress(OSError, InvalidInput):  # a host cannot load what cannot be read
+            loaded |= published.items_in(published.read(path)) if path.is_file() else set()
     return loaded
 
 

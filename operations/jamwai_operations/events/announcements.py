@@ -10,6 +10,7 @@ from jamwai_core.lifecycle import project_identity
 from jamwai_core.memories import batches, lookup
 from jamwai_core.memories.memory import State
 from jamwai_core.sharing import loading
+from jamwai_core.sharing.folder import FOLDER
 from jamwai_core.storage import meta, requests
 from jamwai_core.text.normal import one_line
 
@@ -110,7 +111,7 @@ def _waiting_candidates(request: RequestContext) -> Iterator[str]:
 
 def _shared_files(request: RequestContext, tree: Path) -> Iterator[str]:
     for name, memory, notice in loading.drain_notices(request.store, tree):
-        file = one_line(f"{loading.FOLDER}/{name}", 160)
+        file = one_line(f"{FOLDER}/{name}", 160)
         if memory and notice == loading.GUARDING:
             shown, tongue = request.memory(memory).json(), request.language
             for key, proposed in (("shared_guard", False), ("shared_proposal", True)):

@@ -33,8 +33,8 @@ from jamwai_core.projects.projects import GLOBAL
 from jamwai_core.search import ranking
 from jamwai_distill import statements
 
-from .. import guards, handoffs, history, reading, reports, upkeep, writing
-from ..rendering import memory_line, safe
+from .. import auditing, guards, handoffs, history, reading, reports, upkeep, writing
+from ..rendering import StoredText, memory_line, safe
 from ..request_context import RequestContext
 from ..wire import Request
 from . import first_day
@@ -44,6 +44,7 @@ _ID = re.compile(r"#?(\d{1,15})")
 _CLOSE, _CLEAR_LEAD, _SHARED_WORDS = 0.75, 0.25, 0.6
 _WORTH_ASKING = 0.15
 _EXPORTED_AT_ONCE = 1000  # memories; more would outlast the hook
+_AUDITED_IN_A_SESSION = 6  # guards, the most broken first
 _EXPORT_STATES = {"exported": "has exported", "exporting": "is exporting"}
 _ASK_FOR_GUARDS = (
     " In update_memory also give the commands and files at which it matters. If it is a rule that a"
@@ -311,6 +312,13 @@ def _answer(lines: list[str]) -> CommandResult:
     return CommandResult(["Jamwai's answer, for you to pass on:", *lines], quoted=None)
 
 
+def _audit(request: RequestContext, command: UserCommand) -> CommandResult:
+    days = re.search(r"\d{1,5}", command.payload)
+    result = auditing.audit(request, days=int(days[0]) if days else auditing.DAYS, brief=True)
+    lines = auditing.lines(result, request.language, _AUDITED_IN_A_SESSION)
+    return _answer([StoredText(safe(line)) for line in lines if line])
+
+
 def _status(request: RequestContext, _: UserCommand) -> CommandResult:
     return _answer(reports.stats(reading.stats(request)))
 
@@ -349,6 +357,7 @@ _COMMANDS: dict[str, Callable[[RequestContext, UserCommand], CommandResult]] = {
     "export": _export,
     "link": _link,
     "bootstrap": _bootstrap,
+    "audit": _audit,
     "status": _status,
     "stats": _status,
     "search_history": _search_history,

@@ -5,8 +5,8 @@ from __future__ import annotations
 from jamwai_operations import OUR_REFUSAL, REFUSAL_END
 
 OUR_COMMANDS = (
-    "remember recall forget list profile hot-cache link stats distill bootstrap handoff".split()
-)
+    "remember recall forget list profile hot-cache link stats distill bootstrap handoff audit"
+).split()
 _HOSTS_OWN = "clear compact config cost exit help init login logout model plugin quit resume status"
 # Context that a host or an editor puts beside the user's words.
 _ADDED = (

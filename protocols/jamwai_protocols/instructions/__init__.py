@@ -15,6 +15,7 @@ COMMANDS = {
     "link": ("Link two memories", "<id> <id> [relation]"),
     "stats": ("Show the counts and health of the memory", ""),
     "handoff": ("Show where the last session in this project stopped", ""),
+    "audit": ("Show which rules were broken lately", "[days]"),
     "distill": ("Review what Jamwai has noticed, and save what lasts", ""),
     "bootstrap": ("Learn this project's README, docs and rule files", ""),
 }

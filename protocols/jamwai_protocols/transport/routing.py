@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
     from jamwai_operations.wire import Request
 
+_SLOW_SECONDS, _POLL_SECONDS = 1.0, 0.1
+
 
 def run(
     home: str,
@@ -42,7 +44,9 @@ def run(
                 return client.send(home, message, wait)
             except client.NoAnswer as error:
                 silence = error
-        return _by(deadline, home, message) if deadline else _in_process(home, message)
+        if deadline is None:
+            return _in_process(home, message)
+        return _by(deadline, home, message, start=start and not (silence and silence.running))
     except Exception as error:
         if on_failure is None:
             raise
@@ -66,7 +70,7 @@ def _as_sent(value: object) -> Any:
     return quick_json.loads(quick_json.dumps(value).encode())
 
 
-def _by(deadline: float, home: str, message: Request) -> object:
+def _by(deadline: float, home: str, message: Request, *, start: bool) -> object:
     import threading
 
     # What queues a request is loaded first. After the deadline there would be no time for that,
@@ -84,11 +88,34 @@ def _by(deadline: float, home: str, message: Request) -> object:
     thread = threading.Thread(target=work, daemon=True)
     if time.time() < deadline:
         thread.start()
-        thread.join(deadline - time.time())
+        thread.join(min(_SLOW_SECONDS, deadline - time.time()))
+        if not outcome and deadline - time.time() > _SLOW_SECONDS:
+            _race_the_service(deadline, home, message, outcome, start=start)
+        thread.join(0 if outcome else deadline - time.time())
     result = outcome[0] if outcome else StoreBusy("The hook ran out of time.")
     if isinstance(result, Exception):
         raise result
     return result
+
+
+def _race_the_service(
+    deadline: float, home: str, message: Request, outcome: list[object], *, start: bool
+) -> None:
+    """On a busy machine, start the service and ask it too, until either has an outcome.
+
+    It runs in a session of its own, to which the system may give a far larger share of time.
+    """
+    from . import launch
+
+    if start:
+        launch.start_if_useful(home, for_hooks=True)
+    while not outcome and (wait := min(deadline - time.time(), _SLOW_SECONDS)) > 0:
+        try:
+            outcome.append(
+                client.send(home, {**message, "deadline": time.time() + wait - 0.05}, wait)
+            )
+        except client.NoAnswer:
+            time.sleep(_POLL_SECONDS)
 
 
 def _afterwards(

@@ -19,7 +19,10 @@ class Confirm(RuleKind):
     moments = MOMENTS
     default_at = (EDIT,)
     firmness = Firmness.ONCE
-    needs_session = True
+
+    def needs_session(self, guard: Guard) -> bool:
+        """Return True: only a session has an agent to stop."""
+        return True
 
     def watches_files(self, guard: Guard) -> bool:
         """Return whether it depends on what has changed before a command or the end of a turn."""

@@ -17,6 +17,10 @@ class Forbid(RuleKind):
     example = '{"rule":"forbid","patterns":["git commit"],"branches":["main"]}'
     pattern_type = "command"
 
+    def needs_session(self, guard: Guard) -> bool:
+        """Return False only with `branches`. To forbid every commit is a rule for agents alone."""
+        return not (guard.branches and any("commit" in pattern for pattern in guard.patterns))
+
     def check(self, guard: Guard, situation: Situation, text: str) -> Iterator[Finding]:
         """Yield each matching command.
 

@@ -33,6 +33,10 @@ class ForbidText(RuleKind):
             message("guards.stops_forbid_text_at", **described["values"]) if guard.at else described
         )
 
+    def needs_session(self, guard: Guard) -> bool:
+        """Return whether it is only about the text of other commands than `git commit`."""
+        return bool(guard.at) and not any("commit" in at for at in guard.at)
+
     def check(self, guard: Guard, situation: Situation, text: str) -> Iterator[Finding]:
         """Yield each command that `at` names, or else each offending line and each clean file."""
         return _in_commands(guard, situation) if guard.at else _in_files(guard, situation)

@@ -22,7 +22,11 @@ class Require(RuleKind):
     moments = MOMENTS
     default_at = (COMMIT,)
     firmness = Firmness.SOFT
-    demands = needs_session = orders_a_command = True
+    demands = orders_a_command = True
+
+    def needs_session(self, guard: Guard) -> bool:
+        """Return True: a commit does not show what was run."""
+        return True
 
     def watches_files(self, guard: Guard) -> bool:
         """Return True: any change makes an earlier pass void."""

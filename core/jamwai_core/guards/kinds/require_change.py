@@ -21,7 +21,7 @@ class RequireChange(RuleKind):
     moments = (DONE,)
     default_at = (COMMIT,)
     firmness = Firmness.SOFT
-    demands = True
+    demands = looks_along_branch = True
 
     def watches_files(self, guard: Guard) -> bool:
         """Return True, as the rule is about nothing else."""

@@ -23,6 +23,10 @@ class RequireText(RuleKind):
         """Refuse a guard that does not say whose text it is about."""
         return None if guard.at else message("guards.needs_at")
 
+    def needs_session(self, guard: Guard) -> bool:
+        """Return whether it is only about the text of other commands than `git commit`."""
+        return bool(guard.at) and not any("commit" in at for at in guard.at)
+
     def check(self, guard: Guard, situation: Situation, text: str) -> Iterator[Finding]:
         """Yield each command that `at` names, if it takes new text that the call shows."""
         for occurrence in situation.occurrences(guard):

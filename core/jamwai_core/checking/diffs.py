@@ -1,0 +1,110 @@
+"""The change that `check` looks at: the working tree, the index, or the commits since a base."""
+
+from dataclasses import dataclass, field
+
+from ..errors import InvalidInput
+from ..projects import git_changes, repository
+from ..projects.git_changes import Commit, FileDiff
+from ..projects.repository import Place, required_git
+
+_SECONDS = 600
+
+
+@dataclass
+class ProposedChange:
+    """Changed files, with the commits that hold them if there are any yet."""
+
+    files: list[FileDiff]
+    commits: list[Commit] = field(default_factory=list)
+    beside: list[str] = field(default_factory=list)  # files that changed earlier on the branch
+    is_merge: bool = False
+
+
+def _diff(place: Place, *selection: str, with_lines: bool) -> list[FileDiff]:
+    """Run `git diff-index` or `git diff-tree`, which unlike `git diff` never write the index."""
+    options = git_changes.diff_options(with_lines=with_lines)
+    listing = required_git(place, selection[0], *options, "--text", *selection[1:], "--")
+    return git_changes.parse_diff(listing.decode(errors="replace"), with_lines=with_lines)
+
+
+def _commit_of(place: Place, name: str) -> str:
+    """Return the hash of the commit with a name, or nothing if there is none."""
+    asked = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
+    return repository.git(place, *asked, seconds=_SECONDS) or ""
+
+
+def is_merging(place: Place) -> bool:
+    """Return whether the next commit will conclude a merge."""
+    return bool(_commit_of(place, "MERGE_HEAD"))
+
+
+def uncommitted(place: Place, *, staged: bool, with_lines: bool) -> ProposedChange:
+    """Return what is staged, or else all that differs from the last commit.
+
+    During a merge, what the other side brings is left out.
+    """
+    last = _commit_of(place, "HEAD")
+    last = last or required_git(place, "hash-object", "-t", "tree", "--stdin").decode().strip()
+    command = ("diff-index", "--cached") if staged else ("diff-index",)
+    # Only a patch leaves out a file that has been touched and not changed.
+    files = _diff(place, *command, last, with_lines=with_lines or not staged)
+    if is_merge := is_merging(place):
+        theirs = _diff(place, *command, "MERGE_HEAD", with_lines=with_lines or not staged)
+        files = _in_both(files, theirs)
+    if not staged:
+        listed = required_git(place, "ls-files", "-z", "--others", "--exclude-standard")
+        paths = filter(None, listed.decode(errors="replace").split("\0"))
+        files += [_new_file(place, path, with_lines=with_lines) for path in paths]
+    return ProposedChange(files, is_merge=is_merge)
+
+
+def _in_both(ours: list[FileDiff], theirs: list[FileDiff]) -> list[FileDiff]:
+    new_to_them = {file.path: set(file.added) for file in theirs}
+    kept = [file for file in ours if file.path in new_to_them]
+    for file in kept:
+        file.added = [line for line in file.added if line in new_to_them[file.path]]
+    return kept
+
+
+def _new_file(place: Place, path: str, *, with_lines: bool) -> FileDiff:
+    whole = place.tree / path
+    data = whole.read_bytes() if with_lines and whole.is_file() else b""
+    if b"\0" in data:
+        return FileDiff(path, existed=False, is_binary=True)
+    lines = (line.decode("utf-8-sig", "replace") for line in data.splitlines())
+    return FileDiff(path, existed=False, added=[(text, at) for at, text in enumerate(lines, 1)])
+
+
+def earlier_on_branch(place: Place, branch: str | None) -> list[str]:
+    """Return the files that this branch has changed since it left the default branch."""
+    base = git_changes.default_branch(place, _SECONDS)
+    if not base or base.removeprefix("origin/") == branch:
+        return []
+    return git_changes.changed_since_fork(place, base, _SECONDS) or []
+
+
+def fork_point(place: Place, base: str) -> tuple[str, str]:
+    """Return the base's commit, and the one at which this branch left it."""
+    is_shallow = bool(place.common and (place.common / "shallow").exists())
+    commit = _commit_of(place, base)
+    fork = commit and repository.git(place, "merge-base", commit, "HEAD", seconds=_SECONDS)
+    if fork and not (is_shallow and _is_cut(place, fork)):
+        return commit, fork
+    if is_shallow:
+        raise InvalidInput("checking.shallow", base=base)
+    raise InvalidInput("checking.unrelated" if commit else "checking.no_base", base=base)
+
+
+def _is_cut(place: Place, fork: str) -> bool:
+    """Return whether the history of a shallow clone ends among the commits after `fork`."""
+    return bool(required_git(place, "rev-list", "--max-parents=0", f"{fork}..HEAD", "--"))
+
+
+def since(place: Place, fork: str, *, with_lines: bool) -> ProposedChange:
+    """Return the commits after `fork`, with what they change as a whole."""
+    commits = git_changes.commits(place, [f"{fork}..HEAD"], _SECONDS, with_lines=with_lines)
+    if commits is None:
+        raise InvalidInput("checking.git_failed", cause="git log")
+    return ProposedChange(
+        _diff(place, "diff-tree", "-r", fork, "HEAD", with_lines=with_lines), commits
+    )
