@@ -1,7 +1,7 @@
 """Acting on many memories as one batch, and undoing a batch."""
 
 from collections.abc import Callable, Sequence
-from typing import Concatenate, ParamSpec, TypedDict, TypeVar
+from typing import Concatenate, NotRequired, ParamSpec, TypedDict, TypeVar
 
 from jamwai_core.choices import choice
 from jamwai_core.errors import InvalidInput
@@ -24,6 +24,7 @@ class Acted(TypedDict):
 
     count: int
     batch: int | None
+    files: NotRequired[list[str]]  # shared files that still hold what was erased
 
 
 class Batches(TypedDict):
@@ -42,10 +43,11 @@ def act(
     if choice("action", action, ACTIONS) == "share":
         return {"count": len(sharing.share(request, ids=ids)["paths"]), "batch": None}
     if action == "erase":
+        files = sharing.files_holding(request, lookup.by_ids(store, ids))
         with request.writing():
             erasure.erase_memories(store, [request.memory(id) for id in ids])
         handoffs.scrub(request)
-        return {"count": len(ids), "batch": None}
+        return {"count": len(ids), "batch": None, "files": files}
     request = request.in_batch(batch := Batch(action))
     with request.writing():
         # Oldest first, so that of two that cannot both be active, the newer one is.

@@ -30,6 +30,7 @@ from .context import selection
 from .request_context import RequestContext, bounded
 
 _LONGEST_QUERY, MOST_RESULTS = 20_000, 1000
+_CHECKED_AT_ONCE = 5000  # memories
 
 
 class Searched(TypedDict):
@@ -173,6 +174,15 @@ def _count_use(request: RequestContext, memory: Memory) -> None:
         log(store.settings.home, "recall", error)  # the answer matters more than the count
 
 
+def _notice_commits(request: RequestContext) -> None:
+    """Mark what new commits have made stale, as the service may not be running to do it.
+
+    In a large store that takes too long, and is left to the service and the daily job.
+    """
+    if not request.by_agent and lookup.last_id(request.store) <= _CHECKED_AT_ONCE:
+        check_for_stale(request.store, only_moved=True)
+
+
 def listing(
     request: RequestContext,
     *,
@@ -193,8 +203,7 @@ def listing(
     but: Sequence[int] = (),
 ) -> Listed:
     """Return a page of the memories that pass every filter. `state` may also be "all"."""
-    if stale and not request.by_agent:  # the service does this too, but it may not be running
-        check_for_stale(request.store, only_moved=True)
+    _notice_commits(request)
     wanted = lookup.Filter(
         project=request.view,
         state=None if choice("state", state, (*State, "all")) == "all" else State(state),
@@ -217,6 +226,7 @@ def listing(
 
 def show(request: RequestContext, *, id: int) -> Shown:
     """Return a memory in any state, with its earlier wordings, links, uses and sources."""
+    _notice_commits(request)
     store, memory = request.store, request.memory(id)
     chain = [*states.predecessors(store, memory), memory, *states.successors(store, memory)]
     return {

@@ -151,7 +151,7 @@ def opening(*, project: Project = None, as_json: AsJson = False) -> None:
         f"{given} memories in {result['characters']:,} of {result['budget']:,} characters."
     )
     if left_out:
-        lines.append(f"Left out: {len(left_out):,}. The next in line:")
+        lines.append(f"Left out: {result['total_left_out']:,}. The next in line:")
         lines += [
             f"  {memory_line(omitted, 80)} [{omitted['reason']}]" for omitted in left_out[:10]
         ]
@@ -224,6 +224,8 @@ def explain(
         lines.append(f"A command: {result['intent']}{payload}")
     elif result["standing_rule"]:
         lines.append("It reads as a standing rule, and would become a candidate.")
+    if result["intent"] == "handoff":
+        lines += result["context"].splitlines()[1:-1]
     if result["replaces"]:
         lines.append(f"It would replace {memory_line(result['replaces'])}")
     head = "Would give" if result["results"] else "No memory would be given"

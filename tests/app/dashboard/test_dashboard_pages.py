@@ -197,6 +197,9 @@ def test_sharing_a_global_memory_asks_and_can_be_ended(world, days, client):
     assert ">Unshare<" in client.get("/memories/1").text
     client.post("/unshare", data={"ids": "1"})
     assert list(world.shop.glob(".jamwai/memories/*")) == []
+    agree(client, "/memories/1", action="share")
+    page = agree(client, "/bulk", action="erase", ids="1")[1]
+    assert "Erased 1 memory. The team still has" in status(page)
 
 
 def test_a_yes_holds_only_for_the_count_that_was_asked_about(days, client):
@@ -277,6 +280,13 @@ def test_history_is_found_by_a_reply_and_opened_with_its_neighbours(days, client
     opened = client.get(re.search(r"/history\?around=\d+", found.text)[0])
     assert "Added." in texts(opened, "section")[1]
     assert "Nothing matches" in client.get("/history?until=2020-01-01").text
+
+
+def test_a_new_guard_in_the_words_of_a_memory_joins_its_guards(days, client):
+    days.save("Use pnpm", forbids=["npm install"])
+    form = {"content": "Use pnpm", "project": "shop", "rule": "forbid", "patterns": "yarn"}
+    client.post("/guards/save", data=form)
+    assert before(days, "npm install") == before(days, "yarn") == "deny"
 
 
 def test_a_merged_project_stays_chosen(world, days, client):

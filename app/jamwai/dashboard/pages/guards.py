@@ -115,7 +115,8 @@ def save(view: View) -> Done:
             undoable(catalogue.REMEMBER), content=content, scope=scope, actions={"guards": [guard]}
         )
     goto = None if view.parameter("stop") else f"/memories/{changed['id']}"
-    return Done(view.text("done_guard", what=stops), [changed], undoing(batch), goto)
+    said = "done_guard" if changed["state"] == State.ACTIVE else "memory_ended"
+    return Done(view.text(said, what=stops), [changed], undoing(batch), goto)
 
 
 @action("/guards/lift")

@@ -77,6 +77,8 @@ def act_on_many(view: View) -> Done:
     said = [view.text(f"many_{verb}", count=acted["count"])]
     if skipped := count - acted["count"]:
         said.append(view.text("skipped", count=skipped))
+    if paths := acted.get("files"):
+        said.append(view.text("still_shared", paths=paths))
     return Done(" ".join(said), undo=undoing(acted["batch"]))
 
 
