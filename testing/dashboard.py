@@ -14,7 +14,7 @@ from .world import until
 TOKEN = "made-up"
 PAGES = (  # each of them, given a memory, a session and a stop
     *("/", "/review", "/memories", "/memories/1", "/graph", "/batches"),
-    *("/guards", "/guards/form?memory=1", "/stops", "/stops/1"),
+    *("/guards", "/guards/form?memory=1", "/stops", "/stops/1", "/audit"),
     *("/opening", "/hot-cache", "/try?q=widget", "/injections"),
     *("/sessions", "/sessions/1", "/history"),
 )

@@ -52,25 +52,29 @@ class Audit(TypedDict):
     calls: int
     commits: int
     notes: list[str]  # on what was not read
-    language: str  # of the user's latest session
+    language: str  # of the notes: by default that of the user's latest session
 
 
-def audit(request: RequestContext, *, days: float = DAYS, brief: bool = False) -> Audit:
+def audit(
+    request: RequestContext, *, days: float = DAYS, brief: bool = False, language: str | None = None
+) -> Audit:
     """Audit a project. With `brief`, only as much is read as fits in a hook's time."""
-    return with_progress(request, days, None, brief=brief)
+    return with_progress(request, days, None, brief=brief, language=language)
 
 
 def with_progress(
-    request: RequestContext, days: float, progress: Callable[[str], None] | None, *, brief: bool
+    request: RequestContext,
+    days: float,
+    progress: Callable[[str], None] | None,
+    *,
+    brief: bool,
+    language: str | None = None,
 ) -> Audit:
     """Audit a project, and call `progress` now and then with how far it has got."""
     if not days > 0:
         raise InvalidInput("checking.bad_days", days=days)
-    store, since, language = (
-        request.store,
-        request.store.ago(min(days, _MOST_DAYS)),
-        _language(request),
-    )
+    store, since = request.store, request.store.ago(min(days, _MOST_DAYS))
+    language = language or _language(request)
     memories = record.guards(store, request.here)
     pairs = [
         (memory, Tally(guard, memory.content, ledger.allowing_sessions(store, memory.id)))

@@ -14,7 +14,7 @@ from jamwai_core.guards.guard import Guard
 from jamwai_core.history import interactions
 from jamwai_core.memories import record
 from jamwai_core.memories.memory import Memory, MemoryJson
-from jamwai_core.projects import projects
+from jamwai_core.projects import projects, workspaces
 
 from .request_context import RequestContext
 
@@ -86,6 +86,28 @@ def awaiting_approval(request: RequestContext) -> list[Memory]:
 def proposed(request: RequestContext, only: Container[int] | None = None) -> list[ProposedGuards]:
     """Return the proposed guards in view, or those of some memories, each tried on the past."""
     memories = [own for own in awaiting_approval(request) if only is None or own.id in only]
+    by_scope: dict[int, list[Memory]] = {}
+    for memory in memories:
+        # Only for someone who looks at all projects can it be another's.
+        is_here = memory.project in projects.scopes(request.store, request.here)
+        by_scope.setdefault(request.here if is_here else memory.project, []).append(memory)
+    return [
+        proposal
+        for scope, own in by_scope.items()
+        for proposal in _with_trials(_seen_from(request, scope), own)
+    ]
+
+
+def _seen_from(request: RequestContext, scope: int) -> RequestContext:
+    """Return a request as if it came from a project, or from a member of a workspace."""
+    if scope == request.here:
+        return request
+    project = next(iter(workspaces.members(request.store, scope)), scope)
+    named = projects.uuids(request.store)[project]
+    return replace(request, caller={**request.caller, "project": named})
+
+
+def _with_trials(request: RequestContext, memories: Sequence[Memory]) -> list[ProposedGuards]:
     groups = [
         [Tally(own, memory.content) for own in memory.guards if own.proposed] for memory in memories
     ]

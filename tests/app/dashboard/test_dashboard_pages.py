@@ -8,6 +8,7 @@ from itertools import pairwise
 import httpx
 import pytest
 
+from jamwai_protocols.host_kit.payloads import tool_call
 from testing.dashboard import PAGES, texts
 from testing.guards import before
 from testing.world import contents, git, until
@@ -270,6 +271,23 @@ def test_a_workspace_is_a_scope_like_the_others(world, days, client):
     assert contents(days.do("listing", api)) == ["Dates are local", "Only in the shop"]
 
 
+def test_the_audit_puts_the_most_broken_rule_first_with_its_days_and_examples(days, client):
+    days.time -= 2 * 86_400
+    for command in ("npm install a", "npm install b", "git push --force"):
+        days.shell(command)
+    first_day = datetime.fromtimestamp(days.time, UTC).date()
+    days.wait(2)
+    days.shell("npm install c")
+    for pattern in ("git push --force", "npm install", "yarn"):
+        days.save(f"Do without {pattern}", forbids=[pattern], kind="lesson")
+    before(days, "npm install d")
+    page = client.get("/audit?days=7")
+    most, less, never = texts(page, "section", "card audited")
+    assert all(words in most for words in ("broken 3 times", "1 stop", "npm install b"))
+    assert f"{first_day}: 2" in most and f"{first_day + timedelta(2)}: 1" in most
+    assert "broken once" in less and "never came up" in never
+
+
 def test_history_is_found_by_a_reply_and_opened_with_its_neighbours(days, client):
     for prompt, reply in (("why is it slow?", "The okapi index is missing."), ("add it", "Added.")):
         days.say(prompt)
@@ -287,6 +305,14 @@ def test_a_new_guard_in_the_words_of_a_memory_joins_its_guards(days, client):
     form = {"content": "Use pnpm", "project": "shop", "rule": "forbid", "patterns": "yarn"}
     client.post("/guards/save", data=form)
     assert before(days, "npm install") == before(days, "yarn") == "deny"
+
+
+def test_a_proposed_guard_is_tried_on_its_own_projects_past(world, days, client):
+    blog, call = world.repository("blog"), tool_call("shell", "Bash", command="hugo deploy")
+    days.event("tools", folder=blog, calls=[call])
+    days.save("CI deploys", blog, guards=[{"rule": "forbid", "patterns": "hugo", "proposed": True}])
+    for path in ("/review", "/guards"):
+        assert "It was broken once." in client.get(path).text
 
 
 def test_a_merged_project_stays_chosen(world, days, client):
