@@ -7,23 +7,24 @@ from itertools import islice
 from pathlib import Path
 
 from bench import scratch, show
+from guard_speed import guards
 from scale import make_up_vectors
 from speed import Times, resident, short_prompts, statements, timed
 from testing.world import Days
 
-_ROUNDS, _GUARDS = 40, 50
+_ROUNDS = 40
 
 
 def costs(data: Path, sizes: tuple[int, ...] = (1000, 10_000)) -> None:
     """The kinds take turns, so that the machine's moods fall on all alike."""
     for size in sizes:
         with scratch() as world:
-            days, texts = Days(world), statements(data)
+            days, texts, every = Days(world), statements(data), guards()
             days.time = time.time() - size
             with days.store, days.store.write():
                 for n in range(size):
                     lists = {"commands": [f"make t{n % 200}"], "files": [f"src/p{n % 300}/**"]}
-                    guard = {"forbids": [f"tool{n} run"]} if n < _GUARDS else {}
+                    guard = {"guards": [every[n]]} if n < len(every) else {}
                     days.save(f"{texts[n % len(texts)]} ({n})", scope="project", **lists, **guard)
             make_up_vectors(world, data)
             pid, times = world.serve()["pid"], dict[str, Times]()

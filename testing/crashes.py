@@ -9,15 +9,15 @@ import subprocess
 import sys
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import closing, suppress
+from functools import partial
 from itertools import count
 
 from jamwai import Jamwai
 from jamwai_protocols.transport import client
-from testing.world import BIN, INITIALIZE, git
-
-_RULES = 20
+from testing import steady_writer
+from testing.world import BIN, INITIALIZE, ROOT, git, until
 
 # A process with one migration more would lock the others out, so it gets a database of its own.
 _MIGRATE = (
@@ -34,19 +34,21 @@ class Storm:
     def __init__(self, world, seed):
         self.world, self.random = world, random.Random(seed)
         self.acknowledged, self.imports, self.migrated, self.live = [], [], [], set()
-        self.shared, self.batches, self.undone = [], {}, set()
+        self.begun, self.completed = defaultdict(set), defaultdict(set)  # texts, by step
+        self.killed, self.failures = Counter(), []
+        world.repository(steady_writer.GUARDED)
         (world.home / "carried").mkdir()
         # Without a remote or a commit, the laptop would take it for another project.
         git(world.shop, "remote", "add", "origin", "https://example.com/team/shop")
         self.serial, self.migrations, self.over = count(), 0, threading.Event()
 
-    def run(self, *command, stdin=b"", answers=None, folder=None):
+    def run(self, *command, stdin=b"", answers=None):
         with subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            cwd=folder or self.world.shop,
+            cwd=self.world.shop,
         ) as process:
             self.live.add(process)
             output = b""
@@ -109,39 +111,58 @@ class Storm:
         ):
             self.migrated.append(text)
 
-    def answer(self, *arguments, folder=None):
-        with suppress(ValueError):
-            return json.loads(self.run(BIN / "jamwai", *arguments, "--json", folder=folder))
-        return {}
+    def sync(self, _):
+        for data in (self.world.data, self.world.home / "laptop"):
+            self.run(BIN / "jamwai", "--home", data, "sync", self.world.home / "carried")
 
-    def exchange(self, text):
-        """Share a memory, sync two machines, and undo a bootstrap."""
-        home, saved = self.world.home, self.answer("remember", text)
-        if "id" in saved and "paths" in self.answer("share", str(saved["id"])):
-            self.shared.append(text)
-        for data in (self.world.data, home / "laptop"):
-            self.answer("--home", data, "sync", home / "carried")
-        folder = self.world.repository(text.replace(" ", "-"))
-        rules = (f"Rule {n} holds for every module here.\n\n" for n in range(_RULES))
-        (folder / "AGENTS.md").write_text("".join(rules), "utf-8")
-        self.batches[folder] = batch = self.answer("bootstrap", folder=folder).get("batch")
-        if batch and "binned" in self.answer("undo", str(batch)):
-            self.undone.add(folder)
-        return "id" in saved
+    def steadily(self, kind, _):
+        """Run a writer that can be killed from its first change on."""
+        texts = [self.new_text() for _ in range(steady_writer.CHANGES)]
+        command = [sys.executable, "-m", steady_writer.__name__, kind, self.world.home, *texts]
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        with subprocess.Popen(command, cwd=ROOT, **pipes) as process:
+            for line in process.stdout:
+                self.live.add(process)
+                with suppress(ValueError):  # a line that the kill cut short
+                    step, text, is_done = json.loads(line)
+                    (self.completed if is_done else self.begun)[step].add(text)
+            error = process.stderr.read().decode()
+        self.live.discard(process)
+        if process.returncode > 0:
+            self.failures.append(error)
 
-    def check_exchanges(self, stored):
-        world = self.world
-        files = [path.read_text("utf-8") for path in world.shop.glob(".jamwai/memories/*.md")]
+    def check_shares(self, stored):
+        files = [path.read_text("utf-8") for path in self.world.shop.glob(".jamwai/memories/*.md")]
         in_files = Counter(text.rpartition("---\n")[2].strip() for text in files)
         assert in_files.keys() <= stored.keys() and set(in_files.values()) <= {1}
-        assert in_files.keys() >= set(self.shared)
-        for folder, batch in self.batches.items():  # each is whole, or has not happened
-            found = world.api(folder).list(state="all")["results"]
+        assert in_files.keys() >= self.completed["share"]
+
+    def check_undos(self):
+        """Each bootstrap and each undo is whole, or has not happened."""
+        for text in self.begun["bootstrap"]:
+            folder = steady_writer.folder_of(self.world.home, text)
+            found = self.world.api(folder).list(state="all")["results"]
             states = Counter(memory["state"] for memory in found if memory["origin"] == "file")
-            possible = [{"binned": _RULES}]
-            if folder not in self.undone:
-                possible += [{"active": _RULES}, *[{}] * (not batch)]
-            assert states in possible, folder
+            possible = [{"binned": steady_writer.RULES}] * (text in self.begun["undo"])
+            possible += [{"active": steady_writer.RULES}] * (text not in self.completed["undo"])
+            possible += [{}] * (text not in self.completed["bootstrap"])
+            assert states in possible, (folder, states)
+
+    def check_approvals(self):
+        """A memory's guards are approved together, and never without being asked."""
+        api = self.world.api(self.world.home / steady_writer.GUARDED)
+        found = api.list(state="all", limit=10**6)["results"]
+        guards = {memory["content"]: memory["guards"] for memory in found}
+        assert len(guards) == len(found) and guards.keys() >= self.completed["proposal"]
+        for text, own in guards.items():
+            wanted = steady_writer.guards_of(text)
+            assert [guard["patterns"] for guard in own] == [guard["patterns"] for guard in wanted]
+            possible = [{False}] * (text in self.begun["approval"])
+            possible += [{True}] * (text not in self.completed["approval"])
+            assert {guard["proposed"] for guard in own} in possible, text
+
+    def check_sync(self, stored):
+        world = self.world
         laptop = Jamwai(world.home / "laptop", world.shop, service=False)
         for machine in (world.api(), laptop):
             machine.sync(world.home / "carried")
@@ -149,46 +170,60 @@ class Storm:
         arrived = Counter(memory["content"] for memory in there if memory["origin"] != "file")
         assert arrived == stored, (arrived - stored, stored - arrived)
 
+    def new_text(self):
+        return f"item number {next(self.serial)} is stored"
+
     def write(self, way):
         while not self.over.is_set():
-            if way(text := f"item number {next(self.serial)} is stored"):
+            if way(text := self.new_text()):
                 self.acknowledged.append(text)
 
+    def kill(self):
+        """Kill the service or a writer. Only a process that was running counts."""
+        with suppress(client.NoAnswer, ProcessLookupError, IndexError):
+            if self.random.random() < 0.25:
+                status = client.send(str(self.world.data), client.request("status", {}), 2)
+                os.kill(status["pid"], signal.SIGKILL)
+                self.killed["service"] += 1
+            else:
+                (process := self.random.choice(list(self.live))).kill()
+                self.killed["writer"] += process.wait() == -signal.SIGKILL
+
     def rage(self, kills):
-        ways = [*[self.cli, self.hook] * 3, self.mcp, self.mcp, self.upkeep, self.exchange]
+        ways = [self.cli, self.hook, self.hook, self.mcp, self.upkeep, self.sync]
+        ways += [partial(self.steadily, kind) for kind in steady_writer.KINDS]
         threads = [threading.Thread(target=self.write, args=(way,)) for way in ways]
         for thread in threads:
             thread.start()
         try:
-            for _ in range(kills):
+            while self.killed.total() < kills:
                 time.sleep(self.random.uniform(0.2, 1.2))
-                with suppress(client.NoAnswer, ProcessLookupError, IndexError):
-                    if self.random.random() < 0.25:
-                        os.kill(
-                            client.send(str(self.world.data), client.request("status", {}), 2)[
-                                "pid"
-                            ],
-                            signal.SIGKILL,
-                        )
-                    else:
-                        self.random.choice(list(self.live)).kill()
+                self.kill()
         finally:
             self.over.set()
             for thread in threads:
                 thread.join()
 
     def check(self):
-        """Returns how many writes were acknowledged."""
+        """Returns how many saves were acknowledged."""
         world = self.world
         for path in self.imports:  # an import that was killed is finished by running it again
             world.api().import_from(path)
+        world.cli("service", "start")
+        until(lambda: time.sleep(1) or not world.cli("service", "status")["pending"], 1800)
         state = world.serve()
         assert (state["pending"], state["problem"]) == (0, None)
         memories = world.api().list(state="all", limit=10**6)["results"]
         stored = Counter(memory["content"] for memory in memories)
-        assert [text for text in self.acknowledged if stored[text] != 1] == []
+        saves = [*self.acknowledged, *self.completed["save"]]
+        saves += [own for text in self.completed["bulk save"] for own in steady_writer.listed(text)]
+        assert [text for text in saves if not stored[text]] == [], "a write was lost"
+        assert [text for text, times in stored.items() if times > 1] == []
         assert {memory["confidence"] for memory in memories} == {0.5}, "a write was applied twice"
-        self.check_exchanges(stored)
+        self.check_shares(stored)
+        self.check_undos()
+        self.check_approvals()
+        self.check_sync(stored)
         world.api().distill()
         stats = world.api().stats()
         assert world.api().profile()["sections"]["activity"]["prompts"] == stats["interactions"]
@@ -205,4 +240,5 @@ class Storm:
             assert {row[0] for row in db.execute("SELECT content FROM memories")} >= set(
                 self.migrated
             )
-        return len(self.acknowledged)
+        assert self.failures == [], "a writer that nobody killed has failed"
+        return len(saves)
