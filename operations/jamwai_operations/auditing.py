@@ -114,15 +114,17 @@ def _row(request: RequestContext, memory: Memory, tally: Tally, since: str) -> A
     if memory.project == projects.GLOBAL:
         here = set(sessions.ids_of(request.store, request.here))
         latest = [stop for stop in latest if stop["session"] in here]
+    kinds = Counter(stop["kind"] for stop in latest if stop["guard"] in own)
+    stopped = kinds.total() - kinds[StopKind.WENT_AHEAD]
     return {
         "id": memory.id,
         "number": number,
         "content": memory.text,
         "rule": guard.rule,
         "guard": guard.json(),
-        "applied": tally.applied,
+        "applied": max(tally.applied + kinds[StopKind.DENIED], stopped),  # history omits a denial
         "broken": tally.broken,
-        "stopped": sum(s["guard"] in own and s["kind"] != StopKind.WENT_AHEAD for s in latest),
+        "stopped": stopped,
         "unknown": tally.unknown,
         "examples": tally.examples,
         "days": dict(sorted(Counter(tally.days).items())),

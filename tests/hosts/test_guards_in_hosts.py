@@ -33,7 +33,7 @@ def test_guards_watch_what_happens(world, name):
         "git checkout -b topic",
         "git commit --allow-empty -m second",
         "sh tidy.sh",
-        "sh check.sh 2>&1 | tail -1",
+        "sh check.sh | tail -1",
     )
     turn = host.say("tidy up", steps=[host.shell(line) for line in lines])
     assert sh(world.shop, "git log --format=%s").split("\n") == ["second", "chore: begin", ""]
