@@ -328,3 +328,4 @@ def test_the_commands_say_what_they_did(world, product):
     assert run("workspace", "list").startswith("* shop (memories: 1)\n    api  ")
     removed = run("workspace", "remove", "shop")
     assert "apply as before: #1. Copies made: 1." in removed and "jamwai undo 1" in removed
+    assert "Back in their workspace: api, web." in run("undo")

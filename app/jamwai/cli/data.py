@@ -132,6 +132,8 @@ def undo(
         else "is undone: {binned} binned, {restored} put back"
     )
     lines = [f"Batch {done['batch']} {counts.format(**done)}."]
+    if "rejoined" in done:
+        lines.append(one_line(messages.text("workspaces.rejoined", names=done["rejoined"])))
     if done["left"]:
         lines.append(f"Changed since, and left alone: {', '.join(f'#{id}' for id in done['left'])}")
     emit(done, lines, as_json=as_json)

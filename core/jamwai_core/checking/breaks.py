@@ -60,6 +60,7 @@ class Judge:
         *,
         is_commit: bool,
     ) -> None:
+        """Keep a change, with the branch and the message that it has or is about to get."""
         self._checkout, self._change, self._branch = checkout, change, branch
         self._message, self._is_commit = message, is_commit
         self._whole = self._situation(change.files, None)

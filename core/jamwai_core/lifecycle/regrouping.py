@@ -48,13 +48,20 @@ def leave(store: Store, workspace: int, leaving: Sequence[int]) -> None:
             meta.put(store, key, json.dumps([workspace, leaving]))
 
 
-def take_back(store: Store, batch: int) -> None:
-    """Put back the projects that a batch took out of a workspace, unless they are in another."""
-    if receipt := meta.text(store, f"{_RECEIPT}{batch}"):
-        workspace, left = json.loads(receipt)
-        for project in set(left).intersection(projects.all_ids(store)):
-            if workspaces.of(store, project) == NONE:
-                workspaces.put(store, project, workspace)
+def take_back(store: Store, batch: int) -> list[str]:
+    """Put back the projects that a batch took out of a workspace, and return their names.
+
+    One that has joined another workspace since stays there.
+    """
+    workspace, left = json.loads(meta.text(store, f"{_RECEIPT}{batch}") or "[0, []]")
+    back = [
+        project
+        for project in left
+        if projects.is_project(store, project) and workspaces.of(store, project) == NONE
+    ]
+    for project in back:
+        workspaces.put(store, project, workspace)
+    return [projects.name_of(store, project) or "" for project in back]
 
 
 def end(store: Store, workspace: int) -> HandedDown:

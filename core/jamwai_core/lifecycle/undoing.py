@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import replace
-from typing import TypedDict
+from typing import NotRequired, TypedDict
 
 from ..distilling import runs, unread
 from ..errors import NotFound
@@ -24,6 +24,7 @@ class Undone(TypedDict):
     binned: int
     restored: int
     left: list[int]  # the memories that have been changed since
+    rejoined: NotRequired[list[str]]  # the projects that are back in their workspace
     already: bool
 
 
@@ -41,7 +42,8 @@ def undo(store: Store, batch: int | None) -> Undone:
                 _take_back(store, result)
             result["left"] = []  # what was changed since has gone home with its project
         else:
-            regrouping.take_back(store, chosen["id"])
+            if rejoined := regrouping.take_back(store, chosen["id"]):
+                result["rejoined"] = rejoined
             _take_back(store, result)
         if chosen["name"] == runs.BATCH:
             unread.take_back(store, chosen["id"])

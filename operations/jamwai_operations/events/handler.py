@@ -21,6 +21,7 @@ _ANNOUNCED_AT = ("start", "prompt", "command", "tools", "notices", "reply")
 
 
 def handle(request: RequestContext, *, event: Event) -> Reply:
+    """Return the reply to a host's event. Where memory is off, nothing is stored or given."""
     store = request.store
     if event["kind"] == "ping":
         return {"notice": f"Jamwai: using {store.settings.home}"}
