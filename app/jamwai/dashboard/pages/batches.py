@@ -49,6 +49,8 @@ def undo(view: View) -> Done:
         said.append(view.text("many_forget", count=undone["binned"]))
     if undone["restored"]:
         said.append(view.text("put_back", count=undone["restored"]))
+    if rejoined := undone.get("rejoined"):
+        said.append(view.text("rejoined", projects=rejoined))
     if left:
         said.append(view.text("left_alone", ids=[f"#{memory}" for memory in left]))
     return Done(" ".join(said), [runner.run(catalogue.SHOW, id=own) for own in left[:_MOST_NAMED]])
