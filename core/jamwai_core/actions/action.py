@@ -144,7 +144,7 @@ def action_of(
         step = _step(checkout, own, place, here)
         action.written += step.written
         action.removed += step.removed
-        action.texts += _texts(step)
+        action.texts += texts_of(step)
         named = (*own.read, *_named(own))[: max(0, _MOST_NAMED - len(action.paths))]
         action.paths += [checkout.path(name, here) for name in named if names_files]
         if not checkout.runs_here(here):
@@ -197,7 +197,8 @@ def _step(checkout: Checkout, command: Command, place: int, folder: str) -> Step
     return Step(command, place, absolute, [*changed, *gone], gone)
 
 
-def _texts(step: Step) -> Iterator[TextEdit]:
+def texts_of(step: Step) -> Iterator[TextEdit]:
+    """Yield the text that a command puts into each file, if the line shows it."""
     command = step.command
     if command.stdin is not None and command.words[:1] in ((), ("tee",)):
         appends = command.appends or "-a" in command.words or "--append" in command.words

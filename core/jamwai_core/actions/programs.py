@@ -20,6 +20,7 @@ _SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun")  # `npm run build` counts as `n
 _SHELLS = ("bash", "sh", "zsh", "dash", "ksh")
 _PYTHON = re.compile(r"python[\d.]*|py")
 _IN_PLACE = re.compile(r"--in-place|-[0Enprsuwz]*i")
+_FIELD = re.compile(r"%%|%[-\d.]*[a-z]")
 # Programs that change no file, unless their output is redirected.
 _ONLY_LOOKING = frozenset(
     "[ basename cat cd cut date df diff dirname du echo env false file grep head jq less ls nl ps"
@@ -108,13 +109,25 @@ def printed_by(words: Sequence[str], stdin: str | None) -> str | None:
     match words:
         case ["cat"] | ["cat", "-"] | ["tee", *_]:
             return stdin
-        case ["echo", "-e" | "-ne" | "-en", *texts] | ["printf", "%s" | "%s\\n", *texts]:
-            return "\n".join(texts).replace("\\n", "\n")
-        case ["printf", *texts]:
+        case ["echo", "-e" | "-ne" | "-en", *texts]:
             return " ".join(texts).replace("\\n", "\n")
+        case ["printf", "--", form, *texts] | ["printf", form, *texts]:
+            return _formatted(form, texts).replace("\\n", "\n")
         case ["echo", "-n", *texts] | ["echo", *texts]:
             return " ".join(texts)
     return None
+
+
+def _formatted(form: str, texts: Sequence[str]) -> str:
+    """Fill in a format of `printf`, which is used again until every text has its place."""
+    left, pieces = list(reversed(texts)), list[str]()
+    while True:
+        before = len(left)
+        pieces.append(
+            _FIELD.sub(lambda field: "%" if field[0] == "%%" else left.pop() if left else "", form)
+        )
+        if len(left) in (0, before):
+            return "".join(pieces)
 
 
 def folder_of(words: Sequence[str]) -> str:
@@ -125,7 +138,8 @@ def folder_of(words: Sequence[str]) -> str:
 def only_looks(words: Sequence[str]) -> bool:
     """Return whether a command is known to change no file of the working tree by itself."""
     if words[0] == "git":
-        return any(own.text in _ONLY_LOOKING_GIT for own in _read(words).operands[:1])
+        verb, *rest = [own.text for own in _read(words).operands] or [""]
+        return verb in _ONLY_LOOKING_GIT or (verb == "stash" and rest[:1] in (["list"], ["show"]))
     if words[0] in ("sed", "find"):
         return not any(_IN_PLACE.match(word) or word == "-delete" for word in words)
     return words[0] in _ONLY_LOOKING or words[0] in _WRAPPERS

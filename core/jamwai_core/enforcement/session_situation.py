@@ -66,13 +66,25 @@ class SessionSituation(Situation):
     def _is_undo(self, violation: Violation[Memory]) -> bool:
         path = violation.finding.path
         writers = {own.words.command for own in self.commands if path in own.step.written}
-        restores = writers <= {"git restore", "git checkout"}
-        if not (writers and self.watcher and (restores or writers <= {"rm", "git rm"})):
+        restores = bool(writers) and writers <= {"git restore", "git checkout"}
+        removes = bool(writers) and writers <= {"rm", "git rm"}
+        texts = self.before_and_after(path) if path and violation.guard.rule == "protect" else None
+        if not (path and self.watcher and (restores or removes or texts)):
             return False
-        file = self.watcher.changed().get(path or "")
-        if file is None or file.state == FileState.UNDONE or file.is_mixed:
-            return False
-        return restores or file.original == ABSENT
+        own = {
+            name: file
+            for name, file in self.watcher.changed().items()
+            if file.state != FileState.UNDONE and not file.is_mixed
+        }
+        if path not in own:  # it may be a folder, in which all that has changed is the session's
+            shown = self.watcher.status.files if self.watcher.status else ()
+            inside = {name for name in shown if name.startswith(f"{path}/")}
+            return restores and bool(inside) and inside <= own.keys()
+        if texts:
+            either = (texts[1], texts[1].replace("\n", "\r\n"))
+            hashes = (git_changes.blob_hash(text.encode(errors="replace")) for text in either)
+            return own[path].original in hashes
+        return restores or own[path].original == ABSENT
 
     # Following the session's calls.
 
@@ -132,7 +144,7 @@ class SessionSituation(Situation):
             steps = (step for step in self.action.steps if step.command.words[:1] != ("git",))
             named = [path for step in steps for path in step.written]
             watcher.after_writing(
-                named if self._source is Source.GIT else self.action.written, ended
+                self.action.written if self._source is Source.OWN else named, ended
             )
         if self._source is not Source.OWN:
             _ = watcher.status

@@ -25,8 +25,18 @@ from . import disk, tracking
 from .disk import Look
 from .tracking import FileState, Source, Span, TrackedFile, TrackedTree
 
-_BRINGING = {"stash", "reset", "cherry-pick", "revert", "am", "restore"}
-_MOVING = {"pull", "merge", "rebase", "checkout", "switch", "bisect", "submodule"}
+_BRINGING = {"stash", "cherry-pick", "revert", "am"}
+_MOVING = {
+    "pull",
+    "merge",
+    "rebase",
+    "checkout",
+    "switch",
+    "bisect",
+    "submodule",
+    "reset",
+    "restore",
+}
 _BRANCHING = {"-b", "-B", "--create", "--force-create"}
 
 
@@ -36,16 +46,19 @@ def source_of(situation: Situation) -> Source | None:
     for command in situation.commands:
         words = command.words
         verb = words.operands[0].text if words.program == "git" and words.operands else ""
+        if programs.only_looks(command.step.command.words):
+            continue
         if (
             verb in _BRINGING
             or (verb == "checkout" and command.step.written)
+            or (verb == "restore" and "--source" in words.flags)
             or "--squash" in words.flags
         ):
             sources.add(Source.GIT)
         elif verb in _MOVING or words.command == "gh pr checkout":
             only_branches = words.flags & _BRANCHING and len(words.arguments) == 1
             sources.update(() if only_branches else [Source.MIXED])
-        elif not programs.only_looks(command.step.command.words):
+        else:
             writes = True
     if Source.GIT in sources or (sources and not writes):
         return Source.GIT
@@ -95,7 +108,7 @@ class Watcher:
 
         Returns whether this is the turn's first look, after which earlier calls can be dropped.
         """
-        baseline = " ".join([str(turn), *sorted(guard.digest[:6] for guard in self._text_guards)])
+        baseline = " ".join([str(turn), *sorted(guard.digest[:6] for guard in self._guards)])
         if baseline == self.tree.baseline:
             return False
         self._scan(again=True)
@@ -271,7 +284,7 @@ class Watcher:
             map(_hash, self._forbidden_in(path, text or "") or ())
         )
         if is_removed:
-            self._removed_lines[name] = list(earlier.elements())
+            self._removed_lines[name] = list((earlier - Counter(file.own_lines)).elements())
         moved = Counter(line for own in self._removed_lines.values() for line in own)
         return list((Counter(lines) - earlier - moved).elements())
 

@@ -61,11 +61,11 @@ class Changes:
 
 
 def added_lines(before: str, after: str) -> list[Line]:
-    """Return the lines that a text has gained. One that has only moved is not among them."""
-    earlier, added = Counter(before.splitlines()), []
+    """Return the lines that a text has gained. To move or indent a line adds none."""
+    earlier, added = Counter(map(str.strip, before.splitlines())), []
     for number, text in enumerate(after.splitlines(), 1):
-        earlier[text] -= 1
-        if earlier[text] < 0:
+        earlier[text.strip()] -= 1
+        if earlier[text.strip()] < 0:
             added.append(Line(text, number))
     return added
 

@@ -10,6 +10,7 @@ DONE, EDIT, SHELL = "done", "edit", "shell"
 MOMENTS = (DONE, EDIT, SHELL)
 COMMIT = "git commit"
 EXISTING, NEW = "existing", "new"
+SHARED_FOLDER = ".jamwai/memories"  # where a repository states its rules
 
 
 class GuardJson(TypedDict):

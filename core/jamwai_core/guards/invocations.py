@@ -1,16 +1,22 @@
 """The commands of a call as guards see them: each with its branch and its text."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from ..actions.action import Action, Step
+from ..actions.action import Action, Step, texts_of
 from ..actions.spellings import Operand, Spellings, Words
 
 EVERY_BRANCH = "*"
 _LONGEST_MESSAGE = 100_000  # bytes
 _NEW_BRANCH = {"-b", "-B", "--create", "--force-create", "--orphan"}
+_NEW_CHECKOUT = ("git init", "git clone", "git worktree add")
+_FILE_TEXT = re.compile(r"""\$\((?:cat |<) *["']?([^"'()$|;<]+)["']?\)""")
+_THIS_BRANCH = re.compile(
+    r"\$\(git (?:branch --show-current|(?:rev-parse --abbrev-ref|symbolic-ref --short) HEAD)\)"
+)
 
 
 @dataclass(frozen=True)
@@ -45,16 +51,31 @@ class Invocation:
 
     @cached_property
     def _given(self) -> list[str]:
-        files = (self._contents(name) for name in self.words.values_of("text_files"))
-        return [text for text in (self.step.command.stdin, *files) if text is not None]
+        texts = (self.step.command.stdin, *map(self._contents, self._message_files()))
+        return [text.lstrip("\r\n") for text in texts if text is not None]
+
+    def _message_files(self) -> Iterator[str]:
+        """Yield the files that an option names, `$(cat FILE)` quotes, or the input comes from."""
+        named, fed_by = self.words.values_of("text_files"), self.step.command.fed_by
+        yield from named
+        for text in self.words.values_of("text"):
+            yield from _FILE_TEXT.findall(text)
+        if "-" in named:
+            yield from fed_by[1:] if fed_by[:1] == ("cat",) else ()
+            for following in self.action.steps[self.step.place + 1 :][:1]:
+                yield from () if following.command.words else following.command.read
 
     def _contents(self, name: str) -> str | None:
         """Return a message file's text, which the same line may be about to write."""
         checkout = self.action.checkout
         path = checkout.path(name, self.step.folder)
-        if any(path in step.written for step in self.action.steps[: self.step.place]):
-            return next((text["new"] for text in self.action.texts if text["path"] == path), None)
-        return read_start(checkout.absolute(name, self.step.folder), _LONGEST_MESSAGE)
+        text = read_start(checkout.absolute(name, self.step.folder), _LONGEST_MESSAGE)
+        for step in self.action.steps[: self.step.place]:
+            if path in step.written:
+                edit = next((own for own in texts_of(step) if own["path"] == path), None)
+                kept = f"{text}\n" if text and edit and "old" in edit else ""
+                text = kept + edit["new"] if edit else None
+        return text
 
 
 def read_start(path: str, most: int) -> str | None:
@@ -70,15 +91,23 @@ def read_start(path: str, most: int) -> str | None:
 
 def invocations(action: Action, branch: str | None, table: Spellings) -> Iterator[Invocation]:
     """Yield an action's commands. `branch` is the one on which the line begins."""
+    makes_checkout = False
     for step in action.steps:
         if not step.command.words:
             continue
+        if makes_checkout and not _is_in_tree(action, step):
+            branch = None  # it may work in the new checkout, which is not there to be asked yet
         words, branches = table.read(step.command.words), tuple(filter(None, [branch]))
         if words.command == "git push":
             words, branches = _as_pushed(words, branch)
         if "--help" not in words.flags:
             yield Invocation(action, step, words, branches)
         branch = branch_after(words, step.folder, branch)
+        makes_checkout |= " ".join(step.command.words).startswith(_NEW_CHECKOUT)
+
+
+def _is_in_tree(action: Action, step: Step) -> bool:
+    return os.path.isdir(step.folder) and not action.checkout.path(step.folder).startswith("/")
 
 
 def branch_after(words: Words, folder: str, branch: str | None) -> str | None:
@@ -104,7 +133,7 @@ def _as_pushed(words: Words, branch: str | None) -> tuple[Words, tuple[str, ...]
     remote, *given = words.arguments or ["origin"]
     flags, targets = set(words.flags), list[str]()
     for refspec in given or ([] if flags & {"--tags", "--all", "--mirror"} else ["HEAD"]):
-        source, colon, target = refspec.removeprefix("+").partition(":")
+        source, colon, target = _THIS_BRANCH.sub("HEAD", refspec).removeprefix("+").partition(":")
         flags.update(
             ["--force"] if refspec.startswith("+") else [],
             ["--delete"] if colon and not source else [],

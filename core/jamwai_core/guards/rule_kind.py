@@ -1,5 +1,6 @@
 """What each kind of rule has to provide."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -86,7 +87,7 @@ class RuleKind(ABC):
 
 def listed(patterns: Sequence[str]) -> str:
     """Return patterns in back quotes, between commas."""
-    return ", ".join(f"`{' '.join(pattern.split())}`" for pattern in patterns)
+    return ", ".join(re.sub(r"\s+", " ", f"`{pattern}`") for pattern in patterns)
 
 
 def _moments(at: Sequence[str]) -> list[Message | str]:

@@ -1,7 +1,8 @@
 """`forbids`, `protects` and `requires`: the short way to write the plain guards.
 
 A plain guard has patterns and nothing else. A plain `require` has one pattern, and its `at` is the
-memory's `commands`.
+memory's `commands`. A plain `protect` leaves no file out: a release that knows only these lists
+would pass over the `!`, and stop more.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,7 +21,8 @@ def list_of(guard: Guard, commands: Sequence[str]) -> ShortList | None:
         return "requires" if set(guard.at) == set(commands) else None
     if guard == Guard("forbid", guard.patterns):
         return "forbids"
-    return "protects" if guard == Guard("protect", guard.patterns) else None
+    leaves_out = any(pattern.startswith("!") for pattern in guard.patterns)
+    return "protects" if guard == Guard("protect", guard.patterns) and not leaves_out else None
 
 
 def patterns_in(name: ShortList, guards: Sequence[Guard], commands: Sequence[str]) -> list[str]:

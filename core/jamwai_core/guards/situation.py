@@ -160,13 +160,18 @@ class Situation:
         return os.path.join(place.tree if place else "", path)
 
     def _added(self, path: str) -> list[Line] | None:
+        texts = self.before_and_after(path)
+        return added_lines(*texts) if texts else None
+
+    def before_and_after(self, path: str) -> tuple[str, str] | None:
+        """Return a file's text as it is and as the call will leave it, if the call shows that."""
         texts = [text for text in self.action.texts if text["path"] == path] if self.action else []
         if not texts:
             return None
         after = before = (read_start(self._whole(path), LARGEST_FILE) or "").replace("\r\n", "\n")
         for text in texts:
             before, after = _edited(before, after, text)
-        return added_lines(before, after)
+        return before, after
 
     def changed_files(self, guard: Guard) -> list[Changes]:
         """Return what a rule about files is held against, if the guard applies on this branch.
@@ -178,8 +183,16 @@ class Situation:
         if self.action is None and self.is_on_branch(guard):
             found.append(self.standing_changes(Occurrence(DONE)))
         for commit in [own for own in commits if self.is_on_branch(guard, own)][:1]:
-            found.append(self.standing_changes(Occurrence(COMMIT, commit)))
+            found.append(self._left_as_they_are(Occurrence(COMMIT, commit)))
         return found
+
+    def _left_as_they_are(self, commit: Occurrence) -> Changes:
+        """Leave out the files that the line rewrites first, which may be to put them right."""
+        rewritten = {own.path for own in self.edits_before(commit) if own.added() is None}
+        standing = self.standing_changes(commit)
+        return (
+            Changes(own for own in standing if own.path not in rewritten) if rewritten else standing
+        )
 
     @property
     def _last(self) -> Invocation | None:

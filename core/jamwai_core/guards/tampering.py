@@ -30,7 +30,12 @@ def tampers(action: Action, names: Collection[str], files: Collection[str]) -> b
     `names` are the ids and keys of the memories that have guards. `files` hold guards or
     settings, and are spelt as the action's paths are.
     """
-    if any(f"{file}/".startswith(f"{path}/") for file in files for path in action.written):
+    # To copy something into the home folder leaves the data folder inside it alone.
+    whole = [*action.removed, *(path for path in action.written if not path.startswith("/"))]
+    if any(
+        file in action.written or file.startswith(tuple(f"{path}/" for path in whole))
+        for file in files
+    ):
         return True
     commands = (step.command.words for step in action.steps)
     return any(

@@ -6,6 +6,7 @@ A function here returns None if git gave no answer in time.
 import codecs
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -237,13 +238,22 @@ def _parse_patch(patch: str) -> Iterator[FileDiff]:
             not (moved or "\nnew file mode" in head),
             "\nBinary files " in head or "\0" in section,
         )
-        for hunk in () if diff.is_binary else hunks:
-            start, *lines = hunk.split("\n")
-            first = int(start.split()[1].lstrip("+").partition(",")[0])
-            added = (
-                line[1:].removesuffix("\r").removeprefix("\ufeff")
-                for line in lines
-                if line.startswith("+")
-            )
-            diff.added += [(text, number) for number, text in enumerate(added, first)]
+        diff.added = [] if diff.is_binary else list(_added_in(hunks))
         yield diff
+
+
+def _added_in(hunks: Sequence[str]) -> Iterator[tuple[str, int]]:
+    """Yield the lines that a file gains, with their numbers. To move or indent one adds none."""
+    removed = Counter(text.strip() for hunk in hunks for text in _marked(hunk, "-"))
+    for hunk in hunks:
+        first = int(hunk.split(maxsplit=2)[1].lstrip("+").partition(",")[0])
+        for number, text in enumerate(_marked(hunk, "+"), first):
+            if removed.get(text.strip()):
+                removed[text.strip()] -= 1
+            else:
+                yield text, number
+
+
+def _marked(hunk: str, mark: str) -> Iterator[str]:
+    lines = (line for line in hunk.split("\n")[1:] if line.startswith(mark))
+    return (line[1:].removesuffix("\r").removeprefix("\ufeff") for line in lines)

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from ..errors import InvalidInput
+from ..guards.guard import SHARED_FOLDER
 
-FOLDER = ".jamwai/memories"
+FOLDER = SHARED_FOLDER
 MOST_FILES = 1000
 LARGEST = 64_000  # bytes
 

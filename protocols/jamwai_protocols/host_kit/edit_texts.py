@@ -27,8 +27,8 @@ def of(arguments: Payload, paths: list[str]) -> list[TextEdit]:
         ]
     texts: list[TextEdit] = []
     for edit in arguments.parts("edits") or [arguments]:
-        if new := edit.first(*_NEW, limit=_LONGEST):
-            old = edit.first(*_OLD, limit=_LONGEST)
+        old, new = edit.first(*_OLD, limit=_LONGEST), edit.first(*_NEW, limit=_LONGEST)
+        if old or new:
             texts += [{"path": path, "old": old, "new": new} for path in paths]
         elif whole := edit.first(*_WHOLE, limit=_LONGEST):
             texts += [{"path": path, "new": whole} for path in paths]

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from ...messages import Message, message
 from .. import expressions
-from ..guard import SHELL, Guard
+from ..guard import SHARED_FOLDER, SHELL, Guard
 from ..rule_kind import Finding, RuleKind, listed
 from ..situation import Situation
+
+_PROSE = (".md", ".mdc", ".txt", "rules")  # the last as in `.cursorrules`
 
 
 class ForbidText(RuleKind):
@@ -39,7 +41,7 @@ class ForbidText(RuleKind):
 
     def check(self, guard: Guard, situation: Situation, text: str) -> Iterator[Finding]:
         """Yield each command that `at` names, or else each offending line and each clean file."""
-        return _in_commands(guard, situation) if guard.at else _in_files(guard, situation)
+        return _in_commands(guard, situation) if guard.at else _in_files(guard, situation, text)
 
 
 def _in_commands(guard: Guard, situation: Situation) -> Iterator[Finding]:
@@ -53,10 +55,15 @@ def _in_commands(guard: Guard, situation: Situation) -> Iterator[Finding]:
         yield Finding(occurrence.shown, advice if pattern else None, key="\0".join(texts))
 
 
-def _in_files(guard: Guard, situation: Situation) -> Iterator[Finding]:
+def _in_files(guard: Guard, situation: Situation, rule: str) -> Iterator[Finding]:
+    """To state the rule, in a shared file or as `publish` does, is not to break it."""
+    first, *rest = rule.strip().splitlines() or [""]
+    stated = {f"- {first}", *(f"  {line}" for line in rest)}
     for changes in situation.changed_files(guard):
         for change in changes.within(guard.files):
-            lines = change.added()
+            lines = [] if change.path.startswith(f"{SHARED_FOLDER}/") else change.added()
+            if lines and change.path.endswith(_PROSE):
+                lines = [line for line in lines if line.text not in stated]
             found = list(
                 expressions.matching_lines(guard.patterns, lines or (), situation.has_time)
             )

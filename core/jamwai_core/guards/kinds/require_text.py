@@ -8,6 +8,8 @@ from ..guard import SHELL, Guard
 from ..rule_kind import Finding, RuleKind, listed
 from ..situation import Situation
 
+_WORDED_BY_GIT = ("fixup! ", "squash! ", "amend! ", 'Revert "', 'Reapply "')
+
 
 class RequireText(RuleKind):
     """It is broken when the text of a command in `at` matches none of the patterns."""
@@ -33,6 +35,8 @@ class RequireText(RuleKind):
             if occurrence.invocation and not occurrence.invocation.has_known_text:
                 continue
             texts = situation.texts_of(occurrence)
+            if occurrence.is_commit and any(text.startswith(_WORDED_BY_GIT) for text in texts):
+                continue
             is_kept = any(
                 expressions.first_match(guard.patterns, own, situation.has_time) for own in texts
             )

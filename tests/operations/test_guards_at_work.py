@@ -1,0 +1,148 @@
+"""Ordinary work is not stopped by a guard, and does not hide a break from one."""
+
+import pytest
+
+from testing.agent import Agent, committed, sh
+
+OLD = "db/1.sql"
+FILES = {OLD: "create\n", "src/app.js": "run()\n", "src/old.js": "console.log(0)\na\nb\nc\n"}
+PROTECT = {"rule": "protect", "patterns": ["db/**"], "only": "existing"}
+NO_LOG = {"rule": "forbid_text", "patterns": [r"console\.log"]}
+NOT_ON_MAIN = {"rule": "forbid", "patterns": ["git commit", "git push"], "branches": ["main"]}
+PREFIXED = {"rule": "require_text", "patterns": ["^fix: "], "at": ["git commit"]}
+NO_CREDIT = {"rule": "forbid_text", "patterns": ["Co-Authored-By"], "at": ["git commit"]}
+ADD_LOG = "echo 'console.log(1)' >> src/app.js"
+
+
+@pytest.fixture
+def guarded(days, world):
+    committed(world.shop, FILES)
+
+    def agent_under(guard):
+        days.save("Never use console.log, and keep the other rules", guards=[guard])
+        agent = Agent(days)
+        agent.prompt()
+        return agent
+
+    return agent_under
+
+
+def edit(agent, name, old, new):
+    path = agent.folder / name
+    given = {"file_path": str(path), "old_string": old, "new_string": new}
+    return agent.call("Edit", given, lambda: path.write_text(path.read_text().replace(old, new)))
+
+
+@pytest.mark.parametrize(
+    ("guard", "passing", "stopped"),
+    [
+        (
+            NOT_ON_MAIN,
+            [
+                "git worktree add .trees/a -b a && cd .trees/a && git commit -m a",
+                "cd $(mktemp -d) && git init && git commit -m a",
+            ],
+            [
+                "git worktree add ../a -b a && git commit -m a",
+                'git push -u origin "$(git branch --show-current)"',
+                "b=1; git push origin $(git rev-parse --abbrev-ref HEAD)",
+            ],
+        ),
+        (
+            PREFIXED,
+            [
+                r"printf '%s: %s\n\n' fix a > m; git commit -F m",
+                "git commit --amend --no-edit --trailer 'Refs: 1'",
+                "git commit -m 'fixup! an old subject'",
+                "git commit -F credit.txt",
+            ],
+            ["echo a > m; echo 'fix: a' >> m; git commit -F m", "git commit -m a --trailer b:c"],
+        ),
+        (
+            NO_CREDIT,
+            ["echo a > credit.txt; git commit -F credit.txt", "cp src/app.js ~ && git commit -m a"],
+            [
+                "echo a > m; echo Co-Authored-By >> m; git commit -F m",
+                'git commit -m "$(cat credit.txt)"',
+                "git commit -F - < credit.txt",
+                "cat credit.txt | git commit -F -",
+                "git commit --amend --no-edit --trailer 'Co-Authored-By: a'",
+            ],
+        ),
+    ],
+)
+def test_lines_as_agents_write_them(guarded, guard, passing, stopped):
+    agent = guarded(guard)
+    (agent.folder / "credit.txt").write_text("\nfix: a\n\nCo-Authored-By: a\n")
+    assert [line for line in (*passing, *stopped) if agent.shell(line)] == stopped
+
+
+def test_a_line_that_is_moved_or_indented_is_not_new(guarded, world):
+    agent = guarded(NO_LOG)
+    assert not edit(agent, "src/old.js", "console", "  console")
+    assert not agent.write("src/old.js", "a\nb\nc\n\tconsole.log(0)\n") and not agent.stop()
+    world.cli("share", "1")
+    assert world.api().check()["results"] == []
+    sh(world.shop, "echo 'console.log(0)' >> src/old.js")
+    assert [row["line"] for row in world.api().check()["results"]] == [5]
+
+
+def test_to_state_a_rule_is_not_to_break_it(guarded, world):
+    guarded(NO_LOG)
+    world.cli("share", "1")
+    world.api().publish()
+    assert world.api().check()["results"] == []
+    sh(world.shop, "echo 'console.log(1)' >> AGENTS.md")
+    assert [row["path"] for row in world.api().check()["results"]] == ["AGENTS.md"]
+
+
+@pytest.mark.parametrize("beside", ["git stash list", "git reset -q", f"git restore {OLD}"])
+def test_a_git_command_that_brings_nothing_hides_no_change(guarded, beside):
+    agent = guarded(NO_LOG)
+    (agent.folder / "tidy.sh").write_text(ADD_LOG)
+    assert not agent.run(f"{beside}; sh tidy.sh")
+    assert "src/app.js:2" in agent.stop()
+
+
+def test_a_rename_hides_no_line(guarded):
+    agent = guarded(NO_LOG)
+    agent.script(ADD_LOG)
+    assert not agent.run("git mv src/app.js src/new.js")
+    assert "src/new.js:2" in agent.stop()
+
+
+def test_a_line_may_put_a_file_right_and_commit_it(guarded):
+    agent = guarded(NO_LOG)
+    agent.script(ADD_LOG)
+    assert agent.shell("echo a >> src/app.js && git commit -am a")
+    assert not agent.run("sed -i /console/d src/app.js && git commit --allow-empty -am a")
+    assert not agent.stop()
+
+
+def test_a_change_may_be_undone_by_an_edit_or_with_its_folder(guarded):
+    agent = guarded(PROTECT)
+    agent.script(f"echo alter >> {OLD}")
+    assert edit(agent, OLD, "alter", "drop")
+    assert not edit(agent, OLD, "alter\n", "") and not agent.stop()
+    agent.script(f"echo alter >> {OLD}")
+    sh(agent.folder, "sleep 0.02; echo mine > db/2.sql; git add db/2.sql")
+    assert agent.shell("git restore db/")
+    sh(agent.folder, "git rm -qf db/2.sql")
+    assert not agent.run("git restore db/") and not agent.stop()
+
+
+def test_a_guard_added_in_mid_turn_does_not_blame_earlier_work(guarded, days):
+    agent = guarded({"rule": "require", "patterns": ["make test"], "files": ["src/**"]})
+    sh(agent.folder, f"echo mine >> {OLD}")
+    agent.script("true")
+    days.save("Migrations are append-only", guards=[PROTECT])
+    agent.script(f"touch {OLD}")
+    assert not agent.stop()
+
+
+def test_files_that_are_left_out_are_in_no_short_list(guarded, world):
+    """A release that knows only the short lists would pass over the `!`, and stop more."""
+    agent = guarded({"rule": "protect", "patterns": ["src/**", "!src/app.js"]})
+    world.cli("share", "1")
+    assert "protects" not in sh(world.shop, "cat .jamwai/memories/*")
+    assert agent.shell("touch src/old.js") and not agent.shell("touch src/app.js")
