@@ -3,6 +3,8 @@
 import pytest
 
 from jamwai import hosts
+from jamwai_core import messages
+from jamwai_operations.context.choices import OmissionReason
 from jamwai_protocols.host_kit.payloads import Payload, tool_call
 from testing.dashboard import texts
 from testing.rig.hosts import Host
@@ -96,6 +98,10 @@ def test_each_host_is_shown_exactly_what_its_hook_gives(days, client, crowded, h
         assert texts(page, "pre") == [decision["reason"]]
         assert ("You would be asked" in page.text) == (decision["verdict"] == "ask")
     assert (decision["verdict"] == "ask") == hosts.adapter(host).CAPABILITIES["can_ask"]
+
+
+def test_every_reason_for_leaving_a_memory_out_has_words_in_the_dashboard():
+    assert set(OmissionReason) <= messages.sections()["dashboard"].entries.keys()
 
 
 def test_try_says_why_a_memory_is_not_given(days, client):

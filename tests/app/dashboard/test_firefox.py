@@ -33,7 +33,8 @@ def test_the_main_paths(world, days, firefox):
         return firefox.find_element("css selector", selector)
 
     def shows(words):
-        until(lambda: words in (firefox.execute_script("return document.body?.innerText") or ""))
+        loaded_text = "return document.readyState == 'complete' ? document.body.innerText : ''"
+        until(lambda: words in (firefox.execute_script(loaded_text) or ""))
 
     api = world.api()
     api.link(days.save("ห้ามดีพลอยวันศุกร์"), days.save("Releases are tagged by hand"), "relates_to")
@@ -43,6 +44,7 @@ def test_the_main_paths(world, days, firefox):
     find("details.card summary").click()
     find("details [name=content]").send_keys("Use pnpm")
     find("details button").click()
+    shows("Saved.")
     find("[href^='/guards/form']").click()
     find("[name=patterns]").send_keys("npm install")
     shows("It would stop")
