@@ -146,3 +146,15 @@ def test_files_that_are_left_out_are_in_no_short_list(guarded, world):
     world.cli("share", "1")
     assert "protects" not in sh(world.shop, "cat .jamwai/memories/*")
     assert agent.shell("touch src/old.js") and not agent.shell("touch src/app.js")
+
+
+def test_a_turn_whose_prompt_was_queued_is_checked_too(guarded):
+    """Such a prompt comes so soon that it may be a stop hook's reason, and it is held."""
+    agent = guarded(PROTECT)
+    agent.traits["relays_stop_hooks"] = True
+    assert not agent.stop()
+    agent.prompt("and then tidy up")
+    agent.script(f"echo alter >> {OLD}")
+    assert OLD in agent.stop()
+    agent.notices.clear()
+    assert not agent.stop(continued=True) and "still broken" in agent.notices[0]

@@ -101,6 +101,11 @@ def save(store: Store, tree: TrackedTree, files: Iterable[tuple[str, TrackedFile
     store.db.executemany("REPLACE INTO session_files VALUES (?, ?, ?)", rows)
 
 
+def renumber_turn(store: Store, session: int, old: int, new: int) -> None:
+    """Count the work of a turn under a new number, once its prompt has proved to be the user's."""
+    store.run("UPDATE session_trees SET turn = ? WHERE session = ? AND turn = ?", new, session, old)
+
+
 def files(store: Store, tree: TrackedTree, paths: str | None = None) -> dict[str, TrackedFile]:
     """Return the records of a tree's files: all, or those in a list that `each` has made."""
     rows = store.rows(

@@ -3,6 +3,7 @@
 import json
 
 from jamwai_core import messages
+from jamwai_core.enforcement import tracking
 from jamwai_core.history import held_prompts, sessions
 from jamwai_core.history.capture import Interaction
 from jamwai_core.history.interactions import InteractionKind
@@ -109,7 +110,9 @@ def _on_said(context: EventContext, event: Said) -> Reply:
     ):
         from . import prompt
 
+        session, turn = context.session, context.session.turns
         prompt.act_on(context, prompt.read(context.request, held.text), held.ref)
+        tracking.renumber_turn(context.request.store, session.id, turn, session.turns)
     if not (context.session.muted and kind is InteractionKind.REPLY):
         context.capture(Interaction(kind, event["text"], event.get("ref") or context.request.id))
     return turn_end.check(context, event) if kind is InteractionKind.REPLY else {}

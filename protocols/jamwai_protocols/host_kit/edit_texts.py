@@ -36,4 +36,4 @@ def of(arguments: Payload, paths: list[str]) -> list[TextEdit]:
 
 
 def _side(lines: list[str], sign: str) -> str:
-    return "\n".join(line[1:] for line in lines if line.startswith(sign))
+    return "".join(f"{line[1:]}\n" for line in lines if line.startswith(sign))
