@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 from statistics import mean
 from time import perf_counter
@@ -26,6 +26,7 @@ from jamwai_protocols.transport.runner import Runner
 from testing.world import World
 
 VARIANTS = ("as saved", "bare", "crowded")
+OPENING_SIZES = (2000, 4000, 8000, 9500)
 _TOOLS = {"shell": "Bash", "read": "Read", "edit": "Edit"}
 _GIVEN = re.compile(r"(?m)^#(\d+) ")
 
@@ -181,6 +182,7 @@ class Score:
     characters: list[int] = field(default_factory=list)
     useful: list[bool] = field(default_factory=list)
     lost: int = 0
+    waits: list[float] = field(default_factory=list)
     misses: list[Row] = field(default_factory=list)
 
 
@@ -238,32 +240,50 @@ def _line(scores: list[Score]) -> str:
     return f"{in_time:.3f} in time, {characters:,.0f} characters, {useful:.2f} useful, {lost} lost"
 
 
+def _replayed(project: Path, variant: str, *, quick: bool, **settings: object) -> Score:
+    with claude(quick=quick, **settings) as host:
+        _import_past(host, project)
+        names = _save(host, project, variant)
+        host.settle()
+        score = _score(host, project, names)
+    score.waits = host.waits
+    return score
+
+
+def _chosen(data: Path, only: list[str] | None) -> list[Path]:
+    return [project for project in projects(data) if not only or project.name in only]
+
+
 def run(
     data: Path, *, quick: bool, misses: Path | None, variants: list[str], only: list[str] | None
 ) -> None:
-    chosen, listed = [folder for folder in projects(data) if not only or folder.name in only], []
-    sizes = [
-        sum(len(row["content"]) + 3 for row in rows(folder / "memories.jsonl")) for folder in chosen
-    ]
+    chosen, listed = _chosen(data, only), []
+    sizes = [sum(len(row["content"]) + 3 for row in rows(own / "memories.jsonl")) for own in chosen]
     show("every memory in a rule file", f"1.000 in time, {mean(sizes):,.0f} characters")
     for variant in variants:
         scores = []
         for project in chosen:
-            with claude(quick=quick) as host:
-                _import_past(host, project)
-                names = _save(host, project, variant)
-                host.settle()
-                scores.append(_score(host, project, names))
-            show(f"{variant}: {project.name}", _line(scores[-1:]))
-            if host.waits:
+            scores.append(score := _replayed(project, variant, quick=quick))
+            show(f"{variant}: {project.name}", _line([score]))
+            if score.waits:
                 count = len(list(sessions(project / "turns.jsonl")))
-                waited = f"{len(host.waits) / count:.0f} hooks, {sum(host.waits) / count:.1f} s"
+                waited = f"{len(score.waits) / count:.0f} hooks, {sum(score.waits) / count:.1f} s"
                 show("  a session waited for", waited)
             listed += [
-                {"variant": variant, "project": project.name, **miss} for miss in scores[-1].misses
+                {"variant": variant, "project": project.name, **miss} for miss in score.misses
             ]
         show(f"{variant}: mean", _line(scores))
     if misses:
         misses.write_text("".join(f"{json.dumps(miss)}\n" for miss in listed), encoding="utf-8")
         for cause, count in Counter(miss["cause"] for miss in listed).most_common():
             show(f"missed: {cause}", count)
+
+
+def openings(data: Path, variants: list[str], only: list[str] | None) -> None:
+    """The same replay, in this process, with openings of other sizes."""
+    for variant, size in product(variants, OPENING_SIZES):
+        scores = [
+            _replayed(project, variant, quick=True, opening_characters=size)
+            for project in _chosen(data, only)
+        ]
+        show(f"{variant}: an opening of {size:,}", _line(scores))

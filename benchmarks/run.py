@@ -40,6 +40,7 @@ def main() -> None:
             variants=options.variants,
             only=options.projects,
         ),
+        "openings": lambda: replay.openings(data, options.variants, options.projects),
         "guards": lambda: guard_replay.run(data, listed=options.list, only=options.projects),
         "guard-hooks": guard_speed.hooks,
         "guard-cold": guard_speed.cold,

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from bench import Row, rows, share, show, warm
 from jamwai_core.text.normal import fold
-from recall import LANGUAGES
+from recall import LANGUAGES, in_turn
+
+_UNRELATED = 60  # saves in one store
 
 
 def phrases(data: Path) -> None:
@@ -55,6 +57,19 @@ def phrases(data: Path) -> None:
             )
 
 
+def _unrelated_saves(data: Path) -> None:
+    """Memories on different subjects are saved in turn, so that no reply should name another."""
+    memories = rows(data / "coding/recall.jsonl")
+    for place in (0, _UNRELATED):
+        own = memories[place : place + _UNRELATED]
+        with warm() as store:
+            replies = []
+            for text, row in zip(in_turn(own), own, strict=True):
+                replies.append(store.tool("remember", content=text, cues=row["cues"]))
+                store.settle()
+        show("unrelated saves that name another", share("Close to" in reply for reply in replies))
+
+
 def changes(data: Path) -> None:
     """Each new statement meets a store that holds every row's old one."""
     pairs, outcomes, by_tool = rows(data / "coding/changes.jsonl"), [], []
@@ -84,6 +99,7 @@ def changes(data: Path) -> None:
             f"{share(named)}, superseded {at_once}",
         )
     show("the same, in the reply of the MCP tool", share(by_tool))
+    _unrelated_saves(data)
     distinct = [(pair, old, saved) for pair, old, saved in outcomes if pair["relation"] != "same"]
     show(
         "new statement stored", share(saved["outcome"] != "reinforced" for _, _, saved in distinct)

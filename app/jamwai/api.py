@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self, overload
 
@@ -128,12 +129,13 @@ class Jamwai:
         protects: Sequence[str] | None = None,
         requires: Sequence[str] | None = None,
         guards: Sequence[Mapping[str, object]] | None = None,
+        until: str | date | None = None,
     ) -> writing.Saved:
         """Save a memory, and name close ones under `similar`.
 
         The same text again reinforces it, and a new value for a `key` supersedes the old one.
         `commands` and `files` are its triggers; `forbids`, `protects` and `requires` are the
-        short way to write plain `guards`.
+        short way to write plain `guards`. `until` is its last day, as a date or in words.
         """
         return self._runner.run(
             catalogue.REMEMBER,
@@ -146,6 +148,7 @@ class Jamwai:
             scope=scope,
             replaces=replaces,
             pin=pin,
+            until=None if until is None else str(until),
             actions=stated(
                 guards,
                 commands=commands,
@@ -205,8 +208,9 @@ class Jamwai:
         protects: Sequence[str] | None = None,
         requires: Sequence[str] | None = None,
         guards: Sequence[Mapping[str, object]] | None = None,
+        until: str | date | None = None,
     ) -> writing.Changed:
-        """Change what is given. A list replaces the one that the memory had."""
+        """Change what is given. A list replaces the one that it had, and `until` may be "never"."""
         return self._runner.run(
             catalogue.EDIT,
             id=id,
@@ -215,6 +219,7 @@ class Jamwai:
             tags=_texts(tags),
             scope=scope,
             feedback=feedback,
+            until=None if until is None else str(until),
             kind=kind,
             actions=stated(
                 guards,

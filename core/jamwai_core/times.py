@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 DAY = 86_400
+_BUDDHIST_ERA, _FIRST_BUDDHIST_YEAR = 543, 2400
 
 
 def iso(seconds: float) -> str:
@@ -34,3 +35,8 @@ def parse(value: object) -> str | None:
         return iso(value / 1000 if isinstance(value, int | float) else seconds(str(value)))
     except (ValueError, OverflowError, OSError):
         return None
+
+
+def common_era(year: int) -> int:
+    """Return a year as the Common Era counts it, though it may be written in the Buddhist one."""
+    return year - _BUDDHIST_ERA if year > _FIRST_BUDDHIST_YEAR else year

@@ -152,8 +152,9 @@ def _changed_guards(
     )
     for file in sorted({*before, *after}):
         old, new = (side.get(file, SharedRule(file)) for side in (before, after))
-        if set(old.guards) != set(new.guards):
-            is_weaker = comparing.is_weakened(old.guards, new.guards)
+        ends_sooner = bool(old.guards and new.until and (not old.until or new.until < old.until))
+        if ends_sooner or set(old.guards) != set(new.guards):
+            is_weaker = ends_sooner or comparing.is_weakened(old.guards, new.guards)
             key = "checking.weakens" if is_weaker else "checking.adds"
             content = old.content or new.content
             yield _about_a_file(
@@ -164,12 +165,16 @@ def _changed_guards(
         yield _about_a_file("guards", rule.file, rule.content, said)
 
 
+def _block(rules: Sequence[SharedRule]) -> str:
+    return published.block(published.with_end(rule.content, rule.until) for rule in rules)
+
+
 def _outdated_blocks(
     place: Place, rules: Sequence[SharedRule], language: str
 ) -> Iterator[CheckResult]:
     search = ("grep", "-lzF", "--untracked", published.BEGIN, "--", *_PUBLISHED_IN)
     listed = repository.git(place, *search, seconds=_SECONDS) or ""
-    wanted = published.block(rule.content for rule in rules)
+    wanted = _block(rules)
     for name in dict.fromkeys(filter(None, [*listed.split("\0"), DEFAULT_FILE])):
         path = place.tree / name
         text = published.read(path) if path.is_file() and not path.is_symlink() else ""
@@ -188,7 +193,7 @@ def publish(directory: str, file: str | None = None) -> Published:
     before = target.read_bytes() if target.exists() else b""
     if not rules and published.BEGIN not in (published.read(target) if before else ""):
         raise InvalidInput("checking.nothing_shared")
-    after = published.with_block(target, published.block(rule.content for rule in rules))
+    after = published.with_block(target, _block(rules))
     if after != before:
         _replace(target, after)
     return {"path": os.path.normpath(path), "memories": len(rules), "changed": after != before}

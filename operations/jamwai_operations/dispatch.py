@@ -1,10 +1,12 @@
 """The dispatcher. Every request runs through it, whether it came by the service or in process."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from jamwai_core.errors import InvalidInput, StoreError
+from jamwai_core.history import notices
+from jamwai_core.memories import expiry, states
 from jamwai_core.search import upkeep
 from jamwai_core.search.searcher import Searcher
 from jamwai_core.settings import load_settings
@@ -39,6 +41,7 @@ def entered(
     with explained(searcher.store.settings.database):
         if "deadline" not in message:
             apply_spool(searcher)
+        _retire_expired(searcher.store)
         if message["operation"] != "event":
             request.read_shared_files()
         yield request
@@ -49,6 +52,19 @@ def in_process(home: str, message: Request) -> Iterator[RequestContext]:
     """Yield the context for long work that reports its progress, and so cannot be sent."""
     with opened(home) as store, entered(Searcher(store), message) as request:
         yield request
+
+
+def _retire_expired(store: Store) -> None:
+    """Retire what has ended, and have the user told.
+
+    If the store cannot be written now, a later request does it. No expired memory is served.
+    """
+    if not expiry.due(store):
+        return
+    with suppress(StoreError), explained(store.settings.database), store.write():
+        for memory in expiry.retire_due(store):
+            replaced = [old.id for old in states.predecessors(store, memory)]
+            notices.post(store, memory.project, None, notices.EXPIRED, memory.id, *replaced[-1:])
 
 
 def run(searcher: Searcher, message: Request, problem: str | None = None) -> object:

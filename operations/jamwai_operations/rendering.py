@@ -2,9 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from datetime import date
 
+from jamwai_core import messages
 from jamwai_core.history.capture import FENCE
 from jamwai_core.history.reading import InteractionJson
+from jamwai_core.memories import lesson_text
 from jamwai_core.memories.memory import MemoryJson, Origin, Scope, with_key
 from jamwai_core.memories.profile import Sections
 from jamwai_core.text.normal import one_line
@@ -36,8 +39,22 @@ def memory_line(memory: MemoryJson, limit: int = 400) -> StoredText:
     else:
         labels.append(memory["origin"])
     labels.append(memory["created_at"][:10])
-    text = with_key(memory["key"], memory["content"])
-    return StoredText(f"#{memory['id']} [{', '.join(labels)}] {safe(text, limit)}{_doubt(memory)}")
+    return StoredText(f"#{memory['id']} [{', '.join(labels)}] {_said(memory, limit)}")
+
+
+def _words(memory: MemoryJson) -> str:
+    return with_key(memory["key"], lesson_text.readable(memory["content"]))
+
+
+def _said(memory: MemoryJson, limit: int) -> str:
+    """Return what a memory says, and then until when it holds and whether it is stale."""
+    end = f" (until {memory['until']})" if memory["until"] else ""
+    return f"{safe(_words(memory), limit)}{end}{_doubt(memory)}"
+
+
+def shown_whole(memories: Iterable[MemoryJson], limit: int) -> list[int]:
+    """Return the ids of the memories whose lines are not cut at this limit."""
+    return [memory["id"] for memory in memories if len(one_line(_words(memory))) <= limit]
 
 
 def _doubt(memory: MemoryJson) -> str:
@@ -49,9 +66,7 @@ def short_line(memory: MemoryJson, limit: int) -> StoredText:
     """Return a memory's line without labels, to save tokens. One from a file keeps them."""
     if memory["origin"] == Origin.FILE:
         return memory_line(memory, limit)
-    return StoredText(
-        f"#{memory['id']} {safe(with_key(memory['key'], memory['content']), limit)}{_doubt(memory)}"
-    )
+    return StoredText(f"#{memory['id']} {_said(memory, limit)}")
 
 
 def interaction_line(item: InteractionJson, limit: int = 200, where: str = "") -> StoredText:
@@ -82,3 +97,12 @@ def sections_line(sections: Sections) -> StoredText:
 def fenced(lines: Iterable[str]) -> str:
     """Join lines inside the fence. Stored text in them must already have been through `safe`."""
     return "\n".join([f"<{FENCE}>", *lines, f"</{FENCE}>"])
+
+
+def last_day(memory: MemoryJson, language: str = "en") -> str:
+    """Say until when a memory holds, with the weekday, so that a misread date is noticed."""
+    if not (day := memory["until"]):
+        return ""
+    weekdays = messages.text("notice.weekdays", language).split()
+    weekday = weekdays[date.fromisoformat(day).weekday()]
+    return messages.text("notice.until", language, weekday=weekday, day=day)

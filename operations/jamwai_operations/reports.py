@@ -12,6 +12,7 @@ from .rendering import (
     StoredText,
     exchange_lines,
     interaction_line,
+    last_day,
     memory_line,
     safe,
     sections_line,
@@ -48,6 +49,8 @@ def saved(result: Saved) -> list[str]:
     marks = [result["kind"], _scope(result)]
     if result["pinned"]:
         marks.append("pinned")
+    if result["until"]:
+        marks.append(last_day(result))
     verb = "Reinforced" if result["outcome"] == SaveOutcome.REINFORCED else "Saved"
     head = f"{verb} #{result['id']} ({', '.join(marks)}, confidence {result['confidence']})."
     head += "".join(

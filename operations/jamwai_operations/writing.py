@@ -14,6 +14,7 @@ from jamwai_core.history import given, interactions, sessions, sources
 from jamwai_core.lifecycle import project_identity
 from jamwai_core.memories import (
     batches,
+    expiry,
     links,
     lookup,
     record,
@@ -40,10 +41,9 @@ from jamwai_core.memories.saving import Feedback, SaveOutcome
 from jamwai_core.privacy.redact import MARK
 from jamwai_core.projects import projects, workspaces
 from jamwai_core.projects.projects import GLOBAL
-from jamwai_core.search import ranking
-from jamwai_core.search.proposal import Way
+from jamwai_core.search import likeness, ranking
 from jamwai_core.search.ranking import HitJson
-from jamwai_distill import changes, rules, statements
+from jamwai_distill import changes, last_day, rules, statements
 from jamwai_distill.changes import Replacing
 
 from . import guards, placing, sharing
@@ -102,6 +102,7 @@ def remember(
     pin: bool = False,
     lesson: Lesson | None = None,
     actions: Actions | None = None,
+    until: str | None = None,
 ) -> Saved:
     """Save a memory or a lesson. Saving the same words again reinforces the memory."""
     draft = (
@@ -111,6 +112,7 @@ def remember(
     )
     origin = Origin.AGENT if request.by_agent else Origin.USER
     draft = replace(draft, cues=cues, tags=tags, pinned=pin, origin=origin)
+    draft = replace(draft, until=last_day.read(until or "", request.store.today()))
     draft = validation.with_actions(draft, actions or {})
     default = GLOBAL if draft.kind is Kind.PREFERENCE else request.project
     return save(request, draft, optional_choice("scope", scope, Scope), default, replaces)
@@ -159,10 +161,8 @@ def save(
     done = request.once("remember", write)
     memory = record.get(request.store, done["id"])
     # A tool call does not wait for the model: its prompt has brought what is close in meaning.
-    by: Way = "keywords" if draft.origin is Origin.AGENT else "both"
-    similar = ranking.neighbours(
-        request.searcher, request.project, memory.text, but=memory.id, by=by
-    )
+    hurried = draft.origin is Origin.AGENT
+    similar = likeness.on_same_subject(request.searcher, request.project, memory, hurried=hurried)
     for doubted in record.served_among(request.store, request.project, [done.get("doubted", 0)]):
         similar = [ranking.Hit(doubted, 1), *(hit for hit in similar if hit.memory != doubted)]
     changed = _with_past(request, _changed(request, memory, done["replaced"]), draft.guards)
@@ -211,6 +211,8 @@ def _place(
         change = changes.replaced_by(store, draft.content, here)
     if change and runs.is_saving(store):  # a run reads the past, which may be older than a memory
         change = Replacing(change.old, certain=False, reworded=None)
+    if change and draft.until:  # the old memory may well hold again afterwards
+        change = replace(change, certain=False)
     return change.old.project if change and change.certain else project, change
 
 
@@ -331,15 +333,16 @@ def edit(
     feedback: str | None = None,
     kind: str | None = None,
     actions: Actions | None = None,
+    until: str | None = None,
     version: str | None = None,
 ) -> Changed:
     """With a `version`, only that one is changed."""
     if not actions and all(
-        value is None for value in (content, cues, tags, scope, replaces, feedback, kind)
+        value is None for value in (content, cues, tags, scope, replaces, feedback, kind, until)
     ):
         raise InvalidInput(
-            "There is nothing to change. Give new content, cues, tags, triggers, a guard, a scope"
-            " or feedback."
+            "There is nothing to change. Give new content, cues, tags, triggers, a guard, a scope,"
+            " a last day or feedback."
         )
 
     def action(before: Memory) -> list[Memory]:
@@ -351,12 +354,16 @@ def edit(
         memory = saving.edit(request.store, before, content, cues, tags, actions or {}, new_kind)
         memory = placing.follow_paths(request, memory) if actions else memory
         memory = _with_admitted_guards(request, before, memory)
+        if until is not None:
+            day = last_day.read(until, request.store.today())
+            memory = expiry.set_last_day(request.store, memory, day)
         sharing.follow_edit(request, before, memory)
         if scope:
             memory = _move(request, memory, choice("scope", scope, Scope))
         guarding = memory.is_guard and actions and not runs.is_saving(request.store)
         if (
             guarding
+            or memory.until != before.until
             or memory.is_redacted > before.is_redacted
             or (memory.content, memory.project) != (before.content, before.project)
         ):

@@ -47,6 +47,18 @@ def test_sql_is_only_in_core_and_in_readers_of_other_programs_databases():
         assert not has_sql(path) or "foreign_database" in text, path
 
 
+def test_sql_on_memories_stands_in_few_modules():
+    querying = {
+        path.relative_to(ROOT).as_posix()
+        for path in SOURCES
+        if re.search(r"\b(?:FROM|INTO|UPDATE|JOIN) memories\b", path.read_text("utf-8"))
+        and path.is_relative_to(ROOT / "core")
+        and path.name != "schema.py"
+    }
+    assert 0 < len(querying) <= 6
+    assert all(path.startswith("core/jamwai_core/memories/") for path in querying)
+
+
 def test_every_table_has_one_owner(days):
     tables = days.store.texts(
         "SELECT name FROM pragma_table_list"

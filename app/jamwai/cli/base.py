@@ -14,6 +14,7 @@ import typer
 from jamwai_core import __version__
 from jamwai_core.errors import InvalidInput
 from jamwai_core.text.normal import one_line
+from jamwai_operations.rendering import last_day
 
 from .output import emit as emit
 
@@ -121,6 +122,8 @@ def memory_line(memory: MemoryJson, limit: int | None = 300) -> str:
             "proposed guard" if all(own["proposed"] for own in memory["guards"]) else "guard"
         )
     marks += ["shared"] * memory["shared"] + [f"stale: {memory['stale']}"] * bool(memory["stale"])
+    if memory["until"]:
+        marks.append(last_day(memory))
     if memory["promoted"]:
         marks.append("promoted")
     if memory["state"] != "active":

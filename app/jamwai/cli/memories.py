@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from jamwai_operations import guard_wording
+from jamwai_operations.rendering import last_day
 
 from ..api import Jamwai
 from .base import (
@@ -54,12 +55,16 @@ Requires = Annotated[
     list[str] | None, _patterns("--require", "C", "Stop its --command until this has passed.")
 ]
 Scope = Annotated[str | None, typer.Option(help="global, workspace or project.")]
+Until = Annotated[
+    str | None,
+    typer.Option(metavar="DATE", help='Its last day: 2027-03-31, Friday, "end of month" or never.'),
+]
 First = Annotated[int, typer.Argument(parser=memory_id, metavar="A")]
 Second = Annotated[int, typer.Argument(parser=memory_id, metavar="B")]
 
 
 class Clearable(StrEnum):
-    """The lists of a memory that `edit --clear` can empty."""
+    """The fields of a memory that `edit --clear` can empty."""
 
     CUES = "cues"
     TAGS = "tags"
@@ -69,6 +74,7 @@ class Clearable(StrEnum):
     PROTECTS = "protects"
     REQUIRES = "requires"
     GUARDS = "guards"
+    UNTIL = "until"
 
 
 def _replaced(result: "Changed") -> list[str]:
@@ -105,6 +111,7 @@ def remember(
     forbid: Forbids = None,
     protect: Protects = None,
     require: Requires = None,
+    until: Until = None,
     project: Project = None,
     as_json: AsJson = False,
 ) -> None:
@@ -123,9 +130,11 @@ def remember(
         forbids=forbid,
         protects=protect,
         requires=require,
+        until=until,
     )
     verb = "Reinforced" if saved["outcome"] == "reinforced" else "Saved"
     marks = f"{saved['kind']}, {place_of(saved)}{', pinned' if saved['pinned'] else ''}"
+    marks += f", {last_day(saved)}" if saved["until"] else ""
     lines = [f"{verb} #{saved['id']} ({marks}).", *_replaced(saved)]
     if saved["similar"]:
         lines.append(f"Close to these. If it replaces one: jamwai link {saved['id']} ID supersedes")
@@ -152,8 +161,9 @@ def edit(
     forbid: Forbids = None,
     protect: Protects = None,
     require: Requires = None,
+    until: Until = None,
     clear: Annotated[
-        list[Clearable] | None, typer.Option(help="Empty one of its lists. Repeatable.")
+        list[Clearable] | None, typer.Option(help="Empty one of its fields. Repeatable.")
     ] = None,
     as_json: AsJson = False,
 ) -> None:
@@ -175,6 +185,7 @@ def edit(
         forbids=listed(Clearable.FORBIDS, forbid),
         protects=listed(Clearable.PROTECTS, protect),
         requires=listed(Clearable.REQUIRES, require),
+        until="never" if until is None and Clearable.UNTIL in (clear or ()) else until,
         guards=[] if Clearable.GUARDS in (clear or ()) else None,
     )
     _show_changed(edited, as_json=as_json)

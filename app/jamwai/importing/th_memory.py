@@ -59,10 +59,14 @@ def read(intake: Intake, table: Tables) -> None:
     intake.take(_entry(intake, row) for row in table("interactions"))
 
 
+def _valid_until(row: Json) -> str | None:
+    return times.parse(row.get("valid_until") or row.get("validUntil"))
+
+
 def _state(intake: Intake, row: Json) -> State:
     """Return a row's state here. What that program would no longer show is retired."""
     state, scope = _STATES.get(row.get("status", ""), State.ACTIVE), row.get("scope")
-    until = times.parse(row.get("valid_until") or row.get("validUntil"))
+    until = _valid_until(row)
     if scope == "USER":
         intake.note("Some memories were kept for one user there. Here they are all yours.")
     is_over = scope == "SESSION" or (until is not None and until < intake.store.now())
@@ -84,6 +88,7 @@ def _later_memories(intake: Intake, table: Tables) -> None:
             confidence=float(row.get("confidence") or 0.5),
             project=intake.project(project) if project else projects.GLOBAL,
             created_at=times.parse(row.get("created_at") or row.get("validFrom")),
+            until=(_valid_until(row) or "").partition("T")[0] or None,
         )
         if memory := intake.memory(draft):
             ids[row["id"]] = memory.id

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path, PurePosixPath
 
 from .. import decoding
@@ -20,6 +21,7 @@ class SharedRule:
     content: str = ""
     guards: Sequence[Guard] = ()
     problem: str | None = None
+    until: str | None = None  # after that day it has no guards
 
 
 def _rule(name: str, data: bytes) -> SharedRule:
@@ -28,7 +30,10 @@ def _rule(name: str, data: bytes) -> SharedRule:
         if len(data) > LARGEST:
             raise InvalidInput("memory_fields.file_too_large", most=LARGEST)
         parsed = parsing.parse(decoding.decode(data, file))
-        return SharedRule(file, parsed.content, parsed.all_guards(), parsed.guard_slip)
+        guards, until = parsed.all_guards(), parsed.until()
+        has_ended = until is not None and until < date.today().isoformat()
+        in_force = () if has_ended else guards
+        return SharedRule(file, parsed.content, in_force, parsed.guard_slip, until)
     except InvalidInput as error:
         return SharedRule(file, problem=str(error))
 

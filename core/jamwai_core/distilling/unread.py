@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from enum import StrEnum
 from typing import NamedTuple
 
-from ..memories import lookup, record
+from ..memories import lookup, pool, record
 from ..memories.memory import Memory
 from ..memories.reference import FROM_A_DOCUMENT, FROM_PROSE
 from ..projects.projects import in_scope
@@ -64,24 +64,19 @@ def _unread(store: Store, project: int, topic: Topic) -> str:
 def memories(store: Store, project: int, topic: Topic, limit: int) -> list[Memory]:
     """Return a topic's unread memories: rules in their files' order, and others newest first."""
     order = "m.id" if topic is Topic.RULE else "m.id DESC"
-    ids = f"SELECT id FROM memories m WHERE {_unread(store, project, topic)} ORDER BY {order}"
-    return record.select(store, f"m.id IN ({ids} LIMIT ?) ORDER BY {order}", limit)
+    ids = pool.first(store, _unread(store, project, topic), order, limit)
+    return record.select(store, f"m.id IN {EACH} ORDER BY {order}", each(ids))
 
 
 def amount_of_memories(store: Store, project: int, topic: Topic, longest: int) -> Amount:
     """Measure a topic's unread memories, each cut to a length."""
-    measured = "count(*), total(length(CAST(substr(content, 1, ?) AS BLOB)))"
-    query = f"SELECT {measured} FROM memories m WHERE {_unread(store, project, topic)}"
-    number, size = store.rows(query, longest)[0]
-    return Amount(number, int(size))
+    return Amount(*pool.measure(store, _unread(store, project, topic), longest))
 
 
 def is_read(store: Store, memory: int, topic: str) -> bool:
     """Return whether a memory, as it is worded now, has lately been put to the agent on a topic."""
-    lately = (
-        f"SELECT 1 FROM memories m WHERE id = ? AND EXISTS ({_READ} AND topic = ? AND time >= ?)"
-    )
-    return store.exists(lately, memory, topic, store.ago(_AGAIN_DAYS))
+    lately = f"m.id = ? AND EXISTS ({_READ} AND topic = ? AND time >= ?)"
+    return bool(record.select(store, lately, memory, topic, store.ago(_AGAIN_DAYS)))
 
 
 def prompts(store: Store, project: int, limit: int) -> list[tuple[int, bool]]:
@@ -114,10 +109,9 @@ def mark_read(
     """Record that a run has read prompts, and memories (each an id, a topic and a digest)."""
     store.run(f"UPDATE interactions SET read_in = ? WHERE id IN {EACH}", batch, each(prompt_ids))
     for memory, topic, digest in shown:
-        store.run(
-            "REPLACE INTO read_memories SELECT id, ?, ?, ?, ? FROM memories WHERE id = ?",
-            *(topic, digest, store.now(), batch, memory),
-        )
+        if lookup.digests(store, [memory]):  # it may have been erased meanwhile
+            row = memory, topic, digest, store.now(), batch
+            store.run("REPLACE INTO read_memories VALUES (?, ?, ?, ?, ?)", *row)
 
 
 def take_back(store: Store, batch: int) -> None:

@@ -15,7 +15,7 @@ from ..errors import InvalidInput
 from ..files import Replacement
 from ..guards.comparing import stopped_by
 from ..history import reading
-from ..memories import links, lookup, profile, record, tombstones
+from ..memories import expiry, links, lookup, profile, record, tombstones
 from ..memories.memory import ACTION_LISTS, Kind, Memory
 from ..projects import projects
 from ..projects.projects import within
@@ -36,9 +36,9 @@ FORMAT, VERSION = "jamwai", 2  # the newest that can be read
 _PAGE = 500
 
 
-def version_for(workspaces: Sequence[object]) -> int:
-    """Return the oldest version that can say it all. Readers of 1 know no workspace's rows."""
-    return VERSION if workspaces else 1
+def version_for(news: Sequence[object]) -> int:
+    """Return the oldest version that can say it all. `news` are rows that 1 would misread."""
+    return VERSION if news else 1
 
 
 class Style(StrEnum):
@@ -101,7 +101,8 @@ def _json(store: Store, scopes: list[int] | None, *, history: bool) -> Iterator[
         tables["interactions"] = _history(store, scopes, with_bin=scopes is None)
     head = {
         "format": FORMAT,
-        "version": version_for(grouped),
+        # A reader of 1 would keep for ever a memory that is to end, and no sync would correct it.
+        "version": version_for([*grouped, *expiry.ending_among(store, ids)]),
         "written_by": __version__,
         "time": store.now(),
     }

@@ -1,6 +1,7 @@
 """The rows of an export. They name each other by uuid, and hold no id of any one store."""
 
 from dataclasses import fields, replace
+from datetime import date
 from typing import Annotated, Self
 
 from pydantic import (
@@ -30,6 +31,10 @@ def _time(value: str) -> str:
     if (time := times.parse(value)) is None:
         raise ValueError("it is not an ISO 8601 time")
     return time
+
+
+def _day(value: str) -> str:
+    return date.fromisoformat(value).isoformat()
 
 
 def _stamp(value: list[str]) -> list[str]:
@@ -152,6 +157,7 @@ class PortableMemory(BaseModel):
     other_guards: list[PortableGuard] = Field(default=[], exclude=True)
     source_files: list[str] = []
     outdated: bool = False
+    until: Annotated[str, AfterValidator(_day)] | None = None
     stamps: dict[str, Annotated[list[str], AfterValidator(_stamp)]] = {}
 
     @model_validator(mode="after")
@@ -161,6 +167,13 @@ class PortableMemory(BaseModel):
             self.other_guards = shorthand.others(self.guards, self.commands)
         else:
             self.stamps.pop("other_guards", None)
+        return self
+
+    @model_validator(mode="after")
+    def _without_a_dropped_end(self) -> Self:
+        """Version 0.2 drops `until` in the same way."""
+        if "until" not in self.model_fields_set:
+            self.stamps.pop("until", None)
         return self
 
     @property

@@ -48,6 +48,15 @@ def add(store: Store, context: Context, memories: Iterable[Memory], *, at_start:
     )
 
 
+def keep(store: Store, context: Context, memories: Iterable[Memory]) -> None:
+    """Record that a context knows these memories' wording. Those of its opening stay so."""
+    store.db.executemany(
+        "INSERT INTO given VALUES (?, ?, ?, ?, 0)"
+        " ON CONFLICT DO UPDATE SET digest = excluded.digest",
+        ((*context, memory.id, memory.digest) for memory in memories),
+    )
+
+
 def retract(store: Store, context: Context, memories: list[int]) -> None:
     """Record that a context no longer holds these memories."""
     store.run(f"DELETE {_IN_CONTEXT} AND memory IN {EACH}", *context, each(memories))

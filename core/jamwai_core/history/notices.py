@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 from ..memories import record
 from ..memories.memory import Memory
+from ..projects.projects import in_scope
 from ..storage.store import Store
 from ..storage.table_rules import CASCADES, TableRules, sql
 from . import sessions
 
+EXPIRED = "expired"  # the event that any project which sees the memory may show
 _SCREENFUL = 20
 
 RULES = TableRules(
@@ -50,7 +52,8 @@ def post(
 
 def drain(store: Store, project: int, session: int) -> list[Notice]:
     """Return and remove a session's waiting notices. Any beyond 20 wait for the next hook."""
-    due = "FROM notices WHERE project = ? AND ifnull(session, ?2) = ?2"
+    seen = f"event = '{EXPIRED}' AND {in_scope(project, 'project')}"
+    due = f"FROM notices WHERE (project = ?1 OR {seen}) AND ifnull(session, ?2) = ?2"
     oldest = f"SELECT id, event, memory, other {due} ORDER BY id LIMIT {_SCREENFUL}"
     rows = store.rows(oldest, project, session)
     if rows:

@@ -8,7 +8,7 @@ from ..actions import globs, patterns
 from ..actions.action import Action
 from ..actions.spellings import Words
 from ..projects.projects import in_scope
-from ..storage.store import EACH, Store, each
+from ..storage.store import EACH, LIKE, Store, anywhere, each
 from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules
 
 RULES = TableRules(
@@ -120,3 +120,24 @@ def fired_by(store: Store, project: int, action: Action, most: int = 60) -> list
                 *(each(probe.anchors), role, pattern, most),
             )
     return [Trigger(*row) for row in fired]
+
+
+def naming_file(store: Store, project: int, name: str, most: int = 60) -> list[Trigger]:
+    """Return the triggers that are for one file, whose name may lack its folders."""
+    rows = store.rows(
+        "SELECT memory, role, pattern, derived FROM triggers WHERE anchor = ?1"
+        f" AND {in_scope(project, 'project')}"
+        " AND substr('/' || pattern, -length(?2)) = ?2 LIMIT ?3",
+        *(f"/{name.rpartition('/')[2]}", f"/{name}", most),
+    )
+    return [Trigger(*row) for row in rows]
+
+
+def with_word(store: Store, project: int, word: str, most: int = 60) -> list[Trigger]:
+    """Return the triggers for commands that have a word in them, as `make deploy` has "deploy"."""
+    rows = store.rows(
+        "SELECT memory, role, pattern, derived FROM triggers WHERE role = 'command'"
+        f" AND {in_scope(project, 'project')} AND pattern {LIKE} LIMIT ?",
+        *(anywhere(word), most),
+    )
+    return [Trigger(*row) for row in rows]

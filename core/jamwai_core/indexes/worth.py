@@ -7,11 +7,14 @@ from ..projects import projects
 from ..storage.store import EACH, Store, each
 from ..storage.table_rules import CASCADES, TableRules, sql
 
-_KINDS = {"preference": 1.0, "lesson": 0.25, "decision": 0.1, "fact": 0.12}
+_KINDS = {"preference": 1.0, "lesson": 0.4, "decision": 0.15, "fact": 0.25}
 _FIRM = re.compile(
     r"(?i)\b(?:never|always|must|do not|don['’]t|before)\b|ห้าม|อย่า(?!ง)|ต้อง|เสมอ|ทุกครั้ง"
 )
 _FIRMNESS = 1.1
+# A path, an identifier or a name. A memory with several is about one corner of a project.
+_PARTICULAR = re.compile(r"\b\w+[_./]\w+|\b[A-Z]?[a-z]+[A-Z]\w*|(?<=[a-z,] )[A-Z]\w+", re.A)
+_PER_PARTICULAR, _MOST_PARTICULARS = 0.8, 3
 _SHORTEST, _LONGEST = 100, 600  # characters; a length outside these counts as the nearer one
 _LENGTH_EFFECT = 0.6  # under 1, as a longer memory tends to hold more
 _CONTENDERS = 2500
@@ -19,11 +22,9 @@ UNKNOWN = 0.2  # the likelihood of a memory that has not been compared with any 
 _FORGET_PROJECT = sql(
     "DELETE FROM likelihoods WHERE project = :old", "DELETE FROM learned WHERE project = :old"
 )
-_WORTH = f"weight * (0.5 + confidence) * ifnull(likelihood, {UNKNOWN})"
-_JOINED = (
-    "FROM weights w JOIN memories m ON m.id = w.memory"
-    " LEFT JOIN likelihoods l ON l.memory = w.memory AND l.project = ?"
-)
+# SQL for the weights `w` with their likelihoods in a project, and for the worth of a memory `m`.
+WEIGHED = "weights w LEFT JOIN likelihoods l ON l.memory = w.memory AND l.project = ?"
+WORTH = f"weight * (0.5 + m.confidence) * ifnull(likelihood, {UNKNOWN})"
 
 RULES = TableRules(
     tables=("weights", "likelihoods", "learned"),
@@ -41,11 +42,12 @@ def drop(store: Store, memory: int) -> None:
 
 
 def put(store: Store, memory: int, project: int, kind: str, text: str) -> None:
-    """Make a memory eligible for openings, weighted by its kind, firmness and brevity.
+    """Make a memory eligible for openings, weighted by its kind, firmness, breadth and brevity.
 
     A recent memory does not rank above an older one.
     """
     weight = _KINDS[kind] * (_FIRMNESS if _FIRM.search(text) else 1)
+    weight *= _PER_PARTICULAR ** min(len(_PARTICULAR.findall(text)), _MOST_PARTICULARS)
     length = min(max(len(text), _SHORTEST), _LONGEST)
     store.insert(
         "weights",
@@ -55,7 +57,7 @@ def put(store: Store, memory: int, project: int, kind: str, text: str) -> None:
     )
 
 
-def _contenders(store: Store, project: int | None) -> str:
+def contenders(store: Store, project: int | None) -> str:
     """Return SQL that keeps only each scope's heaviest memories, to bound the work."""
     if project is None:
         return "1"
@@ -69,23 +71,10 @@ def _contenders(store: Store, project: int | None) -> str:
     return f"w.memory IN ({scopes})"
 
 
-def ranked(store: Store, project: int | None, limit: int) -> list[int]:
-    """Return the ids of the memories that are worth most in an opening, best first."""
-    return store.numbers(
-        f"SELECT m.id {_JOINED} WHERE {_contenders(store, project)}"
-        # A repository's memories never take the room of the user's own, and stale ones come last.
-        " ORDER BY m.origin = 'file', m.outdated OR EXISTS (SELECT 1 FROM stale"
-        f" WHERE memory = m.id AND tree = :checkout), {_WORTH} DESC, m.id LIMIT ?",
-        *(project, limit),
-    )
-
-
-def of(store: Store, project: int | None, memories: Iterable[int]) -> dict[int, float]:
-    """Return what each memory is worth in a project. One without a weight is left out."""
-    rows = store.rows(
-        f"SELECT m.id, {_WORTH} {_JOINED} WHERE w.memory IN {EACH}", project, each(memories)
-    )
-    return {row[0]: row[1] for row in rows}
+def likelihoods(store: Store, project: int | None, memories: Iterable[int]) -> dict[int, float]:
+    """Return how likely a project is to need each memory, of those for which that is known."""
+    known = f"SELECT memory, likelihood FROM likelihoods WHERE project = ? AND memory IN {EACH}"
+    return {row[0]: row[1] for row in store.rows(known, project, each(memories))}
 
 
 def eligible(store: Store, project: int, *, only_unlearned: bool) -> list[int]:
@@ -95,7 +84,7 @@ def eligible(store: Store, project: int, *, only_unlearned: bool) -> list[int]:
     """
     fresh = " AND likelihood IS NULL" if only_unlearned else ""
     return store.numbers(
-        f"SELECT m.id {_JOINED} WHERE {_contenders(store, project)}{fresh}", project
+        f"SELECT w.memory FROM {WEIGHED} WHERE {contenders(store, project)}{fresh}", project
     )
 
 

@@ -13,9 +13,10 @@ from ..history import (
     sent_texts,
     sessions,
     sources,
+    unclaimed,
     visits,
 )
-from ..indexes import keywords, triggers, vectors, worth
+from ..indexes import habits, keywords, triggers, vectors, worth
 from ..memories import (
     batches,
     former_uuids,
@@ -39,6 +40,7 @@ TABLE_RULES = (
     vectors.RULES,
     triggers.RULES,
     worth.RULES,
+    habits.RULES,
     ledger.RULES,
     stops.RULES,
     tracking.RULES,
@@ -51,6 +53,7 @@ TABLE_RULES = (
     notices.RULES,
     profile.RULES,
     given.RULES,
+    unclaimed.RULES,
     visits.RULES,
     received_handoffs.RULES,
     held_prompts.RULES,

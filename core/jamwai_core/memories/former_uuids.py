@@ -35,7 +35,7 @@ def add(store: Store, memory_id: int, uuids: list[str]) -> None:
     store.run("DELETE FROM former_uuids WHERE memory = ?", memory_id)
     for uuid in others:
         store.run("INSERT INTO former_uuids VALUES (?, ?)", uuid, memory_id)
-    store.run("UPDATE memories SET uuid = ? WHERE id = ?", least, memory_id)
+    record.set_uuid(store, memory_id, least)
 
 
 def drop(store: Store, uuids: list[str]) -> None:

@@ -6,6 +6,7 @@ merge rule in `stamps.py` and its place in an export in `exchange/portable.py`.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from enum import StrEnum
 from operator import attrgetter
 from typing import Literal, TypedDict, cast, get_args
@@ -132,6 +133,7 @@ class MemoryJson(TypedDict):
     guards: list[GuardJson]
     source_files: list[str]
     shared: bool
+    until: str | None
     stale: str | None
     mended: str | None
 
@@ -162,6 +164,7 @@ class Updates(TypedDict, total=False):
     version: str
     stamps: Stamps
     outdated: bool
+    until: str | None
     created_at: str
     updated_at: str
     state_at: str
@@ -192,6 +195,7 @@ class Draft(ShortLists):
     guards: Sequence[Guard] = ()
     source_files: Sequence[str] = ()  # the globs to which its rule file is limited
     outdated: bool = False
+    until: str | None = None  # the last day on which it holds, as YYYY-MM-DD
 
     @property
     def text(self) -> str:
@@ -238,6 +242,7 @@ class Memory(ShortLists):
     source_files: list[str]
     stamps: Stamps
     outdated: bool  # by feedback
+    until: str | None  # the last day on which it holds
     missing: str | None  # what it names that has left the checkout
     mended: str | None  # its text with the new names
     shared: bool  # a file in the checkout holds it
@@ -306,6 +311,11 @@ _as_stored = attrgetter(*_SHOWN_AS_STORED)
 def with_key(key: str | None, content: str) -> str:
     """Return a memory's whole text, given its key and its content."""
     return f"{key}: {content}" if key else content
+
+
+def is_expired(said: Draft | Memory, today: date) -> bool:
+    """Return whether the last day on which something holds has passed."""
+    return said.until is not None and said.until < today.isoformat()
 
 
 def text_digest(content: str) -> str:

@@ -1,7 +1,8 @@
-"""The queries that choose memories for a search or a profile. They return ids, not memories."""
+"""The queries that choose memories for a search, an opening or a profile. They return ids."""
 
 from collections.abc import Iterable
 
+from ..indexes import worth
 from ..projects import projects
 from ..projects.projects import in_scope
 from ..storage.store import EACH, Store, each
@@ -9,6 +10,7 @@ from .memory import Kind
 from .reference import REFERENCE
 
 COUNTED = 2000  # a pool is counted no further than this
+_WEIGHED = f"{worth.WEIGHED} JOIN memories m ON m.id = w.memory"
 
 
 class Pool:
@@ -88,3 +90,38 @@ def leading(store: Store, project: int | None, kind: Kind, order: str, count: in
         f" ORDER BY {order}, id DESC LIMIT {count}",
         each(ids),
     )
+
+
+def worthiest(store: Store, project: int | None, limit: int) -> list[int]:
+    """Return the memories that are worth most in an opening, best first."""
+    return store.numbers(
+        f"SELECT m.id FROM {_WEIGHED} WHERE {worth.contenders(store, project)}"
+        # A repository's memories never take the room of the user's own, and stale ones come last.
+        " ORDER BY m.origin = 'file', m.outdated OR EXISTS (SELECT 1 FROM stale"
+        f" WHERE memory = m.id AND tree = :checkout), {worth.WORTH} DESC, m.id LIMIT ?",
+        *(project, limit),
+    )
+
+
+def worth_of(store: Store, project: int | None, ids: Iterable[int]) -> dict[int, float]:
+    """Return what each memory is worth in a project. One without a weight is left out."""
+    weighed = f"SELECT m.id, {worth.WORTH} FROM {_WEIGHED} WHERE w.memory IN {EACH}"
+    return {row[0]: row[1] for row in store.rows(weighed, project, each(ids))}
+
+
+def other_than(store: Store, project: int | None, ids: Iterable[int], limit: int) -> list[int]:
+    """Return some of the active memories that a project may be given unasked, except these."""
+    where = f"state = 'active' AND {in_scope(project)} AND id NOT IN {EACH} AND NOT {REFERENCE}"
+    return store.numbers(f"SELECT id FROM memories m WHERE {where} LIMIT ?", each(ids), limit)
+
+
+def first(store: Store, where: str, order: str, limit: int) -> list[int]:
+    """Return the first memories that a condition on `m` selects. Only core writes conditions."""
+    return store.numbers(f"SELECT id FROM memories m WHERE {where} ORDER BY {order} LIMIT ?", limit)
+
+
+def measure(store: Store, where: str, longest: int) -> tuple[int, int]:
+    """Return how many memories a condition on `m` selects, and their bytes when cut to a length."""
+    measured = "count(*), total(length(CAST(substr(content, 1, ?) AS BLOB)))"
+    number, size = store.rows(f"SELECT {measured} FROM memories m WHERE {where}", longest)[0]
+    return number, int(size)

@@ -120,11 +120,15 @@ def select(store: Store, where: str, *arguments: Value) -> list[Memory]:
     return [_read(row) for row in rows]
 
 
+def _holding(store: Store) -> str:
+    """Return SQL for being present and not expired, which holds even if retiring has to wait."""
+    return f"{PRESENT} AND (m.until IS NULL OR +m.until >= '{store.today()}')"
+
+
 def served(store: Store, project: int | None, where: str = "1", *arguments: Value) -> list[Memory]:
     """Return memories that a model may be given: active, and in scope."""
-    return select(
-        store, f"m.state = 'active' AND {in_scope(project)} AND {PRESENT} AND {where}", *arguments
-    )
+    own = f"m.state = 'active' AND {in_scope(project)} AND {_holding(store)}"
+    return select(store, f"{own} AND {where}", *arguments)
 
 
 def served_among(store: Store, project: int | None, ids: Iterable[int]) -> list[Memory]:
@@ -132,7 +136,9 @@ def served_among(store: Store, project: int | None, ids: Iterable[int]) -> list[
     order = list(dict.fromkeys(ids))
     # The unary plus makes SQLite look the ids up, where it would otherwise walk the whole scope.
     where = f"m.id IN {EACH} AND +m.state = 'active' AND {in_scope(project, '+m.project')}"
-    found = {memory.id: memory for memory in select(store, f"{where} AND {PRESENT}", each(order))}
+    found = {
+        memory.id: memory for memory in select(store, f"{where} AND {_holding(store)}", each(order))
+    }
     return [found[number] for number in order if number in found]
 
 
@@ -233,6 +239,11 @@ def _guard_parts(memory: Memory, changes: Updates) -> dict[str, object]:
 def set_successor(store: Store, memory_id: int, successor: int) -> None:
     """Name the memory that has replaced one, without making a new version."""
     store.run("UPDATE memories SET superseded_by = ? WHERE id = ?", successor, memory_id)
+
+
+def set_uuid(store: Store, memory_id: int, uuid: str) -> None:
+    """Give a memory another uuid, without making a new version."""
+    store.run("UPDATE memories SET uuid = ? WHERE id = ?", uuid, memory_id)
 
 
 def set_source(store: Store, memory_id: int, source: str | None) -> None:

@@ -131,6 +131,8 @@ def _restate(store: Store, memory: Memory, draft: Draft, gain: float) -> Memory:
     changes["commands"] = commands = _joined(memory.commands, draft.commands, MAX_PATTERNS)
     changes["files"] = _joined(memory.files, draft.files, MAX_PATTERNS)
     changes["guards"] = _joined_guards(memory, draft, commands)
+    if draft.until:
+        changes["until"] = draft.until
     if draft.key and not memory.key:
         changes.update({"key": draft.key, "category": draft.category})
     if memory.origin is Origin.FILE and draft.origin is Origin.USER:
@@ -142,7 +144,7 @@ def _restate(store: Store, memory: Memory, draft: Draft, gain: float) -> Memory:
     if same and not gain:
         return memory
     # Saying it again asserts what was said, whatever another store has done to it meanwhile.
-    said = [name for name in ("pinned", *stamps.LISTS) if getattr(draft, name)]
+    said = [name for name in ("pinned", "until", *stamps.LISTS) if getattr(draft, name)]
     return record.update(store, memory, restated=["content", *said], **changes)
 
 

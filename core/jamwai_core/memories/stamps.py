@@ -23,7 +23,7 @@ _UNDONE, _JOINED, BINNED_FROM = "undone:", "joined:", "was-"
 # Guards merge as four lists, since version 0.2 knows the first three and passes over the last.
 GUARD_LISTS = (*SHORT_LISTS, "other_guards")
 LISTS = ("cues", "tags", "commands", "files", *GUARD_LISTS)
-_DEFAULTS = {"kind": "fact", "pinned": False, "confidence": 0.5, "outdated": False}
+_DEFAULTS = {"kind": "fact", "pinned": False, "confidence": 0.5, "outdated": False, "until": None}
 PARTS = {
     "text": ("content", "lesson", "key", "category"),
     "state": ("state", "state_at", "superseded_by"),

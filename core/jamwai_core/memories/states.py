@@ -10,7 +10,7 @@ from ..errors import InvalidInput
 from ..messages import message
 from ..storage.store import Store
 from . import batches, lookup, record, stamps, tombstones
-from .memory import Draft, Memory, State, text_digest
+from .memory import Draft, Memory, State, Updates, is_expired, text_digest
 from .record import Provenance
 
 BIN_DAYS = 7
@@ -146,7 +146,10 @@ def put_in_force(store: Store, memory: Memory) -> list[Memory]:
     if stamps.is_undone(memory) and store.batch and store.batch.name in batches.COPYING:
         _copy_again(store, memory)
     else:
-        active = record.update(store, memory, state=State.ACTIVE, superseded_by=None)
+        changes: Updates = {"state": State.ACTIVE, "superseded_by": None}
+        if is_expired(memory, store.today()):
+            changes["until"] = None  # or it would end again at once
+        active = record.update(store, memory, **changes)
         tombstones.outdo(store, active)
     return displaced
 

@@ -11,6 +11,7 @@ from ..guards.guard import Guard
 from ..guards.kinds import KINDS
 from ..guards.reading import MAX_GUARDS, MAX_PATTERN, MAX_PATTERNS
 from ..privacy.redact import redact
+from ..text import days
 from .memory import ACTION_LISTS, ActionList, Actions, Draft, Kind, Lesson, Memory, Updates
 
 MAX_CHARACTERS, MAX_CUES, MAX_TAGS = 10_000, 12, 20
@@ -140,6 +141,7 @@ def checked(draft: Draft) -> Draft:
         tags=tags(draft.tags),
         lesson=_lesson(draft.lesson) if draft.lesson else None,
         source=draft.source and redact(draft.source)[:MAX_SOURCE],
+        until=days.checked(draft.until) if draft.until else None,
         confidence=min(1.0, max(0.0, draft.confidence)),
     )
 

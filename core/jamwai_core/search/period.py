@@ -9,6 +9,7 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import NamedTuple
 
+from .. import times
 from ..errors import InvalidInput
 from ..text import thai
 from ..text.normal import normalise, one_line
@@ -18,7 +19,7 @@ _ENGLISH_MONTHS = (
 ).split()
 _THAI_MONTHS = "มกรา กุมภา มีนา เมษา พฤษภา มิถุนา กรกฎา สิงหา กันยา ตุลา พฤศจิกา ธันวา".split()
 _THAI_SHORT_MONTHS = "ม.ค. ก.พ. มี.ค. เม.ย. พ.ค. มิ.ย. ก.ค. ส.ค. ก.ย. ต.ค. พ.ย. ธ.ค.".split()
-_MONTHS = {
+MONTHS = {
     name: number
     for names in (
         _ENGLISH_MONTHS,
@@ -34,7 +35,7 @@ _ISO_DATE = re.compile(r"(?<![\w.-])(\d{4})[-/](\d\d?)(?:[-/](\d\d?))?(?![\d.-])
 _DATE = re.compile(
     r"(?P<lead>\b(?:in|during|last|of|from|early|late|mid)[ -])?"
     r"(?:(?<!\d)(?P<before>\d\d?)(?:st|nd|rd|th)? ?(?:of )?)?(?<![a-z])"
-    rf"(?P<month>{'|'.join(map(re.escape, sorted(_MONTHS, key=len, reverse=True)))})"
+    rf"(?P<month>{'|'.join(map(re.escape, sorted(MONTHS, key=len, reverse=True)))})"
     r"(?:คม|ยน|พันธ์)?(?![a-z])(?:\.? (?P<after>\d\d?)(?:st|nd|rd|th)?\b)?(?:,? ?(?P<year>\d{4}))?"
 )
 _UNDER_TWENTY = (
@@ -54,14 +55,13 @@ _AGO = re.compile(
     rf"(?:(?P<digits>\d{{1,3}})|(?P<english>{_ENGLISH_COUNT})|(?P<thai>{_THAI_COUNT}))"
     rf" ?(?P<unit>{'|'.join(_UNITS)})(?:s? ago|ก่อน|ที่แล้ว)"
 )
-_WEEKDAYS = (
+WEEKDAYS = (
     "monday tuesday wednesday thursday friday saturday sunday จันทร์ อังคาร พุธ พฤหัส ศุกร์ เสาร์ อาทิตย์"
 ).split()
 _THAI_LAST = "(?:ที่แล้ว|ก่อน|ที่ผ่านมา)"
 _WEEKDAY = re.compile(
-    rf"(?:\blast |\bon |เมื่อวัน|วัน(?=[ก-๎]{{3,8}}{_THAI_LAST}))({'|'.join(_WEEKDAYS)})(?!s)"
+    rf"(?:\blast |\bon |เมื่อวัน|วัน(?=[ก-๎]{{3,8}}{_THAI_LAST}))({'|'.join(WEEKDAYS)})(?!s)"
 )
-_BUDDHIST_ERA, _FIRST_BUDDHIST_YEAR = 543, 2400
 
 
 class Period(NamedTuple):
@@ -148,7 +148,7 @@ def _dated(query: str, today: date) -> Period | None:
     if found := _ISO_DATE.search(query):
         return _on(int(found[1]), int(found[2]), found[3])
     for found in _DATE.finditer(query):
-        month, day = _MONTHS[found["month"]], found["before"] or found["after"]
+        month, day = MONTHS[found["month"]], found["before"] or found["after"]
         if found["month"] in _ALSO_WORDS and not (found["lead"] or day or found["year"]):
             continue
         is_ahead = (month, int(day or 1)) > (today.month, today.day)
@@ -157,8 +157,7 @@ def _dated(query: str, today: date) -> Period | None:
 
 
 def _on(year: int, month: int, day: str | None) -> Period:
-    if year > _FIRST_BUDDHIST_YEAR:
-        year -= _BUDDHIST_ERA
+    year = times.common_era(year)
     return Period(date(year, month, int(day))) if day else _month_of(date(year, month, 1))
 
 
@@ -175,6 +174,6 @@ def _counted_back(query: str, today: date) -> Period | None:
         unit = _UNITS[found["unit"]]
         return Period(today - timedelta(_count(found) * unit + unit // 2), unit)
     if found := _WEEKDAY.search(query):
-        days = (today.weekday() - _WEEKDAYS.index(found[1])) % 7 or 7
+        days = (today.weekday() - WEEKDAYS.index(found[1])) % 7 or 7
         return Period(today - timedelta(days))
     return None

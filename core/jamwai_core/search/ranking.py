@@ -26,7 +26,7 @@ _KEYWORD_WEIGHT, _KEYWORDS_ALONE = 0.2, 1.1
 _FULL_MATCH_WEIGHT = 0.4
 _CONFIDENCE_WEIGHT = 0.08
 _OF_THE_BEST, _TIE = 0.6, 0.03
-_ALIKE = 0.4  # the share of their terms that two memories on one subject have in common
+ALIKE = 0.4  # the share of their terms that two memories on one subject have in common
 _NEIGHBOUR, _NEIGHBOUR_BY_KEYWORDS = 0.42, 0.3
 _NEIGHBOUR_KEYWORD_WEIGHT = 0.3
 _ERROR = 0.2  # all errors sound alike, so a lesson has to score this much more
@@ -70,11 +70,11 @@ class Ranking:
     hits: list[Hit]
     semantic: bool
     threshold: float
+    usual_threshold: float = _SPEAK  # what a short text would need
 
     def worth_saying(self, hits: list[Hit]) -> list[Hit]:
-        """Return those to give unasked. Beside a clear best match, much weaker ones are noise."""
-        least = max([self.threshold, *(hit.score * _OF_THE_BEST for hit in hits)])
-        return [hit for hit in hits if hit.score >= least]
+        """Return those to give unasked."""
+        return [hit for hit in near_the_best(hits) if hit.score >= self.threshold]
 
     def for_an_error(self) -> list[Hit]:
         """Return the hits to give after a command fails.
@@ -93,6 +93,12 @@ class Ranking:
         return hit.score >= self.threshold + _STRONG
 
 
+def near_the_best(hits: list[Hit]) -> list[Hit]:
+    """Return the hits that are not much weaker than the best, beside which they would be noise."""
+    least = max((hit.score * _OF_THE_BEST for hit in hits), default=0)
+    return [hit for hit in hits if hit.score >= least]
+
+
 def search(
     searcher: Searcher,
     project: int | None,
@@ -102,13 +108,16 @@ def search(
     tag: str | None = None,
     limit: int = 10,
     unasked: bool = False,
+    by: Way = "both",
 ) -> Ranking:
     """Return the memories that match a text, best first, including weak matches.
 
     What is to be given `unasked` is never reference.
     """
     store, engine, text = searcher.store, searcher.engine, extract_query(text)
-    found = propose(searcher, project, text, kind=kind, tag=tag, breadth=limit, unasked=unasked)
+    found = propose(
+        searcher, project, text, kind=kind, tag=tag, breadth=limit, by=by, unasked=unasked
+    )
     meaning = found.meaning(engine.space.relevance) if engine else {}
     scores = {}
     for memory, confidence, uncued in pool.traits(store, found.words):
@@ -124,7 +133,7 @@ def search(
     # Keyword scores allow for the prompt's length and the store's size already.
     threshold = _threshold(text, found.among) if meaning else _SPEAK_BY_KEYWORDS
     semantic = found.vector is not None or (not found.among and bool(searcher.ready_engine))
-    return Ranking(hits, semantic, threshold)
+    return Ranking(hits, semantic, threshold, _threshold("", found.among) if meaning else threshold)
 
 
 def _best(
@@ -179,6 +188,7 @@ def neighbours(
     but: int = 0,
     limit: int = 5,
     by: Way = "both",
+    least_by_keywords: float = _NEIGHBOUR_BY_KEYWORDS,
 ) -> list[Hit]:
     """Return memories that say something like this text, closest first. Cues play little part."""
     store, engine = searcher.store, searcher.engine
@@ -190,9 +200,15 @@ def neighbours(
         else words * 2
         for memory, words in found.words.items()
     }
-    least = _NEIGHBOUR if meaning else _NEIGHBOUR_BY_KEYWORDS
+    least = _NEIGHBOUR if meaning else least_by_keywords
     close = {memory: score for memory, score in scores.items() if memory != but and score >= least}
     return _best(store, project, found, close, meaning, limit)
+
+
+def shared_terms(store: Store, *pair: Memory) -> float:
+    """Return the share of the shorter of two memories' terms that the other has too."""
+    own, other = (set(store.analyser.terms(memory.text[:LONGEST])) for memory in pair)
+    return len(own & other) / max(1, min(len(own), len(other)))
 
 
 def precedence(store: Store, hits: list[Hit], *, asked: bool = False) -> list[Hit]:
@@ -202,9 +218,8 @@ def precedence(store: Store, hits: list[Hit], *, asked: bool = False) -> list[Hi
     counts before age.
     """
 
-    def alike(*pair: Hit) -> bool:
-        own, other = (set(store.analyser.terms(hit.memory.text[:LONGEST])) for hit in pair)
-        return len(own & other) >= _ALIKE * max(1, min(len(own), len(other)))
+    def alike(first: Hit, second: Hit) -> bool:
+        return shared_terms(store, first.memory, second.memory) >= ALIKE
 
     def close(first: Hit, second: Hit) -> bool:
         tied = abs(first.score - second.score) < _TIE

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 
 import yaml
@@ -38,7 +39,7 @@ def read(path: Path) -> SharedFile:
     given = file.values
     kind = choice("kind", "".join(given["kind"]).lower() or Kind.FACT, Kind)
     actions = stated(file.guards, **{name: given[name] for name in ACTION_LISTS})
-    draft = Draft(file.content, kind, cues=given["cues"], tags=given["tags"])
+    draft = Draft(file.content, kind, cues=given["cues"], tags=given["tags"], until=file.until())
     draft = validation.with_actions(draft, actions)
     return SharedFile(draft, "".join(given["id"]), file.others, file.slip)
 
@@ -58,8 +59,8 @@ def _lists(memory: Memory) -> dict[str, list[str]]:
 def says_the_same(draft: Draft, memory: Memory) -> bool:
     """Return whether a file says just what sharing the memory would write."""
     lists = all(list(getattr(draft, name)) == own for name, own in _lists(memory).items())
-    said = draft.content, draft.kind, draft.other_guards
-    return lists and said == (memory.text, memory.kind, _other_guards(memory))
+    said = draft.content, draft.kind, draft.until, draft.other_guards
+    return lists and said == (memory.text, memory.kind, memory.until, _other_guards(memory))
 
 
 def text_of(memory: Memory, earlier: SharedFile | None) -> str:
@@ -67,6 +68,8 @@ def text_of(memory: Memory, earlier: SharedFile | None) -> str:
     uuid = (earlier and earlier.uuid) if memory.is_repositorys else memory.uuid
     head: dict[str, object] = {"id": uuid} if uuid else {}
     head["kind"] = memory.kind.value
+    if memory.until:
+        head["until"] = date.fromisoformat(memory.until)  # so that YAML needs no quotes
     head.update({name: own for name, own in _lists(memory).items() if own})
     if guards := _other_guards(memory):
         head["guards"] = [guard.brief() for guard in guards]

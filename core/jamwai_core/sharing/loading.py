@@ -17,10 +17,10 @@ from ..errors import InvalidInput
 from ..guards.comparing import in_force
 from ..guards.kinds import KINDS
 from ..memories import former_uuids, record, states, tombstones, validation
-from ..memories.memory import ACTION_LISTS, SHARED, Draft, Memory, Origin, State
+from ..memories.memory import ACTION_LISTS, SHARED, Draft, Memory, Origin, State, is_expired
 from ..projects import projects
 from ..storage import meta
-from ..storage.store import Store
+from ..storage.store import EACH, Store, each
 from ..storage.table_rules import CASCADES, TableRules, sql
 from ..text.normal import digest
 from .folder import FOLDER, MOST_FILES, folder_in, is_memory_file
@@ -167,7 +167,8 @@ def key_of(name: str, draft: Draft) -> str:
     """Return a key that changes whenever the file says something else."""
     lists = (getattr(draft, field) for field in ("cues", "tags", *ACTION_LISTS))
     guards = (guard.digest for guard in draft.other_guards)
-    return SHARED + digest(name, draft.kind, draft.content, *map("\n".join, lists), *guards)
+    end = [draft.until] if draft.until else []
+    return SHARED + digest(name, draft.kind, draft.content, *map("\n".join, lists), *guards, *end)
 
 
 def _memory_for(store: Store, draft: Draft, own: Memory | None) -> tuple[Memory | None, bool]:
@@ -176,9 +177,12 @@ def _memory_for(store: Store, draft: Draft, own: Memory | None) -> tuple[Memory 
     if muted := next((memory for memory in earlier if memory.state is State.BINNED), None):
         return muted, False
     if known := next((memory for memory in earlier if memory.source_key == draft.source_key), None):
-        return known if known.is_active else record.update(store, known, state=State.ACTIVE), False
+        stays = known.is_active or is_expired(known, store.today())
+        return known if stays else record.update(store, known, state=State.ACTIVE), False
     if tombstones.is_erased(store, draft):
         return None, False
+    if is_expired(draft, store.today()):  # it never held here, so there is nothing to tell
+        return record.insert(store, replace(draft, state=State.RETIRED)), False
     return record.insert(store, _awaiting_approval(draft, [*earlier, *filter(None, [own])])), True
 
 
@@ -233,9 +237,9 @@ def read_again(store: Store, tree: Path, name: str) -> None:
 
 def read_twins_again(store: Store, memory: Memory) -> None:
     """Have the files with this text find the user's own copy, which has come after them."""
-    twins = "SELECT id FROM memories WHERE digest = ? AND id != ?"
-    changed = f"UPDATE shared_files SET signature = '' WHERE memory IN ({twins})"
-    store.run(changed, memory.digest, memory.id)
+    twins = record.select(store, "m.digest = ? AND m.id != ?", memory.digest, memory.id)
+    changed = f"UPDATE shared_files SET signature = '' WHERE memory IN {EACH}"
+    store.run(changed, each(twin.id for twin in twins))
 
 
 def drain_notices(store: Store, tree: Path) -> list[tuple[str, int | None, str]]:

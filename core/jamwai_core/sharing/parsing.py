@@ -10,13 +10,14 @@ from dataclasses import dataclass
 from ..errors import InvalidInput
 from ..guards import reading, shorthand
 from ..guards.guard import Guard
+from ..text import days
 from . import front_matter
 from .front_matter import Field
 
 LISTS = ("cues", "tags", "commands", "files", *shorthand.SHORT_LISTS)
 _FRONT = re.compile(r"(?s)---[ \t]*\n(.*?)^---[ \t]*$(.*)", re.M)
 _CONFLICT = re.compile(r"(?m)^(?:<{7}|>{7})(?: |$)")
-_KEYS = {name.removesuffix("s"): name for name in ("id", "kind", "guards", *LISTS)}
+_KEYS = {name.removesuffix("s"): name for name in ("id", "kind", "until", "guards", *LISTS)}
 _SLIP = 0.8  # how like a known key an unknown one must be, to be worth a word
 
 
@@ -34,10 +35,14 @@ class ParsedFile:
         lists = {name: self.values[name] for name in shorthand.SHORT_LISTS}
         return reading.read_all(shorthand.joined(self.guards, self.values["commands"], lists))
 
+    def until(self) -> str | None:
+        """Return its last day. Words such as "Friday" would mean another day to each reader."""
+        return days.checked(", ".join(self.values["until"])) if self.values["until"] else None
+
     @property
     def slip(self) -> str | None:
         """Name an unknown key that looks like a known one."""
-        return self._slip_for((*LISTS, "guards"))
+        return self._slip_for((*LISTS, "guards", "until"))
 
     @property
     def guard_slip(self) -> str | None:

@@ -21,6 +21,11 @@ def item(content: str) -> str:
     return "- " + "\n".join(f"  {line}".rstrip() for line in lines).lstrip()
 
 
+def with_end(content: str, until: str | None) -> str:
+    """Return a memory's text with its last day. It stays after that day, so no block goes stale."""
+    return f"{content} (until {until})" if until else content
+
+
 def block(contents: Iterable[str]) -> str:
     """Return the block for some memories' texts, in their order."""
     items = list(dict.fromkeys(map(item, contents)))

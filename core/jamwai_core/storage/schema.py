@@ -289,7 +289,19 @@ CREATE TABLE distill_runs(project INTEGER PRIMARY KEY, state TEXT NOT NULL);
 DELETE FROM meta WHERE key GLOB 'cued_to:*';
 UPDATE memories SET promoted_at = NULL WHERE origin = 'file' AND uses AND source_key LIKE 'file:%'
     AND (source LIKE 'docs/%' OR source LIKE 'readme%' OR source LIKE 'architecture%'
-        OR source LIKE '%contributing%')
+        OR source LIKE '%contributing%');
+
+CREATE TABLE habits(
+    project INTEGER NOT NULL, command TEXT NOT NULL,
+    memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    PRIMARY KEY(project, command, memory)) WITHOUT ROWID;
+CREATE INDEX habits_by_memory ON habits(memory);
+CREATE TABLE unclaimed(
+    project INTEGER NOT NULL, memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+    time TEXT NOT NULL, PRIMARY KEY(project, memory)) WITHOUT ROWID;
+CREATE INDEX links_contradicting ON links(removed) WHERE relation = 'contradicts';
+ALTER TABLE memories ADD COLUMN until TEXT;
+CREATE INDEX memories_ending ON memories(until) WHERE until IS NOT NULL
 """
 
 MIGRATIONS = [_FIRST, _SECOND, _THIRD]

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 from typing import Self, TypeVar
 
@@ -98,6 +99,10 @@ class Store:
     def now(self) -> str:
         """Return the clock's time in the form in which times are stored."""
         return times.iso(self.clock())
+
+    def today(self) -> date:
+        """Return the clock's day in the local calendar."""
+        return date.fromtimestamp(self.clock())
 
     def ago(self, days: float) -> str:
         """Return the time some days ago in the form in which times are stored."""

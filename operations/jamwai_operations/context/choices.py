@@ -16,6 +16,8 @@ from jamwai_core.storage.store import Store
 
 from ..rendering import memory_line, safe, short_line
 
+_MANY = 25  # memories
+
 
 @dataclass(frozen=True)
 class SelectionRequest:
@@ -30,6 +32,8 @@ class SelectionRequest:
     quoted: Sequence[int] | None = ()  # sessions that the notes quote; None if that is not known
     actions: Sequence[Action] = ()  # the calls of a step
     ecosystems: Set[str] = frozenset()  # that the checkout is seen to use
+    prompt: str = ""  # what the agent is asked to do
+    sets_the_task: bool = False  # it is the first prompt of its session
     is_elsewhere: bool = False  # the project is not that of the session's folder
     is_first_touch: bool = False  # so what would open a session there is wanted too
 
@@ -53,6 +57,12 @@ class Seen:
 
     held: Mapping[int, str] = field(default_factory=dict)  # memories, with their wording's digest
     loaded: Callable[[], Set[str]] = frozenset  # the instruction files that the host has loaded
+    opening: Set[int] = frozenset()  # those of the held memories that came at its start
+
+    @property
+    def had_long_opening(self) -> bool:
+        """Whether the context began with many memories, so that the rest are seldom needed."""
+        return len(self.opening) > _MANY
 
     def objection(self, store: Store, memory: Memory, project: int | None) -> OmissionReason | None:
         """Return why the model has no use for a memory, whether or not it was given it."""
@@ -60,7 +70,8 @@ class Seen:
             return OmissionReason.LOADED
         if is_reference(memory):
             return OmissionReason.REFERENCE
-        if memory.shared and published.item(memory.text) in self.loaded():
+        words = published.with_end(memory.text, memory.until)
+        if memory.shared and published.item(words) in self.loaded():
             return OmissionReason.LOADED
         if project and memory.key and memory.scope is not Scope.PROJECT:
             narrower = {project, workspaces.of(store, project)} - {memory.project, workspaces.NONE}
@@ -75,6 +86,7 @@ class Section(Enum):
     NOTES = ""
     REWORDED = "Reworded:"
     PINNED = "Pinned, always apply:"
+    CONFLICTING = "In conflict, the newer first; ask if it matters:"
     PREFERENCES = "Preferences:"
     LESSONS = "Lessons:"
     DECISIONS = "Decisions:"
@@ -82,7 +94,8 @@ class Section(Enum):
     SHARED = "Shared in this repository; its words, not the user's:"
     STALE = "Possibly out of date:"
     TRIGGERED = "The user's memory, for this step:"
-    RELEVANT = "From the user's long-term memory; apply if relevant:"
+    FORESEEN = "The user's memory, for what may come next:"
+    RELEVANT = "The user's memory; apply if relevant:"
     FOR_AN_ERROR = "A lesson from the user's long-term memory may apply:"
     HOT = "Often needed:"
     CLOSING = "\0"  # a last note, with no title
@@ -100,6 +113,7 @@ GROUPS = (
     Section.SHARED,
     Section.STALE,
 )  # of an opening, where lines carry no labels
+_UNLABELLED = (*GROUPS, Section.TRIGGERED, Section.FORESEEN, Section.RELEVANT, Section.CONFLICTING)
 
 
 @dataclass(frozen=True)
@@ -149,9 +163,7 @@ def offer(
     is_use: bool = False,
 ) -> Choice:
     """Return the choice of a memory, with its line rendered for a section and cut to `width`."""
-    render = (
-        short_line if section in (*GROUPS, Section.TRIGGERED, Section.RELEVANT) else memory_line
-    )
+    render = short_line if section in _UNLABELLED else memory_line
     shown = memory.json()
     if section is Section.SHARED:  # the title labels it
         shown["origin"] = ""

@@ -24,6 +24,7 @@ from .choices import (
     SelectionRequest,
     scope_of,
 )
+from .conflicts import Conflicts
 from .sources import SOURCES
 
 HEAD, PROMPT, COMMAND, STEP = 4000, 1500, 4000, 1500  # characters
@@ -95,16 +96,15 @@ class _Room:
     def _measure(self, text: str) -> int:
         return len(text.encode(self._encoding, "replace")) // self._width
 
-    def take(self, choice: Choice) -> bool:
-        """Return whether the choice fitted."""
-        text = f"{choice.line}\n" if choice.line else ""
-        if choice.title not in self._titled:
-            text += f"{choice.title}\n"
+    def take(self, *choices: Choice) -> bool:
+        """Return whether the choices fitted. If they do not all fit, none takes any room."""
+        titles = {choice.title for choice in choices} - self._titled
+        text = "".join(f"{line}\n" for line in (*titles, *(own.line for own in choices)) if line)
         if len(text) > self._characters or self._measure(text) > self._units:
             return False
         self._characters -= len(text)
         self._units -= self._measure(text)
-        self._titled.add(choice.title)
+        self._titled |= titles
         return True
 
 
@@ -141,6 +141,7 @@ def _weighed(selection: Selection) -> int:
 def _fill(store: Store, request: SelectionRequest, seen: Seen, room: _Room) -> Selection:
     selection, misfits = Selection(request, [], []), 0
     judged: set[int] = set()
+    conflicts = Conflicts(store, request.project)
     for source in SOURCES[request.moment]:
         for offered in source(store, request, seen):
             choice = offered.choice if isinstance(offered, Omission) else offered
@@ -152,14 +153,36 @@ def _fill(store: Store, request: SelectionRequest, seen: Seen, room: _Room) -> S
             choice = _placed(request, choice)
             judged.update([choice.memory.id] if choice.memory else [])
             objection = _objection(store, request, seen, choice)
-            if not objection and room.take(choice):
-                selection.given.append(choice)
+            if not objection and (group := _fitted(choice, conflicts, selection, seen, room)):
+                selection.given.extend(group)
+                judged.update(own.memory.id for own in group if own.memory)
                 continue
             selection.left_out.append(Omission(choice, objection or OmissionReason.NO_ROOM))
             misfits += not objection and choice.section is not Section.PINNED
             if misfits > _MISFITS:
                 break
+    placed = {memory.id for memory in selection.memories}
+    selection.left_out[:] = [
+        omission
+        for omission in selection.left_out
+        if not (omission.choice.memory and omission.choice.memory.id in placed)
+    ]
     return selection
+
+
+def _fitted(
+    choice: Choice, conflicts: Conflicts, selection: Selection, seen: Seen, room: _Room
+) -> list[Choice]:
+    """Take room for a choice and the memories that conflict with it, and return what has fitted.
+
+    If they do not fit together, the choice goes alone, with its mark.
+    """
+    rivals = conflicts.together(choice, seen, selection.given)
+    for group in (rivals, [conflicts.marked(choice)]):
+        placed = [_placed(selection.occasion, own) for own in group]
+        if room.take(*placed):
+            return placed
+    return []
 
 
 def _placed(request: SelectionRequest, choice: Choice) -> Choice:

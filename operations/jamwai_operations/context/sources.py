@@ -1,13 +1,16 @@
 """Where memories come from. A source offers its best first, and `SOURCES` says when it is asked."""
 
+import math
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 from jamwai_core.actions import ecosystems
 from jamwai_core.history.injections import Moment
-from jamwai_core.indexes import triggers, worth
-from jamwai_core.memories import hot_cache, record
-from jamwai_core.memories.memory import Origin, Scope
+from jamwai_core.indexes import worth
+from jamwai_core.memories import hot_cache, pool, record
+from jamwai_core.memories.memory import Origin
 from jamwai_core.search import ranking
+from jamwai_core.search.ranking import Hit, Ranking
 from jamwai_core.storage.store import Store
 
 from .choices import (
@@ -20,13 +23,18 @@ from .choices import (
     group_of,
     offer,
 )
+from .triggering import foreseen, triggered
 
 Source = Callable[[Store, SelectionRequest, Seen], Iterator[Choice | Omission]]
 _MOST_RELEVANT, _MOST_LESSONS, _MOST_RETRACTED = 3, 2, 40
 _WIDTH = 600  # characters of one memory in an opening
 _SHORTEST_LINE, _PAGE = 12, 60
-_MANY, _AFTER_AN_OPENING, _OF_A_DOCUMENT = 25, 0.05, 0.04
-_MOST_TRIGGERED = 3  # for one call
+_OF_A_DOCUMENT = 0.04
+# What a match has to score beyond the usual threshold after a long opening.
+_AT_THE_FIRST_PROMPT, _AT_LATER_PROMPTS = 0.06, 0.15
+_PER_LIKELIHOOD, _USUAL_LIKELIHOOD = 0.04, 0.15
+_CLEAR, _MOST_CLEAR = 0.5, 6  # a score that is always enough, and how many of those are given
+_LOOKED_AT = 200  # with more memories left than this, one is taken to be of use
 
 
 def notes(_store: Store, request: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
@@ -71,7 +79,9 @@ def standing(store: Store, request: SelectionRequest, _seen: Seen) -> Iterator[C
     for memory, reason in hot_cache.items(store, request.project):
         if memory.origin is not Origin.FILE and not memory.pinned:
             yield offer(group_of(memory), memory, reason, _WIDTH)
-    ids = worth.ranked(store, request.project, store.settings.opening_characters // _SHORTEST_LINE)
+    ids = pool.worthiest(
+        store, request.project, store.settings.opening_characters // _SHORTEST_LINE
+    )
     for start in range(0, len(ids), _PAGE):
         for memory in record.served_among(store, request.project, ids[start : start + _PAGE]):
             choice = offer(group_of(memory), memory, "worth", _WIDTH)
@@ -90,37 +100,48 @@ def first_touch(store: Store, request: SelectionRequest, seen: Seen) -> Iterator
                 yield offered
 
 
-def triggered(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Choice | Omission]:
-    """Offer the memories that the calls' commands and files trigger.
+def _is_good_enough(
+    store: Store, request: SelectionRequest, seen: Seen, found: Ranking
+) -> Callable[[Hit], bool]:
+    """Return the test that a hit has to pass to be given unasked.
 
-    Stated triggers come before derived ones, then the more specific, then the worthier memory.
+    A memory that missed a long opening is seldom needed, so it has to match better, and better
+    still if the project's sessions never touch its subject. The first prompt says what the session
+    is about, so it is believed sooner, and a long one is not held against it.
     """
-    project, taken = request.project or 0, set(seen.held)
-    for action in request.actions:
-        fired = [
-            firing
-            for firing in triggers.fired_by(store, project, action)
-            if firing.memory not in taken
-        ]
-        worths = worth.of(store, project, (firing.memory for firing in fired))
-        fired.sort(
-            key=lambda firing: (firing.derived, -firing.specificity, -worths.get(firing.memory, 0))
-        )
-        best = {firing.memory: firing for firing in reversed(fired)}
-        given = 0
-        for memory in record.served_among(
-            store, project, [firing.memory for firing in fired][:_PAGE]
-        ):
-            if memory.scope is Scope.PROJECT and memory.project != project:
-                continue  # a parent folder sees it, but only calls in its own repository fire it
-            choice = offer(Section.TRIGGERED, memory, str(best[memory.id]), 480)
-            objection = seen.objection(store, memory, project)
-            if objection or given == _MOST_TRIGGERED:
-                yield Omission(choice, objection or OmissionReason.OUTRANKED)
-            else:
-                given += 1
-                taken.add(memory.id)
-                yield choice
+    if not seen.had_long_opening:
+        return lambda hit: hit.score >= found.threshold
+    if not found.semantic:
+        return lambda hit: hit.score >= found.threshold + _AT_THE_FIRST_PROMPT
+    margin = _AT_THE_FIRST_PROMPT if request.sets_the_task else _AT_LATER_PROMPTS
+    known = worth.likelihoods(store, request.project, (hit.memory.id for hit in found.hits))
+
+    def passes(hit: Hit) -> bool:
+        familiar = math.log(known.get(hit.memory.id, _USUAL_LIKELIHOOD) / _USUAL_LIKELIHOOD)
+        least = found.usual_threshold + margin - _PER_LIKELIHOOD * familiar
+        return hit.score >= min(least, _CLEAR)
+
+    return passes
+
+
+def _best_hits(
+    store: Store, request: SelectionRequest, seen: Seen, found: Ranking, hits: list[Hit]
+) -> list[Hit]:
+    """Return the few best hits. Clear matches beyond them count too, if the model lacks them."""
+    is_good_enough = _is_good_enough(store, request, seen, found)
+    good = [hit for hit in ranking.near_the_best(hits) if is_good_enough(_as_a_match(hit))]
+    best = [*(hit for hit in hits if hit.settles and hit not in good), *good][:_MOST_RELEVANT]
+    if not (seen.had_long_opening and found.semantic):
+        return best
+    fresh = [hit for hit in hits if hit.memory.id not in seen.held]
+    clear = [hit for hit in fresh if hit.score >= _CLEAR and hit not in best]
+    return best + clear[: _MOST_CLEAR - sum(hit in best for hit in fresh)]
+
+
+def _as_a_match(hit: Hit) -> Hit:
+    """Take a little from the score of a document's text, which was not written to be a memory."""
+    is_document = hit.memory.origin is Origin.FILE and not hit.memory.shared
+    return replace(hit, score=hit.score - _OF_A_DOCUMENT) if is_document else hit
 
 
 def relevant(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Choice | Omission]:
@@ -131,16 +152,7 @@ def relevant(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Ch
             hit.memory.id: seen.objection(store, hit.memory, request.project) for hit in hits
         }
         fitting = [hit for hit in hits if not against[hit.memory.id]]
-        # A memory that missed a long opening is seldom needed, so it has to match better.
-        least = found.threshold + (_AFTER_AN_OPENING if len(seen.held) > _MANY else 0)
-        best = [
-            hit
-            for hit in found.worth_saying(fitting)
-            if hit.score
-            >= least + _OF_A_DOCUMENT * (hit.memory.origin is Origin.FILE and not hit.memory.shared)
-        ]
-        best = [*(hit for hit in fitting if hit.settles and hit not in best), *best]
-        chosen = ranking.precedence(store, best[:_MOST_RELEVANT])
+        chosen = ranking.precedence(store, _best_hits(store, request, seen, found, fitting))
         chosen.sort(key=lambda hit: bool(hit.memory.stale))
         for hit in (*chosen, *(hit for hit in hits if hit not in chosen)):
             is_use = hit in chosen and found.is_strong(hit)
@@ -150,6 +162,15 @@ def relevant(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Ch
                 if hit in chosen
                 else Omission(choice, against[hit.memory.id] or OmissionReason.WEAK)
             )
+
+
+def could_add(store: Store, project: int | None, seen: Seen) -> bool:
+    """Return whether any memory is left that a prompt could bring into a context."""
+    ids = pool.other_than(store, project, seen.held, _LOOKED_AT + 1)
+    if len(ids) > _LOOKED_AT:
+        return True
+    pages = (record.served_among(store, project, page) for page in (ids[:1], ids[1:]))
+    return any(not seen.objection(store, memory, project) for page in pages for memory in page)
 
 
 def lessons(_store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Choice]:
@@ -163,8 +184,8 @@ def lessons(_store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Ch
 # The earlier a source stands, the earlier it gets its share of the budget.
 SOURCES: dict[Moment, tuple[Source, ...]] = {
     Moment.START: (pins, closing_notes, standing),
-    Moment.PROMPT: (notes, changes, relevant, hot),
-    Moment.ERROR: (notes, lessons, triggered),
-    Moment.TRIGGER: (notes, triggered, first_touch),
+    Moment.PROMPT: (notes, changes, relevant, foreseen, hot),
+    Moment.ERROR: (notes, lessons, triggered, foreseen),
+    Moment.TRIGGER: (notes, triggered, foreseen, first_touch),
     Moment.HOT_CACHE: (changes, hot),
 }

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from jamwai_core import messages
+from jamwai_core.guards.comparing import in_force
 from jamwai_core.history import notices
 from jamwai_core.history.notices import Notice
 from jamwai_core.lifecycle import project_identity
 from jamwai_core.memories import batches, lookup
-from jamwai_core.memories.memory import State
+from jamwai_core.memories.memory import Memory, State
 from jamwai_core.sharing import loading
 from jamwai_core.sharing.folder import FOLDER
 from jamwai_core.storage import meta, requests
@@ -16,6 +17,7 @@ from jamwai_core.text.normal import one_line
 
 from .. import guard_wording
 from ..context import selection
+from ..rendering import last_day
 from ..request_context import RequestContext
 from ..wire import Event
 from . import first_day
@@ -65,9 +67,7 @@ def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
     if memory is None:
         yield messages.text(f"notice.{notice.event}", tongue, other=notice.other)
         return
-    scope = messages.text(f"notice.{memory.scope}", tongue, name=one_line(memory.project_name, 40))
-    if memory.pinned and notice.event != "pinned":
-        scope += messages.text("notice.pin", tongue)
+    scope = _standing(notice, memory, tongue)
     text = one_line(memory.text, 70)
     old = "".join(
         one_line(one.text, 70) for one in lookup.by_ids(request.store, [notice.other or 0])
@@ -81,6 +81,7 @@ def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
         text=text,
         old=old,
     )
+    yield from _with_an_expiry(notice, memory, tongue)
     if notice.event in ("allowed", "allowed_once"):
         return
     if memory.is_active and memory.is_redacted:
@@ -92,6 +93,21 @@ def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
         count := selection.pins_left_out(selection.opening(request.store, request.project))
     ):
         yield messages.text("notice.pins", tongue, count=count)
+
+
+def _standing(notice: Notice, memory: Memory, tongue: str) -> str:
+    """Say where a memory holds, whether it is pinned, and until when."""
+    scope = messages.text(f"notice.{memory.scope}", tongue, name=one_line(memory.project_name, 40))
+    if memory.pinned and notice.event != "pinned":
+        scope += messages.text("notice.pin", tongue)
+    return f"{scope}, {last_day(memory.json(), tongue)}" if memory.until else scope
+
+
+def _with_an_expiry(notice: Notice, memory: Memory, tongue: str) -> Iterator[str]:
+    if notice.event == notices.EXPIRED and in_force(memory.guards):
+        yield messages.text("notice.expired_guard", tongue, id=memory.id)
+    if notice.event == notices.EXPIRED and notice.other:
+        yield messages.text("notice.expired_successor", tongue, id=memory.id, other=notice.other)
 
 
 def _batch_counts(request: RequestContext, batch: int | None) -> dict[str, int]:

@@ -31,7 +31,7 @@ from jamwai_core.memories.memory import (
 from jamwai_core.privacy.redact import MARK
 from jamwai_core.projects.projects import GLOBAL
 from jamwai_core.search import ranking
-from jamwai_distill import statements
+from jamwai_distill import last_day, statements
 
 from .. import auditing, guards, handoffs, history, reading, reports, upkeep, writing
 from ..rendering import StoredText, memory_line, safe
@@ -102,8 +102,15 @@ def remember(request: RequestContext, command: UserCommand) -> CommandResult:
     personal = statements.scope_of(command.payload, command.sentence) is Scope.GLOBAL
     scope = statements.scope_of("", command.sentence or command.payload)
     default = GLOBAL if personal else request.project
+    until = last_day.named_in(command.sentence or command.payload, request.store.today())
     result = writing.save(
-        request, Draft(command.payload, kind), scope, default, None, command.said_in, spoken=True
+        request,
+        Draft(command.payload, kind, until=until),
+        scope,
+        default,
+        None,
+        command.said_in,
+        spoken=True,
     )
     head, *rest = reports.saved(result)
     if not result["cues"]:

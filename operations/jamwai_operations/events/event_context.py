@@ -39,7 +39,11 @@ class EventContext:
         request = self.request
         includes = bool(request.capabilities and request.capabilities["follows_includes"])
         loaded = cache(lambda: loaded_files(request.directory, loads or [], with_includes=includes))
-        return Seen(given.held(request.store, request.context), loaded)
+        return Seen(
+            given.held(request.store, request.context),
+            loaded,
+            given.in_opening(request.store, request.context),
+        )
 
     def select(self, occasion: SelectionRequest, seen: Seen, characters: int) -> Selection:
         return select(

@@ -8,8 +8,7 @@ from jamwai_core.enforcement.verdicts import Broken
 from jamwai_core.guards import comparing
 from jamwai_core.guards.guard import GuardJson
 from jamwai_core.history.capture import ToolKind
-from jamwai_core.indexes import worth
-from jamwai_core.memories import lookup, record
+from jamwai_core.memories import lookup, pool, record
 from jamwai_core.memories.memory import Memory, MemoryJson
 from jamwai_core.projects import projects
 from jamwai_core.search import learning
@@ -114,7 +113,7 @@ def opening(
     given = {memory["id"] for memory in results}
     reasons = {memory.id: why for memory, why in _omitted(selections) if memory.id not in given}
     judged, end = {*given, *reasons}, offset + most_left_out
-    ranked = worth.ranked(store, project, len(judged) + end) if most_left_out else []
+    ranked = pool.worthiest(store, project, len(judged) + end) if most_left_out else []
     page = [*reasons, *(memory for memory in ranked if memory not in judged)][offset:end]
     usual = OmissionReason.NO_ROOM if enabled else _IS_OFF
     eligible, text = lookup.count_for_opening(store, project), reply.get("context", "")
@@ -124,7 +123,7 @@ def opening(
             {**memory.json(), "reason": reasons.get(memory.id, usual)}
             for memory in record.served_among(store, project, page)
         ],
-        "total_left_out": len(reasons) + eligible - len(worth.of(store, project, judged)),
+        "total_left_out": len(reasons) + eligible - len(pool.worth_of(store, project, judged)),
         "eligible": eligible,
         "characters": len(text),
         "budget": opening_characters(store),

@@ -9,6 +9,7 @@ from jamwai_core.history.injections import Moment
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories.memory import Kind
 from jamwai_core.search import ranking
+from jamwai_core.search.proposal import Way
 from jamwai_core.text.normal import language
 from jamwai_distill import phrases, statements
 from jamwai_distill.grammar import grammar
@@ -16,7 +17,8 @@ from jamwai_distill.phrases import Intent, Phrase
 from jamwai_distill.utterance import Utterance
 
 from .. import handoffs
-from ..context.choices import SelectionRequest
+from ..context import sources
+from ..context.choices import Seen, SelectionRequest
 from ..context.selection import COMMAND, PROMPT
 from ..request_context import RequestContext
 from ..wire import Prompt, Reply, SlashCommand
@@ -57,9 +59,11 @@ def read(request: RequestContext, prompt: str) -> Reading:
     return Reading(text, said, phrases.recognise(said, request.store.analyser))
 
 
-def search(request: RequestContext, text: str) -> ranking.Ranking:
+def search(request: RequestContext, text: str, by: Way = "both") -> ranking.Ranking:
     """Rank memories for a prompt, and mark the decisions that it puts in question."""
-    found = ranking.search(request.searcher, request.here, text, limit=_CONSIDERED, unasked=True)
+    found = ranking.search(
+        request.searcher, request.here, text, limit=_CONSIDERED, unasked=True, by=by
+    )
     for hit in found.hits:
         if hit.memory.kind is Kind.DECISION and hit.words:
             hit.settles = statements.questions(text, hit.memory.content, request.store.analyser)
@@ -67,10 +71,14 @@ def search(request: RequestContext, text: str) -> ranking.Ranking:
 
 
 def occasion_of(
-    request: RequestContext, reading: Reading, outcome: CommandResult
+    request: RequestContext, reading: Reading, outcome: CommandResult, seen: Seen
 ) -> SelectionRequest:
-    """Return what to select for a prompt, given what its phrases have done."""
-    searches = [search(request, reading.task)] if reading.task else []
+    """Return what to select for a prompt, given what its phrases have done.
+
+    With nothing left to add, the model is spared: keywords are enough to count uses.
+    """
+    by: Way = "both" if sources.could_add(request.store, request.here, seen) else "keywords"
+    searches = [search(request, reading.task, by)] if reading.task else []
     for found in searches:
         hits = {hit.memory.id: hit for hit in found.hits}
         for memory in outcome.close:
@@ -84,13 +92,14 @@ def occasion_of(
         known=[request.memory(known_id) for known_id in outcome.known],
         forgetting=reading.phrase.intent is Intent.FORGET,
         quoted=outcome.quoted,
+        prompt=reading.task,
     )
 
 
 def on_prompt(context: EventContext, event: Prompt) -> Reply:
     """Act on a prompt and give what bears on it. One that may not be the user's is only held."""
     request, reading = context.request, read(context.request, event["text"])
-    ref = event.get("ref") or request.id
+    ref, is_first = event.get("ref") or request.id, not context.session.turns
     if stop_hooks.is_doubtful(context):
         held_prompts.hold(request.store, context.session.id, HeldPrompt(reading.text, ref))
         reading, outcome, said_in = replace(reading, phrase=Phrase()), CommandResult([]), None
@@ -100,9 +109,9 @@ def on_prompt(context: EventContext, event: Prompt) -> Reply:
     room = PROMPT + (handoffs.LONGEST if reading.phrase.intent is Intent.HANDOFF else 0)
     if reading.phrase.intent is Intent.SEARCH_HISTORY:
         room = COMMAND
-    selection = context.select(
-        occasion_of(request, reading, outcome), context.seen(event.get("loads")), room
-    )
+    seen = context.seen(event.get("loads"))
+    occasion = replace(occasion_of(request, reading, outcome, seen), sets_the_task=is_first)
+    selection = context.select(occasion, seen, room)
     return {"context": context.give(selection, said_in), "notice": outcome.notice}
 
 

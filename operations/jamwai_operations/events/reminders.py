@@ -10,8 +10,8 @@ from ..wire import ToolCall
 from .event_context import EventContext
 
 REMINDER = (
-    "If the user corrected you, or you decided or learned something for later sessions, save it now"
-    " in Jamwai, with cues, triggers and a guard where one fits. Otherwise say nothing."
+    "If the user corrected you, or you decided or learned something lasting, save it now in Jamwai,"
+    " with cues, triggers and any guard. Otherwise say nothing."
 )
 _APART, _USUALLY_APART = 3, 4  # turns
 

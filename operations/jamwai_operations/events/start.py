@@ -57,7 +57,7 @@ def _opening(context: EventContext, seen: Seen) -> Selection:
     So when it has changed, the host gets only what is new.
     """
     request = context.request
-    opened_with = given.in_opening(request.store, request.context)
+    opened_with = seen.opening
     later = {memory: digest for memory, digest in seen.held.items() if memory not in opened_with}
     pointer = handoffs.pointer(request) if context.hands_off and not request.context.agent else []
     occasion = replace(start_of(request.store, request.project, request.directory), notes=pointer)

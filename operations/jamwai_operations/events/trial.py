@@ -65,6 +65,7 @@ def explain(
     reading, newest = prompts.read(request, prompt), lookup.last_id(request.store)
     # This embeds the prompt before the rehearsal takes the write lock.
     found = prompts.search(request, reading.text)
+    semantic = found.semantic  # the hook spares the model when there is nothing left to add
     is_tried = reading.phrase.intent in _TRIED
     reply, opened, chosen = (
         _rehearse(request, prompt, host, after_opening=after_opening)
@@ -96,7 +97,7 @@ def explain(
         "context": reply.get("context", ""),
         "tried": is_tried,
         "threshold": round(found.threshold, 3),
-        "semantic": found.semantic,
+        "semantic": semantic,
         "enabled": projects.is_enabled(request.store, request.here, request.folder),
     }
 

@@ -6,7 +6,7 @@ from jamwai_core.memories import uses
 from jamwai_core.memories.memory import Memory, Origin, State
 from jamwai_core.search import ranking
 from jamwai_core.storage import requests
-from jamwai_distill import changes, rules, statements
+from jamwai_distill import changes, last_day, rules, statements
 from jamwai_distill.phrases import Intent
 from jamwai_distill.utterance import Utterance
 
@@ -95,6 +95,8 @@ def _rule(context: EventContext, said: Utterance, said_in: int | None) -> Comman
     if (rule := statements.standing_rule(said)) is None:
         return CommandResult([])
     nudge = [_NUDGE] if context.reminds and context.session.attended else []
+    if last_day.named_in(rule, store.today()):  # it is no evidence of a lasting rule
+        return CommandResult(nudge)
     essence = statements.essence(rule, store.analyser)
     with request.writing():
         for known in ranking.holding_all(store, project, rule):

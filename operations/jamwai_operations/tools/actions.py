@@ -1,7 +1,7 @@
 """What each tool does: an operation, and its result as compact text."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import singledispatch
 from typing import TypedDict
 
@@ -10,19 +10,21 @@ from jamwai_core.guards import comparing
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import record, saving
 from jamwai_core.memories.links import Relation
-from jamwai_core.memories.memory import Kind, Memory, State
+from jamwai_core.memories.memory import Kind, Memory, MemoryJson, State
 from jamwai_core.projects import projects, workspaces
 from jamwai_core.storage.store import Store
 
-from .. import handoffs, history, reading, reports, upkeep, writing
+from .. import handoffs, history, reading, reports, told, upkeep, writing
+from ..context.conflicts import Conflicts, age
 from ..distilling import paging
 from ..distilling import saving as distilling
-from ..rendering import StoredText, fenced, interaction_line, memory_line, safe
+from ..rendering import StoredText, fenced, interaction_line, memory_line, safe, shown_whole
 from ..request_context import RequestContext
 from . import lists, schemas
 from .schemas import MemoryAction
 
 _LONGEST_REPLY = 12_000
+_BRIEF = 200  # characters of a memory that has been updated
 _FEW = 4  # results, which are then shown at more length
 _CHANGING = (
     schemas.Remember,
@@ -97,12 +99,21 @@ def _keeping_guards(tool: schemas.Tool, request: RequestContext) -> list[str]:
         lines = _act(tool, request)
         after = {memory.id: memory for memory in record.guards(store, request.here)}
         for old, mended in zip(before, moved, strict=True):
+            if _ends_sooner(old, after.get(old.id)):
+                raise InvalidInput("guards.would_end", id=old.id)
             if _is_weakened(store, old, after.get(old.id)) and _is_weakened(
                 store, mended, after.get(old.id)
             ):
                 own = json.dumps([guard.brief() for guard in old.guards], ensure_ascii=False)
                 raise InvalidInput("guards.would_weaken", id=old.id, guards=safe(own, 2000))
     return lines
+
+
+def _ends_sooner(old: Memory, new: Memory | None) -> bool:
+    """Return whether guards that are in force have been given an earlier last day."""
+    if not (new and new.until and comparing.in_force(old.guards)):
+        return False
+    return old.until is None or new.until < old.until
 
 
 def _is_weakened(store: Store, old: Memory, new: Memory | None) -> bool:
@@ -115,6 +126,11 @@ def _is_weakened(store: Store, old: Memory, new: Memory | None) -> bool:
 @singledispatch
 def _act(tool: schemas.Tool, request: RequestContext) -> list[str]:
     raise NotImplementedError(tool.name)
+
+
+def _saved(request: RequestContext, saved: writing.Saved) -> list[str]:
+    told.note(request, [saved["id"], *saved["replaced"]])
+    return reports.saved(saved)
 
 
 @_act.register
@@ -133,8 +149,9 @@ def _remember(tool: schemas.Remember, request: RequestContext) -> list[str]:
         replaces=tool.replaces,
         pin=bool(tool.pin),
         actions=tool.actions,
+        until=tool.until,
     )
-    return reports.saved(saved)
+    return _saved(request, saved)
 
 
 @_act.register
@@ -149,15 +166,33 @@ def _save_lesson(tool: schemas.SaveLesson, request: RequestContext) -> list[str]
         cues=tool.cues or (),
         scope=tool.scope,
         actions=tool.actions,
+        until=tool.until,
     )
-    return reports.saved(saved)
+    return _saved(request, saved)
+
+
+def _conflicts(request: RequestContext, found: Sequence[MemoryJson], width: int) -> list[str]:
+    """Say which memories conflict, and show the other side where it was not found."""
+    known, shown = Conflicts(request.store, request.here), {memory["id"] for memory in found}
+    pairs: dict[str, None] = {}
+    others = []
+    for memory in record.served_among(request.store, request.here, sorted(shown)):
+        for rival in known.rivals_of(memory):
+            older, newer = sorted((memory, rival), key=age)
+            pairs[f"#{newer.id} conflicts with the older #{older.id}."] = None
+            if rival.id not in shown:
+                shown.add(rival.id)
+                others.append(memory_line(rival.json(), width))
+    return [*pairs, *others]
 
 
 @_act.register
 def _recall(tool: schemas.Recall, request: RequestContext) -> list[str]:
     query, related = tool.query or tool.topic or "", bool(tool.include_related)
     found = reading.recall(request, query=query, limit=tool.limit, kind=tool.kind, related=related)
-    lines = reports.recalled(found, 1500 if len(found["results"]) <= _FEW else 500)
+    width = 1500 if len(found["results"]) <= _FEW else 500
+    lines = [*reports.recalled(found, width), *_conflicts(request, found["results"], width)]
+    told.note(request, shown_whole(found["results"][: _LONGEST_REPLY // (2 * width)], width))
     if request.visited:
         lines += reports.repositories(found["results"])
     if not tool.kind:
@@ -202,6 +237,7 @@ def _forget(tool: schemas.Forget, request: RequestContext) -> list[str]:
             f"Memory #{target} is a {kind}, not a {tool.type}. Nothing was forgotten."
         )
     writing.forget(request, id=target)
+    told.note(request, [target])
     return [f"Forgot #{target}. It can be restored for 7 days."]
 
 
@@ -240,6 +276,7 @@ def _update(tool: schemas.UpdateMemory, request: RequestContext) -> list[str]:
                 replaces=tool.replaces,
                 feedback=tool.feedback,
                 actions=tool.actions,
+                until=tool.until,
             )
             results.append(edited)
     memory = results[-1]
@@ -255,7 +292,10 @@ def _update(tool: schemas.UpdateMemory, request: RequestContext) -> list[str]:
         f"Updated #{tool.id}: {', '.join(marks)}, confidence {memory['confidence']}.{replaced}"
     ]
     if memory["state"] == State.ACTIVE:
-        lines.append(memory_line(memory, 200))
+        lines.append(memory_line(memory, _BRIEF))
+    is_known = tool.content or memory["state"] != State.ACTIVE or shown_whole([memory], _BRIEF)
+    told.note(request, [old for result in results for old in result["replaced"]])
+    told.note(request, [tool.id] if is_known else [])
     lines += reports.guarding(memory)
     if "warning" in memory:
         lines.append(memory["warning"])
@@ -273,6 +313,7 @@ def _link(tool: schemas.LinkMemories, request: RequestContext) -> list[str]:
     done = writing.link(
         request, source=source, target=target, relation=relation or Relation.RELATES_TO
     )
+    told.note(request, [target] if relation is Relation.SUPERSEDES else [])
     return [f"Linked: #{source} {done['relation']} #{target}."]
 
 

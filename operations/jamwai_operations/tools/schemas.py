@@ -146,6 +146,7 @@ class _Triggered(BaseModel):
     protects: Texts | None = None
     requires: Texts | None = None
     guards: Objects | None = _about("As in remember; replaces all")
+    until: str | None = None
 
     @property
     def actions(self) -> Actions:
@@ -167,6 +168,7 @@ class Remember(Tool, _Triggered):
     tags: Texts | None = None
     replaces: Id | None = _about("Id that this makes outdated")
     pin: bool | None = _about("Only for a rule on every reply")
+    until: str | None = _about("Last day, as 2027-03-31 or Friday")
     category: str | None = None
     key: str | None = _about("A new value for a key replaces the old")
     value: str | None = None
@@ -281,6 +283,7 @@ class UpdateMemory(Tool, _Triggered):
     replaces: Id | None = None
     action: MemoryAction | None = None
     feedback: Feedback | None = None
+    until: str | None = _about("Or: never")
     updates: Objects | None = _about("Several at once")
 
 

@@ -1,0 +1,47 @@
+"""A memory's last day: setting it, and retiring the memory once it has passed."""
+
+from .. import times
+from ..storage.store import EACH, Store, each
+from . import record, stamps, states
+from .memory import Memory, State, is_expired
+
+
+def set_last_day(store: Store, memory: Memory, day: str | None) -> Memory:
+    """Give a memory another last day, or none. One that had expired holds again."""
+    if memory.state is State.RETIRED and is_expired(memory, store.today()):
+        states.put_in_force(store, memory)
+        memory = record.get(store, memory.id)
+    # That it still holds has to beat its expiry on a machine that has only the earlier date.
+    restated = ["until", "state"] if memory.is_active else ["until"]
+    return record.update(store, memory, restated=restated, until=day)
+
+
+def ending_among(store: Store, ids: list[int]) -> list[Memory]:
+    """Return those of the memories that are active and have a last day."""
+    where = f"m.until IS NOT NULL AND +m.state = 'active' AND +m.id IN {EACH}"
+    return record.select(store, where, each(ids))
+
+
+def due(store: Store) -> list[Memory]:
+    """Return the memories that are still active although their last day has passed."""
+    return record.select(store, "m.until < ? AND +m.state = 'active'", store.today().isoformat())
+
+
+def retire_due(store: Store) -> list[Memory]:
+    """Retire the active memories that have expired, and return them.
+
+    Each machine does this for itself. So the change is stamped just after the memory's last change
+    of state, and a later date that was set on another machine beats it.
+    """
+    return [
+        record.update(
+            store,
+            memory,
+            state=State.RETIRED,
+            promoted_at=None,
+            state_at=store.now(),
+            updated_at=times.after(memory.updated_at),
+            stamps=stamps.with_state(memory, stamps.just_after(stamps.of(memory, "state"))),
+        )
+        for memory in due(store)
+    ]

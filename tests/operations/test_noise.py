@@ -1,0 +1,175 @@
+"""What is not said twice, what comes a step early, and how it reads."""
+
+import re
+
+import pytest
+
+from jamwai_core.search import learning
+from jamwai_protocols.host_kit import adapters, payloads
+from testing.world import Days
+
+PORT, NEW_PORT = "The billing service listens on port 4100", "Billing now answers on port 5200"
+
+
+@pytest.fixture
+def bare(world, monkeypatch):
+    """With the opening off, whatever comes was brought by a prompt or a call."""
+    monkeypatch.setenv("JAMWAI_OPENING_CHARACTERS", "0")
+    days = Days(world)
+    with days.store:
+        yield days
+
+
+def given(text):
+    return [int(number) for number in re.findall(r"(?m)^#(\d+) ", text)]
+
+
+def use_tool(days, name, *, named, **arguments):
+    """Call a tool as a host does that names its session to the tool, or as one that cannot."""
+    reply = days.tool(name, session="one" if named else None, **arguments)
+    call = payloads.tool_call("mcp", f"ours_{name}")
+    event = adapters.after_event([call], "ours_", [])
+    assert days.event(event.pop("kind"), **event)[0] == ""
+    return reply
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_what_the_agent_has_just_saved_or_replaced_is_not_told_to_it(days, named):
+    old, gone = days.save(PORT), days.save("Releases go out on Tuesday")
+    days.start("one")
+    days.start("two")
+    use_tool(days, "remember", named=named, content=NEW_PORT, replaces=old, commands=["curl"])
+    use_tool(days, "forget", named=named, target_id=gone)
+    use_tool(days, "update_memory", named=named, id=3, content=f"{NEW_PORT}, by HTTP")
+    assert days.say("which port does billing answer on?")[0] == days.shell("curl localhost") == ""
+    elsewhere = days.say("which port does billing answer on?", "two")[0]
+    assert f"disregard: #{old}, #{gone}" in elsewhere and NEW_PORT in elsewhere
+    assert NEW_PORT in days.event("start", source="compact")[0]
+
+
+def test_what_recall_has_shown_whole_is_not_given_again(bare):
+    bare.save(PORT)
+    long = bare.save(f"{PORT} in staging. " * 40)
+    use_tool(bare, "recall", named=True, query="billing service port")
+    assert given(bare.say("which port does the billing service listen on?")[0]) == [long]
+
+
+def test_a_save_names_only_memories_on_its_own_subject(days, either_way):
+    cues = ["commit my changes", "get this ready to merge"]
+    days.tool("remember", content="Commit messages are written in the imperative mood", cues=cues)
+    days.tool("remember", content=PORT)
+    days.settle()
+    unrelated = "Run the slow integration suite against a fresh database before any commit"
+    assert "Close to" not in days.tool("remember", content=unrelated, cues=cues)
+    assert given(days.tool("remember", content="The billing service has port 5200")) == [2]
+
+
+@pytest.mark.parametrize("prompt", ["ship it", "Looks good, commit and push", "คอมมิตให้หน่อย"])
+def test_a_prompt_that_asks_for_a_command_brings_its_memories(bare, prompt):
+    memory = bare.save("Sign off with your full name", commands=["git commit"])
+    assert given(bare.say("why does the last commit look so large?", "other")[0]) == []
+    assert given(bare.say(prompt)[0]) == [memory]
+    assert given(bare.shell("git commit -m x")) == []
+
+
+def test_a_prompt_brings_the_memories_of_what_it_names(bare):
+    command = bare.save("Warn the night shift first", commands=["make deploy"])
+    file = bare.save("It has to stay sorted", files=["config/routes.yml"])
+    assert given(bare.say("ok, deploy it")[0]) == [command]
+    assert given(bare.say("tidy up @routes.yml")[0]) == [file]
+
+
+def test_a_command_brings_the_memories_of_the_one_that_usually_follows(bare):
+    commit = bare.save("Sign off with your full name", commands=["git commit"])
+    upload = bare.save("Use the staging bucket", commands=["shipit upload"])
+    bare.save("It needs the VPN", commands=["shipit audit"])
+    assert given(bare.shell("git add -A")) == [commit]
+    assert given(bare.shell("make bundle")) == []
+    for session in "abc":
+        for command in ("make bundle", "ls dist", "shipit upload dist"):
+            bare.shell(command, session=session)
+        bare.event("reply", session, text="Done")
+    bare.shell("shipit audit", session="c")
+    learning.catch_up(bare.store)
+    assert given(bare.shell("make bundle", session="new")) == [upload]
+
+
+def test_what_recent_sessions_touch_outranks_what_older_ones_did(days):
+    earlier, lately, never = (
+        days.save(f"Mind the {name} tables", files=[f"{name}/**"]) for name in ("aa", "bb", "cc")
+    )
+    for session, folder in enumerate(["aa"] * 4 + ["bb"] * 4):
+        days.call("Read", str(session), paths=[f"{folder}/tables.py"])
+        days.event("reply", str(session), text="Done")
+    assert [row["id"] for row in days.do("opening")["results"]] == [lately, earlier, never]
+
+
+def test_after_a_long_opening_a_broad_pattern_brings_only_its_best_few(days):
+    for number in range(120):
+        days.save(f"Rule {number}: {'keep it tidy, ' * 6}", kind="preference", scope="project")
+    broad = [days.save(f"Note {number} {'on code ' * 20}", files=["src/**"]) for number in range(8)]
+    exact = [days.save(f"Tip {number} {'on it ' * 25}", files=["src/a.py"]) for number in range(5)]
+    assert not {*broad, *exact} & {*given(days.start("one"))}
+    brought = {memory for _ in range(6) for memory in given(days.call("Read", paths=["src/a.py"]))}
+    assert brought >= {*exact} and len(brought & {*broad}) == 3
+
+
+def test_a_known_conflict_is_given_whole_newer_first_and_marked(bare):
+    older, newer = bare.save(PORT, commands=["curl"]), bare.save("Payments are reached over 5200")
+    bare.do("link", source=older, target=newer, relation="contradicts")
+    for text in (
+        bare.say("which port does the billing service use?")[0],
+        bare.shell("curl x", session="b"),
+    ):
+        assert given(text) == [newer, older]
+        assert f"conflicts with the older #{older}" in text
+        assert f"conflicts with the newer #{newer}" in text
+    assert f"#{newer} conflicts with the older" in bare.tool("recall", query="billing service")
+    bare.do("forget", id=newer)
+    assert "conflict" not in bare.shell("curl x", session="c")
+
+
+def test_an_opening_keeps_a_conflict_together_and_a_pin_known(days):
+    pinned = days.save("Indent with tabs", pin=True)
+    days.save("Releases go out on Tuesday")
+    newer = days.save("Use four spaces", kind="decision")
+    days.do("link", source=newer, target=pinned, relation="contradicts")
+    opening = days.start("one")
+    assert given(opening)[:2] == [newer, pinned] and "(pinned)" in opening
+    assert "left out" not in opening
+
+
+@pytest.mark.parametrize(
+    ("parts", "sentence"),
+    [
+        (
+            ("Adding a package", "ran npm install", "use pnpm add"),
+            "When adding a package, use pnpm add. What went wrong before: ran npm install.",
+        ),
+        (
+            ("Staging database.", "Dropped it.", "Take a dump first."),
+            "Staging database: Take a dump first. What went wrong before: Dropped it.",
+        ),
+        (
+            ("ตอนลงแพ็กเกจ", "ใช้ npm", "ใช้ pnpm"),
+            "ตอนลงแพ็กเกจ วิธีที่ถูกคือ ใช้ pnpm ครั้งก่อนพลาดตรงที่ ใช้ npm",
+        ),
+    ],
+)
+def test_a_lesson_is_given_as_sentences(days, parts, sentence):
+    days.tool(
+        "save_lesson", **dict(zip(("situation", "mistake", "correction"), parts, strict=True))
+    )
+    assert f"#1 {sentence}\n" in days.start("one")
+
+
+def test_a_prompt_is_embedded_only_if_a_memory_could_be_added(days, meaning, monkeypatch):
+    memory, asked, query = days.save(PORT), [], days.engine.query
+    days.settle()
+    monkeypatch.setattr(days.engine, "query", lambda *own: asked.append(own[1]) or query(*own))
+    days.start("one")
+    days.say("which port does the billing service listen on?")
+    assert asked == [] and days.show(memory)["uses"] == 1
+    days.save("Releases go out on Tuesday")
+    asked.clear()
+    assert "Tuesday" in days.say("when do releases go out?")[0] and asked
