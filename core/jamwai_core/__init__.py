@@ -3,4 +3,4 @@
 It knows nothing of hosts. The public API is `jamwai.__all__`.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
