@@ -28,41 +28,46 @@ class Place:
 
 def locate(folder: str | Path) -> Place | None:
     """Return a folder's place. The home folder and the root are no project, and give None."""
-    start = Path(os.path.realpath(os.fsencode(folder).decode(errors="replace")))
-    home = Path(os.path.realpath(os.path.expanduser("~")))
-    for tree in (start, *start.parents):
-        if tree != home and (common := _common_folder(tree / ".git")):
-            return Place(
-                common.parent if common.name == ".git" else common,
-                tree,
-                _remote(common),
-                git=True,
-                common=common,
-            )
-    return None if start in (home, start.parent) else Place(start, start)
+    # Paths are texts here, as a call is located several times and `Path` is slow to build.
+    start = tree = os.path.realpath(os.fsencode(folder).decode(errors="replace"))
+    while True:
+        if (common := _common_folder(tree)) and not _is_home(tree):
+            root = common.parent if common.name == ".git" else common
+            return Place(root, Path(tree), _remote(common), git=True, common=common)
+        if (above := os.path.dirname(tree)) == tree:
+            return None if start == tree or _is_home(start) else Place(Path(start), Path(start))
+        tree = above
 
 
-def _read(path: Path) -> str:
+def _is_home(real: str) -> bool:
+    return os.path.normcase(real) == os.path.normcase(os.path.realpath(os.path.expanduser("~")))
+
+
+def _read(*parts: str | Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig", errors="replace")
+        with open(os.path.join(*parts), "rb", buffering=0) as file:
+            text = file.read().decode(errors="replace")
     except OSError:
         return ""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _common_folder(marker: Path) -> Path | None:
+def _common_folder(tree: str) -> Path | None:
+    if not os.access(marker := os.path.join(tree, ".git"), os.F_OK):
+        return None
     if os.path.isdir(marker):  # as git does, pass over one that is empty or half made
-        is_whole = all(os.path.exists(marker / name) for name in ("HEAD", "objects", "refs"))
-        return marker if is_whole else None
+        is_whole = all(os.path.exists(f"{marker}/{name}") for name in ("HEAD", "objects", "refs"))
+        return Path(marker) if is_whole else None
     if not (pointer := _read(marker)).startswith("gitdir:"):
         return None
-    own = marker.parent / pointer.removeprefix("gitdir:").strip()
-    return Path(os.path.realpath(own / _read(own / "commondir").strip()))
+    own = os.path.join(tree, pointer.removeprefix("gitdir:").strip())
+    return Path(os.path.realpath(os.path.join(own, _read(own, "commondir").strip())))
 
 
 def _remote(common: Path) -> str | None:
     urls = {
         name: url[1]
-        for name, body in _REMOTE.findall(_read(common / "config"))
+        for name, body in _REMOTE.findall(_read(common, "config"))
         if (url := _URL.search(body))
     }
     chosen = urls.get("origin") or next(iter(urls.values()), None)
@@ -108,17 +113,17 @@ def head(place: Place) -> tuple[str | None, str | None]:
     """Return the checkout's branch and commit."""
     if place.common is None:
         return None, None
-    if (place.common / "reftable").is_dir():  # its references are in a binary format
+    if os.path.isdir(f"{place.common}/reftable"):  # its references are in a binary format
         branch = git(place, "branch", "--show-current")
         return branch or None, git(place, "rev-parse", "--verify", "--quiet", "HEAD") or None
-    marker = place.tree / ".git"
-    own = marker if marker.is_dir() else place.tree / _read(marker).removeprefix("gitdir:").strip()
-    pointer = _read(own / "HEAD").strip()
+    marker = os.path.join(place.tree, ".git")
+    own = marker if os.path.isdir(marker) else _read(marker).removeprefix("gitdir:").strip()
+    pointer = _read(place.tree, own, "HEAD").strip()
     if not pointer.startswith("ref: "):
         return None, pointer or None
     ref = pointer.removeprefix("ref: ")
-    if not (commit := _read(place.common / ref).strip()):
-        packed = re.search(rf"(?m)^(\w+) {re.escape(ref)}$", _read(place.common / "packed-refs"))
+    if not (commit := _read(place.common, ref).strip()):
+        packed = re.search(rf"(?m)^(\w+) {re.escape(ref)}$", _read(place.common, "packed-refs"))
         commit = packed[1] if packed else ""
     return ref.removeprefix("refs/heads/"), commit or None
 

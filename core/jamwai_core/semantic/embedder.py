@@ -16,6 +16,7 @@ from .model import Prompts, read_manifest
 
 Vectors = NDArray[np.float32]
 MAX_TOKENS = 384
+_FEW_TOKENS = 128  # the memory that a longer text takes is given back, or 50 MB would stay
 
 
 class Embedder(Protocol):
@@ -76,6 +77,8 @@ class OnnxEmbedder:
         self._session = runtime.InferenceSession(
             str(folder / "model.onnx"), options, ["CPUExecutionProvider"]
         )
+        self._shrinking = runtime.RunOptions()
+        self._shrinking.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
         release_memory()
 
     def embed(self, text: str, max_tokens: int) -> Vectors:
@@ -89,7 +92,11 @@ class OnnxEmbedder:
         inputs = (
             np.frombuffer(b"".join(rows), np.float16).astype(np.float32).reshape(1, len(rows), -1)
         )
-        return unit(self._session.run(None, {"inputs": inputs})[0][0])
+        is_long = len(rows) > _FEW_TOKENS
+        outputs = self._session.run(None, {"inputs": inputs}, self._shrinking if is_long else None)
+        if is_long:
+            release_memory()
+        return unit(outputs[0][0])
 
 
 class TorchEmbedder:

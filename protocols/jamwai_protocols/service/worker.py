@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+import gc
 import shutil
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jamwai_core.actions import shell
-from jamwai_core.decoding import read_text
 from jamwai_core.errors import StoreBusy
 from jamwai_core.exchange import sync
 from jamwai_core.files import NO_WINDOW
@@ -46,11 +45,16 @@ def _warm_up(analyser: Analyser) -> None:
     for operation in (catalogue.EVENT, catalogue.TOOL):
         operation.load()
     shell.commands_in("true")
-    read_text(Path(__file__))  # the detector of encodings is slow to start
     for sample in ("อย่าลืม memory", "remember x"):
         phrases.recognise(sample, analyser)
         statements.standing_rule(Utterance(sample))
         analyser.default_cues(sample)
+
+
+def _keep_for_good() -> None:
+    """Spare later collections, which hold up a request, from going through all that is loaded."""
+    gc.collect()
+    gc.freeze()
 
 
 class Worker:
@@ -89,6 +93,7 @@ class Worker:
             _warm_up(self._store.analyser)
         except Exception as error:  # noqa: BLE001  (a thread's entry point: requests report it too)
             log(self.settings.home, "service", error)
+        _keep_for_good()
         self.loading = not self.settings.keywords_only
         while self.engine is None and not self.settings.keywords_only:
             try:
@@ -101,6 +106,7 @@ class Worker:
                 with self._lock:
                     self.engine, self.model_problem = engine, None
                 self._step()
+                _keep_for_good()
                 release_memory()
             except Exception as error:  # noqa: BLE001  (a thread's entry point: keywords still work)
                 log(self.settings.home, "model", error)

@@ -19,7 +19,7 @@ class _Reading:
 
 def loads(data: bytes) -> Any:
     """Parse UTF-8 JSON. Invalid bytes are replaced, and invalid JSON raises `ValueError`."""
-    text = data.decode("utf-8-sig", "replace").strip()
+    text = data.decode(errors="replace").removeprefix("\ufeff").strip()
     try:
         value, end = _json.make_scanner(_Reading)(text, 0)  # type: ignore[arg-type]
     except (StopIteration, SystemError, RecursionError):  # its own error needs `json` to be loaded
