@@ -5,7 +5,6 @@ Here a common word brings just its newest rows, and scores are worked out from t
 """
 
 import math
-from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -136,12 +135,13 @@ class Query:
         """
         whole = sum(self.weights.values()) + 2
         usual_length = max(8.0, sum(map(len, texts.values())) / max(1, len(texts)))
-        scores, pairs = {}, set(pairwise(self.weights))
+        scores, pairs = dict.fromkeys(texts, 0.0), set(pairwise(self.weights))
         for row, terms in texts.items():
-            counts = Counter(term for term in terms if term in self.weights)
+            if not (shared := dict.fromkeys(filter(self.weights.__contains__, terms))):
+                continue
             length = len(terms) / usual_length
-            score = sum(self.weights[term] * presence(n, length) for term, n in counts.items())
-            together = pairs.intersection(pairwise(terms)) if len(counts) > 1 else ()
+            score = sum(self.weights[term] * presence(terms.count(term), length) for term in shared)
+            together = pairs.intersection(pairwise(terms)) if len(shared) > 1 else ()
             scores[row] = (
                 score + _PAIR * sum(min(map(self.weights.__getitem__, pair)) for pair in together)
             ) / whole

@@ -3,6 +3,7 @@
 import os
 from bisect import bisect_left
 from collections.abc import Iterable
+from functools import lru_cache
 
 os.environ.setdefault("PYTHAINLP_READ_ONLY", "1")  # or it makes a folder in the user's home
 _LONGEST_RUN = 300  # newmm slows down on long ambiguous runs; real ones end well before this
@@ -21,6 +22,7 @@ class Dictionary:
         self.added = frozenset(extra) - thai_words()
         self.known = thai_words() | self.added
         self.words = sorted(self.known)
+        self._recent = lru_cache(maxsize=2048)(self._segment)  # one text is split for several ends
 
     def prefixes(self, text: str, start: int = 0) -> list[str]:
         """Return the known words that begin at a position in a text, shortest first."""
@@ -50,10 +52,13 @@ class Dictionary:
 
     def segment(self, run: str) -> list[str]:
         """Split a run of Thai letters into words."""
+        pieces = (run[start : start + _LONGEST_RUN] for start in range(0, len(run), _LONGEST_RUN))
+        return [word for piece in pieces for word in self._recent(piece)]
+
+    def _segment(self, piece: str) -> tuple[str, ...]:
         from pythainlp.tokenize.newmm import segment
 
-        pieces = (run[start : start + _LONGEST_RUN] for start in range(0, len(run), _LONGEST_RUN))
-        return [word for piece in pieces for word in segment(piece, self)]
+        return tuple(segment(piece, self))
 
 
 def number(words: str) -> int:
