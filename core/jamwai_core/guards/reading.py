@@ -7,13 +7,15 @@ from ..actions import globs, patterns
 from ..errors import InvalidInput
 from ..messages import Message, message
 from . import expressions
-from .guard import EXISTING, MOMENTS, NEW, Guard
+from .guard import COMMIT, DONE, EXISTING, MOMENTS, NEW, Guard
 from .kinds import KINDS
 from .rule_kind import RuleKind
 
 MAX_GUARDS, MAX_PATTERNS, MAX_PATTERN = 60, 20, 300
 _FIELDS = [field.name for field in fields(Guard)]
 _SINGULAR = {"pattern": "patterns", "file": "files", "branch": "branches"}
+# Read as programs, these would make a guard that never applies.
+_MEANT_AT = {"commit": COMMIT, "push": "git push", "stop": DONE, "end": DONE, "finish": DONE}
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False, "": False}
 
 
@@ -76,7 +78,8 @@ def _build(kind: RuleKind, values: Mapping[str, object]) -> Guard:
     )
     if kind.pattern_type != "expression":  # where a space at either end means something
         guard = replace(guard, patterns=tuple(map(str.strip, guard.patterns)))
-    return replace(guard, at=guard.at or kind.default_at)
+    at = tuple(dict.fromkeys(_MEANT_AT.get(own, own) for own in guard.at))
+    return replace(guard, at=at or kind.default_at)
 
 
 def _texts(name: str, value: object) -> tuple[str, ...]:
