@@ -229,3 +229,13 @@ def test_a_stop_is_stored_without_secrets_or_a_files_text(agent, days, world):
     [stop] = days.do("guards")["results"][0]["recent_stops"]
     assert OLD in stop["subject"]
     assert world.files_holding(token, "okapi", "quagga", "tapir") == []
+
+
+def test_a_file_that_git_ignores_voids_no_pass(days, world):
+    committed(world.shop, {".gitignore": "dist/\n*.tmp\n", "a.js": "a\n"})
+    days.save("Test first", guards=[{"rule": "require", "patterns": ["make test"]}])
+    agent = Agent(days)
+    agent.write("a.js", "b\n")
+    agent.shell("make test")
+    agent.run("rm -rf dist; echo x > ผล.tmp")
+    assert not agent.shell("git commit -am x")

@@ -198,10 +198,23 @@ class SessionSituation(Situation):
         )
 
     def changes(self, occurrence: Occurrence) -> Changes:
-        """Return the session's changes. At the end of a turn, a file that git ignores is none."""
+        """Return the session's changes.
+
+        A file that a call named, and that git does not show as changed, counts before a command
+        unless git ignores it. At the end of a turn, only what git shows counts.
+        """
+        shown = self._in_states(FileState.UNCOMMITTED, FileState.COMMITTED)
         trusts_git = occurrence.at == DONE and self.place and self.place.git
-        unseen = () if trusts_git else (FileState.UNSEEN,)
-        return self._in_states(FileState.UNCOMMITTED, FileState.COMMITTED, *unseen)
+        return shown if trusts_git or not self._unseen else Changes([*shown, *self._unseen])
+
+    @cached_property
+    def _unseen(self) -> list[ChangedFile]:
+        named = list(self._in_states(FileState.UNSEEN))
+        paths = [change.path for change in named[:_MOST_ASKED]]
+        if not (paths and self.place):
+            return named
+        ignored = git_changes.are_ignored(self.place, paths, self.seconds_left)
+        return [change for change in named if change.path not in ignored]
 
     def standing_changes(self, occurrence: Occurrence) -> Changes:
         """Return the uncommitted changes, and at the end of a turn those that it committed too."""

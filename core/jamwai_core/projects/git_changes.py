@@ -122,6 +122,13 @@ def are_committed(place: Place, paths: Sequence[str], seconds: float) -> set[str
     return None if output is None else set(output.split("\0"))
 
 
+def are_ignored(place: Place, paths: Sequence[str], seconds: float) -> set[str]:
+    """Return those of the paths that git ignores. One that is gone may have been a folder."""
+    asked = (*paths, *(f"{path}/" for path in paths))
+    output = _text(place, ("-c", "core.quotepath=off", "check-ignore", "--", *asked), seconds) or ""
+    return {_unquoted(line).rstrip("/") for line in output.splitlines()}
+
+
 def default_branch(place: Place, seconds: float) -> str | None:
     """Return the reference of the branch that others start from, such as `origin/main`."""
     names = [
