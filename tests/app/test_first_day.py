@@ -16,6 +16,7 @@ def set_up(world):
         path.rename(folder / path.name)
     (world.shop / "AGENTS.md").write_text("- Never edit the generated client by hand.\n", "utf-8")
     assert "distill memory" in world.run("jamwai", "setup", "--host", "gemini").stdout
+    world.serve()
 
 
 def stored(world):
@@ -47,6 +48,14 @@ def test_nothing_is_imported_until_the_user_agrees(world):
     assert "นำเข้า" in world.prompt("นำเข้าประวัติ")[1]
     until(lambda: "2" in world.prompt("hello")[1])
     assert stored(world) == ["topic a", "topic b"]
+
+
+@pytest.mark.usefixtures("set_up")
+def test_a_question_that_was_never_shown_cannot_be_answered(days):
+    late = {"actor": "agent", "session": {"host": "test", "name": "one"}, "deadline": 0}
+    days.do("event", None, late, event={"kind": "prompt", "text": "distill memory"})
+    assert "mporting" not in days.say("yes")[1]
+    assert "Ask the user" in days.say("distill memory")[0]
 
 
 def test_a_project_with_nothing_to_learn_and_a_script_are_not_greeted(days, world):

@@ -51,6 +51,8 @@ def test_a_hit_is_the_prompt_with_the_part_of_the_reply_that_matches(days):
         ("เดือนที่แล้ว", "เดือนที่แล้ว", [SLOW]),
         ("last Tuesday", None, [THANKS, BUTTON]),
         ("วันอังคารที่แล้ว", "วันอังคาร", [BUTTON]),
+        ("1970-01-01", "9999-12-31T23:59:59", [THANKS, BUTTON, MAIL, SLOW]),
+        ("this year", "2027-02", [SLOW]),
         (None, "February", [SLOW]),
         ("2027-03-09T13:00", "2570", [THANKS]),
     ],

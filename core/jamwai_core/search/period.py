@@ -62,6 +62,7 @@ _THAI_LAST = "(?:ที่แล้ว|ก่อน|ที่ผ่านมา)
 _WEEKDAY = re.compile(
     rf"(?:\blast |\bon |เมื่อวัน|วัน(?=[ก-๎]{{3,8}}{_THAI_LAST}))({'|'.join(WEEKDAYS)})(?!s)"
 )
+_FAR_AHEAD = 1e11  # seconds since the epoch, which can still be written as a date
 
 
 class Period(NamedTuple):
@@ -124,11 +125,16 @@ def bounds(named: str, now: float) -> tuple[float, float]:
     text = named.strip()
     with suppress(ValueError, OverflowError, OSError):
         if ":" in text:
-            moment = datetime.fromisoformat(text).timestamp()
+            moment = min(datetime.fromisoformat(text).timestamp(), _FAR_AHEAD)
             return moment, moment + 1
+        if text.lower() in ("this year", "ปีนี้"):
+            text = str(date.fromtimestamp(now).year)
         if len(text) == len("2026") and text.isdigit():
             year = _year(_on(int(text), 1, None).first.year)
             return year.start, year.end
+        if iso := _ISO_DATE.fullmatch(text):  # unlike a query's, it may be as early as it likes
+            days = _on(int(iso[1]), int(iso[2]), iso[3])
+            return days.start, days.end
     # A word such as "Tuesday" or "May" names a time here, as it would not in a sentence.
     forms = (text, f"on {text}", f"in {text}", f"เมื่อ{text}", f"เมื่อวัน{text}")
     if found := next(filter(None, (period(form, now) for form in forms)), None):

@@ -44,9 +44,12 @@ def greeting(request: RequestContext) -> Iterator[str]:
 
 
 def offer_import(request: RequestContext) -> int:
-    """Return how many sessions to ask the user about. They are asked once in a project."""
+    """Return how many sessions to ask the user about. They are asked once in a project.
+
+    A prompt that is applied late asks nothing, or an unrelated "yes" would count as the answer.
+    """
     store, session = request.store, request.session
-    if not (request.place and session and session.attended):
+    if not (request.place and session and session.attended and request.awaited):
         return 0
     count = host_history.waiting(store, request.place.root)
     if not count or host_history.stage(store, request.project)[0] is not Stage.UNASKED:
