@@ -114,7 +114,8 @@ def sessions(path: Path) -> Iterator[list[Row]]:
     return (list(turns) for _, turns in groupby(rows(path), key=lambda turn: turn["session"]))
 
 
-def _import_past(host: Claude, project: Path) -> None:
+def import_past(host: Claude, project: Path) -> None:
+    """Import a project's earlier sessions as transcripts that end yesterday."""
     past, folder = rows(project / "past.jsonl"), host.world.home / "transcripts"
     shift = (
         datetime.now(UTC).replace(tzinfo=None)
@@ -242,7 +243,7 @@ def _line(scores: list[Score]) -> str:
 
 def _replayed(project: Path, variant: str, *, quick: bool, **settings: object) -> Score:
     with claude(quick=quick, **settings) as host:
-        _import_past(host, project)
+        import_past(host, project)
         names = _save(host, project, variant)
         host.settle()
         score = _score(host, project, names)

@@ -15,6 +15,7 @@ sys.path.append(str(Path(__file__).parent.parent))  # for `testing`, which is no
 
 import conduct
 import continuity
+import first_day
 import guard_replay
 import guard_speed
 import history
@@ -48,6 +49,7 @@ def main() -> None:
         "audit": lambda: guard_speed.audit(data),
         "reminders": lambda: conduct.reminders(data),
         "handoff": lambda: continuity.handoffs(data, options.handoffs),
+        "first-day": lambda: first_day.run(data, options.documents),
         "stale": continuity.staleness,
         "sharing": continuity.sharing,
         "coding": lambda: recall.coding(data),
@@ -85,6 +87,7 @@ def main() -> None:
     parser.add_argument("--projects", nargs="+", help="replay only these")
     parser.add_argument("--list", action="store_true", help="print the rows that went wrong")
     parser.add_argument("--handoffs", type=Path, help="write hand-offs here, with the next prompts")
+    parser.add_argument("--documents", type=Path, help="a project with a README.md and docs/")
     options = parser.parse_args()
     data, peer = options.data.resolve(), options.peer and options.peer.absolute()
     print(
