@@ -16,7 +16,7 @@ from jamwai_core.actions.spellings import shipped
 from jamwai_core.errors import InvalidInput
 from jamwai_core.guards.invocations import branch_after, invocations
 from jamwai_core.text.normal import one_line
-from replay import Claude, _import_past, claude, projects, sessions
+from replay import Claude, claude, import_past, projects, sessions
 from testing.agent import Agent, committed
 from testing.world import git
 
@@ -139,7 +139,7 @@ def run(data: Path, *, listed: bool, only: list[str] | None) -> None:
     for project in (own for own in projects(data) if not only or own.name in only):
         with claude(quick=True, model="none") as host:
             _lay_out(project, host.world.shop)
-            _import_past(host, project)
+            import_past(host, project)
             ids, counts = _save(host, project)
             outcome = _play(host, project)
             caught = [
