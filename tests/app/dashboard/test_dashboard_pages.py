@@ -315,6 +315,19 @@ def test_a_proposed_guard_is_tried_on_its_own_projects_past(world, days, client)
         assert "It was broken once." in client.get(path).text
 
 
+def test_a_last_day_is_set_shown_cleared_and_put_back(days, client):
+    day = str(datetime.now(UTC).date() + timedelta(9))
+    client.post("/memories", data={"content": "Deploys are frozen", "until": day})
+    for path in ("/memories", "/memories/1", "/opening"):
+        assert f"until {day}" in texts(client.get(path), "span", "chip lesson")
+    form = {"action": "edit", "content": "Deploys are frozen"}
+    assert client.post("/memories/1", data={**form, "until": "2020-01-01"}).status_code == 400
+    page = client.post("/memories/1", data={**form, "until": ""})
+    assert days.show(1)["until"] is None
+    undo(client, page)
+    assert days.show(1)["until"] == day
+
+
 def test_a_merged_project_stays_chosen(world, days, client):
     days.save("in the blog", world.repository("blog"))
     client.post("/choices", data={"project": "blog"})

@@ -43,6 +43,7 @@ def add(view: View) -> Done:
         kind=view.parameter("kind") or Kind.FACT,
         scope=scope,
         cues=view.lines("cues"),
+        until=view.parameter("until"),
     )
     said = view.text(f"done_{saved['outcome']}", old=[f"#{old}" for old in saved["replaced"]])
     return Done(said, [saved], undoing(batch), f"/memories/{saved['id']}")

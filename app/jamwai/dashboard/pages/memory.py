@@ -79,7 +79,7 @@ def _give_feedback(view: View, old: MemoryJson, verb: str) -> Done:
 
 
 def _edit(view: View, old: MemoryJson, verb: str) -> Done:
-    form = view.form
+    form, until = view.form, view.form.get("until")
     changed, batch = view.runner().run(
         undoable(catalogue.EDIT),
         id=old["id"],
@@ -88,6 +88,7 @@ def _edit(view: View, old: MemoryJson, verb: str) -> Done:
         cues=view.lines("cues") if "cues" in form else None,
         tags=[*filter(str.strip, form["tags"].split(","))] if "tags" in form else None,
         actions=stated(**{own: view.lines(own) for own in ("commands", "files") if own in form}),
+        until=None if until == (old["until"] or "") else until,  # its own day may have passed
         version=form.get("version"),
     )
     return _done(view, verb, old, changed, batch)
