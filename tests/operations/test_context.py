@@ -64,7 +64,7 @@ def test_among_300_an_old_reply_rule_opens_the_session_and_a_new_preference_come
                 f"Preference {number} is about the naming of things in module {number}",
                 kind="preference",
             )
-    days.save("I prefer tables over charts", kind="preference")
+    days.save("I prefer tables over charts from 5 to 50 rows", kind="preference")
     opening = days.start("fresh")
     assert "ตอบเป็นภาษาไทยเสมอ" in opening
     assert "tables over charts" in days.say("show it in tables or charts", "fresh")[0]

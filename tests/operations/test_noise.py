@@ -111,7 +111,7 @@ def test_after_a_long_opening_a_broad_pattern_brings_only_its_best_few(days):
     exact = [days.save(f"Tip {number} {'on it ' * 25}", files=["src/a.py"]) for number in range(5)]
     assert not {*broad, *exact} & {*given(days.start("one"))}
     brought = {memory for _ in range(6) for memory in given(days.call("Read", paths=["src/a.py"]))}
-    assert brought >= {*exact} and len(brought & {*broad}) == 3
+    assert brought >= {*exact} and len(brought & {*broad}) == 2
 
 
 def test_a_known_conflict_is_given_whole_newer_first_and_marked(bare):

@@ -49,7 +49,7 @@ def test_newer_trivia_does_not_push_out_a_rule(days):
 def test_the_order_is_learned_from_sessions(days):
     crowd(days)
     late = days.save(
-        "The ledger rounds half to even, in satang, and has its own fixtures for that",
+        "The ledger rounds half to even, to 2 places of 100 satang, and has its own fixtures",
         files=["ledger/**"],
     )
     assert f"#{late} " not in days.do("opening")["text"]

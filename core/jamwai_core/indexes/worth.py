@@ -12,8 +12,8 @@ _FIRM = re.compile(
     r"(?i)\b(?:never|always|must|do not|don['’]t|before)\b|ห้าม|อย่า(?!ง)|ต้อง|เสมอ|ทุกครั้ง"
 )
 _FIRMNESS = 1.1
-# A path, an identifier or a name. A memory with several is about one corner of a project.
-_PARTICULAR = re.compile(r"\b\w+[_./]\w+|\b[A-Z]?[a-z]+[A-Z]\w*|(?<=[a-z,] )[A-Z]\w+", re.A)
+# A path, an identifier or a number. A memory with several is about one corner of a project.
+_PARTICULAR = re.compile(r"\b\w+[_./]\w+|\b[A-Z]?[a-z]+[A-Z]\w*|\d+", re.A)
 _PER_PARTICULAR, _MOST_PARTICULARS = 0.8, 3
 _SHORTEST, _LONGEST = 100, 600  # characters; a length outside these counts as the nearer one
 _LENGTH_EFFECT = 0.6  # under 1, as a longer memory tends to hold more

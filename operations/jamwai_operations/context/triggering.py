@@ -16,7 +16,7 @@ from .choices import Choice, Omission, OmissionReason, Section, Seen, SelectionR
 
 _MOST_TRIGGERED = 3  # for one call
 _MOST_FORESEEN = 3  # for one prompt or step
-_MOST_BY_A_BROAD_PATTERN = 3  # in a context that has had a long opening
+_MOST_BY_A_BROAD_PATTERN = 2  # in a context that has had a long opening
 _CONSIDERED, _WIDTH = 60, 480
 _RULES = (Kind.PREFERENCE, Kind.LESSON)
 
