@@ -92,7 +92,7 @@ def remove(path: StrPath) -> None:
 
 
 def is_on(value: str) -> bool:
-    """Return whether a setting's value means on. Any word that does not mean off does."""
+    """Return whether a setting's value means on. Every word that does not mean off does."""
     return value.strip().lower() not in ("0", "off", "false", "no", "n", "f")
 
 

@@ -50,6 +50,13 @@ def project_for(request: RequestContext, scope: Scope, here: int) -> int:
     return request.project
 
 
+def project_to_move_to(request: RequestContext, memory: Memory) -> int:
+    """Return the project that the caller works in, else the one that a memory came from, or 0."""
+    folder = request.project if request.in_parent_folder else None
+    places = (place for place in (working_in(request), memory.saved_from) if place != folder)
+    return next((place for place in places if projects.is_project(request.store, place)), 0)
+
+
 def home(request: RequestContext) -> int:
     """Return the scope in which the caller's memories go when nothing else decides."""
     return settled(request, None, working_in(request))

@@ -415,8 +415,7 @@ def _move(request: RequestContext, memory: Memory, scope: Scope) -> Memory:
         own = workspaces.of(request.store, memory.project) if not request.named_project else 0
         target = own or placing.project_for(request, scope, placing.working_in(request))
         return states.move(request.store, memory, placing.settled(request, None, target))
-    places = (placing.working_in(request), memory.saved_from)
-    if not (target := next((own for own in places if projects.is_project(request.store, own)), 0)):
+    if not (target := placing.project_to_move_to(request, memory)):
         raise InvalidInput(
             "This folder is no project. Run this from the project that the memory belongs to."
         )

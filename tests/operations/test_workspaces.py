@@ -248,6 +248,16 @@ def test_from_a_parent_folder_each_repository_has_its_own_guards_and_triggers(da
     assert "typed" in shop.touch("api/main.py")
 
 
+def test_what_a_call_in_another_repository_brought_stands_until_it_is_forgotten(days, product):
+    days.save("Builds need okapis", product.api, commands=["make"])
+    make = payloads.tool_call("shell", "Bash", command="cd ../api && make")
+    assert "(only in api):\n#1" in days.event("tools", "one", product.web, calls=[make])[0]
+    assert days.say("now the styles", folder=product.web)[0] == ""
+    assert "#1" not in days.tool("recall", product.web, "one", query="okapis")
+    days.do("forget", id=1)
+    assert "disregard: #1" in days.say("and the routes", folder=product.web)[0]
+
+
 def test_a_repository_that_is_off_gives_a_parent_folder_nothing(days, product):
     days.save("Routes are plural", product.api)
     assert "Routes" in product.touch("api/main.py")
@@ -283,6 +293,8 @@ def test_with_nothing_touched_it_goes_to_a_workspace_that_is_made_if_need_be(day
     notice = days.say("remember that queues use NATS", folder=product.folder)[1]
     assert "they are now workspace product" in notice
     days.save("Times are UTC", product.folder)
+    with pytest.raises(InvalidInput, match="no project"):
+        days.do("edit", product.folder, id=2, scope="project")
     for folder in (product.api, product.blog, product.folder):
         assert {"queues use NATS", "Times are UTC"} < set(product.listed(folder))
     assert "Times are UTC" not in product.listed(days.world.shop)

@@ -99,6 +99,16 @@ def test_no_public_class_name_is_defined_twice():
     assert [name for name, count in names.items() if count > 1] == []
 
 
+def test_no_variable_is_named_one():
+    def names(path):
+        for node in nodes(path):
+            yield node.arg if isinstance(node, ast.arg) else getattr(node, "id", None)
+
+    folders = (ROOT / name for name in ("tests", "testing", "benchmarks", "scripts"))
+    paths = [*SOURCES, *(path for folder in folders for path in folder.rglob("*.py"))]
+    assert [path for path in paths if "one" in names(path)] == []
+
+
 def test_core_has_few_loose_modules():
     assert 0 < len(list(ROOT.glob("core/jamwai_core/[!_]*.py"))) <= 8
 

@@ -216,7 +216,8 @@ CREATE TABLE memberships(
 CREATE TABLE visits(
     session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE, agent TEXT NOT NULL,
     project INTEGER NOT NULL, turn INTEGER NOT NULL, changed INTEGER NOT NULL, time TEXT NOT NULL,
-    introduced INTEGER NOT NULL DEFAULT 0, PRIMARY KEY(session, agent, project)) WITHOUT ROWID;
+    is_below INTEGER NOT NULL, introduced INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY(session, agent, project)) WITHOUT ROWID;
 CREATE TABLE received_handoffs(
     project INTEGER NOT NULL, machine TEXT NOT NULL, handoff TEXT NOT NULL);
 

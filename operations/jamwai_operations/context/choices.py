@@ -58,6 +58,7 @@ class Seen:
     held: Mapping[int, str] = field(default_factory=dict)  # memories, with their wording's digest
     loaded: Callable[[], Set[str]] = frozenset  # the instruction files that the host has loaded
     opening: Set[int] = frozenset()  # those of the held memories that came at its start
+    elsewhere: Sequence[int] = ()  # other projects, whose triggers have brought some of them
 
     @property
     def had_long_opening(self) -> bool:

@@ -51,7 +51,9 @@ def closing_notes(_store: Store, request: SelectionRequest, _seen: Seen) -> Iter
 def changes(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Choice]:
     """Retract what was given and is no longer served, and give again what has been reworded."""
     current = {
-        memory.id: memory for memory in record.served_among(store, request.project, seen.held)
+        memory.id: memory
+        for project in (request.project, *seen.elsewhere)
+        for memory in record.served_among(store, project, seen.held)
     }
     if gone := [id for id in seen.held if id not in current][:_MOST_RETRACTED]:
         ids = ", ".join(f"#{id}" for id in gone)

@@ -28,6 +28,7 @@ _BREAKS = ("went_ahead", "still_broken")
 
 
 def due(context: EventContext, event: Event) -> Iterator[str]:
+    """Yield the lines that the user should see at this event. Each is yielded once."""
     request = context.request
     waiting = notices.drain(request.store, request.project, context.session.id)
     for notice in waiting:
@@ -70,7 +71,7 @@ def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
     scope = _standing(notice, memory, tongue)
     text = one_line(memory.text, 70)
     old = "".join(
-        one_line(one.text, 70) for one in lookup.by_ids(request.store, [notice.other or 0])
+        one_line(other.text, 70) for other in lookup.by_ids(request.store, [notice.other or 0])
     )
     yield messages.text(
         f"notice.{notice.event}",

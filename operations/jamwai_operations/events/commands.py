@@ -61,6 +61,8 @@ _REWORD = (
 
 @dataclass
 class UserCommand:
+    """What the user has asked of Jamwai, by a phrase or a slash command."""
+
     name: str  # a phrase's intent, or a slash command
     payload: str
     sentence: str = ""  # the whole phrase, which may name a scope
@@ -70,6 +72,8 @@ class UserCommand:
 
 @dataclass
 class CommandResult:
+    """What the agent and the user are told once a command has been carried out."""
+
     lines: list[str]
     known: list[int] = field(default_factory=list)  # memories that the agent has now seen
     notice: str = ""
@@ -78,11 +82,14 @@ class CommandResult:
 
 
 class Matches(TypedDict):
+    """The memories that a description of something to forget may mean."""
+
     ids: list[int]
     certain: bool  # if not, the user is asked before anything is forgotten
 
 
 def carry_out(request: RequestContext, command: UserCommand) -> CommandResult:
+    """Run a user's command. Bad input becomes a line for the agent and the user."""
     try:
         return _COMMANDS[choice("command", command.name, _COMMANDS)](request, command)
     except InvalidInput as error:
@@ -91,6 +98,7 @@ def carry_out(request: RequestContext, command: UserCommand) -> CommandResult:
 
 
 def remember(request: RequestContext, command: UserCommand) -> CommandResult:
+    """Save what the user has asked to be kept, with the kind and scope that its words suggest."""
     if not command.payload:
         advice = "Work out what the user wants kept, and save it with the remember tool."
         return CommandResult([f"Nothing was saved. {advice}"])
@@ -146,7 +154,7 @@ def _forget(request: RequestContext, command: UserCommand) -> CommandResult:
             "Nothing was forgotten. If the user only set a subject aside, go on with their request."
             " If they want one of these dropped for good, call forget:"
         )
-    elif any(one.is_guard for one in found):
+    elif any(memory.is_guard for memory in found):
         ask += " (a guard goes only when they say “forget #” with its id)"
     return CommandResult([ask, *(memory_line(memory.json(), 200) for memory in found)])
 
@@ -184,7 +192,7 @@ def _stands_out(hits: list[ranking.Hit], terms: set[str]) -> bool:
 
 def _restore(request: RequestContext, command: UserCommand) -> CommandResult:
     result = writing.restore(request, id=int(command.payload))
-    replaced = "".join(f" #{one} no longer holds." for one in result["replaced"])
+    replaced = "".join(f" #{old_id} no longer holds." for old_id in result["replaced"])
     return CommandResult(
         [f"Jamwai has restored this.{replaced}", memory_line(result)], [result["id"]]
     )
@@ -230,7 +238,7 @@ def _handoff(request: RequestContext, command: UserCommand) -> CommandResult:
     if found := handoffs.find(request):
         return CommandResult(
             handoffs.lines(request, found),
-            quoted=None if found.machine else [one.id for one in found.sessions],
+            quoted=None if found.machine else [past.id for past in found.sessions],
         )
     return CommandResult([handoffs.NONE] if command.explicit else [])
 
@@ -289,7 +297,7 @@ def _export(request: RequestContext, command: UserCommand) -> CommandResult:
 
 def _link(request: RequestContext, command: UserCommand) -> CommandResult:
     word = re.search(r"[a-z_]{4,}", command.payload)
-    match [int(one) for one in _ID.findall(command.payload)]:
+    match [int(number) for number in _ID.findall(command.payload)]:
         case [source, target]:
             relation = word[0] if word else Relation.RELATES_TO
             writing.link(request, source=source, target=target, relation=relation)

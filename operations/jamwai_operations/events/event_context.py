@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from jamwai_core.history import given
+from jamwai_core.history import given, visits
 from jamwai_core.history.capture import Interaction, capture, next_key
 from jamwai_core.history.sessions import Session
 
@@ -19,6 +19,8 @@ from ..wire import Loads
 
 @dataclass(frozen=True)
 class EventContext:
+    """An event's request and session, and which features are on for it."""
+
     request: RequestContext
     session: Session
     captures: bool
@@ -36,6 +38,7 @@ class EventContext:
             return capture(self.request.store, self.session, item)
 
     def seen(self, loads: Loads | None = None) -> Seen:
+        """Return what the model's context holds already. `loads` names the host's rule files."""
         request = self.request
         includes = bool(request.capabilities and request.capabilities["follows_includes"])
         loaded = cache(lambda: loaded_files(request.directory, loads or [], with_includes=includes))
@@ -43,9 +46,11 @@ class EventContext:
             given.held(request.store, request.context),
             loaded,
             given.in_opening(request.store, request.context),
+            visits.elsewhere(request.store, request.context),
         )
 
     def select(self, occasion: SelectionRequest, seen: Seen, characters: int) -> Selection:
+        """Choose what to give, within some characters and the host's own limit."""
         return select(
             self.request.store, occasion, seen, Budget(characters, self.request.capabilities)
         )

@@ -41,6 +41,8 @@ def blocks(
         budget = _within_the_hosts_limit(request, room, "\n".join([taken, *found, ""]))
         selection = select(own[0].request.store, occasion, context.seen(), budget)
         found.append(context.give(selection, calls=calls))
+        if selection.memories:
+            visits.note_elsewhere(request.store, request.context, project)
         if project in new and request.awaited:
             visits.note_introduced(request.store, request.context, project)
     return found

@@ -27,7 +27,7 @@ def envelope(title: str, event: Event, directory: str, session: SessionName) -> 
 
 
 def start_event(payload: Payload, loads: Loads) -> Event:
-    """Return the start of a context. Any source but a resume or a compaction is a new one."""
+    """Return the start of a context. Unless it is resumed or compacted, it is a new one."""
     source = payload.text("source")
     source = source if source in ("resume", "compact") else "new"
     return {"kind": "start", "source": source, "loads": loads}
