@@ -77,6 +77,7 @@ def test_a_prompt_brings_the_memories_of_what_it_names(bare):
     file = bare.save("It has to stay sorted", files=["config/routes.yml"])
     assert given(bare.say("ok, deploy it")[0]) == [command]
     assert given(bare.say("tidy up @routes.yml")[0]) == [file]
+    assert given(bare.say("why is `rm -r /**/x && make deploy` slow?", "two")[0]) == [command]
 
 
 def test_a_command_brings_the_memories_of_the_one_that_usually_follows(bare):

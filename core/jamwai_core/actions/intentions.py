@@ -4,6 +4,8 @@ import re
 from typing import NamedTuple
 
 from ..text.normal import normalise
+from . import shell
+from .action import Action, Checkout, Step
 
 _SHORT = 400  # characters; a longer prompt is a task, and names such things in passing
 _READ, _MOST_QUOTED = 2000, 4
@@ -69,3 +71,9 @@ def asked_for(prompt: str) -> list[Deed]:
 def files_in(prompt: str) -> list[str]:
     """Return the first few names of files in a prompt."""
     return list(dict.fromkeys(_FILE.findall(prompt[:_READ])))[:_MOST_FILES]
+
+
+def as_action(command: str) -> Action:
+    """Return a command that may come as triggers see it. No file that it names is looked for."""
+    found = enumerate(shell.commands_in(command))
+    return Action(Checkout("/"), steps=[Step(own, place, "/", [], []) for place, own in found])

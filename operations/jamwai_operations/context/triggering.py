@@ -5,9 +5,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from jamwai_core.actions import intentions
-from jamwai_core.actions.action import Action, Checkout, action_of
+from jamwai_core.actions.action import Action
+from jamwai_core.errors import Unavailable
 from jamwai_core.indexes import habits, triggers
 from jamwai_core.indexes.triggers import Role, Trigger
+from jamwai_core.log import log
 from jamwai_core.memories import pool, record
 from jamwai_core.memories.memory import Kind, Memory, Scope
 from jamwai_core.storage.store import Store
@@ -76,10 +78,12 @@ def triggered(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[C
 
 
 def _fired_by_commands(store: Store, project: int, commands: list[str]) -> list[Trigger]:
-    nowhere = Checkout("/")  # only the commands count, and not the files that they name
-    actions = (action_of(nowhere, "shell", command, []) for command in dict.fromkeys(commands))
-    fired = (firing for action in actions for firing in triggers.fired_by(store, project, action))
-    return [firing for firing in fired if firing.role == Role.COMMAND]
+    try:
+        actions = [intentions.as_action(command) for command in dict.fromkeys(commands)]
+    except Unavailable as error:  # the rest of what a prompt brings needs no parser
+        log(store.settings.home, "triggers", error)
+        return []
+    return [firing for action in actions for firing in triggers.fired_by(store, project, action)]
 
 
 def _asked_for(store: Store, project: int, prompt: str) -> list[Trigger]:
