@@ -1,6 +1,6 @@
 """Every operation, declared once. Every front end runs these.
 
-An operation is a function that takes a `Call` and keyword arguments, and returns a `TypedDict`.
+An operation takes a `RequestContext` and keyword arguments, and returns a `TypedDict`.
 """
 
 from __future__ import annotations

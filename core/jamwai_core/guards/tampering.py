@@ -11,7 +11,6 @@ _WHOLESALE = (
     "project off",
     "project erase",
     "project merge",
-    "workspace remove",
     "workspace add",
     "workspace remove",
     "uninstall",

@@ -78,7 +78,7 @@ class CommandResult:
     known: list[int] = field(default_factory=list)  # memories that the agent has now seen
     notice: str = ""
     close: list[Memory] = field(default_factory=list)  # that the lines name, to be given if need be
-    quoted: list[int] | None = field(default_factory=list)  # as in an `Occasion`
+    quoted: list[int] | None = field(default_factory=list)  # as in a `SelectionRequest`
 
 
 class Matches(TypedDict):
