@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from jamwai_core import times
@@ -59,7 +59,7 @@ def read(intake: Intake, table: Tables) -> None:
     intake.take(_entry(intake, row) for row in table("interactions"))
 
 
-def _valid_until(row: Json) -> str | None:
+def _valid_until(row: Mapping[str, object]) -> str | None:
     return times.parse(row.get("valid_until") or row.get("validUntil"))
 
 
