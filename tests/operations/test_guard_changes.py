@@ -126,6 +126,7 @@ def test_the_agent_cannot_narrow_a_guard_to_one_project(days):
         "jamwai --home {data} forget 1",
         "jamwai --home={data} project off",
         "jamwai unguard 1",
+        "jamwai bootstrap",
         "echo 'guards = false' >> {data}/config.toml",
     ],
 )

@@ -17,6 +17,7 @@ _WHOLESALE = (
     "restore",
     "undo",
     "import",
+    "bootstrap",  # it retires a rule that has left its file
     "sync",
     "doctor --restore",
 )
