@@ -70,8 +70,12 @@ def requirements() -> tuple[list[str], list[str], list[str]]:
     import tomllib
 
     project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    plain = [requirement for requirement in project["dependencies"] if ";" not in requirement]
-    marked = [requirement for requirement in project["dependencies"] if ";" in requirement]
+    marked = [
+        requirement for requirement in project["dependencies"] if "sys_platform" in requirement
+    ]
+    plain = [requirement for requirement in project["dependencies"] if requirement not in marked]
+    if any(Path("/lib").glob("ld-musl-*")):  # as in hatch_build.py: these have no wheel for musl
+        plain = [requirement for requirement in plain if ";" not in requirement]
     converter = [
         requirement
         for requirement in marked

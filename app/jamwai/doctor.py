@@ -214,7 +214,7 @@ def _store(settings: Settings) -> Iterator[Check]:
 def _semantic(settings: Settings) -> Iterator[Check]:
     home = str(settings.home)
     if settings.keywords_only:
-        yield _check("model", "ok", "none: keywords only, as JAMWAI_MODEL says")
+        yield _check("model", "ok", "none: keywords only, as your settings say")
     elif manifest := model.read_manifest(model.model_folder(settings)):
         found = f"{settings.model} ({manifest['backend']})"
         if reason := manifest.get("reason"):

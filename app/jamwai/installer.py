@@ -134,6 +134,12 @@ def uninstall(*, erase: bool) -> Uninstalled:
         )
     if settings and settings.chroma_url:
         remains.append("Vectors, without text, in the jamwai-* collections of your Chroma server")
+    links = (Path.home() / ".local/bin").glob("jamwai*")
+    if commands := sorted(str(link) for link in links if link.stem in ("jamwai", "jamwai-hook")):
+        remains.append(
+            f"The commands {' and '.join(commands)}, and any line in your shell's profile"
+            " that is marked as added by Jamwai's installer"
+        )
     return {
         "changes": changes,
         "erased": erase,

@@ -35,6 +35,10 @@ _BOILERPLATE = re.compile(
     r"|thanks? (?:you )?for|ไฟล์นี้สำหรับ|//|.{0,100}\b(?:the above|(?:list|table"
     r"|example|section)s? (?:above|below))"
 )
+_BINDING = re.compile(
+    r"(?i)\b(?:never|always|must|do not|don't)\b|^(?:avoid|no|prefer|use)\b|ห้าม|ต้อง|อย่า(?!ง)"
+)
+_SHORTEST_RULE = 10  # characters
 _LONGEST, _SHORT_ITEM, _LONGEST_CODE, _LONGEST_TOPIC = 700, 45, 1200, 3000
 # It makes no sense without what stands before it.
 _DEPENDENT = re.compile(
@@ -193,7 +197,9 @@ def statements(document: str, *, rules: bool = True) -> Iterator[Statement]:
         texts = _section(blocks, titles[-1] if titles else "", rules=rules)
         for place, text in enumerate(_joined(texts, _LONGEST_CODE)):
             is_code = blocks[0].type in _CODE and not place
-            if (is_code or _is_whole(text)) and not (place and _DEPENDENT.match(text)):
+            if (is_code or _is_whole(text) or (rules and _is_short_rule(text))) and not (
+                place and _DEPENDENT.match(text)
+            ):
                 yield Statement(heading, text)
 
 
@@ -228,7 +234,12 @@ def _items(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
     length = sum(map(len, texts))
     is_index = 2 * sum(" — " in text[:_SHORT_ITEM] for text in texts) > len(texts)  # name — gloss
     completes_lead = len(lead) > _SHORT_ITEM and not any(text.endswith(".") for text in texts)
-    if block.type == "ordered_list":
+    if rules and not (is_index or completes_lead) and _are_rules(texts, block.type):
+        # Each has to stand alone, so that it can have a guard of its own.
+        for text in _joined(texts, _LONGEST):
+            sentences = re.split(r"(?<=[.;]) ", text)
+            yield from _on_one_subject(lead if len(lead) < _LONGEST_LEAD else "", sentences)
+    elif block.type == "ordered_list":
         yield from _packed(lead, [f"{place}. {text}" for place, text in enumerate(texts, 1)], " ")
     elif (
         length <= _SHORT_ITEM * len(texts)
@@ -244,6 +255,15 @@ def _items(block: Node, lead: str, *, rules: bool) -> Iterator[str]:
         for text in (text for text in texts if len(text) >= _FRAGMENT):
             sentences = re.split(r"(?<=[.;]) ", text)
             yield from _on_one_subject(lead if len(lead) < _LONGEST_LEAD else "", sentences)
+
+
+def _are_rules(texts: list[str], list_type: str) -> bool:
+    """Return whether a list's items are separate rules, and not steps, names or fragments."""
+    binding = sum(bool(_BINDING.search(text)) for text in texts)
+    if list_type == "ordered_list":
+        return 2 * binding > len(texts)
+    sentences = sum(text.endswith(".") or bool(_BINDING.search(text)) for text in texts)
+    return bool(binding) and 2 * sentences > len(texts)
 
 
 def _on_one_subject(lead: str, sentences: list[str]) -> Iterator[str]:
@@ -302,6 +322,11 @@ def _is_signpost(node: Node) -> bool:
     links = [_text(link) for link in node.walk() if link.type == "link"]
     letters, linked = (len(re.sub(r"\W", "", text)) for text in (_text(node), "".join(links)))
     return bool(links) and letters - linked < _LEAST_BESIDE_LINKS
+
+
+def _is_short_rule(text: str) -> bool:
+    is_rule = _BINDING.search(text) or (text.endswith(".") and not _BOILERPLATE.match(text))
+    return bool(is_rule) and len(text) >= _SHORTEST_RULE and not text.endswith(":")
 
 
 def _is_whole(text: str) -> bool:

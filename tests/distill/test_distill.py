@@ -177,3 +177,16 @@ def test_one_wrong_clock_reading_destroys_nothing(days):
     days.do("distill")
     days.wait(3)
     assert days.do("distill")["erased"] == 1
+
+
+@pytest.mark.parametrize("mark", ["-", "1."])
+def test_each_short_rule_of_a_rule_file_is_a_memory(days, world, mark):
+    rules = ["Never commit on main.", "Use uv, never pip.", "Keep it small.", "ห้ามแก้ migration เดิม"]
+    listed = "".join(f"{mark} {rule}\n" for rule in rules)
+    steps = "1. Clone the repository\n2. Run the installer\n3. Open the page\n"
+    (world.shop / "CLAUDE.md").write_text(f"# Shop\n\n{listed}\n## Set-up\n\n{steps}", "utf-8")
+    days.do("bootstrap")
+    *saved, together = (row["content"] for row in days.do("listing")["results"][::-1])
+    assert (
+        saved == [f"Shop: {rule}" for rule in rules] and "Clone" in together and "Open" in together
+    )

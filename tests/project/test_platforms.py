@@ -209,3 +209,9 @@ def test_a_models_prompts_are_applied_and_new_weights_are_noticed(world, monkeyp
         assert space.document("red", 64) @ document > 0.99
         names.append(space.name)
     assert names[0] != names[1]
+
+
+def test_an_installation_without_a_model_can_check_text_guards():
+    environment = runpy.run_path(str(ROOT / "scripts/environment.py"))
+    plain, *for_meaning = ("\n".join(own) for own in environment["requirements"]())
+    assert "google-re2" in plain and "chromadb" not in plain and "chromadb" in for_meaning[0]

@@ -126,7 +126,7 @@ def try_on_log(
 ) -> int | None:
     """Count what guards make of the commits that options of `git log` select, after the calls.
 
-    Returns how many commits there are, or None if git gave no answer. A commit does not record its
+    Returns how many commits were tried, or None if git gave no answer. A commit does not record its
     branch, so a guard that names branches is left out.
     """
     judged = [
@@ -134,7 +134,7 @@ def try_on_log(
         for tally in tallies
         if CommitSituation.can_judge(tally.guard) and not tally.guard.branches
     ]
-    if not (tallies and place and place.git):
+    if not (judged and place and place.git):
         return 0
     with_lines = any(CommitSituation.reads_lines(tally.guard) for tally in judged)
     if (commits := git_changes.commits(place, selection, seconds, with_lines=with_lines)) is None:
