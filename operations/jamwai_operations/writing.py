@@ -8,7 +8,7 @@ from jamwai_core import messages
 from jamwai_core.choices import choice, optional_choice
 from jamwai_core.distilling import runs
 from jamwai_core.errors import ChangedMeanwhile, InvalidInput
-from jamwai_core.guards.comparing import in_force
+from jamwai_core.guards.comparing import in_force, is_weakened
 from jamwai_core.guards.guard import Guard
 from jamwai_core.history import given, interactions, sessions, sources
 from jamwai_core.lifecycle import project_identity
@@ -382,6 +382,10 @@ def edit(
 
 
 def _with_admitted_guards(request: RequestContext, before: Memory, after: Memory) -> Memory:
+    if request.by_agent and before.is_repositorys:  # the file's guards bind others, approved or not
+        old, new = ([guard.approved for guard in own.guards] for own in (before, after))
+        if is_weakened(old, new):
+            raise InvalidInput("guards.user_approves", id=before.id)
     admitted = guards.admitted(request, before.guards, after.guards, after.content)
     return (
         after if admitted == after.guards else record.update(request.store, after, guards=admitted)
@@ -479,6 +483,8 @@ def approve(request: RequestContext, *, id: int) -> Changed:
 def reject(request: RequestContext, *, id: int) -> Changed:
     """Turn a candidate down, or drop an active memory's proposed guards."""
     if _has_proposal(request.memory(id)):
+        if request.by_agent:
+            raise InvalidInput("guards.user_approves", id=id)
         return _set_guards(request, id, in_force(request.memory(id).guards), None)
 
     def action(memory: Memory) -> None:

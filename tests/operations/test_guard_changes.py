@@ -177,6 +177,10 @@ def test_a_repository_cannot_order_a_command(days, other, world):
     assert ["will stop" in line for line in teammate.notices] == [True, False]
     [theirs] = other.do("guards")["results"]
     assert [own["rule"] for own in theirs["guards"] if own["proposed"]] == ["require"]
+    others = [own for own in theirs["guards"] if not own["proposed"]]
+    for change in ({"action": "reject"}, {"guards": others}):
+        with pytest.raises(InvalidInput, match="Only the user"):
+            other.tool("update_memory", id=theirs["id"], **change)
     teammate.prompt(f"approve #{theirs['id']}")
     assert other.show(theirs["id"])["guards"] == days.show(number)["guards"]
     for old, new, count in (("Rules", "Our rules", 0), ("make test", "make other", 1)):
