@@ -40,7 +40,6 @@ _GUARDS = (
     {"rule": "forbid_text", "patterns": ["console\\.log"]},
     {"rule": "forbid", "patterns": ["git push --force"], "proposed": True},
 )
-_STEPS = ("share", "undo", "approval", "bulk save")
 _MEASURE = (
     "import resource, subprocess, sys;"
     "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
@@ -239,11 +238,9 @@ def crashes() -> None:
     with scratch() as world:
         world.serve()
         storm = Storm(world, seed=2)
-        storm.rage(kills=1000)
+        storm.rage(kills=1000, each=100)
         show("kills", dict(storm.killed))
         for step, begun in sorted(storm.begun.items()):
             done = len(storm.completed[step])
             show(f"{step}: completed; cut short", f"{done}; {len(begun) - done}")
         show("acknowledged saves, each stored exactly once", storm.check())
-        fewest = min(len(storm.completed[step]) for step in _STEPS)
-        assert fewest >= 100, "the machine was too busy for the run to show much"

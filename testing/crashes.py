@@ -189,14 +189,20 @@ class Storm:
                 (process := self.random.choice(list(self.live))).kill()
                 self.killed["writer"] += process.wait() == -signal.SIGKILL
 
-    def rage(self, kills):
+    def fewest_completed(self):
+        return min(len(self.completed[step]) for step in ("share", "undo", "approval", "bulk save"))
+
+    def rage(self, kills, each=0):
+        """Go on until there have been enough kills, and `each` of the four kinds of change."""
         ways = [self.cli, self.hook, self.hook, self.mcp, self.upkeep, self.sync]
         ways += [partial(self.steadily, kind) for kind in steady_writer.KINDS]
         threads = [threading.Thread(target=self.write, args=(way,)) for way in ways]
         for thread in threads:
             thread.start()
         try:
-            while self.killed.total() < kills:
+            while not self.failures and (
+                self.killed.total() < kills or self.fewest_completed() < each
+            ):
                 time.sleep(self.random.uniform(0.2, 1.2))
                 self.kill()
         finally:

@@ -12,7 +12,7 @@ from jamwai_operations.catalogue import TOOL
 from jamwai_protocols.transport.runner import Runner
 from testing.world import git
 
-RULES, LISTED, CHANGES = 20, 5, 6  # in a bootstrap, in a bulk save, and in one process
+RULES, LISTED, CHANGES = 20, 5, 10  # in a bootstrap, in a bulk save, and in one process
 GUARDED = "guarded"  # the repository whose guards are approved
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from datetime import date
+from functools import lru_cache
 
 from jamwai_core import messages
 from jamwai_core.history.capture import FENCE
@@ -42,19 +43,25 @@ def memory_line(memory: MemoryJson, limit: int = 400) -> StoredText:
     return StoredText(f"#{memory['id']} [{', '.join(labels)}] {_said(memory, limit)}")
 
 
-def _words(memory: MemoryJson) -> str:
-    return with_key(memory["key"], lesson_text.readable(memory["content"]))
+@lru_cache(maxsize=512)  # every opening shows much the same memories
+def _safe_words(key: str | None, content: str, limit: int) -> str:
+    return safe(_words(key, content), limit)
+
+
+def _words(key: str | None, content: str) -> str:
+    return with_key(key, lesson_text.readable(content))
 
 
 def _said(memory: MemoryJson, limit: int) -> str:
     """Return what a memory says, and then until when it holds and whether it is stale."""
     end = f" (until {memory['until']})" if memory["until"] else ""
-    return f"{safe(_words(memory), limit)}{end}{_doubt(memory)}"
+    return f"{_safe_words(memory['key'], memory['content'], limit)}{end}{_doubt(memory)}"
 
 
 def shown_whole(memories: Iterable[MemoryJson], limit: int) -> list[int]:
     """Return the ids of the memories whose lines are not cut at this limit."""
-    return [memory["id"] for memory in memories if len(one_line(_words(memory))) <= limit]
+    lengths = ((own["id"], len(one_line(_words(own["key"], own["content"])))) for own in memories)
+    return [memory for memory, length in lengths if length <= limit]
 
 
 def _doubt(memory: MemoryJson) -> str:

@@ -75,7 +75,8 @@ class Checkout:
     def _folder(self, folder: str) -> tuple[str, Place | None]:
         """Return a folder as it is spelt from the root, and the other repository that holds it."""
         if folder not in self._folders:
-            real, ours, theirs = Path(os.path.realpath(folder)), self.place, locate(folder)
+            real, ours = Path(os.path.realpath(folder)), self.place
+            theirs = ours if ours and real == ours.tree else locate(folder)
             other = theirs if theirs and theirs.git and theirs != ours else None
             if other:
                 self.others[other.tree] = other

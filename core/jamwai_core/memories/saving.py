@@ -235,8 +235,9 @@ def _with_moves(store: Store, memory: Memory) -> Updates:
 
 def as_mended(store: Store, memory: Memory) -> Memory:
     """Return a memory as it would be once its triggers and guards followed the files that moved."""
-    lists = _with_moves(store, memory) if memory.missing else {}
-    return replace(memory, **lists)  # type: ignore[arg-type]
+    if not memory.missing:
+        return memory
+    return replace(memory, **_with_moves(store, memory))  # type: ignore[arg-type]
 
 
 def inherit_guards(store: Store, successor: Memory, replaced: Sequence[Memory]) -> Memory:

@@ -99,11 +99,11 @@ class _Room:
     def take(self, *choices: Choice) -> bool:
         """Return whether the choices fitted. If they do not all fit, none takes any room."""
         titles = {choice.title for choice in choices} - self._titled
-        text = "".join(f"{line}\n" for line in (*titles, *(own.line for own in choices)) if line)
-        if len(text) > self._characters or self._measure(text) > self._units:
+        text = "".join([f"{line}\n" for line in (*titles, *[own.line for own in choices]) if line])
+        if len(text) > self._characters or (units := self._measure(text)) > self._units:
             return False
         self._characters -= len(text)
-        self._units -= self._measure(text)
+        self._units -= units
         self._titled |= titles
         return True
 
@@ -178,11 +178,10 @@ def _fitted(
     If they do not fit together, the choice goes alone, with its mark.
     """
     rivals = conflicts.together(choice, seen, selection.given)
-    for group in (rivals, [conflicts.marked(choice)]):
-        placed = [_placed(selection.occasion, own) for own in group]
-        if room.take(*placed):
-            return placed
-    return []
+    if room.take(*(placed := [_placed(selection.occasion, own) for own in rivals])):
+        return placed
+    alone = _placed(selection.occasion, conflicts.marked(choice))
+    return [alone] if room.take(alone) else []
 
 
 def _placed(request: SelectionRequest, choice: Choice) -> Choice:

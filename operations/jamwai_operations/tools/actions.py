@@ -99,6 +99,8 @@ def _keeping_guards(tool: schemas.Tool, request: RequestContext) -> list[str]:
         lines = _act(tool, request)
         after = {memory.id: memory for memory in record.guards(store, request.here)}
         for old, mended in zip(before, moved, strict=True):
+            if after.get(old.id) == old:
+                continue
             if _ends_sooner(old, after.get(old.id)):
                 raise InvalidInput("guards.would_end", id=old.id)
             if _is_weakened(store, old, after.get(old.id)) and _is_weakened(
