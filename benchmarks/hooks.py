@@ -13,9 +13,10 @@ from speed import Times, resident, short_prompts, statements, timed
 from testing.world import Days
 
 _ROUNDS = 40
+_ALL_GIVEN = 50  # memories that an opening holds, so that a prompt could add none
 
 
-def costs(data: Path, sizes: tuple[int, ...] = (1000, 10_000)) -> None:
+def costs(data: Path, sizes: tuple[int, ...] = (_ALL_GIVEN, 1000, 10_000)) -> None:
     """The kinds take turns, so that the machine's moods fall on all alike."""
     for size in sizes:
         with scratch() as world:
@@ -28,12 +29,16 @@ def costs(data: Path, sizes: tuple[int, ...] = (1000, 10_000)) -> None:
                     days.save(f"{texts[n % len(texts)]} ({n})", scope="project", **lists, **guard)
             make_up_vectors(world, data)
             pid, times = world.serve()["pid"], dict[str, Times]()
+            opening = world.hook("SessionStart", source="startup")[0]
+            assert (opening.count("\n#") == size) == (size == _ALL_GIVEN)
             for n, prompt in enumerate(islice(short_prompts(data), _ROUNDS)):
                 line = {"command": f"cd src/p{n} && make t{n} 2>&1 | tail"}
                 call = {"tool_name": "Bash", "tool_input": line, "tool_use_id": f"t{n}"}
+                first = {**call, "tool_input": {"command": "./first.sh"}, "tool_use_id": f"f{n}"}
                 events = {
                     "session start": ("SessionStart", {"source": "startup"}),
                     "prompt": ("UserPromptSubmit", {"prompt": prompt}),
+                    "before a turn's first call": ("PreToolUse", first),
                     "before a call": ("PreToolUse", call),
                     "after a call": ("PostToolBatch", {"tool_calls": [call]}),
                 }

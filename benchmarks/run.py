@@ -65,7 +65,7 @@ def main() -> None:
         "real-changes": lambda: safety.real_changes(data),
         "redaction": lambda: safety.redaction(data, listed=options.list),
         "growth": safety.growth,
-        "speed": lambda: speed.compare(data, peer),
+        "speed": lambda: speed.compare(data, peer, guard_speed.guards()),
         "hooks": lambda: hooks.costs(data),
         "parents": lambda: parent_folders.starts(data),
         "scale": lambda: scale.large_store(data),

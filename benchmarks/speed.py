@@ -12,7 +12,7 @@ from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
-from bench import rows, scratch, show, transcript_row
+from bench import Row, rows, scratch, show, transcript_row
 from testing.world import BIN, INITIALIZE, World
 
 RUNS = 100
@@ -199,9 +199,12 @@ def _hooks(world: World, data: Path) -> dict[str, Times]:
     return figures
 
 
-def compare(data: Path, peer: Path | None) -> None:
+def compare(data: Path, peer: Path | None, guards: list[Row]) -> None:
+    """The first of our memories have the guards. The other program has no such thing."""
     theirs: dict[str, Any] = {}
     with scratch() as world:
+        for text, guard in zip(statements(data), guards, strict=False):
+            world.api().remember(text, guards=[guard])
         world.serve()
         ours = _over_mcp(
             world, data, [BIN / "jamwai", "mcp"], lambda: resident(world.serve()["pid"])
