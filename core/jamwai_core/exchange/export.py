@@ -155,6 +155,8 @@ def _described(memory: Memory) -> str:
     notes = [f"#{memory.id}", memory.created_at[:10]]
     if memory.pinned:
         notes.append("pinned")
+    if memory.until:
+        notes.append(f"until {memory.until}")
     notes += [f"{name} `{pattern}`" for name in ACTION_LISTS for pattern in getattr(memory, name)]
     for guard in memory.other_guards:
         notes.append(f"{'would stop' if guard.proposed else 'stops'} {stopped_by([guard])}")
