@@ -1,9 +1,8 @@
 """A memory's last day: setting it, and retiring the memory once it has passed."""
 
-from .. import times
 from ..storage.store import EACH, Store, each
-from . import record, stamps, states
-from .memory import Memory, State, is_expired
+from . import record, states
+from .memory import Memory, State, Updates, is_expired
 
 
 def set_last_day(store: Store, memory: Memory, day: str | None) -> Memory:
@@ -30,18 +29,7 @@ def due(store: Store) -> list[Memory]:
 def retire_due(store: Store) -> list[Memory]:
     """Retire the active memories that have expired, and return them.
 
-    Each machine does this for itself. So the change is stamped just after the memory's last change
-    of state, and a later date that was set on another machine beats it.
+    Each machine does this for itself, and a later date that was set on another one beats it.
     """
-    return [
-        record.update(
-            store,
-            memory,
-            state=State.RETIRED,
-            promoted_at=None,
-            state_at=store.now(),
-            updated_at=times.after(memory.updated_at),
-            stamps=stamps.with_state(memory, stamps.just_after(stamps.of(memory, "state"))),
-        )
-        for memory in due(store)
-    ]
+    ended: Updates = {"state": State.RETIRED, "promoted_at": None}
+    return [states.lapse(store, memory, ended) for memory in due(store)]

@@ -92,19 +92,21 @@ def supersede(store: Store, old: Memory, new: Memory) -> None:
 
 
 def displace(store: Store, loser: Memory, winner: int | None) -> None:
-    """Supersede a memory because of what another store did.
+    """Supersede a memory because of what another store did."""
+    lapse(store, loser, {"state": State.SUPERSEDED, "superseded_by": winner})
+
+
+def lapse(store: Store, memory: Memory, changes: Updates) -> Memory:
+    """Change a memory's state although no person has asked for it.
 
     It is stamped just after its last change of state, so that any real change beats it.
     """
-    record.update(
-        store,
-        loser,
-        state=State.SUPERSEDED,
-        superseded_by=winner,
-        state_at=store.now(),
-        updated_at=times.after(loser.updated_at),
-        stamps=stamps.with_state(loser, stamps.just_after(stamps.of(loser, "state"))),
-    )
+    dated: Updates = {
+        "state_at": store.now(),
+        "updated_at": times.after(memory.updated_at),
+        "stamps": stamps.with_state(memory, stamps.just_after(stamps.of(memory, "state"))),
+    }
+    return record.update(store, memory, **(changes | dated))
 
 
 def admit(
