@@ -16,7 +16,6 @@ import respx
 from jamwai import Jamwai, Unavailable
 from jamwai_core.semantic import model
 from jamwai_core.semantic.server_index import ServerIndex
-from jamwai_core.semantic.tokenizing import load_tokenizer
 from jamwai_core.settings import SMALL_MODEL
 from testing.world import BIN, contents, until
 
@@ -96,20 +95,6 @@ def test_the_index_heals_itself_and_drops_erased_vectors(world, small_model):
     world.cli("forget", 2, "--erase")
     assert not before & set(index.iterdir())
     assert finds_the_cat(world.api())
-
-
-@pytest.mark.parametrize(("kind", "training"), [("BPE", "Bpe"), ("WordPiece", "WordPiece")])
-def test_a_tokenizer_loads_as_its_own_library_loads_it(tmp_path, kind, training):
-    tokenizers = pytest.importorskip("tokenizers")
-    saved = tokenizers.Tokenizer(getattr(tokenizers.models, kind)(unk_token="<unk>"))
-    trainer = getattr(tokenizers.trainers, f"{training}Trainer")(special_tokens=["<unk>", "<s>"])
-    saved.train_from_iterator(["run the linter", "รันเทสก่อน"], trainer)
-    saved.add_tokens([tokenizers.AddedToken("<code>", lstrip=True)])
-    saved.enable_truncation(12)
-    saved.save(str(path := tmp_path / "tokenizer.json"))
-    loaded, text = load_tokenizer(path), "<s>run <code> รันเทส zero, and then the linter"
-    assert loaded.to_str() == saved.to_str()
-    assert loaded.encode(text).ids == saved.encode(text).ids
 
 
 def test_meaning_finds_what_shares_no_word(days, meaning):

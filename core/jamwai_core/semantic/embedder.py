@@ -13,7 +13,6 @@ from numpy.typing import NDArray
 
 from ..errors import Unavailable
 from .model import Prompts, read_manifest
-from .tokenizing import load_tokenizer
 
 Vectors = NDArray[np.float32]
 MAX_TOKENS = 384
@@ -59,7 +58,9 @@ class OnnxEmbedder:
 
     def __init__(self, folder: Path) -> None:
         """Load a converted model. Its token table stays on disk."""
-        self._tokenizer = load_tokenizer(folder / "tokenizer.json")
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._longest = (self._tokenizer.truncation or {}).get("max_length", MAX_TOKENS)
         release_memory()
