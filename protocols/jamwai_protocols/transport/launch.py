@@ -40,9 +40,6 @@ def environment(home: str) -> dict[str, str]:
         "JAMWAI_HOME": home,
         "PYTHONUTF8": "1",
         "MALLOC_ARENA_MAX": "2",
-        # Left alone, glibc raises both as large blocks are freed, and then keeps 25 MB unused.
-        "MALLOC_MMAP_THRESHOLD_": str(1 << 20),
-        "MALLOC_TRIM_THRESHOLD_": str(2 << 20),
         "OPENBLAS_NUM_THREADS": "1",
     }
 
