@@ -45,6 +45,7 @@ class OmissionReason(StrEnum):
     LOADED = "the host loads its file"
     REFERENCE = "reference is only recalled"
     OVERRIDDEN = "the project has its own value"
+    REPLACED = "this prompt replaces it"
     WEAK = "too weak a match"
     NO_ROOM = "no room"
     OTHER_TOOLS = "about tools that this project does not use"

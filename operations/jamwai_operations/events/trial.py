@@ -72,8 +72,12 @@ def explain(
         if is_tried
         else (Reply(), [], [])
     )
+    old = _replaced(request, reading)
+    replaced = [hit for hit in found.hits if hit.memory == old]  # the rehearsal no longer finds it
     found = next((search for own in chosen for search in own.occasion.searches), found)
-    hits = {hit.memory.id: hit.json() for hit in found.hits if hit.memory.id <= newest}
+    hits = {
+        hit.memory.id: hit.json() for hit in (*replaced, *found.hits) if hit.memory.id <= newest
+    }
     results = [hits.pop(memory.id) for memory in _brought(chosen) if memory.id in hits]
     reasons = {
         omission.choice.memory.id: omission.why
@@ -82,7 +86,8 @@ def explain(
         if omission.choice.memory
     }
     reasons |= {memory.id: OmissionReason.HELD for own in opened for memory in own.memories}
-    old, given = _replaced(request, reading), [memory for own in chosen for memory in own.memories]
+    reasons |= {hit.memory.id: OmissionReason.REPLACED for hit in replaced}
+    given = [memory for own in chosen for memory in own.memories]
     return {
         "intent": reading.phrase.intent,
         "payload": reading.phrase.payload or None,
