@@ -263,8 +263,8 @@ def test_guards_stop_a_call_and_the_next_one_runs(host, installed):
         host.shell(f"{commit}linted"),
     ]
     received = host.say("hello", steps=steps).received
-    assert "#1 forbids `touch`" in received[1]
-    assert received[-1].count("#2 protects") == 2 and received[-1].count("#3 requires") == 1
+    assert "#1: It forbids `touch`" in received[1]
+    assert received[-1].count("#2: It bars") == 2 and received[-1].count("#3: It requires") == 1
     assert not (installed.shop / "forbidden").exists() and (installed.shop / "allowed").is_dir()
     assert kept.read_text() == "as it was\n"
     log = (installed.shop / ".git/logs/HEAD").read_text()

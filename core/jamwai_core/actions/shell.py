@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
 LONGEST_LINE = 100_000  # characters, here-documents aside; of a longer one, both ends are read
+_MOST_PIPES = 2000  # on an unfinished pipeline, the parser's time and memory grow with their square
 _DEEPEST, _MOST_COMMANDS = 60, 2000
 _WRITING = {">", ">>", ">|", "&>", "&>>", ">&"}
 _SEQUENCES = ("program", "subshell", "compound_statement")  # whose status is their last part's
@@ -64,6 +65,8 @@ def _parser() -> Parser:
 def _tree(line: str) -> Node:
     if len(line) > LONGEST_LINE:  # both ends are where a long line's commands are
         line = f"{line[: LONGEST_LINE // 2]} {line[-LONGEST_LINE // 2 :]}"
+    if len(pieces := line.split("|")) > _MOST_PIPES:
+        line = "|".join(pieces[: _MOST_PIPES // 2] + pieces[-_MOST_PIPES // 2 :])
     with _LOCK:
         return _parser().parse(line.encode(errors="replace")).root_node
 

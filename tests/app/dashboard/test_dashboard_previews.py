@@ -180,6 +180,7 @@ def test_try_in_the_home_folder_answers_as_the_hook_does(world, days, client, mo
     monkeypatch.chdir(world.home)
     prompt = "how are invoices rendered and sent?"
     shown = texts(client.post("/try", data={"q": prompt, "bare": "on"}), "pre")
+    world.serve()
     assert shown == [world.prompt(prompt, folder=world.home)[0]] and "zephyr" not in shown[0]
 
 
