@@ -220,6 +220,7 @@ class _Reader:
                 self._fed = next((own for own in reversed(earlier) if own.words), None)
                 if "pipefail" not in self._options:
                     self.commands[start:] = [replace(own, piped=True) for own in earlier]
+                start = len(self.commands)
             done |= self._read(part, needs, depth)
         self._fed = None
         return done
