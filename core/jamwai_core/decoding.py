@@ -1,7 +1,5 @@
 """Text files as people save them."""
 
-import codecs
-import re
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import TextIO
@@ -13,7 +11,6 @@ _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # Without a list to choose from, a short Thai text is taken for another language.
 _ENCODINGS = ["ascii", *_UNICODE, "cp874", "cp1252", "cp1251"]
 _JSON_HEAD = 4096  # bytes
-_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
 def check_size(path: Path) -> None:
@@ -22,19 +19,9 @@ def check_size(path: Path) -> None:
         raise InvalidInput("files.too_large", path=str(path), size=size)
 
 
-def _is_plain_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeError:
-        return False
-    return not (_CONTROL.search(data) or data.startswith(b"%PDF-"))
-
-
 def _encoding(data: bytes, allowed: list[str]) -> str | None:
     """Return the encoding of these bytes, or None if they look binary."""
-    if _is_plain_utf8(data):
-        return "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
-    import chardet  # it takes 25 MB and a tenth of a second, and few files need it
+    import chardet  # it is slow to start, and most hooks read no file
 
     found = chardet.detect(
         data, include_encodings=allowed, max_bytes=MAX_BYTES, no_match_encoding="utf-8"
