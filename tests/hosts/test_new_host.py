@@ -21,7 +21,7 @@ def test_a_toy_host_reaches_the_hook_setup_doctor_and_import(world, monkeypatch)
     assert [imported["source"] for imported in world.cli("import", "--yes")["imported"]] == ["toy"]
 
     for name in "กขค":
-        world.api().remember(f"ใบแจ้งหนี้สร้างด้วยเครื่องมือชื่อ {name}")
+        world.api().remember(f"ใบแจ้งหนี้สร้างด้วยเครื่องมือชื่อ {name} ทุกครั้งเท่านั้น")
     world.serve()
     payload = json.dumps({"say": "ใบแจ้งหนี้สร้างด้วยเครื่องมืออะไร", "in": str(world.shop)}).encode()
     context = json.loads(world.run("jamwai-hook", "toy", stdin=payload).stdout)["context"]
