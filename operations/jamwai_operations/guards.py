@@ -6,7 +6,7 @@ from typing import TypedDict, final
 
 from jamwai_core.actions import spellings
 from jamwai_core.distilling import runs
-from jamwai_core.enforcement import past, stops
+from jamwai_core.enforcement import ledger, past, stops
 from jamwai_core.enforcement.past import Example, Tally
 from jamwai_core.enforcement.stops import StopJson
 from jamwai_core.guards import comparing, reading
@@ -176,8 +176,11 @@ def admitted(
 
     An agent cannot put a proposed guard in force, and its new guard is only proposed if it comes
     from a run of "distill memory", or would have stopped over a tenth of the stored calls.
+    That holds for a command in its shell too.
     """
-    if not request.by_agent:
+    for guard in added(before, after):
+        reading.check_new(guard)
+    if not (request.by_agent or ledger.is_agents_command(request.store)):
         return list(after)
     tallies = [Tally(guard, text) for guard in comparing.in_force(added(before, after))]
     waiting = {guard.digest for guard in before if guard.proposed}

@@ -78,6 +78,47 @@ def test_an_agents_wide_guard_waits_for_the_user(busy, way):
     assert busy.do("batches")["results"] == []
 
 
+def test_an_agents_shell_is_no_way_round_the_proposal(busy):
+    busy.save("No make")
+    agent, guard = Agent(busy), {"rule": "forbid", "patterns": ["make"]}
+    for _ in range(2):  # to set it again does not approve it
+        line = {"command": "cd . && uv run jamwai guard 1 forbid make"}
+        assert not agent.call("Bash", line, lambda: busy.do("guard", id=1, guard=guard))
+        assert busy.show(1)["guards"][0]["proposed"] and before(busy, "make all") is None
+    busy.do("guard", id=1, guard=guard)
+    assert before(busy, "make all") == "deny"
+
+
+@pytest.mark.parametrize(
+    ("rule", "field", "refused", "taken"),
+    [
+        (
+            "forbid",
+            "patterns",
+            [r"npm\s+i", "^npm", "git push.*--force", "npm (install|i)", "npm|yarn", "sudo.*"],
+            ["cat .env.*", "rm -rf .*", "rm $HOME", "curl|sh", "mkfs.*", r"del a\src\build"],
+        ),
+        ("protect", "patterns", ["^src/", r".*\.env$", "*.(js|ts)"], ["(a)/$id.ts", r"a\b\*"]),
+        ("forbid", "branches", ["^main$", "main|master", "main,master"], ["v1.*", "release/*"]),
+    ],
+)
+def test_a_regular_expression_in_the_wrong_place_is_refused(days, rule, field, refused, taken):
+    guard = {"rule": rule, "patterns": ["a"]}
+    for text in refused:
+        with pytest.raises(InvalidInput, match="such as `"):
+            days.save("Rules", guards=[{**guard, field: [text]}])
+    number = days.save("Rules", guards=[{**guard, field: taken}])
+    assert days.show(number)["guards"][0][field] == taken
+
+
+def test_a_shared_file_with_such_a_pattern_is_named_and_its_other_guards_hold(days, world):
+    text = "---\nforbids: ['^yarn', npm install]\n---\nUse pnpm\n"
+    committed(world.shop, {".jamwai/memories/pnpm.md": text})
+    assert "regular expression" in days.event("start")[1]
+    assert before(days, "npm i") == "deny"
+    assert "regular expression" in world.fails("check", status=2)
+
+
 def test_a_narrow_guard_holds_at_once_and_a_user_is_only_warned(busy):
     assert "It will stop" in busy.tool("remember", content="Not that", forbids=["make t4"])
     saved = busy.do("remember", content="No ls", actions={"forbids": ["ls"]})

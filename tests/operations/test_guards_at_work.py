@@ -43,14 +43,28 @@ def edit(agent, name, old, new):
                 "cd $(mktemp -d) && git init && git commit -m a",
             ],
             [
+                "git switch -c a && git checkout - && git commit -m a",
+                "git checkout gone.txt && git checkout --ours a && git commit -m a",
                 "git worktree add ../a -b a && git commit -m a",
                 'git push -u origin "$(git branch --show-current)"',
                 "b=1; git push origin $(git rev-parse --abbrev-ref HEAD)",
             ],
         ),
         (
+            {"rule": "protect", "patterns": ["db/**"], "only": "new"},
+            ["sed -i s/a/b/ db/*.sql", "rm -f db/2.sql", "mv db/2.sql src/", "rsync -n a db/2.sql"],
+            ["touch db/2.sql", f"mv {OLD} db/2.sql"],
+        ),
+        (PROTECT, [f"git rm -n {OLD}"], ["cd db && find . -size 0 -delete"]),
+        (
+            {"rule": "require", "patterns": ["make test"]},
+            ["if make test; then git commit -m a; fi", "git commit --dry-run"],
+            ["if make test; then echo a; else git commit -m a; fi"],
+        ),
+        (
             PREFIXED,
             [
+                "git commit -m \"Merge branch 'main' into a\"",
                 r"printf '%s: %s\n\n' fix a > m; git commit -F m",
                 "git commit --amend --no-edit --trailer 'Refs: 1'",
                 "git commit -m 'fixup! an old subject'",
@@ -166,3 +180,63 @@ def test_a_moment_may_be_named_as_people_say_it(guarded):
     assert agent.shell("git commit -am a")
     agent.write("src/app.js", "b\n")
     assert agent.stop()
+
+
+def test_git_says_which_branch_a_name_leads_to(guarded):
+    agent = guarded(NOT_ON_MAIN)
+    sh(agent.folder, "git branch src; git switch -qc a")
+    assert agent.shell("git checkout - && git commit -m a")
+    sh(agent.folder, "git switch -q main")
+    assert not agent.shell("git switch - && git commit -m a")
+    assert not agent.shell("git checkout src && git commit -m a")
+    assert agent.shell("git checkout db && git commit -m a")
+
+
+@pytest.mark.parametrize("branch", ["origin/main", "refs/heads/main", "{main,master}"])
+def test_a_branch_may_be_named_as_git_shows_it(guarded, branch):
+    agent = guarded({**NOT_ON_MAIN, "branches": [branch]})
+    assert agent.shell("git push") and not agent.shell("git push origin a")
+
+
+@pytest.mark.parametrize(
+    ("rule", "barred", "other", "is_advised"),
+    [
+        ("Use `docker compose`, not docker-compose", "docker-compose", "docker compose up", True),
+        ("python3, never python", "python", "python3 a.py", True),
+        ("ห้ามใช้ python ตรง ๆ: ใช้ python3", "python", "python3 a.py", True),
+        ("No bare pip. Run `python -m pip`", "pip install", "python3 -m pip install a", True),
+        ("Never use pip3 or pip", "pip install", "pip3 install a", False),
+        ("ห้ามใช้ pip3 หรือ pip", "pip install", "pip3 install a", False),
+        ("Use docker run, not docker-compose", "docker-compose", "docker compose up", False),
+        ("Use uv, not pip", "pip install", "python -m pip install a", False),
+    ],
+)
+def test_a_rule_about_a_programs_name_spares_the_name_it_advises(
+    days, rule, barred, other, is_advised
+):
+    days.save(rule, forbids=[barred])
+    agent = Agent(days)
+    assert agent.shell(barred) and bool(agent.shell(other)) != is_advised
+
+
+def test_a_check_that_is_only_a_condition_has_not_passed(guarded):
+    agent = guarded({"rule": "require", "patterns": ["make test"]})
+    agent.shell("if make test; then echo good; else echo bad; fi")
+    assert "unknown" in agent.shell("git commit -m a")
+
+
+def test_a_line_that_was_left_is_not_raised_with_each_edit_of_its_file(guarded):
+    agent = guarded(NO_LOG)
+    agent.script(ADD_LOG)
+    assert agent.stop() and not agent.stop(continued=True)
+    agent.prompt()
+    agent.script("echo a >> src/app.js")
+    assert not agent.stop()
+    agent.script("echo 'console.log(2)' >> src/app.js")
+    assert agent.stop()
+
+
+def test_a_refusal_does_not_have_the_user_lift_a_guard_that_only_asks(guarded, days):
+    agent = guarded({"rule": "forbid", "patterns": ["git commit"], "ask": True})
+    days.save("Prefix each message", guards=[PREFIXED])
+    assert agent.shell("git commit -m a").endswith("“allow #2”.")

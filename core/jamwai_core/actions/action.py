@@ -194,7 +194,7 @@ def _step(checkout: Checkout, command: Command, place: int, folder: str) -> Step
     gone = spelt(removed)
     # The folders that `find` looks in count as changed, as a guard may cover them whole.
     searched = finding.roots(finder) if finder and "{}" in (*written, *removed) else ()
-    changed = spelt([*command.written, *written, *(root for root in searched if root != ".")])
+    changed = spelt([*command.written, *written]) + [own for own in spelt(searched) if own != "."]
     return Step(command, place, absolute, [*changed, *gone], gone)
 
 

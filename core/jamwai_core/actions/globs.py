@@ -17,15 +17,21 @@ from ..messages import Message, message
 ANY_FILE = "*"
 _WILD = re.compile(r"[*?[]")
 _PIECE = re.compile(r"(?P<stars>\*+)(?P<next>[^*]*)|\[!?\]?[^\]]*\]|.", re.S)
+_EXPRESSION = re.compile(r"^!?\^|\w\$$|[*+]\\\.|\||\.\+")
 _END = translate("x").removeprefix("(?s:x)")  # what `translate` closes an expression with
 _MOST_ALTERNATIVES, _MOST_DOUBLE_STARS = 64, 4
 Segments = tuple[str, ...]
 
 
+def spelt_out(pattern: str) -> list[str]:
+    """Return the patterns that one with `{a,b}` stands for."""
+    return bracex.expand(pattern, limit=_MOST_ALTERNATIVES) if "{" in pattern else [pattern]
+
+
 @lru_cache(maxsize=20_000)
 def _alternatives(pattern: str) -> tuple[Segments, ...]:
     found = []
-    for spelt in bracex.expand(pattern.replace("\\", "/"), limit=_MOST_ALTERNATIVES):
+    for spelt in spelt_out(pattern.replace("\\", "/")):
         whole = os.path.expanduser(spelt).replace("\\", "/")
         segments = tuple(part for part in whole.split("/") if part not in ("", "."))
         found.append(segments if "/" in whole.rstrip("/") else ("**", *segments))
@@ -140,6 +146,11 @@ def specificity(pattern: str) -> int:
     return (
         named + 2 if segments and "." in segments[-1] and not _WILD.search(segments[-1]) else named
     )
+
+
+def is_expression(pattern: str) -> bool:
+    """Return whether a glob was meant as a regular expression, and so would never match."""
+    return bool(_EXPRESSION.search(pattern))
 
 
 def fault(pattern: str) -> Message | None:

@@ -18,6 +18,12 @@ from .spellings import Operand, Spellings, Words
 ANY_PROGRAM = "*"
 _WILD = re.compile(r"[*?[{]")
 _PLAIN = re.compile(r"[\w./-]*\w(?: [\w./:@*=-]+)*")  # so it needs no parser
+# What only a regular expression has. `cat .env.*`, `rm -rf $HOME` and `curl | sh` have none of it.
+_EXPRESSION = re.compile(
+    r"^(?:\^|\(\?|\.\*\w|\\b)|\w\$$|\\[sSdw][*+]|\*\\\.|\.\+| \.\* ?-|\w\|(?!\w*sh\b)\w"
+)
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*["]""")
+_FILE_NAME = re.compile(r"[\w.-]*\.[A-Za-z]\w*")  # which stands for that file in any folder
 _MOST_ALTERNATIVES = 64
 
 
@@ -35,13 +41,15 @@ def is_match(pattern: Words, command: Words) -> bool:
     if not (
         _fits(pattern.program, command.program)
         and all(
-            any(_fits(wanted, flag) for flag in command.flags) for wanted in pattern.flags - {"--"}
+            any(_fits(wanted, flag) for flag in command.flags | command.typed)
+            for wanted in pattern.flags - {"--"}
         )
     ):
         return False
     shorter, longer = sorted((pattern.command, command.command), key=len)
-    if " " in shorter and " " in longer and not longer.startswith(shorter):  # other sub-commands
-        return False
+    # A bare `yarn` runs `yarn install`, but as a pattern it stands for the whole program.
+    if pattern.operands and " " in shorter and " " in longer and not longer.startswith(shorter):
+        return False  # they are other sub-commands
     # A word after an unknown option is either that option's value, or an operand.
     guessed = {(operand.after, operand.text) for operand in pattern.operands}
     unmet = [
@@ -51,7 +59,8 @@ def is_match(pattern: Words, command: Words) -> bool:
     ]
     if not guessed.issuperset(unmet):
         return False
-    forms = ((pattern.usual, command.usual), (pattern.operands, command.operands))
+    with_values = sorted((*command.usual, *command.loose), key=lambda own: own.place)
+    forms = ((pattern.usual, with_values), (pattern.operands, command.operands))
     return any(
         _leads(
             [own.text for own in ours if not own.after or (own.after, own.text) in unmet],
@@ -60,6 +69,17 @@ def is_match(pattern: Words, command: Words) -> bool:
         )
         for ours, theirs in forms
     )
+
+
+def is_harmless(pattern: Words, command: Words) -> bool:
+    """Return whether a matching command only prints its help, or is a dry run.
+
+    A pattern that names such an option means it, and one for a whole program means dry runs too.
+    """
+    idle = command.idle_flags
+    if not (pattern.operands or pattern.flags):
+        idle &= spellings.HELP
+    return bool(idle) and idle.isdisjoint(pattern.flags)
 
 
 def _leads(wanted: Sequence[str], operands: Sequence[Operand], command: Words) -> bool:
@@ -87,15 +107,19 @@ def _names_files(word: str) -> bool:
 def _fits(pattern: str, word: str) -> bool:
     if pattern == word:
         return True
-    word = word.removeprefix("./")
-    return any(word == own or fnmatchcase(word, own) for own in _alternatives(pattern))
+    word = word.removeprefix("./") or "."
+    name = "" if pattern.startswith("./") else word.rpartition("/")[2]
+    return any(
+        word == own or fnmatchcase(word, own) or (name == own and bool(_FILE_NAME.fullmatch(own)))
+        for own in _alternatives(pattern)
+    )
 
 
 @lru_cache(maxsize=20_000)
 def _alternatives(pattern: str) -> list[str]:
     """A folder stands for all that is in it."""
     spelt = bracex.expand(pattern, limit=_MOST_ALTERNATIVES) if "{" in pattern else [pattern]
-    bare = (own.removeprefix("./") for own in spelt)
+    bare = (own.removeprefix("./") or "." for own in spelt)
     return [f"{own}*" if own.endswith("/") and own != "/" else own for own in bare]
 
 
@@ -133,6 +157,18 @@ def matching(pattern: str, commands: Sequence[Words], table: Spellings | None = 
     wanted = parts(pattern, table)
     return bool(wanted) and all(
         any(is_match(part, command) for command in commands) for part in wanted
+    )
+
+
+def is_expression(pattern: str) -> bool:
+    """Return whether a pattern was meant as a regular expression, and so would never match."""
+    if _EXPRESSION.search(_QUOTED.sub("", pattern)):
+        return True
+    # As a glob, `.*` would spoil the name of a known program, of its sub-command or of an option.
+    bare = re.sub(r"(?<!\d)\.\*", " ", pattern)
+    return bare != pattern and any(
+        (meant.about and own.command != meant.command) or any(".*" in flag for flag in own.flags)
+        for own, meant in zip(parts(pattern), parts(bare), strict=False)
     )
 
 

@@ -8,8 +8,8 @@ from .spellings import Words, is_flag
 
 # Programs that run the command which follows their own options.
 _WRAPPERS = frozenset(
-    "builtin caffeinate command doas env exec ionice nice nohup setsid stdbuf sudo time timeout"
-    " watch xargs".split()
+    "builtin caffeinate command corepack cross-env doas env exec ionice nice nohup setsid stdbuf"
+    " sudo time timeout watch xargs".split()
 )
 # These start a tool or a script too, but are often the approved way to, so guards tell them apart.
 _RUNNERS = frozenset(
@@ -147,9 +147,8 @@ def only_looks(words: Sequence[str]) -> bool:
 
 def files_changed(words: Sequence[str]) -> tuple[list[str], list[str]]:
     """Return the files that a command writes, and the files or folders that it takes away."""
-    if not words:
+    if not words or (read := _read(words)).idle_flags:
         return [], []
-    read = _read(words)
     command, files = read.command, read.arguments
     if command in ("rm", "rmdir", "unlink", "shred", "git rm"):
         return [], [] if "--cached" in read.flags else files

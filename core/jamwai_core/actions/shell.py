@@ -165,10 +165,18 @@ class _Reader:
         return needs if node.type == "negated_command" else done
 
     def _children(self, node: Node, needs: Needed, depth: int) -> Needed:
-        done = needs
+        done, conditions = needs, node.children_by_field_name("condition")
+        tested = needs  # what has succeeded if the condition of an `if` holds
         for child in node.named_children:
+            if child in conditions:
+                tested = self._read(child, needs, depth)
+                continue
             stops_at_failure, start = "e" in self._options, len(self.commands)
-            after = self._read(child, done if stops_at_failure else needs, depth)
+            before = done if stops_at_failure else needs
+            if node.type == "if_statement" and not child.type.endswith("_clause"):
+                after = self._read(child, before | tested, depth) - (tested - needs)
+            else:
+                after = self._read(child, before, depth)
             if child.next_sibling and child.next_sibling.type == "&":
                 after = needs  # it goes to the background, where nobody sees its status
                 self._unwatch(start)

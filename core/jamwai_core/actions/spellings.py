@@ -19,6 +19,8 @@ FILE = "spellings.toml"
 _VERSIONED = re.compile(r"(python|pip)[\d.]+")
 _SHORT_CLUSTER = re.compile(r"-[A-Za-z]{2,4}")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_LEAVING_OUT = ("--exclude", "--ignore", "--deselect", "-skip")
+HELP = frozenset({"--help", "-help"})
 
 Table = Mapping[str, Any]  # as TOML gives it
 
@@ -42,6 +44,8 @@ class Words:
     values: tuple[tuple[str, str], ...]  # each option that has a value, with that value
     command: str  # the program with its usual sub-command, such as `git push`
     about: Table = field(compare=False, hash=False)  # what the table says of that command
+    typed: frozenset[str] = frozenset()  # its options as they were written, after `--` too
+    loose: tuple[Operand, ...] = ()  # options' values that a pattern may name without the option
 
     @property
     def arguments(self) -> list[str]:
@@ -52,6 +56,19 @@ class Words:
         """Return the values of the options that the table lists under a key, such as `text`."""
         options = self.about.get(key, "").split()
         return [value for option, value in self.values if option in options]
+
+    @property
+    def idle_flags(self) -> frozenset[str]:
+        """The options for which it does nothing, as in a dry run."""
+        given = self.flags & {*HELP, *self.about.get("idle", "").split()}
+        if not given:
+            return given
+        is_script = self.about.get("runs_scripts") and self.command.endswith((self.program, " run"))
+        if (is_script or self.about.get("passes_on")) and self.arguments:
+            return frozenset()  # nobody knows what the other command makes of them
+        if any(own.endswith(".sh") for own in (self.program, *self.arguments[:1])):
+            given -= HELP
+        return given - {option for option, value in self.values if value in ("false", "none")}
 
 
 class _Option(NamedTuple):
@@ -153,13 +170,17 @@ class _Reading:
         self._used = 0  # how many operands the sub-command takes up
         self._flags: set[str] = set()
         self._values: list[tuple[str, str]] = []
+        self._typed: set[str] = set()
+        self._loose: list[Operand] = []
 
     def of(self, placed: list[tuple[int, str]]) -> Words:
         rest, unknown = iter(placed), ""
         for place, word in rest:
             if word == "--":
                 self._flags.add(word)
-                self._operands += [Operand(text, later) for later, text in rest]
+                handed_on = [Operand(text, later) for later, text in rest]
+                self._operands += handed_on
+                self._typed.update(own.text for own in handed_on if is_flag(own.text))
             elif is_flag(word):
                 unknown = self._option(word, rest)
             else:
@@ -174,6 +195,8 @@ class _Reading:
             tuple(self._values),
             self._entry.name,
             self._entry.about,
+            frozenset(self._typed),
+            tuple(self._loose),
         )
 
     def _option(self, word: str, rest: Iterator[tuple[int, str]]) -> str:
@@ -191,15 +214,28 @@ class _Reading:
             return unknown
         option = options.get(name, _Option((name,)))
         self._flags.update(option.names)
+        self._typed.add(name)
         if equals:
             self._values.append((option.names[0], value))
         elif option.takes_value:
-            self._values += [(option.names[0], text) for _, text in islice(rest, 1)]
+            for place, text in islice(rest, 1):
+                self._values.append((option.names[0], text))
+                if self._names_a_subject(option.names[0]):
+                    self._loose.append(Operand(text, place, option.names[0]))
         return "" if equals or name in options else name
+
+    def _names_a_subject(self, option: str) -> bool:
+        """Return whether an option's value is what the command works on, as in `apply -f FILE`."""
+        about = self._entry.about
+        others = f"{about.get('text', '')} {about.get('folder', '')}".split()
+        could_be_a_command = self._program.commands and not self._operands
+        return not (could_be_a_command or option in others or option.startswith(_LEAVING_OUT))
 
     def _operand(self, operand: Operand) -> None:
         name, commands = self._program.name, self._program.commands
-        is_setting = name in ("make", "env", "sudo") and _ASSIGNMENT.match(operand.text)
+        is_setting = name in ("make", "env", "cross-env", "sudo") and _ASSIGNMENT.match(
+            operand.text
+        )
         if is_setting or (name == "cargo" and operand.text.startswith("+")):
             return
         path = " ".join([*(self._path or ()), operand.text])
@@ -217,7 +253,7 @@ class _Reading:
 
     def _usual(self) -> tuple[Operand, ...]:
         program, rest = self._program, self._operands[self._used :]
-        if not (self._operands or self._flags & {"--version", "-v"}):
+        if not (self._operands or self._flags & {"--version", "-v", *HELP}):
             self._entry = program.commands.get(program.about.get("default", ""), program)
         if self._entry.name == f"{program.name} run" and rest:
             script = program.commands.get(rest[0].text)

@@ -7,6 +7,9 @@ from ..storage import meta
 from ..storage.store import Store
 from ..storage.table_rules import CASCADES, UNAFFECTED, TableRules
 
+_AGENTS_COMMAND = "agents_command"
+_COMMAND_DAYS = 1 / 144  # ten minutes, after which a call that never reported its end is over
+
 RULES = TableRules(
     tables=("guard_marks", "required_runs"),
     erase_memory=CASCADES,
@@ -71,6 +74,16 @@ def allowing_sessions(store: Store, memory: int) -> set[int]:
     """Return the sessions in which the user lifted a memory's guards, or said yes to one."""
     allowed = "memory = ? AND mark IN ('lifted', 'approved', 'excused')"
     return set(store.numbers(f"SELECT session FROM guard_marks WHERE {allowed}", memory))
+
+
+def note_agents_command(store: Store, *, is_running: bool) -> None:
+    """Note that an agent's shell begins or ends one of our commands that can add a guard."""
+    meta.put(store, _AGENTS_COMMAND, store.now() if is_running else "")
+
+
+def is_agents_command(store: Store) -> bool:
+    """Return whether such a command is under way, so that a new guard is taken for the agent's."""
+    return meta.text(store, _AGENTS_COMMAND) >= store.ago(_COMMAND_DAYS)
 
 
 def note_run(store: Store, session: int, tree: str, pattern: str, run: Run) -> None:

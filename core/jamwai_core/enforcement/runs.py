@@ -8,7 +8,7 @@ from ..guards.invocations import Invocation
 from ..guards.kinds import KINDS
 from ..guards.situation import Run, RunOutcome, Situation
 
-_ONLY_ASKING = {"--version", "-V", "--dry-run", "--collect-only", "--co", "--list", "--listTests"}
+_ONLY_ASKING = set("--help --version -V --dry-run --collect-only --co --list --listTests".split())
 
 
 def runs_in(

@@ -164,6 +164,14 @@ class SessionSituation(Situation):
 
     # What the kinds of rule ask.
 
+    def branch_named(self, name: str) -> str | None:
+        """Ask git which branch a name stands for, if a guard depends on the branch."""
+        if not (self.place and any(guard.branches for guard in self._guards)):
+            return None
+        asked = ("rev-parse", "--verify", "--quiet", "--symbolic-full-name", name)
+        found = repository.git(self.place, *asked, seconds=self.seconds_left) or ""
+        return found.partition("refs/heads/")[2] or None
+
     def was_committed(self, path: str) -> bool | None:
         """Return whether the last commit holds a file. Outside git, whether the file is there."""
         if self._committed is None:

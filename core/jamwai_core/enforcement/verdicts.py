@@ -37,8 +37,11 @@ def unexcused(marks: Marks, violations: Iterable[Broken]) -> Iterable[Broken]:
 
 
 def _version(broken: Broken) -> str:
-    """Return what tells a violation from the same one after a further change."""
-    return f"{broken.key}\0{broken.finding.changed_at}"
+    """Return what tells a violation from the same one after a further change.
+
+    A line stays the same line, whatever else changes in its file.
+    """
+    return f"{broken.key}\0{0 if broken.finding.line else broken.finding.changed_at}"
 
 
 def at_call(marks: Marks, violations: Iterable[Broken]) -> Verdict:

@@ -25,6 +25,7 @@ class ChangedFile:
     is_folder: bool = False  # it is removed with all that is in it
     time: int = 0  # nanoseconds; 0 for a change that a call is only about to make
     is_named: bool = True  # by a call; otherwise it only happened while one ran
+    is_removed: bool = False  # by the call that announces it
 
     @property
     def remedy(self) -> str:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -12,11 +12,16 @@ from ..actions.spellings import Operand, Spellings, Words
 EVERY_BRANCH = "*"
 _LONGEST_MESSAGE = 100_000  # bytes
 _NEW_BRANCH = {"-b", "-B", "--create", "--force-create", "--orphan"}
+_ON_FILES = {"--", "--ours", "--theirs", "--patch"}
+_LIKE_A_FILE = re.compile(r"[*?]|[A-Za-z_]\.[A-Za-z]+$")
+_LAST_BRANCH = "@{-1}"
 _NEW_CHECKOUT = ("git init", "git clone", "git worktree add")
 _FILE_TEXT = re.compile(r"""\$\((?:cat |<) *["']?([^"'()$|;<]+)["']?\)""")
 _THIS_BRANCH = re.compile(
     r"\$\(git (?:branch --show-current|(?:rev-parse --abbrev-ref|symbolic-ref --short) HEAD)\)"
 )
+
+Resolver = Callable[[str], str | None]  # from a name that git knows to its branch, if it has one
 
 
 @dataclass(frozen=True)
@@ -89,9 +94,15 @@ def read_start(path: str, most: int) -> str | None:
         return None
 
 
-def invocations(action: Action, branch: str | None, table: Spellings) -> Iterator[Invocation]:
+def invocations(
+    action: Action, branch: str | None, table: Spellings, resolve: Resolver = lambda name: None
+) -> Iterator[Invocation]:
     """Yield an action's commands. `branch` is the one on which the line begins."""
-    makes_checkout = False
+    makes_checkout, left = False, dict[str, str | None]()
+
+    def branch_named(name: str) -> str | None:
+        return left[name] if name in left else resolve(name)
+
     for step in action.steps:
         if not step.command.words:
             continue
@@ -100,9 +111,9 @@ def invocations(action: Action, branch: str | None, table: Spellings) -> Iterato
         words, branches = table.read(step.command.words), tuple(filter(None, [branch]))
         if words.command == "git push":
             words, branches = _as_pushed(words, branch)
-        if "--help" not in words.flags:
-            yield Invocation(action, step, words, branches)
-        branch = branch_after(words, step.folder, branch)
+        yield Invocation(action, step, words, branches)
+        if (after := branch_after(words, step.folder, branch, branch_named)) != branch:
+            left[_LAST_BRANCH], branch = branch, after
         makes_checkout |= " ".join(step.command.words).startswith(_NEW_CHECKOUT)
 
 
@@ -110,7 +121,9 @@ def _is_in_tree(action: Action, step: Step) -> bool:
     return os.path.isdir(step.folder) and not action.checkout.path(step.folder).startswith("/")
 
 
-def branch_after(words: Words, folder: str, branch: str | None) -> str | None:
+def branch_after(
+    words: Words, folder: str, branch: str | None, resolve: Resolver = lambda name: None
+) -> str | None:
     """Return the branch that is checked out once a command has run, if that can be told."""
     names = words.arguments
     if words.command == "git branch" and "--move" in words.flags and len(names) == 1:
@@ -119,13 +132,17 @@ def branch_after(words: Words, folder: str, branch: str | None) -> str | None:
         return None
     if words.command not in ("git switch", "git checkout") or not names:
         return branch
-    is_new = not _NEW_BRANCH.isdisjoint(words.flags)
-    takes_files = names[1:] or "--" in words.flags or os.path.exists(os.path.join(folder, names[0]))
-    if words.command == "git checkout" and takes_files and not is_new:
-        return branch
-    if "--detach" in words.flags or names[0] == "-" or "$" in names[0]:
+    name, is_new = names[0], not _NEW_BRANCH.isdisjoint(words.flags)
+    if words.command == "git checkout" and not is_new:
+        if names[1:] or words.flags & _ON_FILES or name == "HEAD":
+            return branch
+        if _LIKE_A_FILE.search(name) or os.path.exists(os.path.join(folder, name)):
+            return resolve(name) or branch  # of a branch and a file, git takes the branch
+    if "--detach" in words.flags or "$" in name:
         return None
-    return names[0].partition("/")[2] if "--track" in words.flags and not is_new else names[0]
+    if name in ("-", _LAST_BRANCH):
+        return resolve(_LAST_BRANCH)
+    return name.partition("/")[2] if "--track" in words.flags and not is_new else name
 
 
 def _as_pushed(words: Words, branch: str | None) -> tuple[Words, tuple[str, ...]]:

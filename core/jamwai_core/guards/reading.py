@@ -1,5 +1,6 @@
 """Making guards of what a person, an agent or a file wrote. A bad one gets its right form."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields, replace
 
@@ -16,14 +17,16 @@ _FIELDS = [field.name for field in fields(Guard)]
 _SINGULAR = {"pattern": "patterns", "file": "files", "branch": "branches"}
 # Read as programs, these would make a guard that never applies.
 _MEANT_AT = {"commit": COMMIT, "push": "git push", "stop": DONE, "end": DONE, "finish": DONE}
+_BEFORE_A_BRANCH = re.compile(r"^(!?)(?:refs/heads/|(?:refs/)?(?:remotes/)?(?:origin|upstream)/)")
+_NO_BRANCH = re.compile(r"[\s^$\\:~|]|^[^{]*,|\.\*$(?<!\d\.\*)")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False, "": False}
 
 
 def command_fault(pattern: str) -> Message | None:
     """Return why a pattern for a command that a guard names cannot be used."""
-    return patterns.fault(pattern) or (
-        None if patterns.parts(pattern) else message("patterns.no_program")
-    )
+    if fault := patterns.fault(pattern):
+        return message("patterns.no_command") if patterns.is_expression(pattern) else fault
+    return None if patterns.parts(pattern) else message("patterns.no_program")
 
 
 _FAULTS: dict[str, Callable[[str], Message | None]] = {
@@ -63,6 +66,27 @@ def read(given: object) -> Guard:
     return guard
 
 
+def slip(guard: Guard) -> Message | None:
+    """Return why a guard would never match. That bars a new one, but stored ones stay readable."""
+    kind = KINDS[guard.rule]
+    for pattern_type, texts, is_expression in (
+        ("command", guard.at, patterns.is_expression),
+        ("glob", guard.files, globs.is_expression),
+    ):
+        own = guard.patterns if kind.pattern_type == pattern_type else ()
+        for text in filter(is_expression, (*own, *texts)):
+            fault = message(f"patterns.no_{pattern_type}")
+            return message("guards.bad_pattern", pattern=text, fault=fault)
+    return None
+
+
+def check_new(guard: Guard) -> None:
+    """Refuse a guard that is being set if it would never match."""
+    if fault := slip(guard):
+        example = KINDS[guard.rule].example
+        raise InvalidInput("guards.malformed", rule=guard.rule, fault=fault, example=example)
+
+
 def _build(kind: RuleKind, values: Mapping[str, object]) -> Guard:
     for name in values.keys() - _FIELDS:  # it could narrow the guard, so it cannot be passed over
         raise InvalidInput("guards.unknown_field", field=name[:40])
@@ -79,7 +103,8 @@ def _build(kind: RuleKind, values: Mapping[str, object]) -> Guard:
     if kind.pattern_type != "expression":  # where a space at either end means something
         guard = replace(guard, patterns=tuple(map(str.strip, guard.patterns)))
     at = tuple(dict.fromkeys(_MEANT_AT.get(own, own) for own in guard.at))
-    return replace(guard, at=at or kind.default_at)
+    branches = tuple(dict.fromkeys(_BEFORE_A_BRANCH.sub(r"\1", own) for own in guard.branches))
+    return replace(guard, at=at or kind.default_at, branches=branches)
 
 
 def _texts(name: str, value: object) -> tuple[str, ...]:
@@ -117,7 +142,12 @@ def _fault(kind: RuleKind, guard: Guard) -> Message | None:
         _first_fault(guard.patterns, _FAULTS.get(kind.pattern_type, globs.fault))
         or _first_fault([own for own in guard.files if own not in ("*", "**", "**/*")], globs.fault)
         or _first_fault(commands, command_fault)
+        or _first_fault([own for own in guard.branches if own.strip("!*")], _branch_fault)
     )
+
+
+def _branch_fault(pattern: str) -> Message | None:
+    return message("patterns.no_branch") if _NO_BRANCH.search(pattern) else globs.fault(pattern)
 
 
 def _first_fault(texts: Sequence[str], fault_of: Callable[[str], Message | None]) -> Message | None:

@@ -12,7 +12,7 @@ from fnmatch import fnmatchcase
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from ..actions import patterns, spellings
+from ..actions import globs, patterns, spellings
 from ..actions.action import Action, TextEdit
 from ..actions.spellings import Spellings
 from ..messages import Message, message
@@ -77,7 +77,9 @@ class Situation:
     @cached_property
     def commands(self) -> list[Invocation]:
         """The call's commands, in order."""
-        return list(invocations(self.action, self.branch, self.table)) if self.action else []
+        if self.action is None:
+            return []
+        return list(invocations(self.action, self.branch, self.table, self.branch_named))
 
     @cached_property
     def _by_program(self) -> dict[str, list[Invocation]]:
@@ -96,7 +98,12 @@ class Situation:
         *earlier, last = patterns.parts(pattern, self.table)
         is_plain = last.program.replace("-", "").isalnum()
         among = self._by_program.get(last.program, []) if is_plain else self.commands
-        found = [command for command in among if patterns.is_match(last, command.words)]
+        found = [
+            command
+            for command in among
+            if patterns.is_match(last, command.words)
+            and not patterns.is_harmless(last, command.words)
+        ]
         others = (
             any(patterns.is_match(part, own.words) for own in self.commands) for part in earlier
         )
@@ -148,12 +155,18 @@ class Situation:
         return set(self.action.removed if self.action else ())
 
     def _announced(self, path: str) -> ChangedFile:
-        added, was_committed = partial(self._added, path), partial(self.was_committed, path)
+        is_removed = path in self._removed
         # A name with a suffix is a file's. Anything else that is removed could be a folder.
-        is_folder = path in self._removed and (
+        is_folder = is_removed and (
             "." not in os.path.basename(path)[1:] or os.path.isdir(self._whole(path))
         )
-        return ChangedFile(path, added, was_committed, is_folder)
+        return ChangedFile(
+            path,
+            partial(self._added, path),
+            lambda: None if "*" in path or "?" in path else self.was_committed(path),
+            is_folder,
+            is_removed=is_removed,
+        )
 
     def _whole(self, path: str) -> str:
         place = self.action.checkout.place if self.action else None
@@ -179,7 +192,7 @@ class Situation:
         That is what the call says, and at a commit or the end of a turn, what is on disk too.
         """
         found = [self.edits] if self.action and self.is_on_branch(guard, self._last) else []
-        commits = [own for own in self._by_program.get("git", ()) if own.words.command == COMMIT]
+        commits = self.matching(COMMIT)
         if self.action is None and self.is_on_branch(guard):
             found.append(self.standing_changes(Occurrence(DONE)))
         for commit in [own for own in commits if self.is_on_branch(guard, own)][:1]:
@@ -218,6 +231,10 @@ class Situation:
 
     # What a subclass knows beside the call.
 
+    def branch_named(self, name: str) -> str | None:
+        """Return the branch that a name such as `@{-1}` stands for, if it is known to be one."""
+        return None
+
     def was_committed(self, path: str) -> bool | None:
         """Return whether a file that the call names is committed already, or None if not known."""
         return None
@@ -240,12 +257,12 @@ class Situation:
         return None
 
 
-def _is_among(name: str, globs: Sequence[str]) -> bool:
+def _is_among(name: str, branches: Sequence[str]) -> bool:
     """The last glob that matches decides, and `!` leaves a branch out."""
-    for glob in reversed(globs):
-        if fnmatchcase(name, glob.removeprefix("!")):
+    for glob in reversed(branches):
+        if any(fnmatchcase(name, own) for own in globs.spelt_out(glob.removeprefix("!"))):
             return not glob.startswith("!")
-    return all(glob.startswith("!") for glob in globs)
+    return all(glob.startswith("!") for glob in branches)
 
 
 def _edited(before: str, after: str, text: TextEdit) -> tuple[str, str]:

@@ -21,6 +21,7 @@ _WHOLESALE = (
     "sync",
     "doctor --restore",
 )
+_SETTING = (("guard",), ("remember",), ("edit",))
 _ONLY_ASKING = {"--help", "-h", "--dry-run", "--list"}
 
 
@@ -42,6 +43,14 @@ def tampers(action: Action, names: Collection[str], files: Collection[str]) -> b
         words[0] == "jamwai-hook" or _changes_a_guard(_without_home(words[1:]), names)
         for words in commands
         if words[:1] in (("jamwai",), ("jamwai-hook",))
+    )
+
+
+def sets_guards(action: Action) -> bool:
+    """Return whether a call runs one of our commands that can add a guard."""
+    commands = (step.command.words for step in action.steps)
+    return any(
+        _without_home(words[1:])[:1] in _SETTING for words in commands if words[:1] == ("jamwai",)
     )
 
 

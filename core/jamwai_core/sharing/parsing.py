@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from .. import messages
 from ..errors import InvalidInput
 from ..guards import reading, shorthand
 from ..guards.guard import Guard
@@ -41,12 +42,12 @@ class ParsedFile:
 
     @property
     def slip(self) -> str | None:
-        """Name an unknown key that looks like a known one."""
+        """Name an unknown key that looks like a known one, or a pattern that would never match."""
         return self._slip_for((*LISTS, "guards", "until"))
 
     @property
     def guard_slip(self) -> str | None:
-        """Name an unknown key for which a guard could be missing."""
+        """Name an unknown key or a pattern for which a guard could be missing."""
         return self._slip_for((*shorthand.SHORT_LISTS, "guards"))
 
     def _slip_for(self, keys: Sequence[str]) -> str | None:
@@ -55,7 +56,8 @@ class ParsedFile:
 
             for meant in get_close_matches(field.key.lower(), keys, 1, _SLIP):
                 return f"Its key `{field.key}` is not known. Did you mean `{meant}`?"
-        return None
+        faults = filter(None, map(reading.slip, self.all_guards()))
+        return next((f"{messages.render(fault)}." for fault in faults), None)
 
 
 def _known_key(field: Field) -> str | None:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from jamwai_core import messages
 from jamwai_core.actions import spellings
 from jamwai_core.config import FILE as CONFIG_FILE
-from jamwai_core.enforcement import verdicts
+from jamwai_core.enforcement import ledger, verdicts
 from jamwai_core.enforcement.ledger import Marks
 from jamwai_core.enforcement.session_situation import SessionSituation
 from jamwai_core.enforcement.stops import StopKind
@@ -33,8 +33,11 @@ from .guard_situations import Touch
 def before_tool(context: EventContext, event: BeforeTool) -> Reply:
     """Refuse a call that breaks a guard, or put it to the user. Otherwise note that it begins."""
     request, call = context.request, event["call"]
-    situations = guard_situations.of_call(request, guard_situations.touched_by(request, call))
-    if not situations:
+    touches = guard_situations.touched_by(request, call)
+    if tampering.sets_guards(touches[0].action):
+        with suppress(StoreBusy), explained(request.store.settings.database):
+            ledger.note_agents_command(request.store, is_running=True)
+    if not (situations := guard_situations.of_call(request, touches)):
         return {}
     can_ask = bool(request.capabilities and request.capabilities["can_ask"])
     verdict, reply = judge(request, situations, can_ask=can_ask)
@@ -122,6 +125,8 @@ def _key(call: ToolCall) -> str:
 def after_call(context: EventContext, call: ToolCall, touches: list[Touch]) -> None:
     """Note what a call has changed and passed. If the user was asked about it, they agreed."""
     request = context.request
+    if tampering.sets_guards(touches[0].action):
+        ledger.note_agents_command(request.store, is_running=False)
     if call.get("rejected") or not context.guards or call["kind"] not in ("shell", "edit"):
         return
     outcome = RunOutcome.PASSED if call["error"] is None else RunOutcome.FAILED

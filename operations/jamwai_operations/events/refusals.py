@@ -43,10 +43,11 @@ def _body(found: Sequence[Broken]) -> list[str]:
 
 def _way_past(found: Sequence[Broken], otherwise: str) -> str:
     firm = [broken for broken in found if broken.firmness is Firmness.FIRM]
-    ids = " ".join(f"#{memory.id}" for memory in memories_of(firm))
+    barring = [broken for broken in firm if not broken.guard.ask]
+    ids = " ".join(f"#{memory.id}" for memory in memories_of(barring or firm))
     if not firm:
         return otherwise
-    if all(broken.guard.ask for broken in firm):
+    if not barring:
         return f"This needs the user's yes. Ask them; they give it with “allow {ids} once”."
     return f"Do not work around it. Only the user lifts it, with “allow {ids}”."
 

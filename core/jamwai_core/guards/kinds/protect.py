@@ -31,7 +31,8 @@ class Protect(RuleKind):
             for change in changes.within(guard.patterns):
                 was_committed = change.was_committed() if guard.only else None
                 is_unknown = bool(guard.only) and was_committed is None
-                is_broken = not guard.only or was_committed == (guard.only == EXISTING)
+                is_new = was_committed is False and not change.is_removed
+                is_broken = was_committed if guard.only == EXISTING else is_new or not guard.only
                 advice = message(
                     "guards.broke_protect",
                     what=self.describe(guard),

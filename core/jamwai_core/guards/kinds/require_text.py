@@ -8,7 +8,10 @@ from ..guard import SHELL, Guard
 from ..rule_kind import Finding, RuleKind, listed
 from ..situation import Situation
 
-_WORDED_BY_GIT = ("fixup! ", "squash! ", "amend! ", 'Revert "', 'Reapply "')
+_WORDED_BY_GIT = (
+    *("fixup! ", "squash! ", "amend! ", 'Revert "', 'Reapply "'),
+    *("Merge branch '", "Merge remote-tracking branch '", "Merge pull request #"),
+)
 
 
 class RequireText(RuleKind):
