@@ -36,6 +36,7 @@ _HOST_VARIABLES = (
     "RETENTION_",
     "ANTHROPIC_",
     "PYTHONDONTWRITE",
+    "LC_",
 )
 
 
@@ -55,6 +56,7 @@ def world(tmp_path, monkeypatch):
     )
     for name in ("HOME", "USERPROFILE", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(home))
+    monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("TMPDIR", str(home / "tmp"))
     monkeypatch.setenv("JAMWAI_HOME", str(home / "data"))
     monkeypatch.setenv("JAMWAI_MODEL", "none")

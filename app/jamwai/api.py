@@ -283,7 +283,7 @@ class Jamwai:
     ) -> Explained | previews.Tried:
         """Show what a prompt, a command or a file would bring or stop. It runs nothing."""
         if sum(value is not None for value in (prompt, command, file)) != 1:
-            raise InvalidInput("Give one of a prompt, a command and a file.")
+            raise InvalidInput("operations.explain_what")
         if prompt is not None:
             return self._runner.run(
                 catalogue.EXPLAIN, prompt=prompt[:_LONGEST_PROMPT], hosts=hosts.readers()

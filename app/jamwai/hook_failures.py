@@ -40,7 +40,7 @@ def failed(home: str, envelope: Envelope, message: Request, error: Exception) ->
         return {}
     tongue = language(str(event.get("text", ""))[:500])
     trouble = "slow" if isinstance(error, StoreBusy) else "down"
-    warning = messages.text(f"notice.{trouble}", tongue, cause=describe(error))
+    warning = messages.text(f"notice.{trouble}", tongue, cause=describe(error, tongue))
     return {"notice": f"{warning} {messages.text('notice.queued', tongue)}" if queued else warning}
 
 

@@ -7,6 +7,7 @@ import traceback
 
 from .errors import JamwaiError
 from .files import private_folder, private_opener
+from .messages import render
 from .privacy.redact import redact
 
 MAX_BYTES = 256_000
@@ -17,13 +18,15 @@ def log_path(home: str | os.PathLike[str]) -> str:
     return os.path.join(home, "logs", "errors.log")
 
 
-def describe(error: BaseException) -> str:
+def describe(error: BaseException, language: str = "en") -> str:
     """Return an error as it may be logged.
 
     Our own and the system's errors are given in full. Any other may quote a user, so only its type
     and place are given.
     """
-    if isinstance(error, JamwaiError | OSError):
+    if isinstance(error, JamwaiError):
+        return render(error.message, language) or type(error).__name__
+    if isinstance(error, OSError):
         return str(error) or type(error).__name__
     frames = traceback.extract_tb(error.__traceback__)[-3:]
     places = " < ".join(

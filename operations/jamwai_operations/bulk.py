@@ -24,7 +24,7 @@ class Acted(TypedDict):
 
     count: int
     batch: int | None
-    files: NotRequired[list[str]]  # shared files that still hold what was erased
+    files: NotRequired[list[str]]  # shared files that still hold what was forgotten or erased
 
 
 class Batches(TypedDict):
@@ -60,7 +60,9 @@ def act(
                 writing.edit(request, id=id, scope=scope)
             else:
                 _EACH[action](request, id=id)
-    return {"count": len(ids), "batch": batch.id}
+    shared = (request.memory(memory.id) for memory in chosen if memory.shared)
+    files = [path for memory in shared for path in sharing.files_left_behind(request, memory)]
+    return {"count": len(ids), "batch": batch.id, "files": files}
 
 
 def _applies(action: str, memory: Memory) -> bool:

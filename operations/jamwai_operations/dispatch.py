@@ -71,9 +71,7 @@ def run(searcher: Searcher, message: Request, problem: str | None = None) -> obj
     """Return the operation's result, for the caller's side of the wire to give a type."""
     name = message["operation"]
     if name not in BY_NAME:
-        raise InvalidInput(
-            f"This service does not know the operation {name}. Run `jamwai service stop`."
-        )
+        raise InvalidInput("service.unknown_operation", name=name)
     operation = BY_NAME[name]
     function: Callable[..., object] = operation.load()
     with (
@@ -89,7 +87,7 @@ def run_in_process(home: str, message: Request) -> object:
     if isinstance(event, dict) and event["kind"] == "before_tool":
         database = load_settings(home).database
         if not database.exists():  # an empty one would let every call through in silence
-            raise StoreError(f"The database {database} is missing. Run `jamwai doctor`.")
+            raise StoreError("service.no_database", path=str(database))
     with opened(home, HOOK_PATIENCE if is_hook else 30) as store:
         if not is_hook:
             upkeep.derive(store)

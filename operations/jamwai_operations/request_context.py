@@ -202,8 +202,10 @@ class RequestContext:
 
     @property
     def language(self) -> str:
-        """The language of the session's user, or English without a session."""
-        return sessions.language_of(self.store, self.session) if self.session else "en"
+        """The language of the session's user, or without a session, the one that was asked for."""
+        if self.session:
+            return sessions.language_of(self.store, self.session)
+        return self.caller.get("language", "en")
 
     @property
     def awaited(self) -> bool:

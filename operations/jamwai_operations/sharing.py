@@ -9,6 +9,7 @@ from jamwai_core.exchange import handoff_files
 from jamwai_core.exchange import sync as syncing
 from jamwai_core.memories import record
 from jamwai_core.memories.memory import Memory, Origin
+from jamwai_core.messages import message
 from jamwai_core.privacy.redact import redact
 from jamwai_core.projects import projects
 from jamwai_core.sharing import form, loading
@@ -26,21 +27,20 @@ class Shared(TypedDict):
 
 def _tree(request: RequestContext) -> Path:
     if request.place is None and request.named_project and request.here:
-        raise InvalidInput(f"{request.named_project} has no folder on this machine to share it in.")
+        raise InvalidInput("sharing.no_folder", project=request.named_project)
     if request.place is None:
-        raise InvalidInput("This folder is no project. Run this in the repository.")
+        raise InvalidInput("sharing.no_project")
     return request.place.tree
 
 
 def _check(request: RequestContext, memory: Memory, *, also_global: bool) -> None:
     if not memory.is_active:
-        raise InvalidInput(f"Memory #{memory.id} is {memory.state}, so it cannot be shared.")
+        state = message(f"memories.state_{memory.state}")
+        raise InvalidInput("sharing.inactive", id=memory.id, state=state)
     if memory.project not in projects.scopes(request.store, request.project):
-        raise InvalidInput(f"Memory #{memory.id} belongs to {memory.project_name}. Share it there.")
+        raise InvalidInput("sharing.elsewhere", id=memory.id, project=memory.project_name)
     if not (memory.project or also_global):
-        raise InvalidInput(
-            f"Memory #{memory.id} is global, and may be personal. Pass --yes to share it."
-        )
+        raise InvalidInput("sharing.personal", id=memory.id)
     _check_secrets(memory)
 
 
@@ -51,7 +51,7 @@ def _holds_a_secret(memory: Memory) -> bool:
 
 def _check_secrets(memory: Memory) -> None:
     if _holds_a_secret(memory):
-        raise InvalidInput(f"Memory #{memory.id} holds a secret, or held one. Reword it first.")
+        raise InvalidInput("sharing.secret", id=memory.id)
 
 
 def _write(request: RequestContext, memory: Memory, path: Path) -> None:
@@ -86,7 +86,7 @@ def unshare(request: RequestContext, *, ids: Sequence[int]) -> Shared:
         for memory in map(request.memory, ids)
     ]
     for memory in (memory for memory, path in files if path is None):
-        raise InvalidInput(f"Memory #{memory.id} is not shared in this checkout.")
+        raise InvalidInput("sharing.not_shared", id=memory.id)
     paths = [path for _, path in files if path]
     for memory in (memory for memory, _ in files if memory.is_repositorys):
         with request.writing():
@@ -119,9 +119,7 @@ def follow_edit(request: RequestContext, before: Memory, after: Memory) -> None:
         return
     paths = _files_of(request, after)
     if after.is_repositorys and (request.by_agent or not paths):
-        raise InvalidInput(
-            f"Memory #{after.id} is the repository's. Its text is in {after.source}."
-        )
+        raise InvalidInput("sharing.repositorys", id=after.id, file=after.source)
     for path in paths if request.rehearsed is None else ():
         if after.is_repositorys or _is_copy_of(path, before):
             _check_secrets(after)

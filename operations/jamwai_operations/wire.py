@@ -41,6 +41,7 @@ class Caller(TypedDict, total=False):
     directory: str
     project: str | None  # another than the directory's, for a person
     all_projects: bool
+    language: str  # of warnings, for a caller without a session
     actor: Literal["agent"]
     session: SessionName | None
     deadline: float  # when the caller stops waiting

@@ -76,6 +76,7 @@ def test_errors_are_one_line_with_a_remedy(world):
     assert "No such file" in world.fails("import", "absent.md")
     assert "--help" in world.fails("show", "twelve", status=2)
     assert "--help" in world.fails("frobnicate", status=2)
+    assert "ไม่มีความจำ #404" in world.fails("show", 404, LANG="th_TH.UTF-8")
 
 
 def test_output_is_utf8_under_a_thai_windows_code_page(world):

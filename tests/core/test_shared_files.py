@@ -113,6 +113,12 @@ def test_a_file_that_does_not_follow_is_named(days, world):
     assert path in days.do("erase", id=memory)["remains"]
 
 
+def test_in_a_session_a_file_that_does_not_follow_is_named_in_the_users_language(days):
+    [path] = days.do("share", ids=[days.save("Use pnpm")])["paths"]
+    assert f"ทีมยังมี #1 ฉบับเดิมอยู่ใน {path}" in days.say("ลืม #1")[1]
+    assert "โปรดบอกว่าให้ลืมเรื่องอะไร" in days.event("command", name="forget", text="")[1]
+
+
 def test_approving_keeps_an_edit_that_was_made_meanwhile(days):
     days.say("always run the linter before you commit")
     [seen] = days.do("review")["results"]

@@ -163,3 +163,17 @@ def test_every_key_that_the_source_uses_is_in_the_catalogue():
     for path in (ROOT / "app/jamwai/dashboard/templates").iterdir():
         for name in re.findall(r"\b(?:t|empty)\('(\w+)'[,)]", path.read_text("utf-8")):
             assert f"dashboard.{name}" in catalogue, path
+
+
+def test_an_error_that_users_see_is_a_key_of_the_catalogue():
+    """Only an agent reads the tools' errors, and those about a hook's input go to the log."""
+    spelt_out = [
+        f"{path}:{call.lineno}"
+        for path in SOURCES
+        if path.parent.name != "tools" and path.stem not in ("hook", "adapter", "adapters")
+        for call in nodes(path)
+        if isinstance(call, ast.Call) and ast.unparse(call.func) in errors.BY_NAME and call.args
+        if re.match(r"f?['\"].* ", ast.unparse(call.args[0]))
+        and not isinstance(call.args[0], ast.IfExp)
+    ]
+    assert spelt_out == []

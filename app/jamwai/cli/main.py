@@ -41,18 +41,25 @@ def _run(arguments: list[str]) -> int:
     try:
         status = app(arguments or ["--help"], prog_name="jamwai", standalone_mode=False)
     except typer.Abort:
-        return _fail("Cancelled.", 1)
+        return _fail(1, "cli.cancelled")
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "jamwai")
-        return _fail(f"{error.format_message().rstrip('.?')}. See `{command} --help`.", 2)
+        return _fail(
+            2, "cli.wrong_usage", cause=error.format_message().rstrip(".?"), command=command
+        )
     return status if isinstance(status, int) else 0
 
 
-def _fail(message: str, status: int) -> int:
+def _fail(status: int, key: str, /, **values: object) -> int:
+    """Print a message of the catalogue in the terminal's language, and return the exit status."""
+    from jamwai_core import messages
     from jamwai_core.privacy.redact import redact
     from jamwai_core.text.normal import one_line
 
-    print(f"jamwai: {one_line(redact(message))}", file=sys.stderr)
+    from .output import terminal_language
+
+    words = messages.text(key, terminal_language() or "en", **values)
+    print(f"jamwai: {one_line(redact(words))}", file=sys.stderr)
     return status
 
 
@@ -65,16 +72,18 @@ def main() -> None:
         status = _run(sys.argv[1:])
         sys.stdout.flush()
     except JamwaiError as error:
-        status = _fail(str(error), 2 if isinstance(error, UnknownChoice) else 1)
+        key, values = error.message["key"], error.message["values"]
+        status = _fail(2 if isinstance(error, UnknownChoice) else 1, key, **values)
     except KeyboardInterrupt:
-        status = _fail("Interrupted. What was finished is kept; run it again to go on.", 130)
+        status = _fail(130, "cli.interrupted")
     except BrokenPipeError:
         os._exit(0)
     except OSError as error:
-        status = _fail(f"Cannot use {error.filename or 'a file'}: {error.strerror or error}.", 1)
+        path = error.filename or {"key": "cli.a_file", "values": {}}
+        status = _fail(1, "cli.cannot_use", path=path, cause=error.strerror or error)
     except Exception as error:  # noqa: BLE001  (entry point)
         from jamwai_core.log import describe, log
 
         log(data_folder(), "command", error)
-        status = _fail(f"Unexpected failure ({describe(error)}). Run `jamwai doctor`.", 1)
+        status = _fail(1, "cli.unexpected", cause=describe(error))
     sys.exit(status)

@@ -83,5 +83,5 @@ def failure(request: Request, error: Exception) -> Response:
     status = 404 if isinstance(error, NotFound) else 400 if isinstance(error, InvalidInput) else 500
     summary = "changed_meanwhile" if isinstance(error, ChangedMeanwhile) else f"failed_{status}"
     view = View(request)
-    cause = view.say(error.message) if isinstance(error, JamwaiError) else describe(error)
+    cause = describe(error, view.language)
     return view.render("failure", status, name="failure", summary=summary, cause=cause)

@@ -131,7 +131,12 @@ class View:
         chosen = project or self.project or None
         return Runner(
             data_folder(),
-            {"directory": os.getcwd(), "project": chosen, "all_projects": not chosen},
+            {
+                "directory": os.getcwd(),
+                "project": chosen,
+                "all_projects": not chosen,
+                "language": self.language,
+            },
             starts_service=False,
         )
 

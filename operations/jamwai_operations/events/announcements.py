@@ -70,9 +70,8 @@ def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
         return
     scope = _standing(notice, memory, tongue)
     text = one_line(memory.text, 70)
-    old = "".join(
-        one_line(other.text, 70) for other in lookup.by_ids(request.store, [notice.other or 0])
-    )
+    replaced = lookup.by_ids(request.store, [notice.other or 0])
+    old = "".join(one_line(other.text, 70) for other in replaced)
     yield messages.text(
         f"notice.{notice.event}",
         tongue,
@@ -85,6 +84,7 @@ def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
     yield from _with_an_expiry(notice, memory, tongue)
     if notice.event in ("allowed", "allowed_once"):
         return
+    yield from _files_left_behind(request, [memory, *replaced])
     if memory.is_active and memory.is_redacted:
         yield messages.text("notice.redacted", tongue, id=memory.id)
     for key, proposed in (("guarding", False), ("proposed", True)) if memory.is_active else ():
@@ -94,6 +94,15 @@ def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
         count := selection.pins_left_out(selection.opening(request.store, request.project))
     ):
         yield messages.text("notice.pins", tongue, count=count)
+
+
+def _files_left_behind(request: RequestContext, changed: list[Memory]) -> Iterator[str]:
+    for memory in (memory for memory in changed if memory.shared):
+        from .. import sharing  # it loads slowly, and a hook is in a hurry
+
+        if paths := sharing.files_left_behind(request, memory):
+            said = messages.message("operations.still_shared", id=memory.id, paths=paths)
+            yield f"Jamwai: {one_line(messages.render(said, request.language))}"
 
 
 def _standing(notice: Notice, memory: Memory, tongue: str) -> str:

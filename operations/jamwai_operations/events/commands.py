@@ -94,7 +94,8 @@ def carry_out(request: RequestContext, command: UserCommand) -> CommandResult:
         return _COMMANDS[choice("command", command.name, _COMMANDS)](request, command)
     except InvalidInput as error:
         line = f"Jamwai could not do that: {safe(str(error))} Tell the user."
-        return CommandResult([line], notice=f"Jamwai: {error}", quoted=None)
+        cause = messages.render(error.message, request.language)
+        return CommandResult([line], notice=f"Jamwai: {cause}", quoted=None)
 
 
 def remember(request: RequestContext, command: UserCommand) -> CommandResult:
@@ -103,7 +104,7 @@ def remember(request: RequestContext, command: UserCommand) -> CommandResult:
         advice = "Work out what the user wants kept, and save it with the remember tool."
         return CommandResult([f"Nothing was saved. {advice}"])
     if command.payload.rstrip(".") == MARK:
-        raise InvalidInput("All of that is secret or private, so nothing was saved.")
+        raise InvalidInput("operations.all_secret")
     kind = statements.kind_of(command.payload)
     if statements.kind_of(command.sentence) is Kind.DECISION:
         kind = Kind.DECISION
@@ -136,7 +137,7 @@ def remember(request: RequestContext, command: UserCommand) -> CommandResult:
 
 def _forget(request: RequestContext, command: UserCommand) -> CommandResult:
     if not command.payload:
-        raise InvalidInput("Say what to forget, or give its id.")
+        raise InvalidInput("operations.forget_what")
     matches = request.once("match", lambda: _matches(request, command.payload))
     if matches["certain"] and command.explicit:
         forgotten = writing.forget(request, id=matches["ids"][0])["id"]
@@ -302,7 +303,7 @@ def _link(request: RequestContext, command: UserCommand) -> CommandResult:
             relation = word[0] if word else Relation.RELATES_TO
             writing.link(request, source=source, target=target, relation=relation)
             return CommandResult([f"Jamwai has linked: #{source} {relation} #{target}."])
-    raise InvalidInput("Give two ids and a relation, as in: link 12 7 depends_on.")
+    raise InvalidInput("operations.link_what")
 
 
 def _bootstrap(

@@ -59,7 +59,7 @@ def run(
 def _in_process(home: str, message: Request) -> object:
     with open(jamwai_core.__file__, encoding="utf-8") as file:
         if f'"{jamwai_core.__version__}"' not in file.read():  # new modules do not fit loaded ones
-            raise Unavailable("Jamwai has been upgraded. Restart this session.")
+            raise Unavailable("service.upgraded")
     from jamwai_operations import dispatch
 
     result = dispatch.run_in_process(home, _as_sent(message))
@@ -92,7 +92,7 @@ def _by(deadline: float, home: str, message: Request, *, start: bool) -> object:
         if not outcome and deadline - time.time() > _SLOW_SECONDS:
             _race_the_service(deadline, home, message, outcome, start=start)
         thread.join(0 if outcome else deadline - time.time())
-    result = outcome[0] if outcome else StoreBusy("The hook ran out of time.")
+    result = outcome[0] if outcome else StoreBusy("service.out_of_time")
     if isinstance(result, Exception):
         raise result
     return result

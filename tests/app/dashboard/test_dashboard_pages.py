@@ -343,8 +343,18 @@ def test_bad_input_gets_its_cause_in_the_pages_language(days, client):
         (client.post("/memories/1", data=link), 400, "เชื่อมกับตัวเองไม่ได้"),
         (client.post("/memories/1", data={**link, "other": "x"}), 400, "ต้องเป็นตัวเลข"),
         (client.post("/guards/lift", data={"memory": "1", "guard": "gone"}), 400, "ถูกแก้"),
+        (client.post("/memories/1", data={"action": "reject"}), 400, "มีสถานะ “ใช้งานอยู่”"),
+        (client.post("/unshare", data={"ids": "1"}), 400, "ไม่ได้แชร์"),
         (client.get("/memories/99"), 404, "ไม่พบรายการนี้"),
         (client.get("/stops/99"), 404, "ไม่พบรายการนี้"),
     ]:
         [alert] = texts(page, "p", role="alert")
         assert page.status_code == code and words in alert and " the " not in alert
+
+
+def test_an_action_passes_its_warnings_on(days, client):
+    paths = days.do("share", ids=[days.save("Use pnpm"), days.save("Use ruff")])["paths"]
+    client.post("/choices", data={"lang": "th"})
+    alone = status(client.post("/memories/1", data={"action": "forget"}))
+    assert f"ทีมยังมี #1 ฉบับเดิมอยู่ใน {paths[0]}" in alone
+    assert paths[1] in status(client.post("/bulk", data={"action": "forget", "ids": "2"}))
