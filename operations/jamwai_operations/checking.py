@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from jamwai_core import decoding, messages
+from jamwai_core.actions import globs
 from jamwai_core.actions.action import Checkout
 from jamwai_core.checking import breaks, diffs, shared_rules
 from jamwai_core.checking.breaks import Break, Judge
@@ -14,6 +15,7 @@ from jamwai_core.checking.shared_rules import SharedRule
 from jamwai_core.errors import InvalidInput
 from jamwai_core.guards import comparing
 from jamwai_core.guards.commit_situation import CommitSituation
+from jamwai_core.guards.guard import Guard
 from jamwai_core.guards.kinds import KINDS
 from jamwai_core.projects import repository
 from jamwai_core.projects.repository import Place
@@ -41,7 +43,7 @@ class Checked(TypedDict):
     """What `check` found. Only `results` make it fail."""
 
     results: list[CheckResult]
-    warnings: list[CheckResult]  # guards that only ask, and changes to the guards themselves
+    warnings: list[CheckResult]  # guards that only ask, changes to the guards, and unread files
     excused: list[CheckResult]
     guards: int  # how many were checked
 
@@ -100,6 +102,7 @@ def check(
     for broken in found:
         kept = "excused" if broken.is_excused else "warnings" if broken.guard.ask else "results"
         checked[kept].append(_result(broken, message_file, language))  # type: ignore[literal-required]
+    checked["warnings"] += _unread(change, [guard for _, guard in guards], language)
     if since is not None:
         checked["warnings"] += _changed_guards(place, fork, rules, language)
     if staged or not message_file:
@@ -140,6 +143,15 @@ def _about_a_file(rule: str, path: str, content: str, said: str, line: int = 1) 
     return CheckResult(
         content=content, rule=rule, path=path, line=line, message=said, file=path, commit=None
     )
+
+
+def _unread(change: ProposedChange, guards: Sequence[Guard], language: str) -> list[CheckResult]:
+    """Return one warning if a guard is about the text of binary files."""
+    lists = [guard.files for guard in guards if CommitSituation.reads_lines(guard)]
+    binary = (file.path for file in change.files if file.is_binary)
+    paths = [path for path in binary if any(globs.covers(own, path) for own in lists)]
+    said = messages.text("checking.binary", language, count=len(paths))
+    return [_about_a_file("forbid_text", path, said, said) for path in paths[:1]]
 
 
 def _changed_guards(

@@ -1,5 +1,7 @@
 """Ordinary work is not stopped by a guard, and does not hide a break from one."""
 
+import time
+
 import pytest
 
 from testing.agent import Agent, committed, sh
@@ -240,3 +242,90 @@ def test_a_refusal_does_not_have_the_user_lift_a_guard_that_only_asks(guarded, d
     agent = guarded({"rule": "forbid", "patterns": ["git commit"], "ask": True})
     days.save("Prefix each message", guards=[PREFIXED])
     assert agent.shell("git commit -m a").endswith("“allow #2”.")
+
+
+IN_SOURCE = {**NO_LOG, "files": ["src/**"]}
+BLOCK = "a\nconsole.log(5)\nb\n"
+
+
+def checked(world, **options):
+    return [(row["path"], row["line"]) for row in world.api().check(**options)["results"]]
+
+
+@pytest.mark.parametrize(
+    ("line", "is_new"),
+    [
+        ("head -1 src/old.js >> src/app.js; sed -i 1d src/old.js", False),
+        ("head -1 src/old.js >> src/app.js; rm src/old.js", False),
+        ("head -1 src/old.js >> src/app.js", True),
+        ("head -1 src/old.js | tee -a src/app.js src/b.js; rm src/old.js", True),
+        ("cat seed.js >> src/app.js; rm seed.js", True),
+    ],
+)
+def test_a_line_that_moves_among_the_guarded_files_is_not_new(guarded, world, days, line, is_new):
+    agent = guarded(IN_SOURCE)
+    world.cli("share", "1")
+    committed(world.shop, {"seed.js": "console.log(9)\n"})
+    days.time = time.time()
+    before = days.do("audit")["results"][0]["broken"]
+    agent.script(line)
+    assert bool(agent.shell("git commit -am a")) == bool(agent.stop()) == is_new
+    assert bool(checked(world)) == is_new
+    sh(world.shop, "git add -A; git commit -qm a")
+    assert days.do("audit")["results"][0]["broken"] - before == is_new
+
+
+def test_an_edit_may_move_a_line_in_either_order(guarded, world):
+    committed(world.shop, {"src/block.js": BLOCK})
+    agent = guarded(IN_SOURCE)
+    assert agent.write("src/b.js", "console.log(0)\n")
+    assert not edit(agent, "src/old.js", "console.log(0)\n", "")
+    assert not agent.write("src/b.js", "console.log(0)\n")
+    assert agent.write("src/c.js", "console.log(0)\n")
+    assert agent.write("src/c.js", BLOCK.replace("a\n", "z\n"))
+    assert not agent.write("src/c.js", BLOCK)
+    assert "src/c.js:2" in agent.shell("git commit -am a")
+    assert not agent.write("src/block.js", "") and not agent.stop()
+
+
+def test_what_an_earlier_turn_committed_is_settled(guarded):
+    agent = guarded(IN_SOURCE)
+    agent.script(f"sed -i 1d src/old.js; {ADD_LOG}; git commit -qam a")
+    assert agent.stop()
+    agent.prompt()
+    agent.script("echo a >> src/app.js")
+    assert not agent.shell("git commit -am a")
+    assert agent.write("src/b.js", "console.log(0)\n")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp874"])
+def test_a_file_is_read_as_it_was_saved(guarded, world, encoding):
+    agent = guarded({"rule": "forbid_text", "patterns": ["^แก้ทีหลัง$"], "files": ["src/**"]})
+    world.cli("share", "1")
+    old = "แก้ทีหลัง\r\nสวัสดีครับ วันนี้อากาศดี\r\n"
+    (path := world.shop / "src/a.txt").write_bytes(old.encode(encoding))
+    committed(world.shop, {})
+
+    def save(text):
+        agent.call(
+            "Bash", {"command": "./tidy.sh"}, lambda: path.write_bytes(text.encode(encoding))
+        )
+
+    assert not agent.call("Write", {"file_path": str(path), "content": old})
+    save(f"{old}ลาก่อน\r\n")
+    assert not agent.stop() and checked(world) == []
+    save(old * 2)
+    assert "src/a.txt:3" in agent.stop() and checked(world) == [("src/a.txt", 3)]
+    sh(world.shop, "git add -A")
+    assert checked(world, staged=True) == [("src/a.txt", 3)]
+    sh(world.shop, "git commit -qm a; cp src/a.txt src/b.txt")
+    assert checked(world, since="HEAD~") == [("src/a.txt", 3)]
+    assert checked(world) == [("src/b.txt", 1), ("src/b.txt", 3)]
+
+
+def test_check_says_that_a_binary_file_was_not_read(guarded, world):
+    guarded(IN_SOURCE)
+    world.cli("share", "1")
+    sh(world.shop, r"printf '\211PNG\0\0\0\1' | tee a.png src/a.png > src/b.png; git add src/a.png")
+    [warning] = world.api().check()["warnings"]
+    assert warning["path"] == "src/a.png" and warning["message"].endswith(": 2)")

@@ -1,8 +1,11 @@
 """The change that `check` looks at: the working tree, the index, or the commits since a base."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
+from ..decoding import source_text
 from ..errors import InvalidInput
+from ..guards.changes import added_lines
 from ..projects import git_changes, repository
 from ..projects.git_changes import Commit, FileDiff
 from ..projects.repository import Place, required_git
@@ -24,7 +27,31 @@ def _diff(place: Place, *selection: str, with_lines: bool) -> list[FileDiff]:
     """Run `git diff-index` or `git diff-tree`, which unlike `git diff` never write the index."""
     options = git_changes.diff_options(with_lines=with_lines)
     listing = required_git(place, selection[0], *options, "--text", *selection[1:], "--")
-    return git_changes.parse_diff(listing.decode(errors="replace"), with_lines=with_lines)
+    files = git_changes.parse_diff(listing.decode(errors="replace"), with_lines=with_lines)
+    _read_other_encodings(place, files)
+    return files
+
+
+def _read_other_encodings(place: Place, files: list[FileDiff]) -> None:
+    """Compare the files whose text a patch cannot show, such as those saved as UTF-16."""
+    names = [name for file in files for name in file.unread or ()]
+    blobs = git_changes.blobs(place, names, _SECONDS)
+    for file in files:
+        if file.unread:
+            before, after = map(blobs.get, file.unread)
+            _compare(file, before or b"", _on_disk(place, file.path) if after is None else after)
+
+
+def _on_disk(place: Place, path: str) -> bytes:
+    return (place.tree / path).read_bytes() if (place.tree / path).is_file() else b""
+
+
+def _compare(file: FileDiff, before: bytes, after: bytes) -> FileDiff:
+    old, new = source_text(before) or "", source_text(after)
+    file.is_binary = new is None
+    file.added = [(line.text, line.number or 1) for line in added_lines(old, new or "")]
+    file.lost = Counter(line.text.strip() for line in added_lines(new or "", old))
+    return file
 
 
 def _commit_of(place: Place, name: str) -> str:
@@ -67,12 +94,8 @@ def _in_both(ours: list[FileDiff], theirs: list[FileDiff]) -> list[FileDiff]:
 
 
 def _new_file(place: Place, path: str, *, with_lines: bool) -> FileDiff:
-    whole = place.tree / path
-    data = whole.read_bytes() if with_lines and whole.is_file() else b""
-    if b"\0" in data:
-        return FileDiff(path, existed=False, is_binary=True)
-    lines = (line.decode("utf-8-sig", "replace") for line in data.splitlines())
-    return FileDiff(path, existed=False, added=[(text, at) for at, text in enumerate(lines, 1)])
+    data = _on_disk(place, path) if with_lines else b""
+    return _compare(FileDiff(path, existed=False), b"", data)
 
 
 def earlier_on_branch(place: Place, branch: str | None) -> list[str]:
@@ -105,6 +128,7 @@ def since(place: Place, fork: str, *, with_lines: bool) -> ProposedChange:
     commits = git_changes.commits(place, [f"{fork}..HEAD"], _SECONDS, with_lines=with_lines)
     if commits is None:
         raise InvalidInput("checking.git_failed", cause="git log")
+    _read_other_encodings(place, [file for commit in commits for file in commit.files])
     return ProposedChange(
         _diff(place, "diff-tree", "-r", fork, "HEAD", with_lines=with_lines), commits
     )

@@ -7,11 +7,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from ..decoding import source_text
 from ..guards.situation import LARGEST_FILE
 from ..projects.git_changes import ABSENT, blob_hash
 
 _COARSE_CLOCK = 5  # Linux's CLOCK_REALTIME_COARSE
-_HEAD = 8000  # bytes; as for git, a NUL among them makes a file binary
 
 
 class Look(NamedTuple):
@@ -66,5 +66,4 @@ def read(path: Path, seen: Look) -> Contents:
         data = None
     if data is None:
         return Contents(seen.signature, None)
-    is_binary = b"\0" in data[:_HEAD]
-    return Contents(blob_hash(data), None if is_binary else data.decode("utf-8-sig", "replace"))
+    return Contents(blob_hash(data), source_text(data))

@@ -2,18 +2,19 @@
 
 import os
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property, partial
 
 from ..actions import globs
 from ..actions.action import Action
 from ..actions.spellings import Spellings
-from ..guards.changes import ChangedFile, Changes
+from ..guards.changes import ChangedFile, Changes, Line
 from ..guards.comparing import in_force
 from ..guards.guard import DONE
-from ..guards.invocations import Invocation
+from ..guards.invocations import Invocation, read_start
 from ..guards.kinds import KINDS
-from ..guards.situation import Occurrence, Run, RunOutcome, Situation
+from ..guards.situation import LARGEST_FILE, Occurrence, Run, RunOutcome, Situation
 from ..guards.violations import Violation, violations
 from ..memories.memory import Memory
 from ..projects import git_changes, repository
@@ -26,6 +27,7 @@ from .tracking import FileState, Source, TrackedFile
 from .watcher import Watcher, source_of
 
 _MOST_ASKED = 200  # paths in one question to git
+_BLOCK = 3  # a line with its two neighbours
 
 
 class SessionSituation(Situation):
@@ -172,6 +174,33 @@ class SessionSituation(Situation):
         found = repository.git(self.place, *asked, seconds=self.seconds_left) or ""
         return found.partition("refs/heads/")[2] or None
 
+    def net_lines(self, files: Sequence[str]) -> Counter[int]:
+        """Count what the session has changed on disk along with what the call says."""
+        net = super().net_lines(files)
+        net.update(self.watcher.net_lines(files) if self.watcher else {})
+        return net
+
+    def may_be_moving(self, path: str, line: Line, files: Sequence[str]) -> bool:
+        """Return whether the line stands in one of the files already, between the same two lines.
+
+        Agents move code by writing the copy first. If both stay, the check on disk finds that.
+        """
+        if not (self.place and line.number and self.has_time()):
+            return False
+        lines = (self.before_and_after(path) or ("", ""))[1].splitlines()
+        above = _filled(lines[: line.number - 1])[-1:]
+        block = [*above, *_filled(lines[line.number - 1 :])[:2]]
+        if len(block) < _BLOCK:
+            return False
+        search = ("grep", "-lzF", "-e", line.text.strip(), "--", f"*{os.path.splitext(path)[1]}")
+        holding = (repository.git(self.place, *search, seconds=self.seconds_left) or "").split("\0")
+        texts = (
+            read_start(str(self.place.tree / name), LARGEST_FILE) or ""
+            for name in holding
+            if name and globs.covers(files, name) and self.has_time()
+        )
+        return any("\n".join(block) in "\n".join(_filled(text.splitlines())) for text in texts)
+
     def was_committed(self, path: str) -> bool | None:
         """Return whether the last commit holds a file. Outside git, whether the file is there."""
         if self._committed is None:
@@ -293,3 +322,7 @@ class SessionSituation(Situation):
         if self.place is None:
             return None
         return ledger.last_run(self.store, self.session, str(self.place.tree), pattern)
+
+
+def _filled(lines: Sequence[str]) -> list[str]:
+    return list(filter(None, map(str.strip, lines)))

@@ -51,6 +51,7 @@ class TrackedFile:
     is_mixed: bool = False  # it holds someone else's uncommitted work too
     was_committed: bool | None = None
     original: str = ""  # its digest before the session changed it
+    original_lines: list[int] | None = None  # its `lines` then, if they were seen
     own_digest: str = ""  # its digest as the session left it
     own_lines: list[int] = field(default_factory=list)
 

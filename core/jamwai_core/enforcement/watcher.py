@@ -5,15 +5,15 @@ Git is asked only at the first call of a turn that could change something, aroun
 brings other work in, and when a guard needs to know.
 """
 
-import zlib
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import PurePosixPath
 
 from ..actions import globs, programs
+from ..decoding import source_text
 from ..guards import expressions
-from ..guards.changes import Line
+from ..guards.changes import Line, line_hash
 from ..guards.guard import Guard
 from ..guards.situation import Situation
 from ..messages import message
@@ -65,10 +65,6 @@ def source_of(situation: Situation) -> Source | None:
     return Source.MIXED if sources else Source.OWN if writes else None
 
 
-def _hash(line: Line) -> int:
-    return zlib.crc32(line.text.strip().encode(errors="replace"))
-
-
 class Watcher:
     """One session's view of one working tree, for the length of a request."""
 
@@ -88,7 +84,6 @@ class Watcher:
         self._files: dict[str, TrackedFile] = {}
         self._touched: set[str] = set()
         self._forbidden: dict[str, list[Line] | None] = {}
-        self._removed_lines: dict[str, list[int]] = {}  # by a file's name, so that it can move
 
     @cached_property
     def _spans(self) -> list[Span]:
@@ -113,7 +108,12 @@ class Watcher:
             return False
         self._scan(again=True)
         self.tree.baseline = baseline
-        return self.enter_turn(turn)
+        is_first = self.enter_turn(turn)
+        for path, file in self._files.items() if is_first else ():
+            if file.state == FileState.COMMITTED:  # its lines are now as old as any others
+                file.own_lines, file.original_lines = [], file.lines
+                self._touched.add(path)
+        return is_first
 
     def enter_turn(self, turn: int) -> bool:
         """Note that the session works here in this turn, and return whether that is news."""
@@ -132,8 +132,7 @@ class Watcher:
 
     def after_writing(self, paths: Sequence[str], time: int) -> None:
         """Note the changes that a call has made to the files that it named."""
-        removed_first = sorted(self._looks(paths), key=lambda own: own[1].signature != ABSENT)
-        for path, seen, file in removed_first:
+        for path, seen, file in self._looks(paths):
             is_unknown = not file.signature or seen.signature == file.signature == ABSENT
             if self._observe(path, seen, is_own=True) or is_unknown:
                 file.changed_at, file.is_named = time, True
@@ -253,11 +252,13 @@ class Watcher:
         """Read a file into its record, and return whether its contents have changed."""
         file, contents = self._file(path), disk.read(self._place.tree / path, seen)
         found = self._forbidden[path] = self._forbidden_in(path, contents.text)
-        lines = None if found is None else [_hash(line) for line in found]
+        lines = None if found is None else [line_hash(line.text) for line in found]
         is_changed = contents.digest != file.digest
         if is_own and is_changed:
             file.own_lines += self._gained(path, file, lines, committed or f"HEAD:{path}")
             file.original = file.original or file.digest
+            if file.signature and not file.own_digest:
+                file.original_lines = file.lines
             file.changed_at, file.own_digest, file.is_named = (
                 seen.changed_at,
                 contents.digest,
@@ -272,21 +273,31 @@ class Watcher:
         self, path: str, file: TrackedFile, lines: list[int] | None, committed: str
     ) -> list[int]:
         """Return the forbidden lines that are neither committed nor were there at the last look."""
-        name = PurePosixPath(path).name
-        if lines is None or file.lines is None:
+        if lines is None or file.lines is None or not Counter(lines) - Counter(file.lines):
             return []
-        is_removed = not (self._place.tree / path).exists()
-        gained = Counter(lines) - Counter(file.lines)
-        if not (gained or (is_removed and self._patterns_for(path))):
-            return []
-        text = git_changes.committed_text(self._place, committed, self._situation.seconds_left)
-        earlier = Counter(file.lines) | Counter(
-            map(_hash, self._forbidden_in(path, text or "") or ())
-        )
-        if is_removed:
-            self._removed_lines[name] = list((earlier - Counter(file.own_lines)).elements())
-        moved = Counter(line for own in self._removed_lines.values() for line in own)
-        return list((Counter(lines) - earlier - moved).elements())
+        blobs = git_changes.blobs(self._place, [committed], self._situation.seconds_left)
+        earlier = Counter(file.lines) | Counter(self._lines_of(path, blobs.get(committed)))
+        return list((Counter(lines) - earlier).elements())
+
+    def _lines_of(self, path: str, blob: bytes | None) -> list[int]:
+        found = self._forbidden_in(path, source_text(blob)) if blob else None
+        return [line_hash(line.text) for line in found or ()]
+
+    def net_lines(self, files: Sequence[str]) -> Counter[int]:
+        """Return the forbidden lines that the session has added to some files, less those taken."""
+        own = {path: file for path, file in self.changed().items() if globs.covers(files, path)}
+        unseen = [file.original for file in own.values() if file.original_lines is None]
+        blobs = git_changes.blobs(self._place, unseen, self._situation.seconds_left)
+        net = Counter[int]()
+        for path, file in own.items():
+            if file.original_lines is None and file.original in blobs:
+                file.original_lines = self._lines_of(path, blobs[file.original])
+            if file.lines is None or file.original_lines is None:
+                net.update(file.own_lines)
+            else:
+                net.update(file.lines)
+                net.subtract(file.original_lines)
+        return net
 
     def _patterns_for(self, path: str) -> list[str]:
         applying = (guard for guard in self._text_guards if globs.covers(guard.files, path))
@@ -320,8 +331,8 @@ class Watcher:
             )
         left, own = Counter(file.own_lines), list[Line]()
         for line in reversed(self._forbidden[path] or ()):
-            left[_hash(line)] -= 1
-            if left[_hash(line)] >= 0:
+            left[line_hash(line.text)] -= 1
+            if left[line_hash(line.text)] >= 0:
                 own.insert(0, line)
         return own
 

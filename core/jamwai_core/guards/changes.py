@@ -1,5 +1,6 @@
 """Changes to files, whether a call announces them or git shows them."""
 
+import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -69,6 +70,11 @@ def added_lines(before: str, after: str) -> list[Line]:
         if earlier[text.strip()] < 0:
             added.append(Line(text, number))
     return added
+
+
+def line_hash(text: str) -> int:
+    """Return a number that stands for a line, however it is indented."""
+    return zlib.crc32(text.strip().encode(errors="replace"))
 
 
 def fingerprint(changes: Sequence[ChangedFile]) -> str:

@@ -1,5 +1,6 @@
 """A commit, or a set of changes that is about to be one, as guards see it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 
@@ -7,7 +8,7 @@ from ..actions.action import Action, Checkout, Step
 from ..actions.shell import Command
 from ..actions.spellings import Spellings
 from ..projects.git_changes import FileDiff
-from .changes import ChangedFile, Changes, Line
+from .changes import ChangedFile, Changes, Line, line_hash
 from .guard import COMMIT, Guard
 from .kinds import KINDS
 from .situation import Occurrence, Situation
@@ -31,7 +32,7 @@ class CommitSituation(Situation):
 
         `beside` are the files that have changed elsewhere on the branch.
         """
-        self._beside = beside
+        self._files, self._beside = files, beside
         words = ("git", "commit", *(() if message is None else ("-m", message)))
         step = Step(Command(words), 0, checkout.directory)
         super().__init__(Action(checkout, steps=[step]), branch, table)
@@ -61,6 +62,14 @@ class CommitSituation(Situation):
     def changes(self, occurrence: Occurrence) -> Changes:
         """Return the commit's files."""
         return self._changes
+
+    def net_lines(self, files: Sequence[str]) -> Counter[int]:
+        """Return what the commit adds to these files, less what it takes out of them."""
+        net, paths = Counter[int](), {change.path for change in self._changes.within(files)}
+        for file in (own for own in self._files if own.path in paths):
+            net.update(line_hash(text) for text, _ in file.added)
+            net.subtract(map(line_hash, file.lost.elements()))
+        return net
 
     def change_set(self, occurrence: Occurrence) -> tuple[Changes, Changes]:
         """Return the commit's files, and those with the rest of the branch's."""

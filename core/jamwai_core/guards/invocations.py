@@ -8,6 +8,7 @@ from functools import cached_property
 
 from ..actions.action import Action, Step, texts_of
 from ..actions.spellings import Operand, Spellings, Words
+from ..decoding import source_text
 
 EVERY_BRANCH = "*"
 _LONGEST_MESSAGE = 100_000  # bytes
@@ -84,12 +85,12 @@ class Invocation:
 
 
 def read_start(path: str, most: int) -> str | None:
-    """Return the first bytes of a plain file as text, or None if there is no such file."""
+    """Return the first bytes of a plain file as text, or None if there is no such text."""
     try:
         if not os.path.isfile(path):
             return None
         with open(path, "rb") as file:
-            return file.read(most).decode("utf-8-sig", "replace")
+            return source_text(file.read(most))
     except (OSError, ValueError):
         return None
 

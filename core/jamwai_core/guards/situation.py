@@ -6,6 +6,7 @@ passed, and `check` and `audit` add what git and the history show.
 
 import os
 import time
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from fnmatch import fnmatchcase
@@ -16,7 +17,7 @@ from ..actions import globs, patterns, spellings
 from ..actions.action import Action, TextEdit
 from ..actions.spellings import Spellings
 from ..messages import Message, message
-from .changes import ChangedFile, Changes, Line, added_lines
+from .changes import ChangedFile, Changes, Line, added_lines, line_hash
 from .guard import COMMIT, DONE, EDIT, SHELL, Guard
 from .invocations import EVERY_BRANCH, Invocation, invocations, read_start
 
@@ -186,6 +187,17 @@ class Situation:
             before, after = _edited(before, after, text)
         return before, after
 
+    def net_lines(self, files: Sequence[str]) -> Counter[int]:
+        """Return how many more of each line, by its hash, some files hold between them."""
+        net = Counter[int]()
+        for change in self.edits.within(files):
+            before, after = self.before_and_after(change.path) or ("", "")
+            if change.is_removed and not after and self.has_time():
+                before = read_start(self._whole(change.path), LARGEST_FILE) or ""
+            net.update(map(line_hash, after.splitlines()))
+            net.subtract(map(line_hash, before.splitlines()))
+        return net
+
     def changed_files(self, guard: Guard) -> list[Changes]:
         """Return what a rule about files is held against, if the guard applies on this branch.
 
@@ -230,6 +242,10 @@ class Situation:
             self.unchecked.append(what)
 
     # What a subclass knows beside the call.
+
+    def may_be_moving(self, path: str, line: Line, files: Sequence[str]) -> bool:
+        """Return whether a line that the call adds may yet leave another place in these files."""
+        return False
 
     def branch_named(self, name: str) -> str | None:
         """Return the branch that a name such as `@{-1}` stands for, if it is known to be one."""

@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from io import BytesIO
 from typing import NamedTuple
 
 from .repository import Place, git, git_output
@@ -17,6 +18,7 @@ ABSENT = "absent"  # in place of the hash of a file that is not there
 _RECENT_MOVES = 100  # entries of the reflog
 _OWN_COMMIT = re.compile(r"commit(?: \((?:amend|initial)\))?:")
 _RAW = re.compile(r":\d+ \d+ (\w+) \w+ \w\d*\0([^\0]*)\0")
+_INDEX = re.compile(r"\nindex (\w+)\.\.(\w+)")
 # A file over the threshold is shown as binary, and is not compared line by line.
 _DIFFING = ("-c", "core.quotepath=off", "-c", "core.bigFileThreshold=1m")
 _PLAIN = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
@@ -47,6 +49,8 @@ class FileDiff:
     existed: bool = True
     is_binary: bool = False  # or too large to be compared
     added: list[tuple[str, int]] = field(default_factory=list)  # each line with its number
+    lost: Counter[str] = field(default_factory=Counter)  # lines that it no longer has, stripped
+    unread: tuple[str, str] | None = None  # its blobs before and after, if it is not plain UTF-8
 
 
 class Commit(NamedTuple):
@@ -110,9 +114,17 @@ def committed_here(place: Place, since: str, seconds: float) -> dict[str, str]:
     return {path: _hash_or_absent(earlier) for earlier, path in _RAW.findall(output)}
 
 
-def committed_text(place: Place, name: str, seconds: float) -> str | None:
-    """Return the text of a blob, which is named by its hash or as `HEAD:path`."""
-    return "" if name == ABSENT else _text(place, ("cat-file", "blob", name), seconds)
+def blobs(place: Place, names: Sequence[str], seconds: float) -> dict[str, bytes]:
+    """Return those of some blobs that git has. Each is named by its hash, or as `HEAD:path`."""
+    asked = [name for name in dict.fromkeys(names) if name not in ("", ABSENT) and "\n" not in name]
+    given = "\n".join([*asked, ""]).encode(errors="replace")
+    listing = ("cat-file", "--batch=%(objectsize)")
+    output = BytesIO(git_output(place, listing, seconds, given) or b"" if asked else b"")
+    found = {ABSENT: b""}
+    for name in asked:
+        if (size := output.readline().strip()).isdigit():
+            found[name] = output.read(int(size) + 1)[:-1]
+    return found
 
 
 def are_committed(place: Place, paths: Sequence[str], seconds: float) -> set[str] | None:
@@ -245,13 +257,16 @@ def _parse_patch(patch: str) -> Iterator[FileDiff]:
             not (moved or "\nnew file mode" in head),
             "\nBinary files " in head or "\0" in section,
         )
-        diff.added = [] if diff.is_binary else list(_added_in(hunks))
+        if not diff.is_binary:
+            diff.lost.update(text.strip() for hunk in hunks for text in _marked(hunk, "-"))
+            diff.added = list(_added_in(hunks, diff.lost))
+        if (diff.is_binary or "\ufffd" in section) and (index := _INDEX.search(head)):
+            diff.unread = _hash_or_absent(index[1]), _hash_or_absent(index[2])
         yield diff
 
 
-def _added_in(hunks: Sequence[str]) -> Iterator[tuple[str, int]]:
-    """Yield the lines that a file gains, with their numbers. To move or indent one adds none."""
-    removed = Counter(text.strip() for hunk in hunks for text in _marked(hunk, "-"))
+def _added_in(hunks: Sequence[str], removed: Counter[str]) -> Iterator[tuple[str, int]]:
+    """Yield the lines that a file gains. One that is moved or indented is taken off `removed`."""
     for hunk in hunks:
         first = int(hunk.split(maxsplit=2)[1].lstrip("+").partition(",")[0])
         for number, text in enumerate(_marked(hunk, "+"), first):

@@ -140,12 +140,14 @@ def _run(
     )
 
 
-def git_output(place: Place, arguments: Sequence[str], seconds: float) -> bytes | None:
+def git_output(
+    place: Place, arguments: Sequence[str], seconds: float, given: bytes = b""
+) -> bytes | None:
     """Return git's output, which is empty if it refuses, and None if it gives no answer."""
     if not place.git:
         return None
     try:
-        done = _run(place, arguments, seconds)
+        done = _run(place, arguments, seconds, given)
     except (OSError, ValueError, subprocess.TimeoutExpired):
         return None
     return b"" if done.returncode else done.stdout

@@ -1,9 +1,11 @@
 """`forbid_text`: no added line, or with `at` no command's text, may match."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from ...messages import Message, message
 from .. import expressions
+from ..changes import ChangedFile, Line, line_hash
 from ..guard import SHARED_FOLDER, SHELL, Guard
 from ..rule_kind import Finding, RuleKind, listed
 from ..situation import Situation
@@ -56,7 +58,17 @@ def _in_commands(guard: Guard, situation: Situation) -> Iterator[Finding]:
 
 
 def _in_files(guard: Guard, situation: Situation, rule: str) -> Iterator[Finding]:
-    """To state the rule, in a shared file or as `publish` does, is not to break it."""
+    """To state the rule, in a shared file or as `publish` does, is not to break it.
+
+    Nor is a line new that has only moved among the guard's files.
+    """
+    net = cache(lambda: situation.net_lines(guard.files))
+
+    def is_new(change: ChangedFile, line: Line) -> bool:
+        if net().get(line_hash(line.text), 1) <= 0:
+            return False
+        return bool(change.time) or not situation.may_be_moving(change.path, line, guard.files)
+
     first, *rest = rule.strip().splitlines() or [""]
     stated = {f"- {first}", *(f"  {line}" for line in rest)}
     for changes in situation.changed_files(guard):
@@ -67,6 +79,7 @@ def _in_files(guard: Guard, situation: Situation, rule: str) -> Iterator[Finding
             found = list(
                 expressions.matching_lines(guard.patterns, lines or (), situation.has_time)
             )
+            found = [(line, pattern) for line, pattern in found if is_new(change, line)]
             if not found:
                 yield Finding(change.path, path=change.path, is_unknown=lines is None)
             for line, pattern in found:
