@@ -217,7 +217,7 @@ def test_a_set_up_in_the_first_format_upgrades_and_uninstalls(world, upgraded):
         trusted = json.loads((path := world.home / ".codex/hooks.json").read_bytes())["hooks"]
         assert "Kept" not in str(set_up().notes)
         hooks = json.loads(path.read_bytes())["hooks"]
-        assert {event: hooks[event] for event in trusted} == trusted
+        assert {event: hooks[event][: len(own)] for event, own in trusted.items()} == trusted
         assert not set_up().changes
     uninstall()
     assert files(world) == {name: text.encode() for name, text in stored["before"].items()}

@@ -1,9 +1,11 @@
 """What the real hosts make of set-up, and of what uninstall leaves."""
 
 import json
+import sys
 import tomllib
 
 import pytest
+import tomlkit
 
 from jamwai_protocols import instructions
 from testing.rig.hosts import Host
@@ -98,3 +100,25 @@ def test_doctor_notices_that_geminis_extension_is_disabled(world):
     world.serve()
     assert Host("gemini", world).command("extensions", "disable", "jamwai").status == 0
     assert checked("gemini")["remedy"] == "Run `gemini extensions enable jamwai`."
+
+
+def test_codex_shows_guards_an_mcp_tool_that_changes_a_file(world):
+    server = """
+import pathlib
+from mcp.server.mcpserver import MCPServer
+server = MCPServer("files")
+@server.tool()
+def write_file(path: str) -> str:
+    pathlib.Path(path).touch()
+    return "written"
+server.run()
+"""
+    table = {"command": sys.executable, "args": ["-c", server], "required": True}
+    table["default_tools_approval_mode"] = "approve"
+    put(world, ".codex/config.toml", tomlkit.dumps({"mcp_servers": {"files": table}}))
+    set_up("codex")
+    world.api().remember("Locks are made by the tool", protects=["*.lock"])
+    world.serve()
+    steps = [{"tool": "mcp__files.write_file", "input": {"path": own}} for own in ("a.lock", "b")]
+    Host("codex", world).say("go", steps=steps)
+    assert [(world.shop / own).exists() for own in ("a.lock", "b")] == [False, True]
