@@ -208,6 +208,16 @@ def test_it_is_taken_out_again(days, other, handed, folder, web, operation, argu
     assert "coupon" not in carried(folder) and other.do("handoff", handed)["text"] == ""
 
 
+def test_a_withdrawn_hand_off_stays_in_no_file_of_the_other_machine(days, other, handed, world):
+    other.do("distill")
+    assert list(other.store.settings.home.glob("snapshots/*.db"))
+    assert "coupons" in other.do("handoff", handed)["text"]
+    days.do("sync", handoffs=False)
+    other.do("sync")
+    world.data = other.store.settings.home
+    assert world.files_holding("coupons") == []
+
+
 @pytest.mark.parametrize("eraser", [0, 1])
 def test_erased_text_leaves_it_on_both_machines(days, other, handed, folder, web, world, eraser):
     machine, place = [(days, web), (other, handed)][eraser]

@@ -21,6 +21,7 @@ from ..files import signature_of, write_private
 from ..history import interactions, received_handoffs, sessions
 from ..history.capture import clean
 from ..history.received_handoffs import CarriedHandoff, Received
+from ..lifecycle import maintenance
 from ..memories.erased_text import ErasedText
 from ..privacy.redact import redact
 from ..projects import parent_folders, projects, repository
@@ -129,7 +130,8 @@ def exchange(
         if sender in silent and cleared != file:
             _write(path, cleared)
         received += _placed(store, cleared)
-    received_handoffs.replace_all(store, received)
+    if received_handoffs.replace_all(store, received):
+        maintenance.empty_log(store)  # it still holds the one that was taken back
     if before == (interactions.last_said(store), _shown_state(store)):  # or it is due again
         meta.put(store, "handoffs_synced", _state(store, folder))
     return unread

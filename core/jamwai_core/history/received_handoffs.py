@@ -74,17 +74,21 @@ def of(store: Store, project: int) -> list[Received]:
     return _read(store, "project = ?", project)
 
 
-def replace_all(store: Store, received: Iterable[Received]) -> None:
-    """Keep these hand-offs and no others, less any from before its project was erased."""
+def replace_all(store: Store, received: Iterable[Received]) -> bool:
+    """Keep these hand-offs and no others, less any from before its project was erased.
+
+    Returns whether one has gone that no later one replaces.
+    """
     kept = [
         row for row in received if row.handoff.time > meta.text(store, f"{_ERASED_AT}{row.project}")
     ]
-    if kept != _read(store, "1"):
+    if kept != (earlier := _read(store, "1")):
         with store.write():
             store.run("DELETE FROM received_handoffs")
             for project, machine, handoff in kept:
                 text = json.dumps(asdict(handoff), ensure_ascii=False)
                 store.insert("received_handoffs", project=project, machine=machine, handoff=text)
+    return not {row[:2] for row in earlier} <= {row[:2] for row in kept}
 
 
 def rewrite(store: Store, change: Callable[[str], str]) -> None:

@@ -32,6 +32,7 @@ def take(db: sqlite3.Connection, home: Path, reason: str, keep: int = KEPT) -> P
     os.close(private_opener(partial, os.O_CREAT | os.O_WRONLY))
     try:
         db.execute("VACUUM INTO ?", (str(partial),))
+        _drop_others_handoffs(partial)
         with partial.open("rb+") as file:
             os.fsync(file.fileno())
         partial.replace(path)
@@ -41,6 +42,19 @@ def take(db: sqlite3.Connection, home: Path, reason: str, keep: int = KEPT) -> P
     for stale in (*older[keep - 1 :], *path.parent.glob("*.partial*")):
         stale.unlink(missing_ok=True)
     return path
+
+
+def _drop_others_handoffs(path: Path) -> None:
+    """Keep other machines' hand-offs out of a copy, where they could not be taken back.
+
+    After a restore, the next sync brings those that are still in the folder.
+    """
+    with closing(sqlite3.connect(path, isolation_level=None)) as db:
+        if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'received_handoffs'").fetchone():
+            db.executescript(
+                "PRAGMA journal_mode = OFF; PRAGMA secure_delete = ON;"
+                " DELETE FROM received_handoffs; DELETE FROM meta WHERE key = 'handoffs_synced'"
+            )
 
 
 def reserve_id(home: Path, table: str, row: int) -> None:
