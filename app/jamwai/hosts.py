@@ -7,7 +7,9 @@ import os
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jamwai_operations.events.rehearsal import HostTraits
+    from jamwai_operations.wire import SessionName
     from jamwai_protocols.host_kit.host import Adapter, Host
+    from jamwai_protocols.host_kit.payloads import Payload
 
 PACKAGES = {
     "claude-code": "jamwai_claude_code",
@@ -36,6 +38,12 @@ def launch_directory() -> str | None:
     """Return the project's folder, if the host that started this process has named it."""
     named = (os.environ.get(adapter(name).PROJECT_VARIABLE) for name in PACKAGES)
     return next(filter(None, named), None)
+
+
+def session_in(metadata: Payload) -> SessionName | None:
+    """Return the session that a tool call's metadata names, if a host's adapter can read that."""
+    readers = (getattr(adapter(name), "session_in", None) for name in PACKAGES)
+    return next(filter(None, (read(metadata) for read in readers if read)), None)
 
 
 def readers() -> dict[str, HostTraits]:

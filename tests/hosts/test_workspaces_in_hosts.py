@@ -1,7 +1,10 @@
 """A workspace's rule, and a session above its repositories, in real hosts."""
 
+import time
+
 import pytest
 
+from jamwai_protocols.host_kit import payloads
 from testing.rig.hosts import Host
 
 pytestmark = pytest.mark.linux
@@ -32,3 +35,19 @@ def test_a_rule_saved_in_one_repository_holds_in_the_workspace_only(world, name,
     assert (blog / "free").exists() and not (web / "made").exists()
     assert world.api().show(3)["project"] == "api"
     assert world.log() == ""
+
+
+@pytest.mark.parametrize("name", ["codex", "gemini", "copilot"])
+def test_a_tool_saves_for_its_own_session_while_another_is_busy_in_the_folder(world, days, name):
+    world.cli("setup", "--host", name)
+    web, api = (world.repository(f"product/{own}") for own in ("web", "api"))
+    days.time = time.time() + 600  # so this session stays the latest
+    days.say("restyle the cart", "busy", web.parent)
+    edit = payloads.tool_call("edit", "Edit", paths=["web/cart.css"])
+    days.event("tools", "busy", web.parent, calls=[edit])
+    world.serve()
+    host, plain = Host(name, world), ["--skip-git-repo-check"] if name == "codex" else []
+    steps = [host.shell("cd api && sleep 3"), host.tool("remember", content="Tapirs go last")]
+    host.say("go", *plain, steps=steps, folder=api.parent)
+    assert world.api().show(1)["project"] == "api"
+    assert "project web" in days.tool("remember", web.parent, content="From no known session")

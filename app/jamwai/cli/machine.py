@@ -270,4 +270,4 @@ def mcp(
     """Run the MCP server on stdio."""
     from jamwai_protocols.mcp.server import serve
 
-    serve(hosts.launch_directory() or os.getcwd(), with_instructions=instructions)
+    serve(hosts.launch_directory() or os.getcwd(), hosts.session_in, with_instructions=instructions)

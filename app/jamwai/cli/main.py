@@ -19,7 +19,8 @@ def _run(arguments: list[str]) -> int:
     if arguments in (["mcp"], ["mcp", "--no-instructions"]):
         from jamwai_protocols.mcp.server import serve
 
-        serve(hosts.launch_directory() or os.getcwd(), with_instructions=arguments == ["mcp"])
+        directory = hosts.launch_directory() or os.getcwd()
+        serve(directory, hosts.session_in, with_instructions=arguments == ["mcp"])
         return 0
     if arguments[:1] == ["check"] and not {"-h", "--help"}.intersection(arguments):
         from . import checking

@@ -251,9 +251,8 @@ def output_of(payload: Payload, reply: Reply) -> Json:
         return adapters.hook_output(payload, reply, {}) | adapters.refusal_fields(reply)
     specific = adapters.context_fields(reply)
     if name == "PreToolUse" and tool.startswith(OUR_TOOLS):
-        session = _session(payload)
-        named = f"{HOST} {session['name']} {session['agent']}"
-        specific = {"updatedInput": {**payload.part("tool_input").fields, "jamwai_session": named}}
+        told = adapters.with_session(payload.part("tool_input"), _session(payload))
+        specific = {"updatedInput": told}
         if tool.rpartition("__")[2] not in _ASKED_ABOUT:
             specific["permissionDecision"] = "allow"
     return adapters.hook_output(payload, reply, specific | adapters.permission_fields(reply))

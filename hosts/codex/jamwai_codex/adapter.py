@@ -171,6 +171,14 @@ def envelope_of(payload: Payload) -> Envelope | None:
     return adapters.envelope("Codex", event, _directory(payload), session)
 
 
+def session_in(metadata: Payload) -> SessionName | None:
+    """Return the session that Codex names in a call to an MCP server. A sub-agent is a thread."""
+    if "x-codex-turn-metadata" not in metadata or not (name := metadata.text("sessionId", 200)):
+        return None
+    thread = metadata.text("threadId", 100)
+    return {"host": HOST, "name": name, "agent": "" if thread == name else thread}
+
+
 def output_of(payload: Payload, reply: Reply) -> Json:
     """Return what the hook prints. One key that Codex does not know would void all of it."""
     if payload.text("hook_event_name") == "Stop":

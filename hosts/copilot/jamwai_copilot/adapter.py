@@ -113,6 +113,10 @@ def _directory(payload: Payload) -> str:
     return os.environ.get(PROJECT_VARIABLE) or payload.text("cwd")
 
 
+def _has_run(payload: Payload) -> bool:
+    return "toolResult" in payload or "error" in payload
+
+
 def _tool_event(payload: Payload) -> Event | None:
     given, folder = payload.fields["toolArgs"], payload.text("cwd")
     call = tool_call(
@@ -127,7 +131,7 @@ def _tool_event(payload: Payload) -> Event | None:
         call["denied"] = True
     elif result == "rejected":
         call["rejected"] = True
-    if "toolResult" in payload or "error" in payload:
+    if _has_run(payload):
         return adapters.after_event([call], OUR_TOOLS, LOADS)
     arguments = Payload(Payload.of(given).fields or {"patch": given})
     return adapters.before_event(tool_calls.as_guarded(call, arguments))
@@ -171,14 +175,17 @@ def _is_another_hosts(payload: Payload) -> bool:
     return "hook_event_name" in payload or "hookEventName" in payload
 
 
+def _session(payload: Payload) -> SessionName:
+    name = payload.first("parentAgentId", "sessionId", limit=200)
+    return {"host": HOST, "name": name, "agent": payload.text("agentId", 100)}
+
+
 def envelope_of(payload: Payload) -> Envelope | None:
     """Return the event that a payload reports, or None if it is of no use or not ours."""
     if _is_another_hosts(payload) or (event := _event(payload)) is None:
         return None
     session: SessionName = {
-        "host": HOST,
-        "name": payload.first("parentAgentId", "sessionId", limit=200),
-        "agent": payload.text("agentId", 100),
+        **_session(payload),
         "attended": adapters.is_attended("copilot"),
         "traits": CAPABILITIES,
     }
@@ -191,6 +198,9 @@ def output_of(payload: Payload, reply: Reply) -> Json:
     if payload.text("hookName") == "permissionRequest":
         is_harmless = tool.startswith("jamwai/") and tool not in _ASKED_ABOUT
         return {"behavior": "allow"} if is_harmless else {}
+    if tool.startswith(OUR_TOOLS) and not _has_run(payload):
+        arguments = Payload.of(payload.fields.get("toolArgs"))
+        return {"modifiedArgs": adapters.with_session(arguments, _session(payload))}
     if "stopReason" in payload:
         return adapters.refusal_fields(reply)
     if permission := adapters.permission_fields(reply):

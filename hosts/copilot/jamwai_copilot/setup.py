@@ -14,11 +14,11 @@ from jamwai_protocols.host_kit.installation import Probe, Setup
 from jamwai_protocols.host_kit.json_files import json_text, read_object
 from jamwai_protocols.host_kit.launcher import Launcher, harmless_line, in_shell
 
-from .adapter import GUARDED_TOOLS, HOST
+from .adapter import GUARDED_TOOLS, HOST, OUR_TOOLS
 
 _EVENTS = {
     **dict.fromkeys(("sessionStart", "subagentStart", "userPromptSubmitted", "permissionRequest")),
-    "preToolUse": "|".join(GUARDED_TOOLS),
+    "preToolUse": "|".join([*GUARDED_TOOLS, f"{OUR_TOOLS}.*"]),
     **dict.fromkeys(("postToolUse", "postToolUseFailure", "preCompact", "agentStop", "sessionEnd")),
 }
 _SHELL = "powershell" if os.name == "nt" else "bash"

@@ -188,18 +188,22 @@ def _event(name: str, payload: Payload) -> Event | None:
     return {"kind": "ping"} if name == "Ping" else None
 
 
+def _session(payload: Payload) -> SessionName:
+    """The session's id can change in mid-session, and its transcript's name does not."""
+    name = os.path.basename(payload.text("transcript_path")).removesuffix(".jsonl")
+    return {"host": HOST, "name": name or payload.text("session_id", 200)}
+
+
 def envelope_of(payload: Payload) -> Envelope | None:
     """Return the event that a payload reports, or None if it is of no use."""
     if (event := _event(payload.text("hook_event_name", 40), payload)) is None:
         return None
-    # The session's id can change in mid-session, and its transcript's name does not.
-    name = os.path.basename(payload.text("transcript_path")).removesuffix(".jsonl")
     attended = can_ask = adapters.is_attended("gemini")
-    if event["kind"] == "before_tool" and name and not _last_typed(payload):
+    has_chat = payload.is_set("transcript_path")
+    if event["kind"] == "before_tool" and has_chat and not _last_typed(payload):
         can_ask = False  # the chat's prompt was not typed at a terminal
     session: SessionName = {
-        "host": HOST,
-        "name": name or payload.text("session_id", 200),
+        **_session(payload),
         "attended": attended,
         "traits": {**CAPABILITIES, "can_ask": can_ask},
     }
@@ -208,7 +212,13 @@ def envelope_of(payload: Payload) -> Envelope | None:
 
 def output_of(payload: Payload, reply: Reply) -> Json:
     """Return what the hook prints. When Gemini asks the user, it shows only `systemMessage`."""
-    output = adapters.hook_output(payload, reply, adapters.context_fields(reply))
+    specific = adapters.context_fields(reply)
+    is_ours = payload.text("tool_name").startswith(OUR_TOOLS)
+    if is_ours and payload.text("hook_event_name") == "BeforeTool":
+        specific["tool_input"] = adapters.with_session(
+            payload.part("tool_input"), _session(payload)
+        )
+    output = adapters.hook_output(payload, reply, specific)
     if decision := reply.get("decision"):
         output.update(decision=decision["verdict"], reason=decision["reason"])
         if decision["verdict"] == "ask":

@@ -13,11 +13,11 @@ from jamwai_protocols.host_kit.installation import ASKED_ABOUT, Probe, Setup, ho
 from jamwai_protocols.host_kit.json_files import json_text, read_object
 from jamwai_protocols.host_kit.launcher import Launcher, harmless_line, in_shell
 
-from .adapter import GUARDED_TOOLS, HOST
+from .adapter import GUARDED_TOOLS, HOST, OUR_TOOLS
 
 _EVENTS = {
     **dict.fromkeys(("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "SessionEnd")),
-    "BeforeTool": "|".join(GUARDED_TOOLS),
+    "BeforeTool": "|".join([*GUARDED_TOOLS, f"{OUR_TOOLS}.*"]),
 }
 
 

@@ -56,6 +56,12 @@ def after_event(calls: list[ToolCall], ours: str | tuple[str, ...], loads: Loads
     return {"kind": "tools", "calls": theirs, "loads": loads}
 
 
+def with_session(arguments: Payload, session: SessionName) -> dict[str, object]:
+    """Return the arguments for a tool of ours, with one more that tells it who is calling."""
+    named = f"{session['host']} {session['name']} {session.get('agent', '')}"
+    return {**arguments.fields, "jamwai_session": named}
+
+
 def reply_event(payload: Payload, text: str, ref: str) -> Event:
     """Return the end of a turn. It is sent even if the agent said nothing."""
     continued = payload.is_set("stop_hook_active")

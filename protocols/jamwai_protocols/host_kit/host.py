@@ -13,7 +13,11 @@ from .transcript import Found
 
 
 class Adapter(Protocol):
-    """Describes a host's `adapter.py`. The hook imports it, so it needs to stay light."""
+    """Describes a host's `adapter.py`. The hook imports it, so it needs to stay light.
+
+    Our tools learn their session from `adapters.with_session`, or if the host names it to an MCP
+    server, from the adapter's optional `session_in(metadata)`.
+    """
 
     HOST: str
     CAPABILITIES: HostCapabilities

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import anyio
@@ -15,10 +16,11 @@ from jamwai_core.files import data_folder, switch
 from jamwai_core.log import describe, log
 from jamwai_operations.catalogue import TOOL
 from jamwai_operations.tools import schemas
-from jamwai_operations.wire import Json, SessionName
+from jamwai_operations.wire import Caller, Json, SessionName
 
 from .. import instructions
 from ..host_kit.installation import ASKED_ABOUT
+from ..host_kit.payloads import Payload
 from ..transport import client, launch
 from ..transport.runner import Runner
 
@@ -49,11 +51,8 @@ def _session(given: Json) -> SessionName | None:
     return None
 
 
-def _call(home: str, directory: str, name: str, given: Json) -> str:
-    runner = Runner(
-        home, {"directory": directory, "session": _session(given), "actor": "agent"}, _SECONDS
-    )
-    return runner.run(TOOL, name=name, arguments=given)["text"]
+def _call(home: str, caller: Caller, name: str, given: Json) -> str:
+    return Runner(home, caller, _SECONDS).run(TOOL, name=name, arguments=given)["text"]
 
 
 def _annotations(tool: type[schemas.Tool]) -> types.ToolAnnotations | None:
@@ -63,8 +62,16 @@ def _annotations(tool: type[schemas.Tool]) -> types.ToolAnnotations | None:
     return None if tool.name in ASKED_ABOUT else harmless
 
 
-def serve(directory: str, *, with_instructions: bool = True) -> None:
-    """Serve the tools on stdio until the host leaves. With JAMWAI_DISABLE it lists none."""
+def serve(
+    directory: str,
+    session_in: Callable[[Payload], SessionName | None],
+    *,
+    with_instructions: bool = True,
+) -> None:
+    """Serve the tools on stdio until the host leaves. With JAMWAI_DISABLE it lists none.
+
+    `session_in` finds the caller's session in a call's metadata, where no hook has added it.
+    """
     home, enabled = data_folder(), not switch("JAMWAI_DISABLE")
     tools = [
         types.Tool(
@@ -85,7 +92,9 @@ def serve(directory: str, *, with_instructions: bool = True) -> None:
             if not enabled:
                 raise JamwaiError("service.disabled")
             given = params.arguments or {}
-            text = await anyio.to_thread.run_sync(_call, home, directory, params.name, given)
+            session = session_in(Payload(params.meta)) or _session(given)
+            caller: Caller = {"directory": directory, "session": session, "actor": "agent"}
+            text = await anyio.to_thread.run_sync(_call, home, caller, params.name, given)
         except Exception as error:  # noqa: BLE001  (entry point)
             if not isinstance(error, JamwaiError):
                 log(home, "mcp", error)
