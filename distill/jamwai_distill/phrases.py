@@ -183,4 +183,4 @@ def _breaks_between_words(text: str, position: int, analyser: Analyser) -> bool:
     dictionary = analyser.dictionary
     breaks = accumulate(map(len, dictionary.segment(run[0])), initial=run.start())
     first = dictionary.segment(text[position : run.end()])[0]
-    return position in breaks or (len(first) > 1 and first in dictionary.known)
+    return position in breaks or (len(first) > 1 and first in dictionary)

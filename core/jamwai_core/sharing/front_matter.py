@@ -56,7 +56,8 @@ def parse(text: str) -> list[Field]:
     prepared = _FLOW_LIST.sub(_quote_items, text.translate(_SPACES))
     prepared = _BARE_GLOB.sub(lambda found: found[1] + _quoted(found[2]), prepared)
     try:
-        if any(isinstance(event, yaml.AliasEvent) for event in yaml.parse(prepared)):
+        events = yaml.parse(prepared) if "&" in prepared else ()  # an alias needs an anchor
+        if any(isinstance(event, yaml.AliasEvent) for event in events):
             raise InvalidInput(_BROKEN)  # aliases can nest without end
         root = yaml.compose(prepared, yaml.BaseLoader)
     except (yaml.YAMLError, RecursionError) as error:

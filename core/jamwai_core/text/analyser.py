@@ -138,12 +138,12 @@ class Analyser:
 
     def _thai_terms(self, word: str) -> tuple[str, ...]:
         for prefix in ("การ", "ความ"):  # they only turn a verb into a noun
-            if word.startswith(prefix) and word[len(prefix) :] in self.dictionary.known:
+            if word.startswith(prefix) and word[len(prefix) :] in self.dictionary:
                 return self._terms_of(word[len(prefix) :])
         # The dictionary holds many compounds, which would hide the glossary word inside them.
         for head in self.dictionary.prefixes(word)[:-1]:
             tail = word[len(head) :]
-            if tail in self.dictionary.known and min(len(head), len(tail)) >= _SHORTEST_PART:
+            if tail in self.dictionary and min(len(head), len(tail)) >= _SHORTEST_PART:
                 inner = [part for part in (head, tail) if part in self.glossary.meanings]
                 if inner:
                     terms = (term for part in inner for term in self._terms_of(part))

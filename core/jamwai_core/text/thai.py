@@ -20,9 +20,13 @@ class Dictionary:
         from pythainlp.corpus import thai_words
 
         self.added = frozenset(extra) - thai_words()
-        self.known = thai_words() | self.added
-        self.words = sorted(self.known)
+        self._listed = thai_words()
+        self.words = sorted([*self._listed, *self.added])
         self._recent = lru_cache(maxsize=2048)(self._segment)  # one text is split for several ends
+
+    def __contains__(self, word: str) -> bool:
+        """Return whether a word is known."""
+        return word in self._listed or word in self.added
 
     def prefixes(self, text: str, start: int = 0) -> list[str]:
         """Return the known words that begin at a position in a text, shortest first."""
@@ -43,7 +47,7 @@ class Dictionary:
             rest = compound[len(head) :]
             splits = [[rest], *([middle, rest[len(middle) :]] for middle in self._heads(rest))]
             for split in splits:
-                if split[-1] in self.known and len(split[-1]) > 1:
+                if split[-1] in self and len(split[-1]) > 1:
                     found += [head, *split]
         return list(dict.fromkeys(found))
 
