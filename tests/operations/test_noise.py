@@ -105,14 +105,54 @@ def test_what_recent_sessions_touch_outranks_what_older_ones_did(days):
     assert [row["id"] for row in days.do("opening")["results"]] == [lately, earlier, never]
 
 
-def test_after_a_long_opening_a_broad_pattern_brings_only_its_best_few(days):
+def fill_the_opening(days):
     for number in range(120):
         days.save(f"Rule {number}: {'keep it tidy, ' * 6}", kind="preference", scope="project")
-    broad = [days.save(f"Note {number} {'on code ' * 20}", files=["src/**"]) for number in range(8)]
-    exact = [days.save(f"Tip {number} {'on it ' * 25}", files=["src/a.py"]) for number in range(5)]
+
+
+@pytest.mark.parametrize(("pattern", "most"), [("*.py", 2), ("src/**", 2), ("src/pay/**", 4)])
+def test_after_a_long_opening_a_broad_pattern_brings_only_its_best_few(days, pattern, most):
+    fill_the_opening(days)
+    path = "src/pay/a.py"
+    broad = [days.save(f"Note {number} {'on code ' * 20}", files=[pattern]) for number in range(8)]
+    exact = [days.save(f"Tip {number} {'on it ' * 25}", files=[path]) for number in range(5)]
     assert not {*broad, *exact} & {*given(days.start("one"))}
-    brought = {memory for _ in range(6) for memory in given(days.call("Read", paths=["src/a.py"]))}
-    assert brought >= {*exact} and len(brought & {*broad}) == 2
+    brought = {memory for _ in range(6) for memory in given(days.call("Read", paths=[path]))}
+    assert brought >= {*exact} and len(brought & {*broad}) == most
+
+
+def test_after_a_long_opening_an_incidental_trigger_brings_nothing(days):
+    fill_the_opening(days)
+    more = " and so on" * 12
+    folder = days.save(f"The shop's pages are under web/{more}")
+    file = days.save(f"Prices in web/money.ts are in satang{more}")
+    schema = days.save(f"Dump the schema{more}", commands=["git commit", "dbctl"], files=["db/**"])
+    hooks = days.save(f"The hooks are slow{more}", commands=["git commit"])
+    for session in ("one", "two"):
+        assert not {folder, file, schema, hooks} & {*given(days.start(session))}
+    assert given(days.call("Read", paths=["web/money.ts"])) == [file]
+    assert given(days.shell("git commit -m x")) == [hooks]
+    assert given(days.call("Read", paths=["db/a.sql"])) == [schema]
+    assert given(days.shell("dbctl up", session="two")) == [schema]
+    assert {*given(days.shell("git commit web/a.ts", session="unopened"))} >= {schema, hooks}
+
+
+def test_a_rule_that_mentions_a_tool_that_nobody_runs_keeps_its_rank(days):
+    lesson = days.save("Fix the cause of a failure before going on", kind="lesson")
+    rule = days.save("Fix the cause of a failure, even in jest", kind="preference")
+    for session in "abc":
+        days.say("hello", session)
+        days.event("reply", session, text="I will fix the cause of this failure")
+    learning.catch_up(days.store)
+    assert [row["id"] for row in days.do("opening")["results"]] == [rule, lesson]
+
+
+def test_a_title_says_whose_memory_it_is_unless_an_opening_has(days):
+    days.save("Releases go out on Tuesday")
+    assert "The user's long-term memory" in days.start("one")
+    days.save(PORT, commands=["curl"])
+    assert "\nFor this step:\n" in days.shell("curl x")
+    assert "The user's memory, for this step:" in days.shell("curl x", session="unopened")
 
 
 def test_a_known_conflict_is_given_whole_newer_first_and_marked(bare):

@@ -1,13 +1,13 @@
 """What a memory is worth in an opening: its weight, times how likely a project is to need it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
 from ..projects import projects
-from ..storage.store import EACH, Store, each
+from ..storage.store import Store
 from ..storage.table_rules import CASCADES, TableRules, sql
 
-_KINDS = {"preference": 1.0, "lesson": 0.4, "decision": 0.15, "fact": 0.25}
+_KINDS = {"preference": 1.0, "lesson": 0.4, "fact": 0.4, "decision": 0.15}
 _FIRM = re.compile(
     r"(?i)\b(?:never|always|must|do not|don['’]t|before)\b|ห้าม|อย่า(?!ง)|ต้อง|เสมอ|ทุกครั้ง"
 )
@@ -18,7 +18,7 @@ _PER_PARTICULAR, _MOST_PARTICULARS = 0.8, 3
 _SHORTEST, _LONGEST = 100, 600  # characters; a length outside these counts as the nearer one
 _LENGTH_EFFECT = 0.6  # under 1, as a longer memory tends to hold more
 _CONTENDERS = 2500
-UNKNOWN = 0.2  # the likelihood of a memory that has not been compared with any session yet
+UNKNOWN = 0.4  # the likelihood of a memory that has not been compared with any session yet
 _FORGET_PROJECT = sql(
     "DELETE FROM likelihoods WHERE project = :old", "DELETE FROM learned WHERE project = :old"
 )
@@ -69,12 +69,6 @@ def contenders(store: Store, project: int | None) -> str:
         top.format(scope, _CONTENDERS) for scope in projects.scopes(store, project)
     )
     return f"w.memory IN ({scopes})"
-
-
-def likelihoods(store: Store, project: int | None, memories: Iterable[int]) -> dict[int, float]:
-    """Return how likely a project is to need each memory, of those for which that is known."""
-    known = f"SELECT memory, likelihood FROM likelihoods WHERE project = ? AND memory IN {EACH}"
-    return {row[0]: row[1] for row in store.rows(known, project, each(memories))}
 
 
 def eligible(store: Store, project: int, *, only_unlearned: bool) -> list[int]:

@@ -21,7 +21,7 @@ from . import upkeep
 
 _SESSIONS, _MOST_ROWS, _BATCH = 30, 1500, 500
 _ACTIVE_DAYS = 30
-_LEAST, _WITHOUT_TRIGGERS = 0.05, 0.2  # shares of sessions
+_LEAST, _WITHOUT_TRIGGERS = 0.02, 0.2  # shares of sessions
 _PRIOR_SESSIONS = 1  # so that a first session does not decide everything
 _FADING = 0.9  # what a session counts for, against the one after it
 _UNTOUCHED = 0.4  # what is left of a memory whose files no session has touched
@@ -98,7 +98,9 @@ def _share(values: list[float]) -> float:
 def _likelihood(terms: set[str], own: list[Trigger], sessions: list[_Footprint]) -> float:
     words = _share([len(terms & session.terms) for session in sessions]) / max(1, len(terms))
     fired = _share([any(map(session.calls.fires, own)) for session in sessions])
-    seen = math.sqrt(words) * (_LEAST + (fired if own else _WITHOUT_TRIGGERS))
+    if all(trigger.derived for trigger in own):  # a rule that names a tool holds without it too
+        fired = max(fired, _WITHOUT_TRIGGERS)
+    seen = math.sqrt(words * (_LEAST + fired))
     files = [trigger for trigger in own if trigger.role == Role.FILE]
     if files and not any(any(map(session.calls.fires, files)) for session in sessions):
         seen *= _UNTOUCHED

@@ -116,6 +116,11 @@ GROUPS = (
     Section.STALE,
 )  # of an opening, where lines carry no labels
 _UNLABELLED = (*GROUPS, Section.TRIGGERED, Section.FORESEEN, Section.RELEVANT, Section.CONFLICTING)
+_BRIEF_TITLES = {
+    Section.TRIGGERED: "For this step:",
+    Section.FORESEEN: "For the next step:",
+    Section.RELEVANT: "Apply if relevant:",
+}
 
 
 @dataclass(frozen=True)
@@ -130,11 +135,13 @@ class Choice:
     is_use: bool = False  # it matches so well that it counts towards the hot cache
     retracts: Sequence[int] = ()
     holds_in: str = ""  # the scope, if it is not one that the session's folder has
+    is_introduced: bool = False  # an opening has said whose memory this is, so its title need not
 
     @property
     def title(self) -> str:
         """The title above this line. In an opening, each wider scope gets a title of its own."""
-        title = self.section.value.strip("\0")
+        brief = _BRIEF_TITLES.get(self.section) if self.is_introduced else None
+        title = brief or self.section.value.strip("\0")
         if self.holds_in and title:
             return f"{title[:-1]} (only in {safe(self.holds_in, 60)}):"
         if self.memory and self.memory.scope is not Scope.PROJECT and self.section in GROUPS:

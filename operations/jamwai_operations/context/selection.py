@@ -151,6 +151,8 @@ def _fill(store: Store, request: SelectionRequest, seen: Seen, room: _Room) -> S
                 selection.left_out.append(offered)
                 continue
             choice = _placed(request, choice)
+            if seen.opening:
+                choice = replace(choice, is_introduced=True)
             judged.update([choice.memory.id] if choice.memory else [])
             objection = _objection(store, request, seen, choice)
             if not objection and (group := _fitted(choice, conflicts, selection, seen, room)):

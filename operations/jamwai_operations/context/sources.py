@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from jamwai_core.actions import ecosystems
 from jamwai_core.history.injections import Moment
-from jamwai_core.indexes import worth
 from jamwai_core.memories import hot_cache, pool, record
 from jamwai_core.memories.memory import Origin
 from jamwai_core.search import ranking
@@ -31,9 +30,9 @@ _WIDTH = 600  # characters of one memory in an opening
 _SHORTEST_LINE, _PAGE = 12, 60
 _OF_A_DOCUMENT = 0.04
 # What a match has to score beyond the usual threshold after a long opening.
-_AT_THE_FIRST_PROMPT, _AT_LATER_PROMPTS = 0.06, 0.15
-_PER_LIKELIHOOD, _USUAL_LIKELIHOOD = 0.04, 0.15
-_CLEAR, _MOST_CLEAR = 0.5, 6  # a score that is always enough, and how many of those are given
+_AT_THE_FIRST_PROMPT, _AT_LATER_PROMPTS, _BY_KEYWORDS = 0.03, 0.18, 0.06
+_PER_WORTH, _USUAL_WORTH = 0.06, 0.06
+_CLEAR = 0.5  # a score that is always enough
 _LOOKED_AT = 200  # with more memories left than this, one is taken to be of use
 
 
@@ -102,42 +101,46 @@ def first_touch(store: Store, request: SelectionRequest, seen: Seen) -> Iterator
                 yield offered
 
 
-def _is_good_enough(
-    store: Store, request: SelectionRequest, seen: Seen, found: Ranking
-) -> Callable[[Hit], bool]:
-    """Return the test that a hit has to pass to be given unasked.
-
-    A memory that missed a long opening is seldom needed, so it has to match better, and better
-    still if the project's sessions never touch its subject. The first prompt says what the session
-    is about, so it is believed sooner, and a long one is not held against it.
-    """
-    if not seen.had_long_opening:
-        return lambda hit: hit.score >= found.threshold
-    if not found.semantic:
-        return lambda hit: hit.score >= found.threshold + _AT_THE_FIRST_PROMPT
-    margin = _AT_THE_FIRST_PROMPT if request.sets_the_task else _AT_LATER_PROMPTS
-    known = worth.likelihoods(store, request.project, (hit.memory.id for hit in found.hits))
-
-    def passes(hit: Hit) -> bool:
-        familiar = math.log(known.get(hit.memory.id, _USUAL_LIKELIHOOD) / _USUAL_LIKELIHOOD)
-        least = found.usual_threshold + margin - _PER_LIKELIHOOD * familiar
-        return hit.score >= min(least, _CLEAR)
-
-    return passes
-
-
 def _best_hits(
     store: Store, request: SelectionRequest, seen: Seen, found: Ranking, hits: list[Hit]
 ) -> list[Hit]:
-    """Return the few best hits. Clear matches beyond them count too, if the model lacks them."""
-    is_good_enough = _is_good_enough(store, request, seen, found)
-    good = [hit for hit in ranking.near_the_best(hits) if is_good_enough(_as_a_match(hit))]
-    best = [*(hit for hit in hits if hit.settles and hit not in good), *good][:_MOST_RELEVANT]
-    if not (seen.had_long_opening and found.semantic):
-        return best
-    fresh = [hit for hit in hits if hit.memory.id not in seen.held]
-    clear = [hit for hit in fresh if hit.score >= _CLEAR and hit not in best]
-    return best + clear[: _MOST_CLEAR - sum(hit in best for hit in fresh)]
+    """Return the few hits that are to be given unasked, with those that the model has already."""
+    least = _least_scores(store, request, seen, found)
+    good = [
+        hit
+        for hit in (hits if seen.had_long_opening else ranking.near_the_best(hits))
+        if _as_a_match(hit).score >= least(hit)
+    ]
+    best = [*(hit for hit in hits if hit.settles and hit not in good), *good]
+    first = best[:_MOST_RELEVANT]
+    if not seen.had_long_opening:
+        return first
+    # Most of the best hits were in the opening, and must not take the places of the others.
+    lacking = [hit for hit in best if hit.memory.id not in seen.held][:_MOST_RELEVANT]
+    return [hit for hit in best if hit in first or hit in lacking]
+
+
+def _least_scores(
+    store: Store, request: SelectionRequest, seen: Seen, found: Ranking
+) -> Callable[[Hit], float]:
+    """Return what each hit has to score to be given unasked.
+
+    A memory that missed a long opening is seldom needed, so it has to match better, and the more
+    so the less it is worth. The first prompt says what the session is about, so it is believed
+    sooner, and a long one is not held against it.
+    """
+    if not seen.had_long_opening:
+        return lambda _: found.threshold
+    if not found.semantic:
+        return lambda _: found.threshold + _BY_KEYWORDS
+    margin = _AT_THE_FIRST_PROMPT if request.sets_the_task else _AT_LATER_PROMPTS
+    worths = pool.worth_of(store, request.project, (hit.memory.id for hit in found.hits))
+
+    def least(hit: Hit) -> float:
+        credit = _PER_WORTH * math.log(worths.get(hit.memory.id, _USUAL_WORTH) / _USUAL_WORTH)
+        return min(found.usual_threshold + margin - credit, _CLEAR)
+
+    return least
 
 
 def _as_a_match(hit: Hit) -> Hit:

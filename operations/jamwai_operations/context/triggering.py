@@ -18,7 +18,7 @@ from .choices import Choice, Omission, OmissionReason, Section, Seen, SelectionR
 
 _MOST_TRIGGERED = 3  # for one call
 _MOST_FORESEEN = 3  # for one prompt or step
-_MOST_BY_A_BROAD_PATTERN = 2  # in a context that has had a long opening
+_MOST_BY_A_BROAD_PATTERN = 2  # for each part that it names, after a long opening
 _CONSIDERED, _WIDTH = 60, 480
 _RULES = (Kind.PREFERENCE, Kind.LESSON)
 
@@ -40,15 +40,28 @@ def _ranked(store: Store, project: int, fired: list[Trigger]) -> Iterator[tuple[
             yield memory, best[memory.id]
 
 
-def _most(memory: Memory, trigger: Trigger) -> float:
-    """Return how many memories a pattern may bring after a long opening, if this is one of them.
+def _is_incidental(memory: Memory, trigger: Trigger) -> bool:
+    """Return whether a trigger says too little to bring a memory that missed a long opening.
 
-    A fact that only mentions a command is seldom about running it.
+    A fact that only mentions a command is seldom about running it, and a memory that mentions a
+    folder is seldom about all that is in it. Work on any part of a project goes through git, so
+    a memory that is about certain files waits for those, unless it is a preference.
     """
-    if trigger.derived and trigger.role == Role.COMMAND and memory.kind not in _RULES:
+    if trigger.role == Role.FILE:
+        is_folder = "." not in trigger.pattern.rpartition("/")[2] and "/" in trigger.pattern
+        return trigger.derived and is_folder and not memory.source_files
+    if trigger.derived:
+        return memory.kind not in _RULES
+    is_git = trigger.pattern.startswith("git ")
+    return is_git and bool(memory.files) and memory.kind is not Kind.PREFERENCE
+
+
+def _most(memory: Memory, trigger: Trigger) -> float:
+    """Return how many memories a pattern may bring after a long opening, if this is one of them."""
+    if _is_incidental(memory, trigger):
         return 0
     is_broad = trigger.derived or (trigger.role == Role.FILE and "*" in trigger.pattern)
-    return _MOST_BY_A_BROAD_PATTERN if is_broad else math.inf
+    return _MOST_BY_A_BROAD_PATTERN * max(1, trigger.specificity) if is_broad else math.inf
 
 
 def triggered(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Choice | Omission]:
@@ -118,7 +131,8 @@ def foreseen(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Ch
     fresh = [firing for firing in fired if firing.memory not in seen.held]
     for memory, firing in _ranked(store, project, fresh):
         is_guess = firing.role == Role.COMMAND and (firing.derived or memory.kind not in _RULES)
-        if (seen.had_long_opening and is_guess) or seen.objection(store, memory, project):
+        is_weak = seen.had_long_opening and (is_guess or _is_incidental(memory, firing))
+        if is_weak or seen.objection(store, memory, project):
             continue
         yield offer(Section.FORESEEN, memory, f"foreseen: {firing}", _WIDTH)
         given += 1
