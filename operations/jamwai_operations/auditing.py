@@ -16,7 +16,7 @@ from jamwai_core.guards.kinds import KINDS
 from jamwai_core.guards.rule_kind import Firmness
 from jamwai_core.history import interactions, sessions
 from jamwai_core.memories import record
-from jamwai_core.memories.memory import Memory
+from jamwai_core.memories.memory import Memory, readable
 from jamwai_core.projects import projects
 from jamwai_core.text.normal import one_line
 
@@ -143,7 +143,7 @@ def lines(result: Audit, language: str, most: int | None = None) -> Iterator[str
         key = "checking.audit_proposed" if guard.proposed else "checking.audit_stops"
         what = messages.text(key, language, what=comparing.description(guard))
         yield ""
-        yield f"#{row['id']:<4} {one_line(row['content'], 110)}"
+        yield f"#{row['id']:<4} {one_line(readable(None, row['content']), 110)}"
         yield f"      {one_line(what, 160)}"
         yield f"      {'; '.join(messages.text(key, language, **row) for key in _verdicts(row))}"
         for example in row["examples"]:

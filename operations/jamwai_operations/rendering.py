@@ -8,8 +8,7 @@ from functools import lru_cache
 from jamwai_core import messages
 from jamwai_core.history.capture import FENCE
 from jamwai_core.history.reading import InteractionJson
-from jamwai_core.memories import lesson_text
-from jamwai_core.memories.memory import MemoryJson, Origin, Scope, with_key
+from jamwai_core.memories.memory import MemoryJson, Origin, Scope, readable
 from jamwai_core.memories.profile import Sections
 from jamwai_core.text.normal import one_line
 
@@ -23,12 +22,25 @@ class StoredText(str):
     """A line that holds stored text, and so may be shown only inside the fence."""
 
 
+class MemoryLine(StoredText):
+    """The line of one memory."""
+
+    memory: int
+    is_whole: bool  # it is not cut, so a model that reads it needs the memory no more
+
+    def followed_by(self, note: str) -> "MemoryLine":
+        """Return the line with a note at its end."""
+        line = MemoryLine(self + note)
+        line.memory, line.is_whole = self.memory, self.is_whole
+        return line
+
+
 def safe(text: str, limit: int | None = None) -> str:
     """Return text on one line, with any tag that could close or imitate a fence defused."""
     return _TAG.sub("‹", re.sub(r"([<＜﹤])[<＜﹤\s]{8,}", r"\1", one_line(text, limit)))
 
 
-def memory_line(memory: MemoryJson, limit: int = 400) -> StoredText:
+def memory_line(memory: MemoryJson, limit: int = 400) -> MemoryLine:
     """Return a memory's line with its labels: kind, scope unless a project's, origin and date."""
     labels = [memory["kind"]]
     if memory["scope"] != Scope.PROJECT:
@@ -40,28 +52,28 @@ def memory_line(memory: MemoryJson, limit: int = 400) -> StoredText:
     else:
         labels.append(memory["origin"])
     labels.append(memory["created_at"][:10])
-    return StoredText(f"#{memory['id']} [{', '.join(labels)}] {_said(memory, limit)}")
+    return _line(memory, f"[{', '.join(labels)}] ", limit)
 
 
 @lru_cache(maxsize=512)  # every opening shows much the same memories
-def _safe_words(key: str | None, content: str, limit: int) -> str:
-    return safe(_words(key, content), limit)
+def _words(key: str | None, content: str, limit: int) -> tuple[str, bool]:
+    """Return a memory's words as a model may be shown them, and whether they are whole."""
+    words = readable(key, content)
+    return safe(words, limit), len(words) <= limit or len(one_line(words)) <= limit
 
 
-def _words(key: str | None, content: str) -> str:
-    return with_key(key, lesson_text.readable(content))
-
-
-def _said(memory: MemoryJson, limit: int) -> str:
+def _line(memory: MemoryJson, labels: str, limit: int) -> MemoryLine:
     """Return what a memory says, and then until when it holds and whether it is stale."""
+    words, is_whole = _words(memory["key"], memory["content"], limit)
     end = f" (until {memory['until']})" if memory["until"] else ""
-    return f"{_safe_words(memory['key'], memory['content'], limit)}{end}{_doubt(memory)}"
+    line = MemoryLine(f"#{memory['id']} {labels}{words}{end}{_doubt(memory)}")
+    line.memory, line.is_whole = memory["id"], is_whole
+    return line
 
 
-def shown_whole(memories: Iterable[MemoryJson], limit: int) -> list[int]:
-    """Return the ids of the memories whose lines are not cut at this limit."""
-    lengths = ((own["id"], len(one_line(_words(own["key"], own["content"])))) for own in memories)
-    return [memory for memory, length in lengths if length <= limit]
+def shown_whole(lines: Iterable[str]) -> list[int]:
+    """Return the ids of the memories that these lines show uncut."""
+    return [line.memory for line in lines if isinstance(line, MemoryLine) and line.is_whole]
 
 
 def _doubt(memory: MemoryJson) -> str:
@@ -69,11 +81,11 @@ def _doubt(memory: MemoryJson) -> str:
     return f" (stale: {safe(memory['stale'], 300)})" if memory["stale"] else ""
 
 
-def short_line(memory: MemoryJson, limit: int) -> StoredText:
+def short_line(memory: MemoryJson, limit: int) -> MemoryLine:
     """Return a memory's line without labels, to save tokens. One from a file keeps them."""
     if memory["origin"] == Origin.FILE:
         return memory_line(memory, limit)
-    return StoredText(f"#{memory['id']} {_said(memory, limit)}")
+    return _line(memory, "", limit)
 
 
 def interaction_line(item: InteractionJson, limit: int = 200, where: str = "") -> StoredText:

@@ -19,6 +19,9 @@ from .rendering import (
 )
 from .writing import Changed, Saved
 
+_NO_MEMORIES = "No memories."
+_VIA = " (#{from} {relation} #{to})"
+
 
 def titled(title: str, lines: Sequence[str]) -> list[str]:
     """Return the lines under a title, or nothing if there are none."""
@@ -80,19 +83,19 @@ def guarding(memory: Changed) -> list[str]:
 
 def memories(found: Sequence[MemoryJson], limit: int) -> list[str]:
     """Return a line for each memory, cut to `limit` characters."""
-    return [memory_line(memory, limit) for memory in found] or ["No memories."]
+    return [memory_line(memory, limit) for memory in found] or [_NO_MEMORIES]
 
 
 def recalled(result: Recalled, limit: int = 400) -> list[str]:
     """List the results of a search, and say so if they are weak or by keywords only."""
-    lines = memories(result["results"], limit)
-    for place, memory in enumerate(result["results"]):
-        if "via" in memory:
-            lines[place] = StoredText(
-                lines[place] + " (#{from} {relation} #{to})".format(**memory["via"])
-            )
+    lines: list[str] = [
+        memory_line(memory, limit).followed_by(
+            _VIA.format(**memory["via"]) if "via" in memory else ""
+        )
+        for memory in result["results"]
+    ]
     weak = ["Nothing matches well. These are only the nearest:"] if result["weak"] else []
-    return [*weak, *lines, *_keywords_only(result)]
+    return [*weak, *(lines or [_NO_MEMORIES]), *_keywords_only(result)]
 
 
 def history(result: History, limit: int = 200) -> list[str]:

@@ -54,6 +54,34 @@ def test_what_recall_has_shown_whole_is_not_given_again(bare):
     assert given(bare.say("which port does the billing service listen on?")[0]) == [long]
 
 
+@pytest.mark.parametrize("way", ["profile", "save", "/list", "/recall", "stop"])
+def test_what_any_answer_has_shown_whole_is_not_given_again(bare, way):
+    rule = "Install the billing packages with pnpm"
+    memory = bare.save(rule, kind="preference", commands=["pnpm"], forbids=["yarn"])
+    if way == "profile":
+        answer = use_tool(bare, "get_profile", named=True)
+    elif way == "save":
+        answer = use_tool(bare, "remember", named=False, content=f"{rule} or bun")
+    elif way == "stop":
+        call = payloads.tool_call("shell", "Bash", command="yarn")
+        caller = {"actor": "agent", "session": {"host": "test", "name": "one"}}
+        reply = bare.do("event", None, caller, event={"kind": "before_tool", "call": call})
+        answer = reply["decision"]["reason"]
+    else:
+        answer = bare.event("command", name=way[1:], text="billing" * (way == "/recall"))[0]
+    assert memory in given(answer)
+    assert given(bare.shell("pnpm add zod")) == []
+    assert memory in given(bare.shell("pnpm add zod", session="two"))
+
+
+@pytest.mark.parametrize("phrase", ["forget #1", "ลืม #1"])
+def test_what_a_phrase_has_ended_is_said_once(days, phrase):
+    days.save(PORT)
+    days.start("one")
+    answers = days.say(phrase)[0] + days.say("go on")[0]
+    assert "has forgotten #1" in answers and answers.count("#1") == 1
+
+
 def test_a_save_names_only_memories_on_its_own_subject(days, either_way):
     cues = ["commit my changes", "get this ready to merge"]
     days.tool("remember", content="Commit messages are written in the imperative mood", cues=cues)
@@ -166,8 +194,13 @@ def test_a_known_conflict_is_given_whole_newer_first_and_marked(bare):
         assert f"conflicts with the older #{older}" in text
         assert f"conflicts with the newer #{newer}" in text
     assert f"#{newer} conflicts with the older" in bare.tool("recall", query="billing service")
+    for answer in (
+        bare.event("command", "c", name="recall", text="billing service")[0],
+        bare.event("command", "d", name="list", text="")[0],
+    ):
+        assert {*given(answer)} == {older, newer} and "conflicts with the older" in answer
     bare.do("forget", id=newer)
-    assert "conflict" not in bare.shell("curl x", session="c")
+    assert "conflict" not in bare.shell("curl x", session="e")
 
 
 def test_an_opening_keeps_a_conflict_together_and_a_pin_known(days):
@@ -201,7 +234,8 @@ def test_a_lesson_is_given_as_sentences(days, parts, sentence):
     days.tool(
         "save_lesson", **dict(zip(("situation", "mistake", "correction"), parts, strict=True))
     )
-    assert f"#1 {sentence}\n" in days.start("one")
+    opening, notice = days.event("start")
+    assert f"#1 {sentence}\n" in opening and sentence[:50] in notice
 
 
 def test_a_prompt_is_embedded_only_if_a_memory_could_be_added(days, meaning, monkeypatch):

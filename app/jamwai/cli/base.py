@@ -13,6 +13,7 @@ import typer
 
 from jamwai_core import __version__
 from jamwai_core.errors import InvalidInput
+from jamwai_core.memories.memory import readable
 from jamwai_core.text.normal import one_line
 from jamwai_operations.rendering import last_day
 
@@ -130,7 +131,7 @@ def memory_line(memory: MemoryJson, limit: int | None = 300) -> str:
         marks.append(memory["state"])
     if memory["origin"] == "file":
         marks.append(f"from {memory['source']}")
-    text = f"{memory['key']}: {memory['content']}" if memory["key"] else memory["content"]
+    text = readable(memory["key"], memory["content"])
     return f"#{memory['id']:<4} {one_line(text, limit)}  ({one_line(', '.join(marks))})"
 
 

@@ -40,11 +40,11 @@ def in_opening(store: Store, context: Context) -> set[int]:
     return set(store.numbers(f"SELECT memory {_IN_CONTEXT} AND at_start", *context))
 
 
-def add(store: Store, context: Context, memories: Iterable[Memory], *, at_start: bool) -> None:
-    """Record that a context was given these memories in their current wording."""
+def open_with(store: Store, context: Context, memories: Iterable[Memory]) -> None:
+    """Record that a context was given these memories at its start, in their current wording."""
     store.db.executemany(
-        "REPLACE INTO given VALUES (?, ?, ?, ?, ?)",
-        ((*context, memory.id, memory.digest, at_start) for memory in memories),
+        "REPLACE INTO given VALUES (?, ?, ?, ?, 1)",
+        ((*context, memory.id, memory.digest) for memory in memories),
     )
 
 

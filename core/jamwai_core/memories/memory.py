@@ -16,6 +16,7 @@ from ..guards.shorthand import ShortLists
 from ..privacy.redact import MARK
 from ..projects.projects import GLOBAL
 from ..text.normal import digest, fold
+from . import lesson_text
 from .stamps import Stamps
 
 SHARED = "shared:"  # how the source key of a shared file's memory begins
@@ -279,6 +280,11 @@ class Memory(ShortLists):
         return with_key(self.key, self.content)
 
     @property
+    def readable(self) -> str:
+        """The text as it is shown on a line."""
+        return readable(self.key, self.content)
+
+    @property
     def scope(self) -> Scope:
         """Whether it is global, a workspace's or a project's."""
         if self.of_workspace:
@@ -311,6 +317,11 @@ _as_stored = attrgetter(*_SHOWN_AS_STORED)
 def with_key(key: str | None, content: str) -> str:
     """Return a memory's whole text, given its key and its content."""
     return f"{key}: {content}" if key else content
+
+
+def readable(key: str | None, content: str) -> str:
+    """Return a memory's whole text as it is shown on a line, with a lesson's parts as sentences."""
+    return with_key(key, lesson_text.readable(content))
 
 
 def is_expired(said: Draft | Memory, today: date) -> bool:

@@ -30,6 +30,7 @@ class SelectionRequest:
     known: Sequence[Memory] = ()  # the memories that those notes show
     forgetting: bool = False  # so nothing is volunteered
     quoted: Sequence[int] | None = ()  # sessions that the notes quote; None if that is not known
+    ended: Sequence[int] = ()  # the memories that the notes say no longer hold
     actions: Sequence[Action] = ()  # the calls of a step
     ecosystems: Set[str] = frozenset()  # that the checkout is seen to use
     prompt: str = ""  # what the agent is asked to do

@@ -8,6 +8,7 @@ from jamwai_core.memories import links, record
 from jamwai_core.memories.memory import Memory
 from jamwai_core.storage.store import Store
 
+from ..rendering import MemoryLine, memory_line
 from .choices import Choice, Section, Seen, offer
 
 _WIDTH, _MOST_RIVALS = 380, 3
@@ -51,6 +52,21 @@ class Conflicts:
         if not (choice.memory and choice.line and (rivals := self.rivals_of(choice.memory))):
             return choice
         return replace(choice, line=choice.line + mark(choice.memory, rivals))
+
+    def among(self, lines: list[str]) -> list[str]:
+        """Return an answer's lines, and after them its conflicts and the sides that it lacks."""
+        shown = {line.memory for line in lines if isinstance(line, MemoryLine)}
+        pairs: dict[str, None] = {}
+        others = []
+        linked = sorted(shown & self._linked.keys())
+        for memory in record.served_among(self._store, self._project, linked):
+            for rival in self.rivals_of(memory):
+                older, newer = sorted((memory, rival), key=age)
+                pairs[f"#{newer.id} conflicts with the older #{older.id}."] = None
+                if rival.id not in shown:
+                    shown.add(rival.id)
+                    others.append(memory_line(rival.json(), _WIDTH))
+        return [*lines, *pairs, *others]
 
     def together(self, choice: Choice, seen: Seen, given: list[Choice]) -> list[Choice]:
         """Return a choice with those of its rivals that the model lacks, newest first.

@@ -53,7 +53,8 @@ def record(
             uses.count(store, used, request.project or 0, context.session, "prompt")
         if text:
             given.retract(store, context, selection.retracted)
-            given.add(store, context, selection.memories, at_start=request.moment is Moment.START)
+            note = given.open_with if request.moment is Moment.START else given.keep
+            note(store, context, selection.memories)
             items = _items(selection)
             for item in items:
                 if triggering.get(item["id"], cause) != cause:

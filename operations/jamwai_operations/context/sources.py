@@ -12,6 +12,7 @@ from jamwai_core.search import ranking
 from jamwai_core.search.ranking import Hit, Ranking
 from jamwai_core.storage.store import Store
 
+from ..rendering import MemoryLine, shown_whole
 from .choices import (
     Choice,
     Omission,
@@ -36,9 +37,13 @@ _CLEAR = 0.5  # a score that is always enough
 _LOOKED_AT = 200  # with more memories left than this, one is taken to be of use
 
 
-def notes(_store: Store, request: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
+def notes(store: Store, request: SelectionRequest, _seen: Seen) -> Iterator[Choice]:
     """Offer the notes of a phrase or a command, and mark the memories that they show as given."""
-    yield from (Choice(Section.NOTES, line) for line in request.notes)
+    ids = shown_whole(request.notes)
+    shown = {own.id: own for own in record.served_among(store, request.project, ids)} if ids else {}
+    for line in request.notes:
+        memory = shown.get(line.memory) if isinstance(line, MemoryLine) else None
+        yield Choice(Section.NOTES, line, memory, "phrase" if memory else "")
     yield from (Choice(Section.NOTES, "", memory, "phrase") for memory in request.known)
 
 
@@ -54,7 +59,10 @@ def changes(store: Store, request: SelectionRequest, seen: Seen) -> Iterator[Cho
         for project in (request.project, *seen.elsewhere)
         for memory in record.served_among(store, project, seen.held)
     }
-    if gone := [id for id in seen.held if id not in current][:_MOST_RETRACTED]:
+    lost = [id for id in seen.held if id not in current]
+    if said := [id for id in lost if id in request.ended]:
+        yield Choice(Section.NOTES, "", retracts=said)
+    if gone := [id for id in lost if id not in said][:_MOST_RETRACTED]:
         ids = ", ".join(f"#{id}" for id in gone)
         yield Choice(Section.NOTES, f"No longer true, disregard: {ids}", retracts=gone)
     for memory in current.values():

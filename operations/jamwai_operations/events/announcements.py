@@ -51,7 +51,7 @@ def _breaks(request: RequestContext, waiting: list[Notice]) -> Iterator[str]:
     """Yield one line for all the rules that the agent has left broken."""
     for event in _BREAKS:
         memories = (notice.memory for notice in waiting if notice.event == event)
-        if rules := {f"#{own.id} {one_line(own.text, 70)}": None for own in memories if own}:
+        if rules := {f"#{own.id} {one_line(own.readable, 70)}": None for own in memories if own}:
             yield messages.text(f"notice.{event}", request.language, rules=" · ".join(rules))
 
 
@@ -69,9 +69,9 @@ def _lines(request: RequestContext, notice: Notice) -> Iterator[str]:
         yield messages.text(f"notice.{notice.event}", tongue, other=notice.other)
         return
     scope = _standing(notice, memory, tongue)
-    text = one_line(memory.text, 70)
+    text = one_line(memory.readable, 70)
     replaced = lookup.by_ids(request.store, [notice.other or 0])
-    old = "".join(one_line(other.text, 70) for other in replaced)
+    old = "".join(one_line(other.readable, 70) for other in replaced)
     yield messages.text(
         f"notice.{notice.event}",
         tongue,

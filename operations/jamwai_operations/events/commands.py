@@ -34,6 +34,7 @@ from jamwai_core.search import ranking
 from jamwai_distill import last_day, statements
 
 from .. import auditing, guards, handoffs, history, reading, reports, upkeep, writing
+from ..context.conflicts import Conflicts
 from ..rendering import StoredText, memory_line, safe
 from ..request_context import RequestContext
 from ..wire import Request
@@ -79,6 +80,7 @@ class CommandResult:
     notice: str = ""
     close: list[Memory] = field(default_factory=list)  # that the lines name, to be given if need be
     quoted: list[int] | None = field(default_factory=list)  # as in a `SelectionRequest`
+    ended: list[int] = field(default_factory=list)  # memories that the lines say no longer hold
 
 
 class Matches(TypedDict):
@@ -132,7 +134,7 @@ def remember(request: RequestContext, command: UserCommand) -> CommandResult:
     lines = [f"Jamwai has done this; do not save it again. {head}", memory_line(result, 300)]
     if result["replaced"]:
         lines.append(_REWORD)
-    return CommandResult([*lines, *rest], [result["id"]])
+    return CommandResult([*lines, *rest], [result["id"]], ended=result["replaced"])
 
 
 def _forget(request: RequestContext, command: UserCommand) -> CommandResult:
@@ -143,7 +145,8 @@ def _forget(request: RequestContext, command: UserCommand) -> CommandResult:
         forgotten = writing.forget(request, id=matches["ids"][0])["id"]
         advice = "Do not apply it or repeat its text."
         return CommandResult(
-            [f"Jamwai has forgotten #{forgotten} (restorable for 7 days). {advice}"]
+            [f"Jamwai has forgotten #{forgotten} (restorable for 7 days). {advice}"],
+            ended=[forgotten],
         )
     found = record.served_among(request.store, request.project, matches["ids"])
     if not found:
@@ -195,7 +198,9 @@ def _restore(request: RequestContext, command: UserCommand) -> CommandResult:
     result = writing.restore(request, id=int(command.payload))
     replaced = "".join(f" #{old_id} no longer holds." for old_id in result["replaced"])
     return CommandResult(
-        [f"Jamwai has restored this.{replaced}", memory_line(result)], [result["id"]]
+        [f"Jamwai has restored this.{replaced}", memory_line(result)],
+        [result["id"]],
+        ended=result["replaced"],
     )
 
 
@@ -328,6 +333,10 @@ def _answer(lines: list[str]) -> CommandResult:
     return CommandResult(["Jamwai's answer, for you to pass on:", *lines], quoted=None)
 
 
+def _memories(request: RequestContext, lines: list[str]) -> CommandResult:
+    return _answer(Conflicts(request.store, request.here).among(lines))
+
+
 def _audit(request: RequestContext, command: UserCommand) -> CommandResult:
     days = re.search(r"\d{1,5}", command.payload)
     result = auditing.audit(request, days=int(days[0]) if days else auditing.DAYS, brief=True)
@@ -345,20 +354,20 @@ def _search_history(request: RequestContext, command: UserCommand) -> CommandRes
 
 
 def _recall(request: RequestContext, command: UserCommand) -> CommandResult:
-    return _answer(reports.recalled(reading.recall(request, query=command.payload)))
+    return _memories(request, reports.recalled(reading.recall(request, query=command.payload)))
 
 
 def _list(request: RequestContext, command: UserCommand) -> CommandResult:
     found = reading.listing(request, kind=command.payload.rstrip("s"), limit=20)
-    return _answer(reports.memories(found["results"], 140))
+    return _memories(request, reports.memories(found["results"], 140))
 
 
 def _profile(request: RequestContext, _: UserCommand) -> CommandResult:
-    return _answer(reports.profile(reading.profile(request)))
+    return _memories(request, reports.profile(reading.profile(request)))
 
 
 def _hot_cache(request: RequestContext, _: UserCommand) -> CommandResult:
-    return _answer(reports.memories(reading.hot_cache(request)["results"], 200))
+    return _memories(request, reports.memories(reading.hot_cache(request)["results"], 200))
 
 
 _COMMANDS: dict[str, Callable[[RequestContext, UserCommand], CommandResult]] = {

@@ -91,7 +91,7 @@ def lines(request: RequestContext, notice: Notice) -> Iterator[str]:
     else:
         what = guard_wording.stopped_by(memory.json(), tongue, proposed=True)
         if what or notice.event == "guard_ended":
-            named = {"id": memory.id, "text": one_line(memory.text, 70), "what": what}
+            named = {"id": memory.id, "text": one_line(memory.readable, 70), "what": what}
             file = one_line(memory.source or "", 60)
             yield messages.text(key, tongue, **named, file=file, count=notice.other)
 
@@ -103,7 +103,7 @@ def _run_lines(request: RequestContext, batch: int) -> Iterator[str]:
     counts = {"added": len(added), "changed": len(changes) - len(added), "batch": batch}
     yield messages.text("first_day.distilled", tongue, **counts)
     for memory in added[:_MOST_NAMED]:
-        yield f"  #{memory.id} {one_line(memory.text, 70)}"
+        yield f"  #{memory.id} {one_line(memory.readable, 70)}"
     changed = lookup.by_ids(store, [change.memory for change in changes])
     if count := sum(any(guard.proposed for guard in memory.guards) for memory in changed):
         yield messages.text("first_day.guards_wait", tongue, count=count)

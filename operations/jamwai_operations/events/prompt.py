@@ -92,6 +92,7 @@ def occasion_of(
         known=[request.memory(known_id) for known_id in outcome.known],
         forgetting=reading.phrase.intent is Intent.FORGET,
         quoted=outcome.quoted,
+        ended=outcome.ended,
         prompt=reading.task,
     )
 
@@ -146,7 +147,13 @@ def on_command(context: EventContext, event: SlashCommand) -> Reply:
     outcome = commands.carry_out(request, UserCommand(event["name"], text))
     known = [request.memory(known_id) for known_id in outcome.known]
     occasion = SelectionRequest(
-        Moment.PROMPT, request.project, (), outcome.lines, known, forgetting, outcome.quoted
+        Moment.PROMPT,
+        request.project,
+        notes=outcome.lines,
+        known=known,
+        forgetting=forgetting,
+        quoted=outcome.quoted,
+        ended=outcome.ended,
     )
     return {
         "context": context.give(context.select(occasion, context.seen(), COMMAND)),

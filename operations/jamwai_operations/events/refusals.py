@@ -9,7 +9,7 @@ from jamwai_core.memories.memory import Memory
 from jamwai_core.text.normal import one_line
 
 from .. import OUR_DENIAL, OUR_QUESTION, OUR_REFUSAL, REFUSAL_END
-from ..rendering import fenced, memory_line, safe
+from ..rendering import fenced, memory_line, safe, shown_whole
 
 _FINDINGS_SHOWN = 4  # for each guard
 _ROOM, _SHORTEST, _LONGEST = 3000, 80, 600  # characters, for the memories' own words
@@ -39,6 +39,12 @@ def _body(found: Sequence[Broken]) -> list[str]:
     memories = memories_of(found)
     width = min(max(_ROOM // len(memories), _SHORTEST), _LONGEST)
     return [*_advice(found), fenced(memory_line(memory.json(), width) for memory in memories)]
+
+
+def shown_in(reason: str, found: Sequence[Broken]) -> list[int]:
+    """Return the ids of the memories whose whole words a reason shows to the agent."""
+    lines = (memory_line(memory.json(), _LONGEST) for memory in memories_of(found))
+    return shown_whole(line for line in lines if line in reason)
 
 
 def _way_past(found: Sequence[Broken], otherwise: str) -> str:
@@ -80,7 +86,7 @@ def notices(key: str, found: Sequence[Broken], language: str) -> list[str]:
     """Return a line for the user about each memory."""
     return [
         messages.text(
-            f"notice.{key}", language, id=memory.id, text=one_line(memory.text, _IN_A_NOTICE)
+            f"notice.{key}", language, id=memory.id, text=one_line(memory.readable, _IN_A_NOTICE)
         )
         for memory in memories_of(found)
     ]

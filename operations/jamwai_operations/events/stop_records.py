@@ -7,8 +7,9 @@ from jamwai_core.enforcement import stops
 from jamwai_core.enforcement.stops import NewStop, StopKind
 from jamwai_core.enforcement.verdicts import Broken
 from jamwai_core.guards.situation import Situation
-from jamwai_core.history import injections, sent_texts
+from jamwai_core.history import given, injections, sent_texts
 from jamwai_core.history.injections import Item, Moment
+from jamwai_core.memories import record
 from jamwai_core.storage import requests
 from jamwai_core.text.normal import digest, one_line
 
@@ -34,6 +35,9 @@ def add(
         items = [Item(id=memory, reason=rule, score=None) for memory, rule in rules.items()]
         injection = injections.add(store, session, Moment.GUARD, None, reason, items)
         sent_texts.put(store, injection, reason)
+        # Another project's memory would be taken for one that has ended.
+        shown = record.served_among(store, context.request.here, refusals.shown_in(reason, found))
+        given.keep(store, context.request.context, shown)
     keeps = context.captures and not context.session.muted
     for broken in {(own.memory.id, own.guard.digest): own for own in reversed(found)}.values():
         subject = _subject(broken, call) if keeps else None

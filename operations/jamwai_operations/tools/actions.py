@@ -1,7 +1,7 @@
 """What each tool does: an operation, and its result as compact text."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import singledispatch
 from typing import TypedDict
 
@@ -10,12 +10,12 @@ from jamwai_core.guards import comparing
 from jamwai_core.history.interactions import InteractionKind
 from jamwai_core.memories import record, saving
 from jamwai_core.memories.links import Relation
-from jamwai_core.memories.memory import Kind, Memory, MemoryJson, State
+from jamwai_core.memories.memory import Kind, Memory, State
 from jamwai_core.projects import projects, workspaces
 from jamwai_core.storage.store import Store
 
 from .. import handoffs, history, reading, reports, told, upkeep, writing
-from ..context.conflicts import Conflicts, age
+from ..context.conflicts import Conflicts
 from ..distilling import paging
 from ..distilling import saving as distilling
 from ..rendering import StoredText, fenced, interaction_line, memory_line, safe, shown_whole
@@ -70,6 +70,7 @@ def run(request: RequestContext, *, name: str, arguments: Mapping[str, object]) 
             lines.append("More were left out. Ask for fewer.")
             break
         lines.append(line)
+    told.note(request, shown_whole(lines))
     holds_stored_text = any(isinstance(line, StoredText) for line in lines)
     return {"text": fenced(lines) if holds_stored_text else "\n".join(lines)}
 
@@ -173,28 +174,12 @@ def _save_lesson(tool: schemas.SaveLesson, request: RequestContext) -> list[str]
     return _saved(request, saved)
 
 
-def _conflicts(request: RequestContext, found: Sequence[MemoryJson], width: int) -> list[str]:
-    """Say which memories conflict, and show the other side where it was not found."""
-    known, shown = Conflicts(request.store, request.here), {memory["id"] for memory in found}
-    pairs: dict[str, None] = {}
-    others = []
-    for memory in record.served_among(request.store, request.here, sorted(shown)):
-        for rival in known.rivals_of(memory):
-            older, newer = sorted((memory, rival), key=age)
-            pairs[f"#{newer.id} conflicts with the older #{older.id}."] = None
-            if rival.id not in shown:
-                shown.add(rival.id)
-                others.append(memory_line(rival.json(), width))
-    return [*pairs, *others]
-
-
 @_act.register
 def _recall(tool: schemas.Recall, request: RequestContext) -> list[str]:
     query, related = tool.query or tool.topic or "", bool(tool.include_related)
     found = reading.recall(request, query=query, limit=tool.limit, kind=tool.kind, related=related)
     width = 1500 if len(found["results"]) <= _FEW else 500
-    lines = [*reports.recalled(found, width), *_conflicts(request, found["results"], width)]
-    told.note(request, shown_whole(found["results"][: _LONGEST_REPLY // (2 * width)], width))
+    lines = Conflicts(request.store, request.here).among(reports.recalled(found, width))
     if request.visited:
         lines += reports.repositories(found["results"])
     if not tool.kind:
@@ -207,7 +192,7 @@ def _recall(tool: schemas.Recall, request: RequestContext) -> list[str]:
 
 @_act.register
 def _get_profile(_: schemas.GetProfile, request: RequestContext) -> list[str]:
-    return reports.profile(reading.profile(request))
+    return Conflicts(request.store, request.here).among(reports.profile(reading.profile(request)))
 
 
 @_act.register
@@ -295,7 +280,7 @@ def _update(tool: schemas.UpdateMemory, request: RequestContext) -> list[str]:
     ]
     if memory["state"] == State.ACTIVE:
         lines.append(memory_line(memory, _BRIEF))
-    is_known = tool.content or memory["state"] != State.ACTIVE or shown_whole([memory], _BRIEF)
+    is_known = tool.content or memory["state"] != State.ACTIVE
     told.note(request, [old for result in results for old in result["replaced"]])
     told.note(request, [tool.id] if is_known else [])
     lines += reports.guarding(memory)
