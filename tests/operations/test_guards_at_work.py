@@ -329,3 +329,47 @@ def test_check_says_that_a_binary_file_was_not_read(guarded, world):
     sh(world.shop, r"printf '\211PNG\0\0\0\1' | tee a.png src/a.png > src/b.png; git add src/a.png")
     [warning] = world.api().check()["warnings"]
     assert warning["path"] == "src/a.png" and warning["message"].endswith(": 2)")
+
+
+TESTED = {"rule": "require", "patterns": ["make test"]}
+DOCUMENTED = {"rule": "require_change", "patterns": ["db/**"], "files": ["src/**"]}
+
+
+@pytest.mark.parametrize("adding", ["git add src '*.sql'", "git diff --name-only | xargs git add"])
+def test_two_files_that_are_committed_together_keep_the_rule_for_that_turn(guarded, adding):
+    agent = guarded({**DOCUMENTED, "at": ["git commit", "done"]})
+    agent.script(f"echo a | tee -a src/app.js {OLD}; git add src")
+    assert not agent.run(f"{adding} && git commit -qm a") and not agent.stop()
+    agent.prompt()
+    agent.script("echo b >> src/app.js")
+    assert agent.stop()
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["git merge -q --no-ff --no-commit other && sh -c :", "git commit -qm a"],
+        ["git switch -q other && echo a >> src/app.js && git commit -qa --amend --no-edit"],
+    ],
+)
+def test_another_branchs_work_is_not_the_agents_for_being_committed_again(guarded, lines):
+    agent = guarded(PROTECT)
+    sh(agent.folder, f"git switch -qc other; echo a >> {OLD}; git commit -qam a; git switch -q -")
+    assert not any(map(agent.run, lines)) and not agent.stop()
+
+
+def test_gits_own_files_and_ignored_ones_void_no_pass(guarded, world):
+    committed(world.shop, {".gitignore": "dist/\n"})
+    agent = guarded(TESTED)
+    agent.write("src/app.js", "a\n")
+    agent.shell("make test")
+    agent.run("echo a > .git/MESSAGE")
+    assert not agent.shell("rm -rf dist .git/index.lock /nowhere/a && git commit -aF .git/MESSAGE")
+    assert agent.shell("rm -rf db && git commit -am a")
+
+
+def test_a_run_with_the_changes_stashed_is_no_pass(guarded):
+    agent = guarded(TESTED)
+    agent.write("src/app.js", "a\n")
+    agent.shell("git stash && make test && git stash pop")
+    assert agent.shell("git commit -am a")

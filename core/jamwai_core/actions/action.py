@@ -210,7 +210,7 @@ def texts_of(step: Step) -> Iterator[TextEdit]:
 
 def is_edit(path: str) -> bool:
     """Return whether writing there changes the project, so that a check has to pass again."""
-    return not (path.startswith("/") or path.endswith((".log", ".out")))
+    return not (path.startswith(("/", ".git/")) or path.endswith((".log", ".out")))
 
 
 def _expanded(word: str, folder: str, finder: Sequence[str]) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Which required commands a call has run, and how each of them ended."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from ..actions.action import is_edit
 from ..guards.guard import Guard
@@ -27,12 +28,21 @@ def runs_in(
     steps = situation.action.steps if situation.action else []
     edits = (step.place for step in steps if step.command.words and any(map(is_edit, step.written)))
     last_edit = max(edits, default=-1)
+    # What runs between `git stash` and `git stash pop` tries the files without their changes.
+    stashes = [own for own in situation.commands if own.words.command == "git stash"]
+    stashed = {
+        place
+        for first, second in pairwise(stashes)
+        if second.words.arguments[:1] in (["pop"], ["apply"])
+        for place in range(first.step.place, second.step.place)
+    }
     required = (guard for guard in guards if KINDS[guard.rule].orders_a_command)
     for pattern in dict.fromkeys(pattern for guard in required for pattern in guard.patterns):
         found = [
             command
             for command in situation.matching(pattern)
             if command.words.flags & _ONLY_ASKING <= set(pattern.split())
+            and command.step.place not in stashed
         ]
         for command in found[-1:]:
             ended = time if command.step.place >= last_edit else time - 1

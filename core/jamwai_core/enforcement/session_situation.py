@@ -246,8 +246,17 @@ class SessionSituation(Situation):
 
     @cached_property
     def _unseen(self) -> list[ChangedFile]:
-        named = list(self._in_states(FileState.UNSEEN))
-        paths = [change.path for change in named[:_MOST_ASKED]]
+        return self._not_ignored(list(self._in_states(FileState.UNSEEN)))
+
+    def edits_before(self, occurrence: Occurrence) -> Changes:
+        """Leave out the files that git ignores, as in `rm -rf dist && git commit`."""
+        key = ("before", str(occurrence.invocation and occurrence.invocation.step.place))
+        if key not in self._changes:
+            self._changes[key] = Changes(self._not_ignored(list(super().edits_before(occurrence))))
+        return self._changes[key]
+
+    def _not_ignored(self, named: list[ChangedFile]) -> list[ChangedFile]:
+        paths = [change.path for change in named[:_MOST_ASKED] if change.path[0] != "/"]
         if not (paths and self.place):
             return named
         ignored = git_changes.are_ignored(self.place, paths, self.seconds_left)
@@ -271,7 +280,8 @@ class SessionSituation(Situation):
             own = Changes([*self.changes(occurrence), *coming])
             return own, own
         own = Changes([*self.standing_changes(occurrence), *coming])
-        paths = [*status.files, *(change.path for change in (*self.changes(occurrence), *coming))]
+        made = own if occurrence.at == DONE else (*self.changes(occurrence), *coming)
+        paths = [*status.files, *(change.path for change in made)]
         if occurrence.is_commit and occurrence.invocation:
             landing = set(self._to_commit(occurrence.invocation, status, coming))
             own = Changes(change for change in own if change.path in landing)
@@ -306,16 +316,18 @@ class SessionSituation(Situation):
                     command.action.checkout.path(name, command.step.folder)
                     for name in words.arguments
                 ]
+                is_fed = bool(command.step.command.fed_by)  # as by `xargs`
                 if (
                     "." in named
                     or (command.step.command.computed and command is not commit)
-                    or (words.command == "git add" and "--all" in words.flags and not named)
+                    or (command is not commit and not named and (is_fed or "--all" in words.flags))
                 ):
                     yield from paths
                 elif words.flags & {"--all", "--update"} and not named:
                     yield from (*tracked, *(change.path for change in coming))
                 elif named:
-                    yield from globs.PathIndex(paths).covered_by([f"/{name}" for name in named])
+                    specs = [name if name.startswith("*") else f"/{name}" for name in named]
+                    yield from globs.PathIndex(paths).covered_by(specs)
 
     def last_run(self, pattern: str) -> Run | None:
         """Return how a required command last ended in this working tree."""

@@ -15,6 +15,7 @@ from ..decoding import source_text
 from ..guards import expressions
 from ..guards.changes import Line, line_hash
 from ..guards.guard import Guard
+from ..guards.kinds import KINDS
 from ..guards.situation import Situation
 from ..messages import message
 from ..projects import git_changes
@@ -52,7 +53,7 @@ def source_of(situation: Situation) -> Source | None:
             verb in _BRINGING
             or (verb == "checkout" and command.step.written)
             or (verb == "restore" and "--source" in words.flags)
-            or "--squash" in words.flags
+            or (verb in _MOVING and words.flags & {"--squash", "--no-commit"})
         ):
             sources.add(Source.GIT)
         elif verb in _MOVING or words.command == "gh pr checkout":
@@ -184,9 +185,8 @@ class Watcher:
 
     def _watched(self, paths: Sequence[str]) -> set[str]:
         index = globs.PathIndex(paths)
-        lists = {
-            guard.patterns if guard.rule == "protect" else guard.files for guard in self._guards
-        }
+        lists = {guard.files for guard in self._guards if guard.rule != "protect"}
+        lists |= {own.patterns for own in self._guards if KINDS[own.rule].pattern_type == "glob"}
         return {path for patterns in lists for path in index.covered_by(patterns)}
 
     def _update(

@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from io import BytesIO
+from itertools import pairwise
 from typing import NamedTuple
 
 from .repository import Place, git, git_output
@@ -103,15 +104,17 @@ def committed_here(place: Place, since: str, seconds: float) -> dict[str, str]:
     What a pull, a merge or a rebase brought is not among them. Each comes with its earlier hash.
     """
     moves = git(place, "reflog", f"-{_RECENT_MOVES}", "--format=%H %gs", seconds=seconds) or ""
-    made = []
-    for commit, _, how in (line.partition(" ") for line in moves.splitlines()):
+    made = ""  # each commit with the one before it, so that an amended one counts only for its news
+    for move, earlier in pairwise([*moves.splitlines(), ""]):
+        commit, _, how = move.partition(" ")
         if commit == since:
             break
         if _OWN_COMMIT.match(how):
-            made.append(commit)
-    listing = ("show", "--format=", "--raw", "-z", "--no-abbrev", "--no-renames", *made, "--")
-    output = (_text(place, listing, seconds) or "") if made else ""
-    return {path: _hash_or_absent(earlier) for earlier, path in _RAW.findall(output)}
+            made += f"{commit} {earlier.partition(' ')[0]}".strip() + "\n"
+    listing = ("diff-tree", "--stdin", "--root", "-r", "-z", "--no-abbrev", "--no-renames")
+    output = (git_output(place, listing, seconds, made.encode()) or b"") if made else b""
+    found = _RAW.findall(output.decode(errors="replace"))
+    return {path: _hash_or_absent(earlier) for earlier, path in found}
 
 
 def blobs(place: Place, names: Sequence[str], seconds: float) -> dict[str, bytes]:
