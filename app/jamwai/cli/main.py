@@ -1,5 +1,6 @@
 """The `jamwai` command's entry point."""
 
+import gc
 import io
 import os
 import sys
@@ -8,6 +9,8 @@ from jamwai_core.errors import JamwaiError, UnknownChoice
 from jamwai_core.files import data_folder
 
 from .. import hosts
+
+_COLLECT_AFTER = 20_000  # new objects; at Python's 700, collecting takes a seventh of a long audit
 
 
 def _run(arguments: list[str]) -> int:
@@ -66,6 +69,7 @@ def _fail(status: int, key: str, /, **values: object) -> int:
 
 def main() -> None:
     """Run a command and exit. Every failure becomes one line on stderr, never a traceback."""
+    gc.set_threshold(_COLLECT_AFTER)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")

@@ -32,7 +32,7 @@ def undo(store: Store, batch: int | None) -> Undone:
     """Take a batch back. With none named it is the newest, so undoing twice changes nothing."""
     known = batches.listing(store, _EVERY, with_steps=batch is not None)
     if (chosen := next((own for own in known if batch in (None, own["id"])), None)) is None:
-        raise NotFound("memory_fields.no_batch")
+        raise NotFound("memory_fields.no_batch" if known else "memory_fields.no_batches")
     result = Undone(batch=chosen["id"], binned=0, restored=0, left=[], already=chosen["undone"])
     if chosen["undone"]:
         return result

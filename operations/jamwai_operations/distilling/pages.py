@@ -17,7 +17,7 @@ LARGEST = 9500  # bytes of UTF-8
 FRAME = 700  # for a page's first line and its instruction
 _MOST_LINES = 200
 _MOST_PASSED_OVER = 3000  # entries without lines, so that a page's work is bounded
-_TITLES, _BESIDE_A_MEMORY, _BESIDE_A_PROMPT = 600, 30, 130  # bytes, on average
+_TITLES, _BESIDE_A_MEMORY, _BESIDE_A_PROMPT = 700, 30, 130  # bytes, on average
 _BYTES_A_TOKEN = 4
 _LIKE_A_TOKEN = re.compile(r"(?i)(after)(?==)")
 

@@ -120,7 +120,8 @@ def _head(run: DistillRun, page: FilledPage, size: Size, *, is_first: bool) -> s
 def _ending(request: RequestContext, run: DistillRun) -> list[str]:
     store = request.store
     added, changed = saving.counts(store, run.batch)
-    lines = ["The run is done: nothing is left to read."]
+    why = "nothing is left to read" if run.pages_read else "no rule file or history here is unread"
+    lines = [f"The run is done: {why}."]
     if added or changed:
         lines.append(
             f"It saved {added} and changed {changed}; `jamwai undo {run.batch}` undoes it."
