@@ -60,15 +60,16 @@ def source_text(data: bytes) -> str | None:
     return None if b"\0" in data[:_BINARY_HEAD] else data.decode("utf-8-sig", "replace")
 
 
-def open_json(path: Path) -> TextIO:
+def open_json(path: Path, errors: str = "replace") -> TextIO:
     """Open JSON or JSON lines for streaming.
 
-    A torn character, or the NUL bytes that a crash leaves, spoil only their own line.
+    A torn character, or the NUL bytes that a crash leaves, spoil only their own line. A file that
+    is used whole or not at all is opened with `errors="strict"`.
     """
     try:
         check_size(path)
         with path.open("rb") as file:
             encoding = _encoding(file.read(_JSON_HEAD), _UNICODE)
-        return path.open(encoding=encoding or "utf-8", errors="replace")
+        return path.open(encoding=encoding or "utf-8", errors=errors)
     except OSError as error:
         raise InvalidInput("files.cannot_read", path=str(path), cause=error.strerror) from error

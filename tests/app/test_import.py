@@ -290,6 +290,11 @@ def test_hot_memory(world):
             b'{"preferences": [{"category": "c", "key": "k", "value": "v"}, {"key": "k"}]}',
             "'value' is missing",
         ),
+        (
+            "a.json",
+            '{"preferences": [{"category": "c", "key": "k", "value": "ตอบสั้น"}]}'.encode("cp874"),
+            "Save it as UTF-8",
+        ),
         ("a.json", b'{"name": "package"}', "not an export"),
         ("a.json", b'{"format": "jamwai", "version": 99}', "newer version"),
         ("a.db", b"\x01\x02garbage", "not an SQLite"),

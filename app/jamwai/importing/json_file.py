@@ -25,7 +25,7 @@ def outline(path: Path) -> Json:
     """Return the top-level keys, with their values if plain. A torn file fails here."""
     top: Json = {}
     try:
-        with open_json(path) as file:
+        with open_json(path, errors="strict") as file:
             depth, key = 0, ""
             for event, value in ijson.basic_parse(_Utf8(file), use_float=True):
                 if depth == 1 and event == "map_key":
@@ -35,6 +35,8 @@ def outline(path: Path) -> Json:
                 depth += event.startswith("start_") - event.startswith("end_")
                 if depth > _DEEPEST:
                     raise InvalidInput("importing.too_deep", path=str(path), levels=_DEEPEST)
+    except UnicodeError:
+        raise InvalidInput("files.mixed_encodings", path=str(path)) from None
     except (ijson.JSONError, OverflowError) as error:
         said = error.args[0]  # bytes, when the parser's excerpt ends inside a character
         cause = (

@@ -304,7 +304,7 @@ def _run(store: Store, folder: Path, summarise: Summariser) -> Synced:
 
 def _read(path: Path) -> _File:
     try:
-        with open_json(path) as file:
+        with open_json(path, errors="strict") as file:
             document = json.load(file)
         if document["format"] == FORMAT and document["version"] > VERSION:
             raise InvalidInput("sync_folder.newer_file")

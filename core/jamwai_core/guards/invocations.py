@@ -58,7 +58,7 @@ class Invocation:
     @cached_property
     def _given(self) -> list[str]:
         texts = (self.step.command.stdin, *map(self._contents, self._message_files()))
-        return [text.lstrip("\r\n") for text in texts if text is not None]
+        return [text.replace("\r\n", "\n").strip("\n") for text in texts if text is not None]
 
     def _message_files(self) -> Iterator[str]:
         """Yield the files that an option names, `$(cat FILE)` quotes, or the input comes from."""
