@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from jamwai_core.errors import StoreError
-from jamwai_core.history import given, unclaimed
+from jamwai_core.history import given
 from jamwai_core.log import log
 from jamwai_core.memories import lookup
 from jamwai_core.storage.database import explained
@@ -14,21 +14,13 @@ from .request_context import RequestContext
 def note(request: RequestContext, ids: Iterable[int]) -> None:
     """Record that the caller knows these memories: the words of each, or that it has ended."""
     store, ids = request.store, list(ids)
-    if not ids:
+    if not (ids and request.session):
         return
     try:
         with explained(store.settings.database), store.write():
-            if request.session is None:
-                unclaimed.add(store, request.here, ids)
-                return
             known = lookup.by_ids(store, ids)
             ended = [memory.id for memory in known if not memory.is_active]
             given.retract(store, request.context, ended)
             given.keep(store, request.context, [memory for memory in known if memory.is_active])
     except StoreError as error:
         log(store.settings.home, "context", error)  # the tool's answer matters more
-
-
-def claim(request: RequestContext) -> None:
-    """Take what a tool has just told an unnamed session as told to the caller's."""
-    note(request, unclaimed.claim(request.store, request.here))

@@ -134,7 +134,6 @@ class AfterTools(_Event):
 
     kind: Literal["tools"]
     calls: list[ToolCall]
-    called_us: NotRequired[bool]  # one more call, which is left out, was of our own tools
     loads: NotRequired[Loads]
 
 

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from jamwai_core.search import learning
-from jamwai_protocols.host_kit import adapters, payloads
+from jamwai_protocols.host_kit import payloads
 from testing.world import Days
 
 PORT, NEW_PORT = "The billing service listens on port 4100", "Billing now answers on port 5200"
@@ -24,23 +24,13 @@ def given(text):
     return [int(number) for number in re.findall(r"(?m)^#(\d+) ", text)]
 
 
-def use_tool(days, name, *, named, **arguments):
-    """Call a tool as a host does that names its session to the tool, or as one that cannot."""
-    reply = days.tool(name, session="one" if named else None, **arguments)
-    call = payloads.tool_call("mcp", f"ours_{name}")
-    event = adapters.after_event([call], "ours_", [])
-    assert days.event(event.pop("kind"), **event)[0] == ""
-    return reply
-
-
-@pytest.mark.parametrize("named", [True, False])
-def test_what_the_agent_has_just_saved_or_replaced_is_not_told_to_it(days, named):
+def test_what_the_agent_has_just_saved_or_replaced_is_not_told_to_it(days):
     old, gone = days.save(PORT), days.save("Releases go out on Tuesday")
     days.start("one")
     days.start("two")
-    use_tool(days, "remember", named=named, content=NEW_PORT, replaces=old, commands=["curl"])
-    use_tool(days, "forget", named=named, target_id=gone)
-    use_tool(days, "update_memory", named=named, id=3, content=f"{NEW_PORT}, by HTTP")
+    days.tool("remember", session="one", content=NEW_PORT, replaces=old, commands=["curl"])
+    days.tool("forget", session="one", target_id=gone)
+    days.tool("update_memory", session="one", id=3, content=f"{NEW_PORT}, by HTTP")
     assert days.say("which port does billing answer on?")[0] == days.shell("curl localhost") == ""
     elsewhere = days.say("which port does billing answer on?", "two")[0]
     assert f"disregard: #{old}, #{gone}" in elsewhere and NEW_PORT in elsewhere
@@ -50,7 +40,7 @@ def test_what_the_agent_has_just_saved_or_replaced_is_not_told_to_it(days, named
 def test_what_recall_has_shown_whole_is_not_given_again(bare):
     bare.save(PORT)
     long = bare.save(f"{PORT} in staging. " * 40)
-    use_tool(bare, "recall", named=True, query="billing service port")
+    bare.tool("recall", session="one", query="billing service port")
     assert given(bare.say("which port does the billing service listen on?")[0]) == [long]
 
 
@@ -59,9 +49,9 @@ def test_what_any_answer_has_shown_whole_is_not_given_again(bare, way):
     rule = "Install the billing packages with pnpm"
     memory = bare.save(rule, kind="preference", commands=["pnpm"], forbids=["yarn"])
     if way == "profile":
-        answer = use_tool(bare, "get_profile", named=True)
+        answer = bare.tool("get_profile", session="one")
     elif way == "save":
-        answer = use_tool(bare, "remember", named=False, content=f"{rule} or bun")
+        answer = bare.tool("remember", session="one", content=f"{rule} or bun")
     elif way == "stop":
         call = payloads.tool_call("shell", "Bash", command="yarn")
         caller = {"actor": "agent", "session": {"host": "test", "name": "one"}}

@@ -13,7 +13,6 @@ from ..history import (
     sent_texts,
     sessions,
     sources,
-    unclaimed,
     visits,
 )
 from ..indexes import habits, keywords, triggers, vectors, worth
@@ -53,7 +52,6 @@ TABLE_RULES = (
     notices.RULES,
     profile.RULES,
     given.RULES,
-    unclaimed.RULES,
     visits.RULES,
     received_handoffs.RULES,
     held_prompts.RULES,

@@ -297,9 +297,6 @@ CREATE TABLE habits(
     memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
     PRIMARY KEY(project, command, memory)) WITHOUT ROWID;
 CREATE INDEX habits_by_memory ON habits(memory);
-CREATE TABLE unclaimed(
-    project INTEGER NOT NULL, memory INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
-    time TEXT NOT NULL, PRIMARY KEY(project, memory)) WITHOUT ROWID;
 CREATE INDEX links_contradicting ON links(removed) WHERE relation = 'contradicts';
 ALTER TABLE memories ADD COLUMN until TEXT;
 CREATE INDEX memories_ending ON memories(until) WHERE until IS NOT NULL

@@ -10,7 +10,6 @@ from jamwai_core.projects import repository
 from jamwai_core.search import ranking
 from jamwai_distill import lessons
 
-from .. import told
 from ..context.choices import SelectionRequest
 from ..context.recording import StoredCall
 from ..context.selection import STEP
@@ -28,8 +27,6 @@ def after_tools(context: EventContext, event: AfterTools) -> Reply:
     A denied call is dropped. One that was rejected or has not ended passes no check.
     """
     request, searches, cause = context.request, [], None
-    if event.get("called_us"):
-        told.claim(request)
     keeps = context.captures and not context.session.muted
     calls = [made for made in event["calls"] if not is_denied(made)]
     rows: list[int | None] = []

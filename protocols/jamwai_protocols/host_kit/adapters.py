@@ -51,8 +51,6 @@ def before_event(call: ToolCall) -> Event | None:
 def after_event(calls: list[ToolCall], ours: str | tuple[str, ...], loads: Loads) -> Event:
     """Return the event for calls that have run, less those whose names begin with `ours`."""
     theirs = [call for call in calls if not call["name"].startswith(ours)]
-    if len(theirs) < len(calls):
-        return {"kind": "tools", "calls": theirs, "loads": loads, "called_us": True}
     return {"kind": "tools", "calls": theirs, "loads": loads}
 
 
