@@ -179,7 +179,7 @@ def admitted(
     That holds for a command in its shell too.
     """
     for guard in added(before, after):
-        reading.check_new(guard)
+        reading.check_new(guard, request.place.tree.as_posix() if request.place else "")
     if not (request.by_agent or ledger.is_agents_command(request.store)):
         return list(after)
     tallies = [Tally(guard, text) for guard in comparing.in_force(added(before, after))]

@@ -111,6 +111,12 @@ def test_a_regular_expression_in_the_wrong_place_is_refused(days, rule, field, r
     assert days.show(number)["guards"][0][field] == taken
 
 
+def test_a_whole_path_into_the_project_is_shown_its_form(days, world):
+    with pytest.raises(InvalidInput, match=r"such as `/db/\*\*`"):
+        days.save("Rules", protects=[f"{world.shop.as_posix()}/db/**"])
+    days.save("Rules", protects=[f"{world.home.as_posix()}/.ssh/**"])
+
+
 def test_a_shared_file_with_such_a_pattern_is_named_and_its_other_guards_hold(days, world):
     text = "---\nforbids: ['^yarn', npm install]\n---\nUse pnpm\n"
     committed(world.shop, {".jamwai/memories/pnpm.md": text})

@@ -176,8 +176,11 @@ def test_a_turn_whose_prompt_was_queued_is_checked_too(guarded):
     assert not agent.stop(continued=True) and "still broken" in agent.notices[0]
 
 
-def test_a_moment_may_be_named_as_people_say_it(guarded):
-    agent = guarded({"rule": "require", "patterns": ["make test"], "at": ["commit", "stop"]})
+@pytest.mark.parametrize(
+    "at", [["commit", "stop"], ["before git commit", "Done"], ["on commit", "end of the turn"]]
+)
+def test_a_moment_may_be_named_as_people_say_it(guarded, at):
+    agent = guarded({"rule": "require", "patterns": ["make test"], "at": at})
     agent.write("src/app.js", "a\n")
     assert agent.shell("git commit -am a")
     agent.write("src/app.js", "b\n")

@@ -17,6 +17,7 @@ _FIELDS = [field.name for field in fields(Guard)]
 _SINGULAR = {"pattern": "patterns", "file": "files", "branch": "branches"}
 # Read as programs, these would make a guard that never applies.
 _MEANT_AT = {"commit": COMMIT, "push": "git push", "stop": DONE, "end": DONE, "finish": DONE}
+_AROUND_AT = re.compile(r"(?i)^(?:before|on)[ _-]|[ _-]of[ _-](?:the |a )?turn$|^turn[ _-]")
 _BEFORE_A_BRANCH = re.compile(r"^(!?)(?:refs/heads/|(?:refs/)?(?:remotes/)?(?:origin|upstream)/)")
 _NO_BRANCH = re.compile(r"[\s^$\\:~|]|^[^{]*,|\.\*$(?<!\d\.\*)")
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False, "": False}
@@ -80,9 +81,19 @@ def slip(guard: Guard) -> Message | None:
     return None
 
 
-def check_new(guard: Guard) -> None:
-    """Refuse a guard that is being set if it would never match."""
-    if fault := slip(guard):
+def _whole_path(guard: Guard, root: str) -> Message | None:
+    own = guard.patterns if KINDS[guard.rule].pattern_type == "glob" else ()
+    for text in (*own, *guard.files):
+        # A root of one part, such as `/app`, could as well be a folder at the project's top.
+        if text.replace("\\", "/").startswith(f"{root}/") and root.count("/") > 1:
+            fault = message("patterns.whole_path", glob=text[len(root) :])
+            return message("guards.bad_pattern", pattern=text, fault=fault)
+    return None
+
+
+def check_new(guard: Guard, root: str) -> None:
+    """Refuse a guard that is being set if it would never match. `root` is its project's."""
+    if fault := slip(guard) or _whole_path(guard, root):
         example = KINDS[guard.rule].example
         raise InvalidInput("guards.malformed", rule=guard.rule, fault=fault, example=example)
 
@@ -102,9 +113,15 @@ def _build(kind: RuleKind, values: Mapping[str, object]) -> Guard:
     )
     if kind.pattern_type != "expression":  # where a space at either end means something
         guard = replace(guard, patterns=tuple(map(str.strip, guard.patterns)))
-    at = tuple(dict.fromkeys(_MEANT_AT.get(own, own) for own in guard.at))
+    at = tuple(dict.fromkeys(map(_meant_at, guard.at)))
     branches = tuple(dict.fromkeys(_BEFORE_A_BRANCH.sub(r"\1", own) for own in guard.branches))
     return replace(guard, at=at or kind.default_at, branches=branches)
+
+
+def _meant_at(text: str) -> str:
+    """Return the moment or command that words such as "before commit" stand for."""
+    word = _AROUND_AT.sub("", text).lower()
+    return word if word in MOMENTS else _MEANT_AT.get(word, text.removeprefix("before "))
 
 
 def _texts(name: str, value: object) -> tuple[str, ...]:
