@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
+from functools import cached_property
 
 from jamwai_core.actions.action import Action
 from jamwai_core.history.injections import Moment
@@ -138,7 +139,7 @@ class Choice:
     holds_in: str = ""  # the scope, if it is not one that the session's folder has
     is_introduced: bool = False  # an opening has said whose memory this is, so its title need not
 
-    @property
+    @cached_property
     def title(self) -> str:
         """The title above this line. In an opening, each wider scope gets a title of its own."""
         brief = _BRIEF_TITLES.get(self.section) if self.is_introduced else None

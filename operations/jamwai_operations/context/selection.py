@@ -1,6 +1,7 @@
 """Choosing what a model is given: whole items within a budget, each once in a context."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby
 from pathlib import Path
 
@@ -64,7 +65,7 @@ class Selection:
         """The ids of the memories that the model is told to disregard."""
         return [memory for choice in self.given for memory in choice.retracts]
 
-    @property
+    @cached_property
     def text(self) -> str:
         """The text for the model, inside its fence. It is empty if there is nothing to say."""
         lines: list[str] = []
