@@ -6,6 +6,7 @@ from pathlib import Path
 from bench import Row, rows, share, show, warm
 from jamwai_core.text.normal import fold
 from recall import LANGUAGES, in_turn
+from replay import projects
 
 _UNRELATED = 60  # saves in one store
 
@@ -70,6 +71,18 @@ def _unrelated_saves(data: Path) -> None:
         show("unrelated saves that name another", share("Close to" in reply for reply in replies))
 
 
+def _saves_of_one_project(data: Path) -> None:
+    """A real project's memories share many words, though few of them replace another."""
+    for project in projects(data):
+        with warm() as store:
+            replies = []
+            for row in rows(project / "memories.jsonl"):
+                replies.append(store.tool("remember", content=row["content"], scope="project"))
+                store.settle()
+        named = share("Close to" in reply for reply in replies)
+        show(f"{project.name}: saves that name another", named)
+
+
 def changes(data: Path) -> None:
     """Each new statement meets a store that holds every row's old one."""
     pairs, outcomes, by_tool = rows(data / "coding/changes.jsonl"), [], []
@@ -100,6 +113,7 @@ def changes(data: Path) -> None:
         )
     show("the same, in the reply of the MCP tool", share(by_tool))
     _unrelated_saves(data)
+    _saves_of_one_project(data)
     distinct = [(pair, old, saved) for pair, old, saved in outcomes if pair["relation"] != "same"]
     show(
         "new statement stored", share(saved["outcome"] != "reinforced" for _, _, saved in distinct)

@@ -52,6 +52,12 @@ def busy(days):
     return days
 
 
+def test_a_guard_on_whole_lines_is_shown_the_lines_that_broke_it(days):
+    days.shell("cd web && npm ci")
+    guard = {"rule": "forbid_text", "patterns": ["&&"], "at": ["shell"]}
+    assert "`cd web && npm ci`" in days.tool("remember", content="One at a time", guards=[guard])
+
+
 @pytest.mark.parametrize(
     "way", ["approve #1", "อนุมัติ #1", "approve the guards", "อนุมัติ guard ทั้งหมด", None]
 )

@@ -82,6 +82,15 @@ def test_a_save_names_only_memories_on_its_own_subject(days, either_way):
     assert given(days.tool("remember", content="The billing service has port 5200")) == [2]
 
 
+def test_words_that_many_memories_share_do_not_make_one_subject(days):
+    short = days.save("Every test must pass, even in the slow suite")
+    for tool in ("jest", "cargo", "mocha", "pytest", "vitest", "maven", "gradle", "bazel"):
+        days.save(f"Pass --quiet to {tool} when a test prints too much")
+    reply = days.tool("remember", content="A test of the payment form must pass a made-up card")
+    assert short not in given(reply)
+    assert given(days.tool("remember", content="Pass --silent to mocha when a test prints"))
+
+
 @pytest.mark.parametrize("prompt", ["ship it", "Looks good, commit and push", "คอมมิตให้หน่อย"])
 def test_a_prompt_that_asks_for_a_command_brings_its_memories(bare, prompt):
     memory = bare.save("Sign off with your full name", commands=["git commit"])

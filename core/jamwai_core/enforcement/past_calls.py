@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from string import digits
 
@@ -158,7 +158,10 @@ class CallReplay:
         for place in places:
             guard, text = self._guards[place]
             kind = KINDS[guard.rule]
-            findings = list(kind.check(guard, situation, text))
+            findings = [
+                replace(own, subject=line) if own.subject == SHELL else own
+                for own in kind.check(guard, situation, text)
+            ]
             is_proven = not kind.demands and any(finding.advice for finding in findings)
             if findings and is_cut and kind.pattern_type == "expression" and not is_proven:
                 findings = [
