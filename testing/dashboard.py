@@ -1,5 +1,6 @@
 """The dashboard in this process, and ways to read and use its pages."""
 
+import re
 import socket
 import threading
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from html.parser import HTMLParser
 import uvicorn
 
 from jamwai.dashboard.server import application
+from jamwai_core import messages
 
 from .world import until
 
@@ -61,6 +63,14 @@ def texts(response, tag, css_class=None, **attributes):
     parser = _Texts(tag, {**attributes, **({"class": css_class} if css_class else {})})
     parser.feed(response.text)
     return parser.found
+
+
+def in_thai(english):
+    """Return the dashboard's Thai for some English words, or for part of an entry, part of that."""
+    entries = messages.sections()["dashboard"].entries.values()
+    whole = (thai for words, thai in entries if words == english)
+    parts = (re.split(r"{.*?}|`", thai) for words, thai in entries if english in words)
+    return next(whole, None) or max(next(parts), key=len).strip()
 
 
 def press(page, name, role="button", within=None):

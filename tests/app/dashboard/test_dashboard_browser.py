@@ -1,17 +1,29 @@
 """The dashboard, in real Chromium."""
 
 import re
+import time
 from itertools import combinations
 
 import pytest
 from playwright.sync_api import expect
 
-from testing.dashboard import PAGES, answer_questions, press, press_key
+from jamwai_core import messages
+from jamwai_protocols.host_kit.payloads import tool_call
+from testing.dashboard import PAGES, answer_questions, in_thai, press, press_key
 from testing.guards import before
 from testing.world import contents, git
 
 MARKUP = "widget <img src=x onerror=alert(1)><script>alert(1)</script>'\"></textarea>"
 PROPOSED = {"rule": "forbid", "patterns": ["git push --force"], "proposed": True}
+
+
+@pytest.fixture(params=[("en", "light", 1280), ("th", "dark", 400)], ids=["en", "th"])
+def say(request, page):
+    """Set the page's language, theme and width. Returns what puts English into that language."""
+    language, theme, width = request.param
+    page.set_viewport_size({"width": width, "height": 720})
+    page.request.get(f"/static/icon.svg?lang={language}&theme={theme}")
+    return in_thai if language == "th" else str
 
 
 def test_a_memory_is_added_found_edited_moved_replaced_and_erased(world, days, page):
@@ -57,7 +69,7 @@ def test_a_stale_page_overwrites_nothing_and_loses_no_text(days, page, refusals)
     refusals += ["Bad Request"]
 
 
-def test_an_action_far_down_a_list_answers_keeps_the_place_and_is_undone(days, page):
+def test_an_action_far_down_a_list_answers_keeps_the_place_and_is_undone(days, page, say):
     for number in range(30):
         days.save(f"Rule number {number}")
     page.goto("/opening")
@@ -65,38 +77,41 @@ def test_an_action_far_down_a_list_answers_keeps_the_place_and_is_undone(days, p
     memory = int(row.locator(".id").inner_text()[1:])
     row.scroll_into_view_if_needed()
     place = page.evaluate("scrollY")
-    press(page, "Forget", within=row)
-    expect(page.get_by_role("status")).to_contain_text(f"Moved to the bin, for 7 days. #{memory}")
+    press(page, say("Forget"), within=row)
+    said = " ".join([say("Moved to the bin, for 7 days."), f"#{memory}"])
+    expect(page.get_by_role("status")).to_contain_text(said)
     expect(page.get_by_role("status")).to_be_in_viewport()
     assert page.evaluate("scrollY") == place > 500
-    press(page, "Undo")
+    press(page, say("Undo"))
     assert (days.show(memory)["state"], page.evaluate("scrollY")) == ("active", place)
 
 
-def test_all_that_match_are_forgotten_only_after_a_question_with_their_count(world, days, page):
+def test_all_that_match_are_forgotten_only_after_a_question_with_their_count(
+    world, days, page, say
+):
     rules = (f"Rule {number} holds for every module here.\n\n" for number in range(30))
     (world.shop / "AGENTS.md").write_text("".join(rules))
     days.save("My own")
     page.goto("/batches?preview=1")
     assert days.do("listing")["total"] == 1
-    press(page, "Bootstrap")
+    press(page, say("Bootstrap"))
     page.goto("/memories?source=agents")
-    page.get_by_label("All that match").check()
+    page.get_by_label(say("All that match")).check()
     with page.expect_event("dialog") as asked:
         page.keyboard.press("Enter")
-    assert asked.value.message == "Move 30 memories to the bin?"
+    assert "30" in asked.value.message and say("memories to the bin?") in asked.value.message
     asked.value.dismiss()
     assert days.do("listing")["total"] == 31
     answer_questions(page, agree=True)
-    press(page, "Forget")
-    expect(page.get_by_label("Source")).to_have_value("agents")
+    press(page, say("Forget"))
+    expect(page.locator("[name=source]")).to_have_value("agents")
     assert contents(days.do("listing")) == ["My own"]
     page.goto("/batches")
-    press(page, "Undo")
+    press(page, say("Undo"))
     assert days.do("listing")["total"] == 31
 
 
-def test_review_goes_by_keyboard_through_every_sort_of_card(world, days, page):
+def test_review_goes_by_keyboard_through_every_sort_of_card(world, days, page, say):
     (world.shop / "pay.py").write_text("charge = 1\n")
     git(world.shop, "add", ".")
     git(world.shop, "commit", "-m", "first")
@@ -112,7 +127,7 @@ def test_review_goes_by_keyboard_through_every_sort_of_card(world, days, page):
 
     page.goto("/review")
     cards, status = page.locator("[data-card]"), page.get_by_role("status")
-    expect(cards.first).to_contain_text("It was broken once.")
+    expect(cards.first).to_contain_text(say("It was broken once."))
     keys = "ra" if f"#{refused} " in cards.first.inner_text() else "ar"
     for key in keys:
         press_key(page, key)
@@ -143,28 +158,31 @@ def test_review_goes_by_keyboard_through_every_sort_of_card(world, days, page):
         page.keyboard.press(key)
     asked = answer_questions(page, agree=True)
     press_key(page, "1")
-    assert "every project" in asked[0] and days.show(everywhere)["state"] == "superseded"
+    assert (
+        say(messages.text("dashboard.ask_replace_global")) in asked[0]
+        and days.show(everywhere)["state"] == "superseded"
+    )
     press_key(page, "u")
     assert days.show(everywhere)["state"] == "active"
 
 
-def test_a_wrong_stop_shows_its_command_and_offers_three_ways_out(days, page):
+def test_a_wrong_stop_shows_its_command_and_offers_three_ways_out(days, page, say):
     days.save("Use pnpm, never npm", forbids=["npm"])
     before(days, "npm view left-pad")
     page.goto("/injections")
     expect(page.locator(".subject")).to_have_text("npm view left-pad")
-    press(page, "Wrong…", "link")
+    press(page, say("Wrong…"), "link")
     assert before(days, "npm view left-pad") == "deny"
     for way, state in (("Lift the guard", "active"), ("Retire the memory", "retired")):
-        press(page, way)
+        press(page, say(way))
         assert (before(days, "npm install"), days.show(1)["state"]) == (None, state)
-        press(page, "Undo")
+        press(page, say("Undo"))
         assert before(days, "npm install") == "deny"
-    page.get_by_text("Narrow the guard").click()
-    expect(page.locator("#results")).to_contain_text("It would still stop this command.")
-    page.get_by_label("Commands, one a line").fill("npm install")
-    expect(page.locator("#results")).to_contain_text("It would let this command through.")
-    press(page, "Save")
+    page.get_by_text(say("Narrow the guard")).click()
+    expect(page.locator("#results")).to_contain_text(say("It would still stop this command."))
+    page.locator("[name=patterns]").fill("npm install")
+    expect(page.locator("#results")).to_contain_text(say("It would let this command through."))
+    press(page, say("Save"))
     assert (before(days, "npm view a"), before(days, "npm install")) == (None, "deny")
 
 
@@ -206,20 +224,41 @@ def test_every_kind_of_guard_is_written_in_the_form_and_tried_at_once(days, page
     refusals += ["Bad Request"]
 
 
-def test_try_takes_a_long_thai_prompt_and_keeps_it_and_long_text_can_be_read(days, page):
+def test_try_takes_a_long_thai_prompt_and_keeps_it_and_long_text_can_be_read(days, page, say):
     days.save("ห้ามดีพลอยวันศุกร์")
     prompt = "ช่วยดีพลอยวันศุกร์นี้ให้หน่อย " * 340
     days.say("a long story " * 100 + "with an ending")
     page.goto("/try")
     page.get_by_role("textbox").fill(prompt)
-    expect(page.locator(".missed")).to_contain_text("already in the opening")
+    expect(page.locator(".missed")).to_contain_text(say("already in the opening"))
     page.goto("/sessions/1")
     expect(page.get_by_text("with an ending")).to_be_hidden()
-    page.get_by_text("Read all").click()
+    page.get_by_text(say("Read all")).click()
     expect(page.get_by_text("with an ending")).to_be_visible()
-    press(page, "Try", "link")
+    page.goto("/try")
     expect(page.get_by_role("textbox")).to_have_value(prompt)
     expect(page.locator(".missed")).to_contain_text("ห้ามดีพลอยวันศุกร์")
+
+
+def test_previews_and_records_show_what_the_hook_gives(days, page, say):
+    days.time = time.time() - 10  # as a hand-off says how old it is
+    days.say("add paging to the orders")
+    days.save("Deploys need a ticket", commands=["make deploy"], forbids=["npm install"])
+    days.event(
+        "tools", calls=[tool_call("shell", "Bash", command=own) for own in ("ls", "make deploy")]
+    )
+    page.goto("/sessions/1")
+    expect(page.locator(".injection code").last).to_have_text("make deploy")
+    page.get_by_text(say("Hand-off")).click()
+    assert page.locator(".handoff pre").inner_text() == days.do("handoff")["text"]
+    page.goto("/try")
+    page.get_by_role("textbox").fill("where were we?")
+    expect(page.locator("#results pre")).to_contain_text("The request: add paging to the orders")
+    page.locator("[name=as]").select_option("command")
+    page.get_by_role("textbox").fill("jamwai forget 1")
+    for host, verdict in (("claude-code", "ask"), ("codex", "deny")):
+        page.locator("[name=host]").select_option(host)
+        expect(page.locator(".lead")).to_have_text(say(messages.text(f"dashboard.would_{verdict}")))
 
 
 def test_a_page_whose_dashboard_has_ended_says_how_to_open_it_again(world, page, refusals):
@@ -230,7 +269,7 @@ def test_a_page_whose_dashboard_has_ended_says_how_to_open_it_again(world, page,
     refusals += ["CONNECTION_REFUSED"]
 
 
-def test_the_graph_shows_who_links_to_whom_with_nothing_covered(days, page):
+def test_the_graph_shows_who_links_to_whom_with_nothing_covered(days, page, say):
     thai = "ทุกการดีพลอยต้องมีแผนย้อนกลับที่ทดสอบแล้วบนระบบสเตจจิงก่อนเสมอ"
     for text in (f"{thai} หนึ่ง", "Releases are tagged", f"{thai} กลาง", "Staging resets", thai):
         days.save(text, kind="lesson")
@@ -239,8 +278,8 @@ def test_the_graph_shows_who_links_to_whom_with_nothing_covered(days, page):
         days.do("link", source=source, target=target, relation=relation)
     page.goto("/graph")
     expect(page.locator(".centre")).to_contain_text("#3")
-    expect(page.locator(".inward .arrow")).to_have_text(["refines", "depends on"])
-    expect(page.locator(".outward .arrow")).to_have_text(["mentions", "elaborates"])
+    expect(page.locator(".inward .arrow")).to_have_text([say("refines"), say("depends on")])
+    expect(page.locator(".outward .arrow")).to_have_text([say("mentions"), say("elaborates")])
     parts = page.locator(".node, .arrow")
     assert parts.evaluate_all("parts => parts.every(own => own.scrollWidth <= own.clientWidth + 2)")
     for first, second in combinations([part.bounding_box() for part in parts.all()], 2):
@@ -271,27 +310,46 @@ def used(days):
     days.event("reply", text=MARKUP)
 
 
-@pytest.mark.parametrize(
-    ("language", "theme", "width"), [("en", "light", 1280), ("th", "dark", 400)]
-)
-def test_every_page_fits_speaks_the_language_and_shows_markup_as_text(
-    used, page, language, theme, width
+FAINTEST = """() => {
+  const paint = new OffscreenCanvas(1, 1).getContext("2d", { willReadFrequently: true });
+  const light = (colours) => {
+    for (paint.fillStyle of colours) paint.fillRect(0, 0, 1, 1);
+    const [r, g, b] = [...paint.getImageData(0, 0, 1, 1).data].map((v) => (v / 255) ** 2.2);
+    return 0.2126 * r + 0.7152 * g + 0.0722 * b + 0.05;
+  };
+  const behind = (part) =>
+    part ? [...behind(part.parentElement), getComputedStyle(part).backgroundColor] : [];
+  const contrasts = [...document.querySelectorAll("body *")]
+    .filter((part) => part.checkVisibility() && part.firstChild?.nodeValue?.trim())
+    .map((part) => light(behind(part)) / light([getComputedStyle(part).color]));
+  const least = Math.min(...contrasts.map((own) => Math.max(own, 1 / own)));
+  return [least, light(behind(document.body))];
+}"""
+
+
+@pytest.mark.parametrize("language", ["en", "th"])
+def test_every_page_fits_is_legible_speaks_the_language_and_shows_markup_as_text(
+    used, page, language
 ):
-    page.set_viewport_size({"width": width, "height": 800})
     for path in PAGES:
-        assert page.goto(f"{path}{'&' if '?' in path else '?'}lang={language}&theme={theme}").ok
+        assert page.goto(f"{path}{'&' if '?' in path else '?'}lang={language}").ok
         main = page.locator("main")
         assert "<img src=x" in main.text_content() or path == "/batches", path
         assert main.locator("img, script").count() == 0
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
-        assert main.bounding_box()["y"] < 80
+        for width in (1280, 400):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+            assert main.bounding_box()["y"] < 80
+        for theme in ("light", "dark"):  # a theme changes only colours, so one width will do
+            page.emulate_media(color_scheme=theme)
+            contrast, background = page.evaluate(FAINTEST)
+            assert contrast > 4 and (background < 0.5) == (theme == "dark"), (path, theme)
         ours = main.locator("h1, h2, button, th, dt, .chip, .empty, .why").all_text_contents()
         assert not [text for text in ours if re.search(r"[a-z]_[a-z]|{\w", text)], path
         if language == "th":
             assert not [text for text in ours if text.isascii() and text.strip()], path
-    red = int(page.evaluate("getComputedStyle(document.body).backgroundColor")[4:].split(",")[0])
-    assert (red < 128) == (theme == "dark")
-    if width == 400:
-        page.get_by_role("button", name="เมนู").click()
+    page.goto("/?theme=light")  # which overrides the system's
+    assert page.evaluate(FAINTEST)[1] > 0.5
+    page.locator("[popovertarget]").click()
     page.locator("nav [href='/guards']").click()
     expect(page.locator("h1")).to_have_text("Guards" if language == "en" else "การป้องกัน")
