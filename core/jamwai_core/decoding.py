@@ -1,6 +1,5 @@
 """Text files as people save them."""
 
-from contextlib import suppress
 from io import BytesIO, TextIOWrapper
 from pathlib import Path
 from typing import TextIO
@@ -12,7 +11,6 @@ _UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 # Without a list to choose from, a short Thai text is taken for another language.
 _ENCODINGS = ["ascii", *_UNICODE, "cp874", "cp1252", "cp1251"]
 _JSON_HEAD = 4096  # bytes
-_BINARY_HEAD = 8000  # bytes; as for git, a NUL among them makes a file binary
 
 
 def check_size(path: Path) -> None:
@@ -52,12 +50,8 @@ def decode(data: bytes, name: str) -> str:
 
 def source_text(data: bytes) -> str | None:
     """Return the text of a file in a repository, or None if it is binary."""
-    if b"\0" not in data:
-        with suppress(UnicodeError):  # nearly all are UTF-8, which spares a hook the detector
-            return data.decode("utf-8-sig")
-    with suppress(InvalidInput):
-        return decode(data, "")
-    return None if b"\0" in data[:_BINARY_HEAD] else data.decode("utf-8-sig", "replace")
+    encoding = _encoding(data, _ENCODINGS)
+    return data.decode(encoding, "replace") if encoding else None
 
 
 def open_json(path: Path, errors: str = "replace") -> TextIO:
