@@ -61,8 +61,9 @@ def put_right(rows: Sequence[StoredInteraction]) -> dict[str, tuple[str, str]]:
 
 
 def _does_job(command: str, failed: str, job: str) -> bool:
-    own = lessons.program(command)
-    return own is not None and (own == job or lessons.related(failed, command))
+    """Return whether a command does a failed one's job. `pnpm` or `npm run` alone names none."""
+    own, is_named = lessons.program(command), job.partition(" ")[2] not in ("", "run", "exec")
+    return own is not None and ((is_named and own == job) or lessons.related(failed, command))
 
 
 def unresolved(rows: Sequence[StoredInteraction]) -> str:

@@ -23,6 +23,8 @@ _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethro
 # It only finds the block: YAML parsers reject Cursor's `globs: *.ts`.
 _FRONT_MATTER = MarkdownIt("zero").use(front_matter_plugin)
 _WRAP = re.compile(r"(?<=[^\n]{40}[^.!?\n])\n(?=[a-z])")
+# Text that is pasted from a page may have no-break spaces around a list's or a heading's mark.
+_PASTED_MARK = re.compile(r"(?m)^[ \xa0]*(?:[-*+]|#{1,6}|\d{1,9}[.)])[ \xa0]+")
 _LISTS = ("bullet_list", "ordered_list")
 _CODE = ("fence", "code_block")
 _NO_KNOWLEDGE = re.compile(
@@ -97,6 +99,7 @@ def _body(document: str) -> str:
     It is redacted whole, as splitting could part a key or a private span from its marks.
     """
     body = redact(published.without_block(front_matter(document)[1]))
+    body = _PASTED_MARK.sub(lambda mark: mark[0].replace("\xa0", " "), body)
     parts = re.split(r"(?ms)(^[ \t]*```.*?^[ \t]*```|`[^`\n]+`)", body)
     return "".join(part if place % 2 else _MARKUP.sub("", part) for place, part in enumerate(parts))
 

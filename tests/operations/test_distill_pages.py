@@ -103,9 +103,12 @@ def test_a_failure_that_was_put_right_is_shown_with_its_prompt(days):
     days.shell("docker compose -p shop up --force-recreate api")
     days.shell("pytest", error="Exit code 1\n1 failed")
     days.shell("pytest")
+    for failed, other in (("pnpm -F a add b", "pnpm -F a build"), ("npm run c", "npm run d")):
+        days.shell(failed, error=f"Exit code 1\nerror: {failed} was refused")
+        days.shell(other)
     page = days.tool("distill")
     assert re.search('failed: "docker.*already allocated"; worked: "docker compose -p', page)
-    assert "pytest" not in page
+    assert "pytest" not in page and "npm" not in page
 
 
 @pytest.mark.parametrize(
@@ -227,3 +230,20 @@ def test_unread_imported_history_is_kept_for_one_more_period(days, world):
         days.do("distill")
         assert contents(days.do("history")) == left
         assert ("one more retention period" in days.event("start", "new")[1]) == bool(left)
+
+
+def test_a_candidate_comes_with_its_exchange_and_polishing_it_outdates_nothing(days):
+    days.say("add a date picker")
+    days.event("reply", text="I used moment. Or would you like dayjs?")
+    days.say("no, always use the other one for dates")
+    shown = r'#(\d+) .*\n from: "no, always.*\n in answer to: "I used moment'
+    number = int(re.search(shown, days.tool("distill"))[1])
+
+    def is_outdated():
+        return days.do("history", query="the other one", kind="prompt")["results"][0]["outdated"]
+
+    days.tool("update_memory", id=number, action="approve", content="Use dayjs for dates")
+    assert days.event("reply", text="Done")[1].count("Use dayjs") == 1 and not is_outdated()
+    days.wait(1)
+    days.do("edit", id=number, content="Use Temporal for dates")
+    assert is_outdated()

@@ -87,7 +87,8 @@ def work(days, session="old", folder=None, request="add coupons to the checkout"
 
 
 @pytest.mark.parametrize(
-    "words", ["where did we leave off?", "เมื่อวานทำถึงไหนแล้ว", "continue", "ทำต่อจากเมื่อวาน"]
+    "words",
+    ["where did we leave off?", "เมื่อวานทำถึงไหนแล้ว", "เมื่อกี้ทำถึงไหนแล้ว", "continue", "ทำต่อจากเมื่อวาน"],
 )
 def test_a_killed_session_is_handed_off(days, words):
     work(days)

@@ -85,3 +85,10 @@ def test_an_agent_cannot_end_a_guard_by_editing_the_file_and_distilling(days, re
     rewrite("- Be brief in every reply.\n")
     read_all(days)
     assert before(days, "npm i") == "deny"
+
+
+def test_a_list_that_was_pasted_with_no_break_spaces_is_still_a_list(days, world):
+    rules = ["Never push to main directly.", "Always run the linter first."]
+    text = "".join(f"-\xa0{rule}\n" for rule in rules)
+    (world.shop / "AGENTS.md").write_text(text, "utf-8")
+    assert [row["content"] for row in days.do("bootstrap", dry_run=True)["results"]] == rules

@@ -11,6 +11,11 @@ STATES_STATED = (
     "(SELECT group_concat(state) FROM sources JOIN memories m ON m.id = memory"
     " WHERE interaction = i.id)"
 )
+# A candidate's words never held, so to polish them before it is approved withdraws nothing.
+_ONLY_POLISHED = (
+    "m.origin = 'distilled' AND (m.state = 'candidate'"
+    " OR ifnull(json_extract(m.stamps, '$.text[0]'), m.updated_at) <= m.state_at)"
+)
 _STATING_BINNED = (
     "SELECT interaction FROM sources JOIN memories ON id = memory WHERE state = 'binned'"
 )
@@ -31,7 +36,7 @@ def texts(store: Store, projects: list[int] | None) -> list[tuple[str, str]]:
     rows += store.rows(
         "SELECT 'superseded', v.content FROM versions v CROSS JOIN memories m ON m.id = v.memory"
         f" WHERE m.key IS NULL AND {scope} AND NOT instr(lower(m.content), lower(v.content))"
-        f" ORDER BY v.rowid DESC LIMIT {_COMPARED}"
+        f" AND NOT ({_ONLY_POLISHED}) ORDER BY v.rowid DESC LIMIT {_COMPARED}"
     )
     return [(state, fold(content)) for state, content in rows if is_telling(content)]
 

@@ -136,4 +136,9 @@ def _ending(request: RequestContext, run: DistillRun) -> list[str]:
         )
     if request.place and (count := host_history.waiting(store, request.place.root)):
         lines.append(f"Earlier sessions not imported: {count}. The user can say “import history”.")
+    if request.in_parent_folder:
+        lines.append(
+            "The rule files and sessions of the repositories in this folder were not read. For"
+            " those, the user says “distill memory” in a session that is opened in each."
+        )
     return [*lines, "Tell the user this, and what you saved, in a few lines."]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import singledispatch
 from typing import TypedDict
 
@@ -250,6 +251,10 @@ def _update(tool: schemas.UpdateMemory, request: RequestContext) -> list[str]:
         raise InvalidInput("Give an id, or a list of updates.")
     results = []
     with request.writing():
+        is_approved = tool.action is MemoryAction.APPROVE
+        if is_approved and tool.content and request.memory(tool.id).state is State.CANDIDATE:
+            # The new words are what is approved, so the old ones never hold.
+            writing.edit(replace(request, id=f"{request.id}:new"), id=tool.id, content=tool.content)
         if tool.action:
             results.append(_ACTIONS[tool.action](request, id=tool.id))
         if not tool.action or tool.model_fields_set - {"id", "action"}:

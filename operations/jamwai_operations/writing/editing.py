@@ -69,7 +69,7 @@ def edit(
         if scope:
             memory = _move(request, memory, choice("scope", scope, Scope))
         guarding = memory.is_guard and actions and not runs.is_saving(request.store)
-        if (
+        if before.state is not State.CANDIDATE and (  # it is announced when it is approved
             guarding
             or memory.until != before.until
             or memory.is_redacted > before.is_redacted
