@@ -67,6 +67,8 @@ def _write(request: RequestContext, memory: Memory, path: Path) -> None:
 def share(request: RequestContext, *, ids: Sequence[int], also_global: bool = False) -> Shared:
     """Write memories as files in the repository. If any cannot be shared, none is."""
     tree, memories, paths = _tree(request), [request.memory(memory_id) for memory_id in ids], []
+    if request.in_parent_folder:
+        raise InvalidInput("sharing.parent_folder")
     for memory in memories:
         _check(request, memory, also_global=also_global)
     for memory in memories:

@@ -63,7 +63,7 @@ def listing(request: RequestContext) -> Workspaces:
             name=name,
             uuid=uuids[workspace],
             members=[
-                Member(name=_name(store, member), path=projects.path_of(store, member))
+                Member(name=_name(store, member), path=_path(request, member))
                 for member in workspaces.members(store, workspace)
             ],
             memories=lookup.count_active_of(store, workspace),
@@ -73,6 +73,12 @@ def listing(request: RequestContext) -> Workspaces:
     ]
     in_use = (row for row in rows if row["members"] or row["memories"])
     return {"results": sorted(in_use, key=lambda row: row["uuid"])}
+
+
+def _path(request: RequestContext, project: int) -> str | None:
+    """Return a project's folder. A clone that no session has opened yet counts if we are in it."""
+    here = str(request.place.tree) if request.place and project == request.here else None
+    return projects.path_of(request.store, project) or here
 
 
 def _name(store: Store, project: int) -> str:
