@@ -11,13 +11,14 @@ from jamwai_core.enforcement.past import Example, Tally
 from jamwai_core.enforcement.stops import StopKind
 from jamwai_core.errors import InvalidInput
 from jamwai_core.guards import comparing
+from jamwai_core.guards.commit_situation import CommitSituation
 from jamwai_core.guards.guard import DONE, Guard, GuardJson
 from jamwai_core.guards.kinds import KINDS
 from jamwai_core.guards.rule_kind import Firmness
 from jamwai_core.history import interactions, sessions
 from jamwai_core.memories import record
 from jamwai_core.memories.memory import Memory, readable
-from jamwai_core.projects import projects
+from jamwai_core.sharing import loading
 from jamwai_core.text.normal import one_line
 
 from .request_context import RequestContext
@@ -76,11 +77,7 @@ def with_progress(
     store, since = request.store, request.store.ago(min(days, _MOST_DAYS))
     language = language or _language(request)
     memories = record.guards(store, request.here)
-    pairs = [
-        (memory, Tally(guard, memory.content, ledger.allowing_sessions(store, memory.id)))
-        for memory in memories
-        for guard in memory.guards
-    ]
+    pairs = [(own, _tally(request, own, guard)) for own in memories for guard in own.guards]
     tallies, table = [tally for _, tally in pairs], spellings.with_own(store.settings.home)
     most_calls, most_commits = (_BRIEF_CALLS, _BRIEF_COMMITS) if brief else (_EVERY, _EVERY)
     calls = interactions.past_calls(store, request.here, since, most_calls) if pairs else []
@@ -103,6 +100,13 @@ def with_progress(
     }
 
 
+def _tally(request: RequestContext, memory: Memory, guard: Guard) -> Tally:
+    store, place = request.store, request.place
+    file = loading.file_of(store, place.tree, memory) if place and memory.shared else None
+    allowed_in = ledger.allowing_sessions(store, memory.id)
+    return Tally(guard, memory.content, allowed_in, file.name if file else None)
+
+
 def _language(request: RequestContext) -> str:
     return request.language if request.session else sessions.latest_language(request.store)
 
@@ -111,7 +115,7 @@ def _row(request: RequestContext, memory: Memory, tally: Tally, since: str) -> A
     guard, number = tally.guard, memory.guards.index(tally.guard) + 1
     own = {guard.digest, *([None] if number == 1 else [])}  # version 0.2 named no guard in a stop
     latest = stops.latest(request.store, memory.id, _EVERY, since)
-    if memory.project == projects.GLOBAL:
+    if memory.project != request.here:  # it also stops calls in other projects
         here = set(sessions.ids_of(request.store, request.here))
         latest = [stop for stop in latest if stop["session"] in here]
     kinds = Counter(stop["kind"] for stop in latest if stop["guard"] in own)
@@ -162,5 +166,7 @@ def _verdicts(row: AuditRow) -> Iterator[str]:
     else:
         yield "checking.audit_broken" if row["broken"] or row["unknown"] else "checking.audit_kept"
         yield from ["checking.audit_unknown"] if row["unknown"] else []
+    if (guard := Guard.of(row["guard"])).branches and CommitSituation.can_judge(guard):
+        yield "checking.audit_no_branch"
     if row["stopped"]:
         yield "checking.audit_stopped"

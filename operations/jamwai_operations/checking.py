@@ -75,7 +75,8 @@ def check(
     if since is not None and (staged or message_file):
         raise InvalidInput("checking.since_alone")
     place = _repository(directory)
-    rules = present = _readable(shared_rules.on_disk(place.tree))
+    rules = present = shared_rules.on_disk(place.tree)
+    _refuse_faulty(present)
     if since is not None:
         base, fork = diffs.fork_point(place, since)
         rules = shared_rules.at_commit(place, base)
@@ -110,11 +111,12 @@ def check(
     return checked
 
 
-def _readable(rules: list[SharedRule]) -> list[SharedRule]:
-    for rule in rules:
-        if rule.problem:
-            raise InvalidInput("checking.unreadable", file=rule.file, cause=rule.problem)
-    return rules
+def _refuse_faulty(rules: Sequence[SharedRule]) -> None:
+    """Raise if any file has a problem. All of them are named, with the first one's cause."""
+    if faulty := [rule for rule in rules if rule.problem]:
+        first, names = faulty[0], [Path(rule.file).name for rule in faulty[1:]]
+        others = messages.message("checking.also_unusable", files=names) if names else ""
+        raise InvalidInput("checking.unusable", file=first.file, cause=first.problem, others=others)
 
 
 def _result(broken: Break, message_file: str | None, language: str) -> CheckResult:
@@ -199,7 +201,8 @@ def _outdated_blocks(
 def publish(directory: str, file: str | None = None) -> Published:
     """Write the shared memories into one block of a file. A link is followed, and stays a link."""
     place = _repository(directory)
-    rules = _readable(shared_rules.on_disk(place.tree))
+    rules = shared_rules.on_disk(place.tree)
+    _refuse_faulty([rule for rule in rules if not rule.content])  # only their texts are needed
     path = Path(directory, os.path.expanduser(file)) if file else place.tree / DEFAULT_FILE
     target = Path(os.path.realpath(path))
     before = target.read_bytes() if target.exists() else b""

@@ -48,9 +48,9 @@ def test_the_command_prints_places_and_writes_nothing(world, shop):
     done = world.run("jamwai", "check", folder=shop / "src", GITHUB_ACTIONS="true")
     assert done.returncode == 1 and sh(shop, state) == before and not world.data.exists()
     lines = done.stdout.splitlines()
-    assert lines[0].startswith("src/a, ก.js:2: The rule on logging")
+    assert lines[0].startswith("a, ก.js:2: The rule on logging")
     assert lines[1].startswith("::error file=src/a%2C ก.js,line=2,")
-    assert lines[2].startswith(f"{OLD}:1: The rule on migrations") and len(lines) == 4
+    assert lines[2].startswith(f"../{OLD}:1: The rule on migrations") and len(lines) == 4
     assert "Jamwai-Allow: logging.md" in done.stderr
     assert "กฎนี้หยุด" in world.run("jamwai", "check", LC_ALL="th_TH.UTF-8").stdout
     assert json.loads(world.run("jamwai", "check", "--json").stdout) == world.api().check()
@@ -274,3 +274,25 @@ def test_a_published_rule_is_not_given_or_learnt_again(days, world, shop):
     assert "zephyrpdf" not in given and "The rule on" not in given
     days.do("bootstrap")
     assert not any(row["source"] == "AGENTS.md" for row in days.do("listing")["results"])
+
+
+def test_a_guard_that_could_never_match_fails_check_but_not_publish(world, shop):
+    for name in ("a", "b"):
+        (shop / f".jamwai/memories/{name}.md").write_text("---\nprotects: ^x.*$\n---\nKeep x\n")
+    said = world.fails("check", status=2)
+    assert "a.md has to be mended" in said and "regular expression" in said and "b.md" in said
+    assert "regular expression. Write" not in world.run("jamwai", "check", LC_ALL="th_TH").stderr
+    world.api().publish()
+    assert "- Keep x" in (shop / "AGENTS.md").read_text()
+
+
+def test_an_audit_honours_a_trailer_and_says_what_git_does_not_record(days, world, shop):
+    committed(
+        shop, shared("main", {"rule": "forbid", "patterns": "git commit", "branches": "main"})
+    )
+    days.time = time.time()
+    for trailer in ("migrations.md", "logging.md"):
+        sh(shop, f"echo x >> {OLD}; git commit -qam 'fix: a' --trailer 'Jamwai-Allow: {trailer}'")
+    [row] = (row for row in days.do("audit")["results"] if row["rule"] == "protect")
+    assert row["broken"] == 1
+    assert "never applied; commits were not judged" in world.run("jamwai", "audit").stdout

@@ -341,3 +341,21 @@ def test_the_commands_say_what_they_did(world, product):
     removed = run("workspace", "remove", "shop")
     assert "apply as before: #1. Copies made: 1." in removed and "jamwai undo 1" in removed
     assert "Back in their workspace: api, web." in run("undo")
+
+
+def test_a_parent_folder_says_what_has_to_be_done_in_a_repository(days, shop):
+    rule = days.do("remember", shop.web, content="Times are UTC", scope="workspace")
+    with pytest.raises(InvalidInput, match="in each repository"):
+        days.do("share", shop.folder, ids=[rule["id"]])
+    assert not (shop.folder / ".jamwai").exists()
+    days.do("edit", shop.web, id=rule["id"], cues=["time zones"])
+    ending = days.do("tool", shop.folder, {"actor": "agent"}, name="distill", arguments={})
+    assert "repositories in this folder were not read" in ending["text"]
+
+
+def test_an_audit_counts_the_stops_of_its_own_project_only(days, shop):
+    guards = {"forbids": ["npm install"]}
+    days.do("remember", shop.web, content="Use pnpm", scope="workspace", actions=guards)
+    assert shop.is_stopped(shop.web, "npm install")
+    audits = (days.do("audit", folder)["results"][0] for folder in (shop.web, shop.api))
+    assert [(row["applied"], row["stopped"]) for row in audits] == [(1, 1), (0, 0)]

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from jamwai_core import messages
 from jamwai_core.errors import JamwaiError
+from jamwai_core.projects import repository
 from jamwai_core.text.normal import one_line
 from jamwai_operations import checking
 from jamwai_operations.checking import Checked, CheckResult
@@ -42,13 +43,15 @@ def run(*, staged: bool, since: str | None, message_file: str | None, as_json: b
         )
         print(one_line(f"jamwai: {cause if is_ours else repr(error)}"), file=sys.stderr)
         return UNCHECKED
-    emit(result, _lines(result), as_json=as_json)
+    emit(result, _lines(result, message_file), as_json=as_json)
     if not as_json and (summary := _summary(result, language)):
         print(one_line(summary), file=sys.stderr)
     return BROKEN if result["results"] else CLEAN
 
 
-def _lines(result: Checked) -> Iterator[str]:
+def _lines(result: Checked, message_file: str | None) -> Iterator[str]:
+    place = repository.locate(os.getcwd())
+    top = os.path.relpath(place.tree) if place else "."
     levels = (
         ("", "error", result["results"]),
         ("warning: ", "warning", result["warnings"]),
@@ -57,7 +60,9 @@ def _lines(result: Checked) -> Iterator[str]:
     for prefix, level, found in levels:
         for own in found:
             said = one_line(own["message"], _LONGEST_MESSAGE)
-            path = one_line(own["path"])
+            # An editor looks for a path from the folder in which the command ran.
+            is_given = own["path"] == message_file
+            path = one_line(own["path"] if is_given else os.path.relpath(f"{top}/{own['path']}"))
             # A line that begins with `::` would be a command to GitHub Actions.
             yield f"{'./' if path.startswith(':') else ''}{path}:{own['line']}: {prefix}{said}"
             if os.environ.get("GITHUB_ACTIONS") == "true":

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ..actions.action import Checkout
@@ -12,10 +11,10 @@ from ..guards.guard import Guard
 from ..guards.kinds import KINDS
 from ..guards.rule_kind import Finding
 from ..projects.git_changes import Commit, FileDiff
+from ..sharing.folder import is_excused_by
 from .diffs import ProposedChange
 from .shared_rules import SharedRule
 
-_TRAILER = re.compile(r"(?im)^Jamwai-Allow:[ \t]*(.+)$")
 _SCISSORS = re.compile(r"(?m)^# -+ >8 -+$")
 
 
@@ -33,16 +32,6 @@ def message_in(text: str) -> str:
     """Return what git will keep of a message file."""
     lines = _SCISSORS.split(text)[0].split("\n")
     return "\n".join(line for line in lines if not line.startswith("#")).strip()
-
-
-def _excuses(message: str, rule: SharedRule) -> bool:
-    """Return whether a trailer names the rule's file, by its path, its name or its stem."""
-    file = PurePosixPath(rule.file)
-    return any(
-        re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", named)
-        for named in _TRAILER.findall(message)
-        for name in (file.name, file.stem)
-    )
 
 
 class Judge:
@@ -75,18 +64,22 @@ class Judge:
             yield from self._of_files(rule, guard)
             return
         if self._is_commit and not self._change.is_merge:
-            is_excused = _excuses(self._message or "", rule)
+            is_excused = is_excused_by(self._message or "", rule.file)
             for finding in _broken(rule, guard, self._situation((), self._message)):
                 yield Break(rule, guard, finding, None, is_excused)
         # A commit does not record the branch that it was made on, so only its text can be judged.
         for commit in self._change.commits if KINDS[guard.rule].pattern_type != "command" else ():
             for finding in _broken(rule, guard, self._situation((), commit.message)):
-                yield Break(rule, guard, finding, commit.hash, _excuses(commit.message, rule))
+                yield Break(
+                    rule, guard, finding, commit.hash, is_excused_by(commit.message, rule.file)
+                )
 
     def _of_files(self, rule: SharedRule, guard: Guard) -> Iterator[Break]:
         every = _broken(rule, guard, self._whole)
-        excusing = [commit for commit in self._change.commits if _excuses(commit.message, rule)]
-        if _excuses(self._message or "", rule):
+        excusing = [
+            commit for commit in self._change.commits if is_excused_by(commit.message, rule.file)
+        ]
+        if is_excused_by(self._message or "", rule.file):
             standing = []
         elif every and excusing:
             standing = _broken(rule, guard, self._situation(self._without(excusing), None))

@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from .. import decoding
 from ..errors import InvalidInput
 from ..guards.guard import Guard
+from ..messages import Message
 from ..projects.repository import Place, required_git
 from ..sharing import parsing
 from ..sharing.folder import FOLDER, LARGEST, MOST_FILES, folder_in, is_memory_file
@@ -15,12 +16,12 @@ from ..sharing.folder import FOLDER, LARGEST, MOST_FILES, folder_in, is_memory_f
 
 @dataclass(frozen=True)
 class SharedRule:
-    """One shared file. If it cannot be read, `problem` says why."""
+    """One shared file. `problem` says why a guard of it, or with no `content` all, is lost."""
 
     file: str  # from the repository's root
     content: str = ""
     guards: Sequence[Guard] = ()
-    problem: str | None = None
+    problem: Message | None = None
     until: str | None = None  # after that day it has no guards
 
 
@@ -35,7 +36,7 @@ def _rule(name: str, data: bytes) -> SharedRule:
         in_force = () if has_ended else guards
         return SharedRule(file, parsed.content, in_force, parsed.guard_slip, until)
     except InvalidInput as error:
-        return SharedRule(file, problem=str(error))
+        return SharedRule(file, problem=error.message)
 
 
 def _limited(names: list[str]) -> list[str]:

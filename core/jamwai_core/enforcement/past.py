@@ -1,7 +1,7 @@
 """Holding guards against the past: a project's stored history, and its commits."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypedDict
 
@@ -16,6 +16,7 @@ from ..history.interactions import PastCall
 from ..projects import git_changes
 from ..projects.git_changes import Commit
 from ..projects.repository import Place
+from ..sharing.folder import is_excused_by
 from ..text.normal import one_line
 from ..times import iso
 from .past_calls import CallReplay
@@ -41,6 +42,7 @@ class Tally:
     guard: Guard
     text: str  # its memory's
     allowed_in: Collection[int] = ()  # sessions in which the user lifted it, or said yes
+    file: str | None = None  # its shared file, which a commit's trailer may name
     applied: int = 0
     stops: int = 0  # calls and turns that it would have stopped; a soft guard does not repeat
     unknown: int = 0  # times that it could not be judged
@@ -82,6 +84,10 @@ class Tally:
         return not is_unknown
 
 
+def _excused(findings: Iterable[Finding]) -> list[Finding]:
+    return [Finding(own.subject, path=own.path) for own in findings]
+
+
 def _about(finding: Finding, guard: Guard) -> str | None:
     """Return what a finding would have in common with one about the commit that followed it."""
     kind = KINDS[guard.rule]
@@ -106,7 +112,7 @@ def try_on_calls(
         for place, findings in replay.judge(call):
             tally = tallies[place]
             if call.session in tally.allowed_in:
-                findings = [Finding(own.subject, path=own.path) for own in findings]
+                findings = _excused(findings)
             is_judged = tally.add(findings, call.time)
             for about in {_about(finding, tally.guard) for finding in findings}:
                 tally.counted.setdefault(about or "", []).append((call.time, is_judged))
@@ -148,8 +154,10 @@ def try_on_log(
         paths = beside.get(commit.hash, ())
         situation = CommitSituation(checkout, commit.files, commit.message, None, table, paths)
         for tally in judged:
-            findings = KINDS[tally.guard.rule].check(tally.guard, situation, tally.text)
-            if new := list(_not_yet_counted(tally, list(findings), commit)):
+            findings = list(KINDS[tally.guard.rule].check(tally.guard, situation, tally.text))
+            if tally.file and is_excused_by(commit.message, tally.file):
+                findings = _excused(findings)
+            if new := list(_not_yet_counted(tally, findings, commit)):
                 tally.add(new, iso(commit.time), commit.hash[:10])
     return len(commits)
 

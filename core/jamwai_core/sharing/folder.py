@@ -1,6 +1,7 @@
-"""Where a repository keeps its shared memories, and which files there count."""
+"""Where a repository keeps its shared memories, which files count, and how a commit names one."""
 
-from pathlib import Path
+import re
+from pathlib import Path, PurePosixPath
 
 from ..errors import InvalidInput
 from ..guards.guard import SHARED_FOLDER
@@ -8,6 +9,7 @@ from ..guards.guard import SHARED_FOLDER
 FOLDER = SHARED_FOLDER
 MOST_FILES = 1000
 LARGEST = 64_000  # bytes
+_TRAILER = re.compile(r"(?im)^Jamwai-Allow:[ \t]*(.+)$")
 
 
 def folder_in(tree: Path) -> Path:
@@ -21,3 +23,12 @@ def folder_in(tree: Path) -> Path:
 def is_memory_file(name: str) -> bool:
     """Return whether a file of this name in the folder is read as a memory."""
     return name.lower().endswith(".md") and name.lower() != "readme.md"
+
+
+def is_excused_by(message: str, file: str) -> bool:
+    """Return whether a commit's trailer names a shared file, by its path, its name or its stem."""
+    return any(
+        re.search(rf"(?<![\w.-]){re.escape(name)}(?![\w-]|\.\w)", named)
+        for named in _TRAILER.findall(message)
+        for name in (PurePosixPath(file).name, PurePosixPath(file).stem)
+    )

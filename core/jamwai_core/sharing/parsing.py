@@ -11,6 +11,7 @@ from .. import messages
 from ..errors import InvalidInput
 from ..guards import reading, shorthand
 from ..guards.guard import Guard
+from ..messages import Message
 from ..text import days
 from . import front_matter
 from .front_matter import Field
@@ -43,21 +44,22 @@ class ParsedFile:
     @property
     def slip(self) -> str | None:
         """Name an unknown key that looks like a known one, or a pattern that would never match."""
-        return self._slip_for((*LISTS, "guards", "until"))
+        said = self._slip_for((*LISTS, "guards", "until"))
+        return messages.render(said) if said else None
 
     @property
-    def guard_slip(self) -> str | None:
+    def guard_slip(self) -> Message | None:
         """Name an unknown key or a pattern for which a guard could be missing."""
         return self._slip_for((*shorthand.SHORT_LISTS, "guards"))
 
-    def _slip_for(self, keys: Sequence[str]) -> str | None:
+    def _slip_for(self, keys: Sequence[str]) -> Message | None:
         for field in self.others:
             from difflib import get_close_matches  # few files need it
 
             for meant in get_close_matches(field.key.lower(), keys, 1, _SLIP):
-                return f"Its key `{field.key}` is not known. Did you mean `{meant}`?"
+                return messages.message("checking.unknown_key", key=field.key, meant=meant)
         faults = filter(None, map(reading.slip, self.all_guards()))
-        return next((f"{messages.render(fault)}." for fault in faults), None)
+        return next((messages.message("checking.slip", fault=fault) for fault in faults), None)
 
 
 def _known_key(field: Field) -> str | None:
