@@ -45,7 +45,7 @@ def find(root: Path, *, rules_only: bool = False) -> Iterator[Path]:
 
     Instruction files come first, so that a repeated sentence belongs to the file that a host loads.
     """
-    rules = [*_matching(root, _RULES), *_nested(root)]
+    rules = _without_aliases([*_matching(root, _RULES), *_nested(root)])
     included = [
         linked for path in rules if path.name in _INSTRUCTIONS for linked in _included(path)
     ]
@@ -71,7 +71,8 @@ def find(root: Path, *, rules_only: bool = False) -> Iterator[Path]:
 
 def rule_files_at_top(root: Path) -> list[str]:
     """Return the names of a project's main rule files, without searching its folders."""
-    paths = (path for path in _matching(root, _RULES) if path.is_file() and path.stat().st_size)
+    files = _without_aliases(_matching(root, _RULES))
+    paths = (path for path in files if path.is_file() and path.stat().st_size)
     return [path.relative_to(root).as_posix() for path in paths]
 
 
@@ -83,6 +84,12 @@ def are_many(root: Path) -> bool:
 
 def _matching(root: Path, patterns: list[str]) -> list[Path]:
     return [path for pattern in patterns for path in sorted(root.glob(pattern))]
+
+
+def _without_aliases(paths: list[Path]) -> list[Path]:
+    """Leave out a link to another of the files. Hosts that load either know it by its own name."""
+    files = {str(path) for path in paths if not path.is_symlink()}
+    return [path for path in paths if str(path) in files or os.path.realpath(path) not in files]
 
 
 def _nested(root: Path) -> Iterator[Path]:

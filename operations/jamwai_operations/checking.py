@@ -8,7 +8,7 @@ from typing import TypedDict
 from jamwai_core import decoding, messages
 from jamwai_core.actions import globs
 from jamwai_core.actions.action import Checkout
-from jamwai_core.checking import breaks, diffs, shared_rules
+from jamwai_core.checking import diffs, shared_rules
 from jamwai_core.checking.breaks import Break, Judge
 from jamwai_core.checking.diffs import ProposedChange
 from jamwai_core.checking.shared_rules import SharedRule
@@ -85,7 +85,7 @@ def check(
     with_lines = any(CommitSituation.reads_lines(guard) for _, guard in guards)
     branch, message = repository.head(place)[0], None
     if message_file:
-        message = breaks.message_in(decoding.read_text(Path(directory, message_file)))
+        message = diffs.message_in(place, decoding.read_text(Path(directory, message_file)))
     if since is not None:
         change = diffs.since(place, fork, with_lines=with_lines)
         # CI checks out no branch. The one that the change is for is then the one that counts.

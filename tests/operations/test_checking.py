@@ -296,3 +296,24 @@ def test_an_audit_honours_a_trailer_and_says_what_git_does_not_record(days, worl
     [row] = (row for row in days.do("audit")["results"] if row["rule"] == "protect")
     assert row["broken"] == 1
     assert "never applied; commits were not judged" in world.run("jamwai", "audit").stdout
+
+
+def test_a_message_is_read_as_git_will_keep_it(world):
+    ticket = {"rule": "require_text", "patterns": ["^#[0-9]+ "], "at": ["git commit"]}
+    shop, path = committed(world.shop, shared("tickets", ticket)), world.home / "message"
+    path.write_text("#12 Fix it\n")
+    arguments = "jamwai", "check", "--message-file", str(path)
+    assert world.run(*arguments, GIT_EDITOR=":").returncode == 0  # as with `git commit -m`
+    assert world.run(*arguments, GIT_EDITOR="vi").returncode == 1
+    sh(shop, "git config core.commentChar ';'")
+    path.write_text("; A comment\n#12 Fix it\n")
+    assert world.run(*arguments, GIT_EDITOR="vi").returncode == 0
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_untracked_files_are_read_as_git_would_stage_them(world, shop):
+    (shop / "src" / os.fsdecode(b"\xa1.js")).write_text("console.log(1)\n")
+    (shop / "src/link.js").symlink_to("app.js")
+    untracked = places(world)
+    sh(shop, "git add -A")
+    assert len(untracked) == 1 and untracked == places(world, staged=True)

@@ -92,3 +92,10 @@ def test_a_list_that_was_pasted_with_no_break_spaces_is_still_a_list(days, world
     text = "".join(f"-\xa0{rule}\n" for rule in rules)
     (world.shop / "AGENTS.md").write_text(text, "utf-8")
     assert [row["content"] for row in days.do("bootstrap", dry_run=True)["results"]] == rules
+
+
+def test_the_rules_of_a_linked_file_are_known_by_the_real_one(days, world):
+    (world.shop / "AGENTS.md").write_text("- Never push to main directly.\n", "utf-8")
+    (world.shop / "CLAUDE.md").symlink_to("AGENTS.md")
+    assert "CLAUDE.md" not in days.event("start")[1]
+    assert days.do("bootstrap")["files"] == ["AGENTS.md"]

@@ -1,6 +1,5 @@
 """Where a change breaks shared guards, and which of those breaks a commit has excused."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,8 +14,6 @@ from ..sharing.folder import is_excused_by
 from .diffs import ProposedChange
 from .shared_rules import SharedRule
 
-_SCISSORS = re.compile(r"(?m)^# -+ >8 -+$")
-
 
 class Break(NamedTuple):
     """A broken guard. `commit` is the one whose message breaks it, or that excuses it."""
@@ -26,12 +23,6 @@ class Break(NamedTuple):
     finding: Finding
     commit: str | None = None
     is_excused: bool = False
-
-
-def message_in(text: str) -> str:
-    """Return what git will keep of a message file."""
-    lines = _SCISSORS.split(text)[0].split("\n")
-    return "\n".join(line for line in lines if not line.startswith("#")).strip()
 
 
 class Judge:

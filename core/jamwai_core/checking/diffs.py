@@ -1,5 +1,7 @@
 """The change that `check` looks at: the working tree, the index, or the commits since a base."""
 
+import os
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -11,6 +13,7 @@ from ..projects.git_changes import Commit, FileDiff
 from ..projects.repository import Place, required_git
 
 _SECONDS = 600
+_SCISSORS = re.compile(r"(?m)^\S+ -+ >8 -+$")
 
 
 @dataclass
@@ -43,7 +46,8 @@ def _read_other_encodings(place: Place, files: list[FileDiff]) -> None:
 
 
 def _on_disk(place: Place, path: str) -> bytes:
-    return (place.tree / path).read_bytes() if (place.tree / path).is_file() else b""
+    file = place.tree / path
+    return file.read_bytes() if file.is_file() and not file.is_symlink() else b""
 
 
 def _compare(file: FileDiff, before: bytes, after: bytes) -> FileDiff:
@@ -65,6 +69,16 @@ def is_merging(place: Place) -> bool:
     return bool(_commit_of(place, "MERGE_HEAD"))
 
 
+def message_in(place: Place, text: str) -> str:
+    """Return what git will keep of a message file.
+
+    Comments go only if an editor was opened. Where none was, git tells its hooks so.
+    """
+    options = () if os.environ.get("GIT_EDITOR") == ":" else ("--strip-comments",)
+    typed = _SCISSORS.split(text)[0].encode()
+    return required_git(place, "stripspace", *options, given=typed).decode().strip()
+
+
 def uncommitted(place: Place, *, staged: bool, with_lines: bool) -> ProposedChange:
     """Return what is staged, or else all that differs from the last commit.
 
@@ -80,8 +94,8 @@ def uncommitted(place: Place, *, staged: bool, with_lines: bool) -> ProposedChan
         files = _in_both(files, theirs)
     if not staged:
         listed = required_git(place, "ls-files", "-z", "--others", "--exclude-standard")
-        paths = filter(None, listed.decode(errors="replace").split("\0"))
-        files += [_new_file(place, path, with_lines=with_lines) for path in paths]
+        names = filter(None, listed.split(b"\0"))
+        files += [_new_file(place, name, with_lines=with_lines) for name in names]
     return ProposedChange(files, is_merge=is_merge)
 
 
@@ -93,9 +107,9 @@ def _in_both(ours: list[FileDiff], theirs: list[FileDiff]) -> list[FileDiff]:
     return kept
 
 
-def _new_file(place: Place, path: str, *, with_lines: bool) -> FileDiff:
-    data = _on_disk(place, path) if with_lines else b""
-    return _compare(FileDiff(path, existed=False), b"", data)
+def _new_file(place: Place, name: bytes, *, with_lines: bool) -> FileDiff:
+    data = _on_disk(place, os.fsdecode(name)) if with_lines else b""
+    return _compare(FileDiff(name.decode(errors="replace"), existed=False), b"", data)
 
 
 def earlier_on_branch(place: Place, branch: str | None) -> list[str]:
