@@ -4,6 +4,7 @@ from jamwai_core.memories.memory import Kind, Scope
 from jamwai_core.text.analyser import Analyser
 from jamwai_core.text.normal import digest
 
+from . import voices
 from .grammar import grammar
 from .utterance import MASK, Utterance
 
@@ -60,7 +61,16 @@ def is_passing(sentence: str) -> bool:
 
 
 def standing_rule(said: Utterance) -> str | None:
-    """Return the words in which a prompt lays down a rule for the future, if it does."""
+    """Return the words in which a prompt lays down a rule for the future, if it does.
+
+    A rule that it only reports, as after "the page says:", is not the user's.
+    """
+    rule = _rule_in(said)
+    parts = voices.of(said.source) if rule else None
+    return None if parts and parts.doubtful and not _rule_in(Utterance(parts.own)) else rule
+
+
+def _rule_in(said: Utterance) -> str | None:
     rules = grammar()
     if len(said.source) > _LONGEST_PROMPT:
         return None
