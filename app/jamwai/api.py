@@ -392,8 +392,8 @@ class Jamwai:
         *,
         kind: str | None = None,
         limit: int = 20,
-        since: str | None = None,
-        until: str | None = None,
+        since: str | date | None = None,
+        until: str | date | None = None,
         file: str | None = None,
         around: int | str | None = None,
     ) -> History:
@@ -407,8 +407,8 @@ class Jamwai:
             query=query,
             kind=kind,
             limit=limit,
-            since=since,
-            until=until,
+            since=None if since is None else str(since),
+            until=None if until is None else str(until),
             file=file,
             around=around,
         )

@@ -8,7 +8,7 @@ from jamwai_core.history import reading, sessions
 from jamwai_core.lifecycle import erasure, merging, project_identity
 from jamwai_core.memories import batches, lookup
 from jamwai_core.memories.memory import MemoryJson, State
-from jamwai_core.projects import projects
+from jamwai_core.projects import projects, workspaces
 from jamwai_core.storage import sync_machines
 from jamwai_core.storage.store import Batch, Store
 
@@ -92,6 +92,8 @@ def _chosen(request: RequestContext, name: str | None) -> int:
         project = projects.named(store, name)
     else:
         project = project_identity.resolve(store, folder)
+    if project in workspaces.names(store):
+        raise InvalidInput("workspaces.is_no_project", name=projects.name_of(store, project))
     if not projects.is_project(store, project):
         raise InvalidInput("operations.not_a_project")
     return project

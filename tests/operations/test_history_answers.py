@@ -1,6 +1,6 @@
 """History gives exchanges: by words, by date, by file, and with their neighbours."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 import pytest
 
@@ -98,3 +98,8 @@ def test_the_command_line(world):
     assert BUTTON in shown and "It now says Pay." in shown
     assert world.cli("history", "--around", "i1")["results"][0]["reply"].count("I looked") == 40
     assert "is not a time" in world.fails("history", "--until", "soon")
+
+
+def test_the_python_api_takes_dates(days, world):
+    found = world.api().history(since=date(2001, 1, 1), until=date(2099, 1, 1))["results"]
+    assert found and world.api().history(until=date(2001, 1, 1))["results"] == []

@@ -359,3 +359,8 @@ def test_an_audit_counts_the_stops_of_its_own_project_only(days, shop):
     assert shop.is_stopped(shop.web, "npm install")
     audits = (days.do("audit", folder)["results"][0] for folder in (shop.web, shop.api))
     assert [(row["applied"], row["stopped"]) for row in audits] == [(1, 1), (0, 0)]
+
+
+def test_a_workspace_is_not_taken_for_a_project(world, shop):
+    with pytest.raises(InvalidInput, match="Shop is a workspace"):
+        world.api(shop.web).project_off("workspace:Shop")

@@ -10,6 +10,7 @@ from ..errors import NotFound
 from ..privacy.redact import redact
 from ..storage.store import ALSO, EACH, Store, each
 from ..storage.table_rules import UNAFFECTED, TableRules, sql
+from ..text.normal import normalise, one_line
 
 GLOBAL = 0
 _TURNED_ON = 2  # in `enabled`: by the user, whatever holds for the folders above
@@ -241,6 +242,11 @@ def for_foreign_path(store: Store, path: str) -> int:
     return project
 
 
+def workspace_uuid(name: str) -> str:
+    """Return the uuid of the workspace with a name, in any case of letters."""
+    return WORKSPACE + one_line(normalise(name)).casefold()
+
+
 def named(store: Store, name: str) -> int:
     """Return the project with this name, former name, uuid, remote or path, or raise.
 
@@ -248,7 +254,9 @@ def named(store: Store, name: str) -> int:
     """
     aliases = each([f"was:{name}", f"remote:{name.lower()}", f"path:{os.path.realpath(name)}"])
     own = f"SELECT id FROM projects WHERE uuid = ?1 OR (name = ?1 AND {_PROJECT})"
-    found = store.numbers(own, name)
+    is_workspace = name.startswith(WORKSPACE)
+    wanted = workspace_uuid(name.removeprefix(WORKSPACE)) if is_workspace else name
+    found = store.numbers(own, wanted)
     found += store.numbers(f"SELECT project FROM project_aliases WHERE alias IN {EACH}", aliases)
     found += store.numbers("SELECT id FROM projects WHERE name = ?", name)
     if not found:

@@ -14,7 +14,7 @@ from ..storage import clock, meta
 from ..storage.store import Store
 from ..storage.table_rules import UNAFFECTED, TableRules, sql
 from ..text.normal import normalise, one_line
-from .projects import GLOBAL, WORKSPACE
+from .projects import GLOBAL, WORKSPACE, workspace_uuid
 
 NONE = GLOBAL  # the workspace of a project that is in none
 LONGEST_NAME = 60
@@ -58,17 +58,13 @@ def names(store: Store) -> dict[int, str]:
 
 def find(store: Store, name: str) -> int:
     """Return the workspace with a name, in any case of letters, or `NONE`."""
-    return store.number("SELECT id FROM projects WHERE uuid = ?", _uuid(name))
-
-
-def _uuid(name: str) -> str:
-    return WORKSPACE + one_line(normalise(name)).casefold()
+    return store.number("SELECT id FROM projects WHERE uuid = ?", workspace_uuid(name))
 
 
 def enter(store: Store, name: str) -> int:
     """Return the workspace with a name, which is added if it is new."""
     name = checked_name(name)
-    return find(store, name) or store.insert("projects", uuid=_uuid(name), name=name)
+    return find(store, name) or store.insert("projects", uuid=workspace_uuid(name), name=name)
 
 
 def of(store: Store, project: int) -> int:
