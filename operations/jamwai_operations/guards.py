@@ -78,9 +78,15 @@ def listing(request: RequestContext) -> Guards:
 
 
 def awaiting_approval(request: RequestContext) -> list[Memory]:
-    """Return the memories in view that have a proposed guard."""
-    memories = record.guards(request.store, request.view)
-    return [memory for memory in memories if any(guard.proposed for guard in memory.guards)]
+    """Return the memories in view that have a proposed guard.
+
+    A person in a parent folder also gets its repositories', since what is saved there goes to them.
+    """
+    store, views = request.store, [request.view]
+    if request.place and request.in_parent_folder and not request.by_agent:
+        views += projects.checkouts_below(store, str(request.place.tree)).values()
+    memories = {memory.id: memory for view in views for memory in record.guards(store, view)}
+    return [own for own in memories.values() if any(guard.proposed for guard in own.guards)]
 
 
 def proposed(request: RequestContext, only: Container[int] | None = None) -> list[ProposedGuards]:

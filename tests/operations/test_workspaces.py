@@ -364,3 +364,19 @@ def test_an_audit_counts_the_stops_of_its_own_project_only(days, shop):
 def test_a_workspace_is_not_taken_for_a_project(world, shop):
     with pytest.raises(InvalidInput, match="Shop is a workspace"):
         world.api(shop.web).project_off("workspace:Shop")
+    with pytest.raises(InvalidInput, match="Shop is a workspace"):
+        world.api(shop.web).project_off("SHOP")
+
+
+def test_review_in_a_parent_folder_shows_the_guards_that_a_run_there_proposed(days, shop):
+    def tool(name, **arguments):
+        agent = {"actor": "agent", "session": {"host": "test", "name": "one"}}
+        return days.do("tool", shop.folder, agent, name=name, arguments=arguments)
+
+    git(shop.api, "commit", "-q", "--allow-empty", "-m", "Begin")
+    days.event("prompt", "one", shop.folder, text="tidy the migrations")
+    tool("distill")
+    tool("remember", content="Migrations are append only", protects=["api/migrations/**"])
+    [waiting] = days.do("review", shop.folder)["proposed"]
+    assert (waiting["project"], waiting["past"]["commits"]) == ("api", 1)
+    assert days.do("review", shop.web)["proposed"] == []

@@ -250,15 +250,14 @@ def workspace_uuid(name: str) -> str:
 def named(store: Store, name: str) -> int:
     """Return the project with this name, former name, uuid, remote or path, or raise.
 
-    A workspace is found by its uuid, and by its name if no project has that.
+    A workspace is found by its uuid, and by its name if no project has that, in any case.
     """
     aliases = each([f"was:{name}", f"remote:{name.lower()}", f"path:{os.path.realpath(name)}"])
     own = f"SELECT id FROM projects WHERE uuid = ?1 OR (name = ?1 AND {_PROJECT})"
-    is_workspace = name.startswith(WORKSPACE)
-    wanted = workspace_uuid(name.removeprefix(WORKSPACE)) if is_workspace else name
-    found = store.numbers(own, wanted)
+    found = store.numbers(own, name)
     found += store.numbers(f"SELECT project FROM project_aliases WHERE alias IN {EACH}", aliases)
-    found += store.numbers("SELECT id FROM projects WHERE name = ?", name)
+    workspace = workspace_uuid(name.removeprefix(WORKSPACE))
+    found += store.numbers("SELECT id FROM projects WHERE name = ? OR uuid = ?", name, workspace)
     if not found:
         raise NotFound("projects.not_found", name=repr(name))
     return found[0]
