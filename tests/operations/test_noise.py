@@ -148,6 +148,16 @@ def test_after_a_long_opening_a_broad_pattern_brings_only_its_best_few(days, pat
     assert brought >= {*exact} and len(brought & {*broad}) == most
 
 
+def test_after_a_long_opening_a_file_brings_only_two_of_its_decisions(days):
+    fill_the_opening(days)
+    texts = (f"Choice {number} {'on it ' * 25}" for number in range(5))
+    made = {days.save(text, kind="decision", files=["pay.py"]) for text in texts}
+    assert not made & {*given(days.start("one"))}
+    for session, count in (("one", 2), ("unopened", 5)):
+        reads = (days.call("Read", paths=["pay.py"], session=session) for _ in range(3))
+        assert len(made & {memory for read in reads for memory in given(read)}) == count
+
+
 def test_after_a_long_opening_an_incidental_trigger_brings_nothing(days):
     fill_the_opening(days)
     more = " and so on" * 12

@@ -31,7 +31,7 @@ _WIDTH = 600  # characters of one memory in an opening
 _SHORTEST_LINE, _PAGE = 12, 60
 _OF_A_DOCUMENT = 0.04
 # What a match has to score beyond the usual threshold after a long opening.
-_AT_THE_FIRST_PROMPT, _AT_LATER_PROMPTS, _BY_KEYWORDS = 0.03, 0.18, 0.06
+_AT_THE_FIRST_PROMPT, _AT_LATER_PROMPTS, _BY_KEYWORDS = 0.06, 0.18, 0.06
 _PER_WORTH, _USUAL_WORTH = 0.06, 0.06
 _CLEAR = 0.5  # a score that is always enough
 _LOOKED_AT = 200  # with more memories left than this, one is taken to be of use

@@ -19,6 +19,7 @@ from .choices import Choice, Omission, OmissionReason, Section, Seen, SelectionR
 _MOST_TRIGGERED = 3  # for one call
 _MOST_FORESEEN = 3  # for one prompt or step
 _MOST_BY_A_BROAD_PATTERN = 2  # for each part that it names, after a long opening
+_MOST_WITH_DECISIONS = 2  # for a file; they pile up on the files of whatever is being designed
 _CONSIDERED, _WIDTH = 60, 480
 _RULES = (Kind.PREFERENCE, Kind.LESSON)
 
@@ -60,6 +61,8 @@ def _most(memory: Memory, trigger: Trigger) -> float:
     """Return how many memories a pattern may bring after a long opening, if this is one of them."""
     if _is_incidental(memory, trigger):
         return 0
+    if trigger.role == Role.FILE and memory.kind is Kind.DECISION:
+        return _MOST_WITH_DECISIONS
     is_broad = trigger.derived or (trigger.role == Role.FILE and "*" in trigger.pattern)
     return _MOST_BY_A_BROAD_PATTERN * max(1, trigger.specificity) if is_broad else math.inf
 
