@@ -145,7 +145,7 @@ class _Reader:
             yield slice(document.body.start, document.end), ""
 
     def _read(self, node: Node, needs: Needed, depth: int) -> Needed:
-        if depth > _DEEPEST or len(self.commands) > _MOST_COMMANDS:
+        if not node.named_child_count or depth > _DEEPEST or len(self.commands) > _MOST_COMMANDS:
             return needs
         if node.type == "list":
             return self._list(node, needs, depth + 1)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from string import digits
 
@@ -159,7 +159,7 @@ class CallReplay:
             guard, text = self._guards[place]
             kind = KINDS[guard.rule]
             findings = [
-                replace(own, subject=line) if own.subject == SHELL else own
+                own._replace(subject=line) if own.subject == SHELL else own
                 for own in kind.check(guard, situation, text)
             ]
             is_proven = not kind.demands and any(finding.advice for finding in findings)

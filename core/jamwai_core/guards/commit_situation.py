@@ -1,8 +1,8 @@
 """A commit, or a set of changes that is about to be one, as guards see it."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 
 from ..actions.action import Action, Checkout, Step
 from ..actions.shell import Command
@@ -37,7 +37,7 @@ class CommitSituation(Situation):
         step = Step(Command(words), 0, checkout.directory)
         super().__init__(Action(checkout, steps=[step]), branch, table)
         self._changes = Changes(
-            ChangedFile(file.path, partial(_added, file), partial(bool, file.existed), time=_MADE)
+            ChangedFile(file.path, _added(file), partial(bool, file.existed), time=_MADE)
             for file in files
         )
 
@@ -73,8 +73,13 @@ class CommitSituation(Situation):
 
     def change_set(self, occurrence: Occurrence) -> tuple[Changes, Changes]:
         """Return the commit's files, and those with the rest of the branch's."""
-        return self._changes, Changes([*map(ChangedFile, self._beside), *self._changes])
+        return self._changes, self._on_branch
+
+    @cached_property
+    def _on_branch(self) -> Changes:
+        return Changes([*map(ChangedFile, self._beside), *self._changes])
 
 
-def _added(file: FileDiff) -> list[Line] | None:
-    return None if file.is_binary else [Line(*line) for line in file.added]
+def _added(file: FileDiff) -> Callable[[], list[Line] | None]:
+    lines = None if file.is_binary else list(map(Line._make, file.added))
+    return lambda: lines

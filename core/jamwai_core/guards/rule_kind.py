@@ -3,9 +3,8 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from ..actions import globs
 from ..messages import Message, message
@@ -21,8 +20,7 @@ class Firmness(StrEnum):
     ONCE = "once"  # once in a session
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     """A place at which a guard applied."""
 
     subject: str  # the command, moment or file

@@ -99,6 +99,8 @@ class Situation:
         *earlier, last = patterns.parts(pattern, self.table)
         is_plain = last.program.replace("-", "").isalnum()
         among = self._by_program.get(last.program, []) if is_plain else self.commands
+        if not among:
+            return []
         found = [
             command
             for command in among

@@ -1,7 +1,7 @@
 """`forbid_text`: no added line, or with `at` no command's text, may match."""
 
+from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 
 from ...messages import Message, message
 from .. import expressions
@@ -62,10 +62,12 @@ def _in_files(guard: Guard, situation: Situation, rule: str) -> Iterator[Finding
 
     Nor is a line new that has only moved among the guard's files.
     """
-    net = cache(lambda: situation.net_lines(guard.files))
+    net: Counter[int] | None = None  # it is slow to count, and seldom needed
 
     def is_new(change: ChangedFile, line: Line) -> bool:
-        if net().get(line_hash(line.text), 1) <= 0:
+        nonlocal net
+        net = situation.net_lines(guard.files) if net is None else net
+        if net.get(line_hash(line.text), 1) <= 0:
             return False
         return bool(change.time) or not situation.may_be_moving(change.path, line, guard.files)
 
