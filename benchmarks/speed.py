@@ -8,7 +8,8 @@ import subprocess
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import count, islice
+from functools import partial
+from itertools import count, islice, product
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ from bench import Row, rows, scratch, show, transcript_row
 from testing.world import BIN, INITIALIZE, World
 
 RUNS = 100
+_STORED = 1000  # memories
 _sessions = count()
 
 
@@ -118,30 +120,44 @@ def session(world: World, *command: object) -> Iterator[Session]:
             process.kill()
 
 
-def _over_mcp(
-    world: World, data: Path, command: list[object], settle: Callable[[], int]
+@contextmanager
+def _filled(world: World, data: Path, command: list[object]) -> Iterator[Session]:
+    with session(world, *command) as opened:
+        for text in statements(data)[:_STORED]:
+            opened.remember(text)
+        yield opened
+
+
+def _in_turn(data: Path, programs: list[Session]) -> list[dict[str, Any]]:
+    """The programs take turns, so that the machine's moods fall on all alike."""
+    calls = {
+        "MCP recall, 1,000 memories": (Session.recall, islice(short_prompts(data), RUNS)),
+        "MCP remember": (Session.remember, statements(data)[_STORED : _STORED + RUNS]),
+    }
+    figures: list[dict[str, Any]] = [{name: Times() for name in calls} for _ in programs]
+    for name, (call, texts) in calls.items():
+        for text, (program, own) in product(texts, zip(programs, figures, strict=True)):
+            own[name] += timed(partial(call, program), [text])
+    for program, own in zip(programs, figures, strict=True):
+        listed = program.ask("tools/list", {})
+        own["tools/list, characters"] = len(json.dumps(listed, separators=(",", ":")))
+    return figures
+
+
+def _four_sessions(
+    world: World, data: Path, command: list[object], shared: Callable[[], int]
 ) -> dict[str, Any]:
-    """`settle` waits for background work, and gives the megabytes of any shared process."""
-    texts, prompts, figures = statements(data), short_prompts(data), {}
-    with session(world, *command) as first:
-        for text in texts[:1000]:
-            first.remember(text)
-        settle()
-        figures["MCP recall, 1,000 memories"] = timed(first.recall, islice(prompts, RUNS))
-        figures["MCP remember"] = timed(first.remember, texts[1000 : 1000 + RUNS])
-        figures["tools/list, characters"] = len(
-            json.dumps(first.ask("tools/list", {}), separators=(",", ":"))
-        )
+    """`shared` gives the megabytes of any process that the sessions share."""
     with ExitStack() as stack:
         sessions, firsts = [], Times()
-        for _ in range(4):
+        for prompt in islice(short_prompts(data), RUNS, RUNS + 4):
             sessions.append(stack.enter_context(session(world, *command)))
-            firsts += timed(sessions[-1].recall, [next(prompts)])
-        figures["first recall after the handshake"] = firsts
-        figures["resident with four sessions, MB"] = settle() + sum(
-            resident(session.process.pid) for session in sessions
-        )
-    return figures
+            firsts += timed(sessions[-1].recall, [prompt])
+        megabytes = shared() + sum(resident(own.process.pid) for own in sessions)
+    return {
+        "first recall after the handshake": firsts,
+        "resident with four sessions, MB": megabytes,
+    }
 
 
 def prompt_hook(world: World, prompts: Iterator[str]) -> Times:
@@ -202,17 +218,22 @@ def _hooks(world: World, data: Path) -> dict[str, Times]:
 def compare(data: Path, peer: Path | None, guards: list[Row]) -> None:
     """The first of our memories have the guards. The other program has no such thing."""
     theirs: dict[str, Any] = {}
-    with scratch() as world:
-        for text, guard in zip(statements(data), guards, strict=False):
-            world.api().remember(text, guards=[guard])
-        world.serve()
-        ours = _over_mcp(
-            world, data, [BIN / "jamwai", "mcp"], lambda: resident(world.serve()["pid"])
-        )
-        hooks = _hooks(world, data)
-    if peer:
+    with scratch() as other_world, ExitStack() as open_sessions:
+        server: list[object] = [peer / "bin/memory-mcp"] if peer else []
+        others = [open_sessions.enter_context(_filled(other_world, data, server))] if peer else []
         with scratch() as world:
-            theirs = _over_mcp(world, data, [peer / "bin/memory-mcp"], lambda: 0)
+            for text, guard in zip(statements(data), guards, strict=False):
+                world.api().remember(text, guards=[guard])
+            world.serve()
+            command: list[object] = [BIN / "jamwai", "mcp"]
+            first = open_sessions.enter_context(_filled(world, data, command))
+            world.serve()  # which waits until all is indexed
+            ours, *rest = _in_turn(data, [first, *others])
+            open_sessions.close()
+            ours |= _four_sessions(world, data, command, lambda: resident(world.serve()["pid"]))
+            hooks = _hooks(world, data)
+        if peer:
+            theirs = rest[0] | _four_sessions(other_world, data, server, lambda: 0)
             start = timed(
                 lambda _: subprocess.run(
                     [peer / "bin/memory-mcp-cli", "--help"], capture_output=True, check=True
