@@ -1,12 +1,16 @@
 """Large stores, large imports, and many crashes."""
 
+import os
 import random
 import subprocess
 import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable
+from contextlib import ExitStack
 from itertools import count, islice
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import numpy as np
@@ -20,7 +24,7 @@ from jamwai_core.memories.memory import Draft, Kind
 from jamwai_core.semantic.embedder import unit
 from jamwai_core.semantic.engine import INDEXED_INTERACTIONS
 from jamwai_core.storage import meta
-from speed import RUNS, Times, prompt_hook, resident, session, short_prompts, statements, timed
+from speed import RUNS, Times, resident, session, short_prompts, statements, timed
 from testing.crashes import Storm
 from testing.dashboard import PAGES
 from testing.guards import before
@@ -145,26 +149,46 @@ def pages(data: Path) -> None:
         _dashboard(world)
 
 
+class _Served:
+    """A filled store with its service and an MCP session, and the times that they have taken."""
+
+    def __init__(self, stack: ExitStack, data: Path, memories: int, turns: int) -> None:
+        self.name = f"{memories:,} memories, {turns:,} interactions"
+        self._world = world = stack.enter_context(scratch())
+        self._environment = dict(os.environ)
+        _fill(world, data, memories, turns)
+        make_up_vectors(world, data)
+        self.pid = world.serve()["pid"]
+        self._agent = stack.enter_context(session(world, BIN / "jamwai", "mcp"))
+        self.times: dict[str, Times] = defaultdict(Times)
+
+    def take_turn(self, number: int, prompt: str, query: str) -> None:
+        calls = {
+            "prompt hook": lambda _: self._world.prompt(prompt, f"s{number // 10}"),
+            "MCP recall, with history": lambda _: self._agent.recall(query),
+            "session-start hook": lambda _: self._world.hook(
+                "SessionStart", f"new{number}", source="startup"
+            ),
+        }
+        with patch.dict(os.environ, self._environment):
+            for name, call in calls.items():
+                self.times[name] += timed(call, [0])
+
+
 def large_store(data: Path) -> None:
-    smallest: list[Times] = []
-    for memories, turns in ((1000, 1000), (10_000, 100_000), (100_000, 1_000_000)):
-        with scratch() as world:
-            _fill(world, data, memories, turns)
-            make_up_vectors(world, data)
-            pid, prompts = world.serve()["pid"], short_prompts(data)
-            with session(world, BIN / "jamwai", "mcp") as agent:
-                figures = [prompt_hook(world, prompts), timed(agent.recall, islice(prompts, RUNS))]
-            figures.append(
-                timed(lambda n: world.hook("SessionStart", f"new{n}", source="startup"), range(20))
-            )
-            smallest = smallest or figures
-            show(
-                f"{memories:,} memories, {turns:,} interactions",
-                f"service {resident(pid)} MB resident",
-            )
-            names = ("prompt hook", "MCP recall, with history", "session-start hook")
-            for name, figure, first in zip(names, figures, smallest, strict=True):
-                show(f"  {name}", f"{figure!s:<24}{figure.median / first.median:.1f}x")
+    """The sizes take turns, so that the machine's moods fall on all alike."""
+    sizes = ((1000, 1000), (10_000, 100_000), (100_000, 1_000_000))
+    with ExitStack() as stack:
+        stores, prompts = [_Served(stack, data, *size) for size in sizes], short_prompts(data)
+        for number in range(RUNS):
+            prompt, query = islice(prompts, 2)
+            for store in stores:
+                store.take_turn(number, prompt, query)
+        for store in stores:
+            show(store.name, f"service {resident(store.pid)} MB resident")
+            for name, times in store.times.items():
+                ratio = times.median / stores[0].times[name].median
+                show(f"  {name}", f"{times!s:<24}{ratio:.1f}x")
 
 
 def _cost(world: World, *arguments: object) -> str:
