@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NotRequired, TypedDict
+from typing import NamedTuple, NotRequired, TypedDict
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel, ValidationError
@@ -73,6 +73,14 @@ class _File(BaseModel):
     tombstones: list[PortableTombstone]
     memories: list[Row]  # most have not changed, and are never looked into
     links: list[PortableLink]
+
+
+class _State(NamedTuple):
+    """A memory's id here, and what tells whether a row of a file differs from it."""
+
+    id: int
+    version: str
+    stamps: object
 
 
 def folder_of(store: Store) -> Path | None:
@@ -313,22 +321,19 @@ def _read(path: Path) -> _File:
         raise InvalidInput("sync_folder.partial_file") from None
 
 
-def _states(store: Store) -> dict[str, tuple[int, str]]:
-    """Return each synced memory's id and a signature of its version, by uuid."""
-    rows = lookup.synced(store)
+def _states(store: Store) -> dict[str, _State]:
+    """Return the state of each synced memory, by uuid."""
     return {
-        uuid: (number, _state(version, json.loads(stamped)))
-        for uuid, number, version, stamped in rows
+        uuid: _State(number, version, json.loads(stamped))
+        for uuid, number, version, stamped in lookup.synced(store)
     }
 
 
-def _state(version: object, stamped: object) -> str:
-    return f"{version} {sorted(stamped.items()) if isinstance(stamped, dict) else ''}"
-
-
-def _is_ours(row: Row, ours: dict[str, tuple[int, str]]) -> bool:
-    state = ours.get(str(row.get("uuid")), (0, ""))[1]
-    return not row.get("former_uuids") and state == _state(row.get("version"), row.get("stamps"))
+def _is_ours(row: Row, ours: dict[str, _State]) -> bool:
+    state = ours.get(str(row.get("uuid")))
+    if state is None or row.get("former_uuids"):
+        return False
+    return (row.get("version"), row.get("stamps")) == (state.version, state.stamps)
 
 
 def _take(store: Store, path: Path, result: Synced) -> str:
@@ -385,7 +390,8 @@ def _write(store: Store, path: Path, *, is_intact: bool) -> None:
 
 def _dump(path: Path, document: Row) -> None:
     text = json.dumps(document, ensure_ascii=False)
-    write_private(path, re.sub(r'(?<=[\[ ])\{"uuid"', r"\n\g<0>", text) + "\n")
+    # Each row begins a line. A pattern that starts with plain text is much faster to search for.
+    write_private(path, re.sub(r'\{"uuid"(?<=[\[ ].{7})', r"\n\g<0>", text) + "\n")
 
 
 def _project(store: Store, project: projects.ProjectJson) -> Row:
@@ -399,7 +405,7 @@ def _project(store: Store, project: projects.ProjectJson) -> Row:
 
 
 def _memories(
-    store: Store, earlier: list[Row], ours: dict[str, tuple[int, str]], uuids: dict[int, str]
+    store: Store, earlier: list[Row], ours: dict[str, _State], uuids: dict[int, str]
 ) -> list[Row]:
     linked = set(store.numbers("SELECT memory FROM versions UNION SELECT memory FROM former_uuids"))
     is_plain = (
@@ -410,7 +416,7 @@ def _memories(
         for row in is_plain
         if _is_ours(row, ours) and row["project"] in uuids.values()
     }
-    fresh = [number for uuid, (number, _) in ours.items() if uuid not in kept or number in linked]
+    fresh = [own.id for uuid, own in ours.items() if uuid not in kept or own.id in linked]
     for start in range(0, len(fresh), _PAGE):
         for memory in lookup.by_ids(store, fresh[start : start + _PAGE]):
             kept[memory.uuid] = portable(store, memory, uuids).model_dump()
