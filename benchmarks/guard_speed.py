@@ -144,7 +144,7 @@ def cold() -> None:
 
 
 def check() -> None:
-    """Time `check --staged` on a commit of five files, with 50 shared guards."""
+    """Time `check --staged` on a commit of four files, with 50 shared guards."""
     with scratch(model="none") as world:
         _guarded(world, _FILES)
         world.api().share([memory["id"] for memory in world.api().list()["results"]])
