@@ -8,7 +8,6 @@ import glob
 import json
 import os
 import platform
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -390,8 +389,8 @@ def _write(store: Store, path: Path, *, is_intact: bool) -> None:
 
 def _dump(path: Path, document: Row) -> None:
     text = json.dumps(document, ensure_ascii=False)
-    # Each row begins a line. A pattern that starts with plain text is much faster to search for.
-    write_private(path, re.sub(r'\{"uuid"(?<=[\[ ].{7})', r"\n\g<0>", text) + "\n")
+    row_per_line = text.replace('[{"uuid"', '[\n{"uuid"').replace(' {"uuid"', ' \n{"uuid"')
+    write_private(path, row_per_line + "\n")
 
 
 def _project(store: Store, project: projects.ProjectJson) -> Row:
