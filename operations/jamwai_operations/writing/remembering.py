@@ -129,7 +129,7 @@ def save(
 
     done = request.once("remember", write)
     memory = record.get(request.store, done["id"])
-    # A tool call does not wait for the model: its prompt has brought what is close in meaning.
+    # A tool call seldom waits for the model: its prompt has brought what is close in meaning.
     hurried = draft.origin is Origin.AGENT
     similar = likeness.on_same_subject(request.searcher, request.project, memory, hurried=hurried)
     for doubted in record.served_among(request.store, request.project, [done.get("doubted", 0)]):
