@@ -60,11 +60,11 @@ class Checkout:
         return os.path.normpath(os.path.join(*spelt))
 
     def runs_here(self, folder: str) -> bool:
-        """Return whether a command in this folder is this tree's business.
+        """Return whether a command in a folder, given by its whole path, is this tree's business.
 
         One outside every repository counts for the tree in which the session began.
         """
-        spelt, other = self._folder(self.absolute(".", folder))
+        spelt, other = self._folder(folder)
         if not self._is_strict or self.place is None:
             return True
         is_inside = not spelt.startswith("/")
@@ -148,7 +148,7 @@ def action_of(
         action.texts += texts_of(step)
         named = (*own.read, *_named(own))[: max(0, _MOST_NAMED - len(action.paths))]
         action.paths += [checkout.path(name, here) for name in named if names_files]
-        if not checkout.runs_here(here):
+        if not checkout.runs_here(step.folder):
             step.command = Command(())  # only what it writes here counts
         action.steps.append(step)
     every = dict.fromkeys([*action.paths, *action.written[:_MOST_NAMED]])

@@ -100,11 +100,16 @@ class PathIndex:
 
     def covered_by(self, patterns: Sequence[str]) -> list[str]:
         """Return the paths that a list of patterns covers, in order of name."""
-        if not self._paths:
+        wanted = _anchors_of_list(tuple(patterns))
+        if self._paths.keys().isdisjoint(wanted):
             return []
-        wanted = {own for pattern in positive(patterns) for own in anchors(pattern)} or {ANY_FILE}
         near = {path for anchor in wanted for path in self._paths.get(anchor, ())}
         return sorted(path for path in near if covers(patterns, path))
+
+
+@lru_cache(maxsize=2000)
+def _anchors_of_list(patterns: tuple[str, ...]) -> set[str]:
+    return {own for pattern in positive(patterns) for own in anchors(pattern)} or {ANY_FILE}
 
 
 def lies_under(pattern: str, folder: str) -> bool:

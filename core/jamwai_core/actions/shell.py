@@ -6,9 +6,8 @@ import posixpath
 import re
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import Unavailable
 from . import heredocs, programs
@@ -33,8 +32,7 @@ _LOCK = threading.Lock()  # a parser serves one thread at a time
 Needed = frozenset[int]  # the places of the commands that must have succeeded
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(NamedTuple):
     """One simple command, or with no words, one redirection."""
 
     words: tuple[str, ...]  # the program without its folder, then its arguments
@@ -85,7 +83,7 @@ def commands_in(line: str, *, as_written: bool = False) -> list[Command]:
     reader = _Reader(as_written=as_written)
     needed = reader.script(line, frozenset(), 0)
     return [
-        replace(command, decisive=True) if place in needed else command
+        command._replace(decisive=True) if place in needed else command
         for place, command in enumerate(reader.commands)
     ]
 
@@ -185,7 +183,7 @@ class _Reader:
         return done
 
     def _unwatch(self, start: int) -> None:
-        self.commands[start:] = [replace(own, unwatched=True) for own in self.commands[start:]]
+        self.commands[start:] = [own._replace(unwatched=True) for own in self.commands[start:]]
 
     def _note(self, node: Node, needs: Needed, count: int) -> None:
         """Keep what a node leaves behind. `count` commands came before it."""
@@ -227,7 +225,7 @@ class _Reader:
                 earlier = self.commands[start:]
                 self._fed = next((own for own in reversed(earlier) if own.words), None)
                 if "pipefail" not in self._options:
-                    self.commands[start:] = [replace(own, piped=True) for own in earlier]
+                    self.commands[start:] = [own._replace(piped=True) for own in earlier]
                 start = len(self.commands)
             done |= self._read(part, needs, depth)
         self._fed = None
@@ -242,15 +240,15 @@ class _Reader:
         if operators & _WRITING:
             text = None if node.child_by_field_name("descriptor") else self._printed()
             appends = bool(operators & {">>", "&>>"})
-            self.commands.append(replace(command, written=(name,), stdin=text, appends=appends))
+            self.commands.append(command._replace(written=(name,), stdin=text, appends=appends))
         elif name not in self._documents:
-            self.commands.append(replace(command, read=(name,)))
+            self.commands.append(command._replace(read=(name,)))
 
     def _word(self, node: Node) -> str:
         """Return a word without its quoting. An unknown expansion stays as it was written."""
-        text = _text(node).lstrip()
         if node.type in ("concatenation", "command_name"):
             return "".join(map(self._word, node.children))
+        text = _text(node).lstrip()
         if node.type in ("raw_string", "ansi_c_string"):
             return text[1:-1] if text[0] == "'" else text[2:-1].replace("\\n", "\n")
         if node.type == "string":
@@ -259,7 +257,7 @@ class _Reader:
             key = node.id if node.type == "command_substitution" else text.strip("${}")
             self._computed |= key not in self._values
             return self._values.get(key, text)
-        return re.sub(r"\\(.)", r"\1", text)
+        return re.sub(r"\\(.)", r"\1", text) if "\\" in text else text
 
     def _string(self, node: Node) -> str:
         source, pieces, position = node.text or b"", [], 1
@@ -289,8 +287,15 @@ class _Reader:
         self._computed = False
         words = [*map(self._word, parts)]
         stdin = self._stdin(redirections, fed)
-        first = Command((), self._folder, needs=needs, stdin=stdin, computed=self._computed)
-        started = list(self._started(words, replace(first, fed_by=fed.words if fed else ()), depth))
+        first = Command(
+            (),
+            self._folder,
+            needs=needs,
+            stdin=stdin,
+            fed_by=fed.words if fed else (),
+            computed=self._computed,
+        )
+        started = list(self._started(words, first, depth))
         done = needs.union(range(len(self.commands), len(self.commands) + len(started)))
         self.commands += started
         self._follow(words)
@@ -328,7 +333,7 @@ class _Reader:
         for _ in range(_DEEPEST - depth if words else 0):
             path, arguments = words[0], words[1:]
             own = (programs.name_of(path), *arguments)
-            yield replace(first, words=own, read=(path,) if "/" in path else (), indirect=indirect)
+            yield first._replace(words=own, read=(path,) if "/" in path else (), indirect=indirect)
             words, by_runner = programs.started_by(own)
             indirect = indirect or by_runner
             if self._as_written or not words:

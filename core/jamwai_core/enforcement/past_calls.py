@@ -8,6 +8,7 @@ from string import digits
 
 from ..actions import patterns, programs
 from ..actions.action import Action, Checkout, action_of
+from ..actions.patterns import ANY_PROGRAM
 from ..actions.spellings import Spellings
 from ..guards.changes import ChangedFile, Changes
 from ..guards.guard import DONE, EDIT, MOMENTS, SHELL, Guard
@@ -23,7 +24,7 @@ Judged = list[
 ]  # each guard that applied, by its place, with what it found
 
 _OUTCOMES = {"ok": RunOutcome.PASSED, "failed": RunOutcome.FAILED}
-_REMEMBERED = 20_000  # distinct calls
+_REMEMBERED = 1000  # distinct calls
 _WORD = re.compile(r"[\w+-]+")
 _REDIRECTION = re.compile(r">(?!>|&|\s*/dev/null)")
 
@@ -73,11 +74,13 @@ class CallReplay:
         """`guards` come with their memories' texts."""
         self._guards, self._root, self._table = guards, root, table
         self._session = _Session(0)
-        self._by_sign: dict[str, set[int]] = {}
+        # The places of the guards that have anything to do at a moment, or at a command.
+        self._by_moment: dict[str, set[int]] = {}
+        self._by_command: dict[str, dict[str, set[int]]] = {}  # by program, then by pattern
         for place, (guard, _) in enumerate(guards):
-            for sign in self._signs(guard):
-                self._by_sign.setdefault(sign, set()).add(place)
-        names = table.names_of(self._by_sign.keys() - MOMENTS)
+            self._index(place, guard)
+        names = table.names_of(self._by_command.keys() - {ANY_PROGRAM})
+        self._reads_every_line = SHELL in self._by_moment or ANY_PROGRAM in self._by_command
         self._names = {name.rstrip(digits) for name in names}
         self._follows_files = any(KINDS[own.rule].watches_files(own) for own, _ in guards)
         kinds = [(KINDS[guard.rule], guard) for guard, _ in guards]
@@ -89,15 +92,29 @@ class CallReplay:
         self._checkout: Callable[[str], Checkout] = cache(Checkout)
         self._situation = lru_cache(_REMEMBERED)(self._situation_of)
 
-    def _signs(self, guard: Guard) -> set[str]:
-        """Return the programs and moments at which a guard has anything to do."""
+    def _index(self, place: int, guard: Guard) -> None:
         kind = KINDS[guard.rule]
         commands = [at for at in guard.at if at not in MOMENTS]
         commands += guard.patterns if kind.pattern_type == "command" else ()
-        named = {patterns.parts(own, self._table)[-1].program for own in commands}
-        signs = {name if _WORD.fullmatch(name) else SHELL for name in named}
-        signs.update(at for at in guard.at if at in MOMENTS)
-        return signs or ({EDIT} if kind.watches_files(guard) else {EDIT, SHELL})
+        for pattern in commands:
+            name = patterns.parts(pattern, self._table)[-1].program
+            own = self._by_command.setdefault(name if _WORD.fullmatch(name) else ANY_PROGRAM, {})
+            own.setdefault(pattern, set()).add(place)
+        moments = [at for at in guard.at if at in MOMENTS]
+        if not (commands or moments):
+            moments = [EDIT] if kind.watches_files(guard) else [EDIT, SHELL]
+        for moment in moments:
+            self._by_moment.setdefault(moment, set()).add(place)
+
+    def _concerned(self, situation: _PastSituation, action: Action) -> set[int]:
+        """Return the places of the guards that have anything to do at a call."""
+        moments = [own for own, is_met in ((EDIT, action.written), (SHELL, action.line)) if is_met]
+        places = {place for moment in moments for place in self._by_moment.get(moment, ())}
+        for program in {ANY_PROGRAM, *(own.words.program for own in situation.commands)}:
+            for pattern, own in self._by_command.get(program, {}).items():
+                if situation.matching(pattern):
+                    places |= own
+        return places
 
     def _may_matter(self, call: PastCall) -> bool:
         """Return False for a call that plainly concerns no guard, which spares parsing it."""
@@ -105,10 +122,10 @@ class CallReplay:
             return call.tool_kind == "edit"
         line = call.target or ""
         words = {word.rstrip(digits) for word in _WORD.findall(line)}
-        if SHELL in self._by_sign or not self._names.isdisjoint(words):
+        if self._reads_every_line or not self._names.isdisjoint(words):
             return True
         may_write = not programs.WRITERS.isdisjoint(words) or _REDIRECTION.search(line)
-        return bool(may_write) and (self._follows_files or EDIT in self._by_sign)
+        return bool(may_write) and (self._follows_files or EDIT in self._by_moment)
 
     def _situation_of(
         self, folder: str, kind: str, target: str, branch: str | None
@@ -124,7 +141,7 @@ class CallReplay:
             self._session = _Session(call.session)
         session = self._session
         if call.target is None:
-            places = self._by_sign.get(DONE, ()) if session.has_changed else ()
+            places = self._by_moment.get(DONE, ()) if session.has_changed else ()
             session.has_changed, end = False, _PastSituation(None, call.branch, self._table)
             end.session = session
             return self._check(places, end)
@@ -135,9 +152,7 @@ class CallReplay:
         )
         situation.session = session
         action = situation.action or Action(self._checkout(self._root))
-        signs = [own.words.program for own in situation.commands]
-        signs += [sign for sign, is_met in ((EDIT, action.written), (SHELL, action.line)) if is_met]
-        places = {place for sign in signs for place in self._by_sign.get(sign, ())}
+        places = self._concerned(situation, action)
         soft = places & self._of_session
         if situation.settled is None:
             situation.settled = self._check(places - soft, situation)

@@ -55,6 +55,8 @@ class Changes:
 
     def within(self, patterns: Sequence[str]) -> list[ChangedFile]:
         """Return the changes that a list of globs covers. An empty list covers every file."""
+        if not self._by_path:
+            return []
         found = {path: self._by_path[path] for path in self._index.covered_by(patterns)}
         for folder in self._folders:
             if any(globs.lies_under(own, folder.path) for own in globs.positive(patterns)):

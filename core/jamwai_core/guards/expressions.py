@@ -98,4 +98,5 @@ def _chunks(lines: Sequence[Line]) -> Iterator[Sequence[Line]]:
             yield lines[start:place]
             start, size = place, 0
         size += len(line.text) + 1
-    yield lines[start:]
+    if lines:
+        yield lines[start:]

@@ -74,6 +74,7 @@ class Situation:
         self.deadline = deadline
         self.unchecked: list[Message] = []
         self._matches: dict[str, list[Invocation]] = {}
+        self._edits_before: dict[int, Changes] = {}  # by a command's place in the line
 
     @cached_property
     def commands(self) -> list[Invocation]:
@@ -150,8 +151,10 @@ class Situation:
         """Return the files that earlier commands of the same line will change."""
         if occurrence.invocation is None or self.action is None:
             return Changes()
-        steps = self.action.steps[: occurrence.invocation.step.place]
-        return Changes(self._announced(path) for step in steps for path in step.written)
+        if (place := occurrence.invocation.step.place) not in self._edits_before:
+            written = (path for step in self.action.steps[:place] for path in step.written)
+            self._edits_before[place] = Changes(map(self._announced, written))
+        return self._edits_before[place]
 
     @cached_property
     def _removed(self) -> set[str]:
