@@ -112,7 +112,7 @@ class _Checkout:
             or self._exists(name)
             or (not (exact and "/" in name) and f"/{name}/" in self._tracked)
             # Each developer keeps their own copy of a file that git now ignores.
-            or self._git("check-ignore", "--", *(exact or once)[:_IGNORED_TRIED])
+            or self._git("check-ignore", "--no-index", "--", *(exact or once)[:_IGNORED_TRIED])
         ):
             return False, None
         places = set()
