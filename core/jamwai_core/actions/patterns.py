@@ -135,6 +135,14 @@ def parts(pattern: str, table: Spellings | None = None) -> tuple[Words, ...]:
     return tuple(read(programs.without_interpreter(own.words)) for own in found if own.words)
 
 
+@lru_cache(maxsize=20_000)
+def is_pipeline(pattern: str) -> bool:
+    """Return whether a pattern's last command reads from a pipe, as in `curl | sh`."""
+    found = shell.commands_in(pattern, as_written=True) if "|" in pattern else []
+    last = next((own for own in reversed(found) if own.words), None)
+    return bool(last and last.fed_by)
+
+
 def anchor(pattern: str) -> str:
     """Return one of the `anchors` that every matching command has."""
     if not parts(pattern):

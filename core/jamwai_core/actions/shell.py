@@ -43,6 +43,7 @@ class Command(NamedTuple):
     stdin: str | None = None  # the text that it is fed, if the line shows that
     appends: bool = False  # a redirection adds to its file
     fed_by: tuple[str, ...] = ()  # the words of the command before it in a pipe
+    upstream: range = range(0)  # the places of those that feed it, by pipes or substitutions
     indirect: bool = False  # a runner such as `npx` or `uv run` starts it
     computed: bool = False  # an argument holds an expansion whose value is not known
     piped: bool = False  # a pipe hides its status
@@ -219,7 +220,8 @@ class _Reader:
         return done
 
     def _pipeline(self, node: Node, needs: Needed, depth: int) -> Needed:
-        done, start = needs, len(self.commands)
+        done, first = needs, len(self.commands)
+        start = first
         for place, part in enumerate(node.named_children):
             if place:
                 earlier = self.commands[start:]
@@ -228,6 +230,11 @@ class _Reader:
                     self.commands[start:] = [own._replace(piped=True) for own in earlier]
                 start = len(self.commands)
             done |= self._read(part, needs, depth)
+            if place:
+                self.commands[start:] = [
+                    own._replace(upstream=range(first, max(start, own.upstream.stop)))
+                    for own in self.commands[start:]
+                ]
         self._fed = None
         return done
 
@@ -275,7 +282,7 @@ class _Reader:
         return "".join([*pieces, literal(-1)])
 
     def _command(self, node: Node, needs: Needed, depth: int) -> Needed:
-        fed, self._fed = self._fed, None
+        fed, self._fed, count = self._fed, None, len(self.commands)
         for child in node.named_children:  # substitutions run first
             self._read(child, needs, depth)
         redirections = node.children_by_field_name("redirect") + self._redirections.get(node.id, [])
@@ -293,6 +300,7 @@ class _Reader:
             needs=needs,
             stdin=stdin,
             fed_by=fed.words if fed else (),
+            upstream=range(count, len(self.commands)),
             computed=self._computed,
         )
         started = list(self._started(words, first, depth))

@@ -108,6 +108,11 @@ class Situation:
             if patterns.is_match(last, command.words)
             and not patterns.is_harmless(last, command.words)
         ]
+        if patterns.is_pipeline(pattern):
+            sources = {
+                own.step.place for own in self.commands if patterns.is_match(earlier[-1], own.words)
+            }
+            found = [own for own in found if not sources.isdisjoint(own.step.command.upstream)]
         others = (
             any(patterns.is_match(part, own.words) for own in self.commands) for part in earlier
         )
