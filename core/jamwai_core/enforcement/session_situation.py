@@ -246,16 +246,10 @@ class SessionSituation(Situation):
 
     @cached_property
     def _unseen(self) -> list[ChangedFile]:
-        return self._not_ignored(list(self._in_states(FileState.UNSEEN)))
+        return self.not_ignored(list(self._in_states(FileState.UNSEEN)))
 
-    def edits_before(self, occurrence: Occurrence) -> Changes:
-        """Leave out the files that git ignores, as in `rm -rf dist && git commit`."""
-        key = ("before", str(occurrence.invocation and occurrence.invocation.step.place))
-        if key not in self._changes:
-            self._changes[key] = Changes(self._not_ignored(list(super().edits_before(occurrence))))
-        return self._changes[key]
-
-    def _not_ignored(self, named: list[ChangedFile]) -> list[ChangedFile]:
+    def not_ignored(self, named: list[ChangedFile]) -> list[ChangedFile]:
+        """Ask git which of the files it ignores, and leave those out."""
         paths = [change.path for change in named[:_MOST_ASKED] if change.path[0] != "/"]
         if not (paths and self.place):
             return named

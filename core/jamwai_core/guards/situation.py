@@ -108,7 +108,7 @@ class Situation:
             if patterns.is_match(last, command.words)
             and not patterns.is_harmless(last, command.words)
         ]
-        if patterns.is_pipeline(pattern):
+        if found and patterns.is_pipeline(pattern):
             sources = {
                 own.step.place for own in self.commands if patterns.is_match(earlier[-1], own.words)
             }
@@ -158,7 +158,7 @@ class Situation:
             return Changes()
         if (place := occurrence.invocation.step.place) not in self._edits_before:
             written = (path for step in self.action.steps[:place] for path in step.written)
-            self._edits_before[place] = Changes(map(self._announced, written))
+            self._edits_before[place] = Changes(self.not_ignored([*map(self._announced, written)]))
         return self._edits_before[place]
 
     @cached_property
@@ -256,6 +256,10 @@ class Situation:
     def may_be_moving(self, path: str, line: Line, files: Sequence[str]) -> bool:
         """Return whether a line that the call adds may yet leave another place in these files."""
         return False
+
+    def not_ignored(self, named: list[ChangedFile]) -> list[ChangedFile]:
+        """Leave out the files that git is known to ignore, as in `rm -rf dist && git commit`."""
+        return named
 
     def branch_named(self, name: str) -> str | None:
         """Return the branch that a name such as `@{-1}` stands for, if it is known to be one."""
